@@ -1,0 +1,26 @@
+package analyze
+
+import (
+	"slices"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/counters"
+	"github.com/perfrig/perfrig/analyze/internal/frames"
+	"github.com/perfrig/perfrig/analyze/internal/profile"
+	"github.com/perfrig/perfrig/analyze/internal/simpler"
+	"github.com/perfrig/perfrig/analyze/internal/timetrace"
+	"github.com/perfrig/perfrig/analyze/internal/timing"
+)
+
+// analyzers lists them in the order of the report. Where two can read a file,
+// the more specific one comes first and claims it.
+func analyzers() []analyzer.Analyzer {
+	return slices.Concat(
+		timing.Analyzers(),
+		counters.Analyzers(),
+		timetrace.Analyzers(),
+		simpler.Analyzers(),
+		frames.Analyzers(),
+		profile.Analyzers(),
+	)
+}

@@ -1,0 +1,98 @@
+// Package analyzer is what an analyzer implements, and what it is given.
+//
+// An analyzer speaks of single executions. Means, intervals, comparisons and
+// every output format are made from its sections afterwards, so it holds no
+// code for them. It never runs a command that its input names.
+package analyzer
+
+import (
+	"context"
+
+	"github.com/perfrig/perfrig/analyze/report"
+)
+
+// Analyzer explains one kind of input.
+type Analyzer interface {
+	About() About
+	// Recognizes says from a file's name and head whether it may be this
+	// analyzer's input. Analyze is free to find that it is not.
+	Recognizes(*File) bool
+	// Analyze is called for every variant of a run, and for loose files when
+	// it recognised one. Finding nothing is no error. An error that comes with
+	// results, or in a run, becomes a warning and the rest of the report stands.
+	Analyze(context.Context, *Subject, Options) ([]Result, error)
+}
+
+// About is what the rest of perfrig knows of an analyzer.
+type About struct {
+	Name    string // the "analyzer" of its sections
+	Title   string // their heading, unless they have their own
+	Metrics []Metric
+	Flags   []Flag
+	Exports []string // formats of its chart.File values
+}
+
+// Metric defines a metric for limits, comparisons and explain.
+type Metric struct {
+	// Name may hold * for a part that depends on the input.
+	Name, Unit string
+	Better     report.Direction
+	// Meaning is a sentence. Formula and Threshold are given where there is one.
+	Meaning, Formula, Threshold string
+	// Primary metrics headline a comparison. An analyzer has one or two.
+	Primary bool
+	// Steady metrics do not depend on the host's speed: counts and sizes.
+	Steady bool
+	// Detail keeps the metric out of the short terminal report.
+	Detail bool
+}
+
+// Of is one observation of the metric.
+func (m Metric) Of(value float64) report.Metric {
+	return report.Metric{Name: m.Name, Unit: m.Unit, Statistic: "value", Value: value, Better: m.Better, Detail: m.Detail}
+}
+
+// Flag is a command-line flag that an analyzer adds. Analyzers that declare
+// the same name share it.
+type Flag struct {
+	Name string
+	// Value is the placeholder in the help, such as REGEX. A flag without one
+	// is a switch.
+	Value string
+	Help  string
+}
+
+// Options say how much is wanted.
+type Options struct {
+	// Top is how many rows of a table will be shown; 0 means all. Longer tables
+	// are cut afterwards, so heeding it only saves work. An analyzer that does
+	// cut a table sets its Omitted.
+	Top int
+	// Charts is false when no chart but a sparkline will be shown.
+	Charts bool
+	// Export is the format that export asks for. Charts are then wanted whole.
+	Export string
+	// Flags holds the analyzer flags that were given; a switch is "true".
+	Flags map[string]string
+	// Progress takes files and bytes done and in all, from any goroutine. It may be nil.
+	Progress func(files, allFiles int, bytes, allBytes int64)
+}
+
+// Result is a section with the execution that it describes.
+//
+// The section's identity (workload, variant, pass, host) is filled in from
+// that execution. Results with equal identity and labels become one section:
+// each metric gets the mean and its interval, and the tables and charts are
+// those of the execution with the median wall time.
+type Result struct {
+	// Execution is nil for a section about the variant as a whole.
+	Execution *Execution
+	report.Section
+}
+
+// UsageError is a fault in the flags given. Unlike bad input in a run, it
+// always ends the analysis.
+type UsageError struct{ error }
+
+// Usage marks err as a UsageError.
+func Usage(err error) error { return UsageError{err} }

@@ -1,0 +1,90 @@
+package analyzer
+
+import (
+	"bytes"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+)
+
+// Subject is all passes of one variant on one host, or a set of loose files.
+type Subject struct {
+	Run  *rundir.Run // nil for loose files
+	Host *rundir.Host
+	// Executions are those that count: no warm-up, and none that failed. Loose
+	// files make up a single one, with no Record.
+	Executions []*Execution
+	// Others are the warm-ups and failures. Their files may explain what went
+	// wrong, but give no metric.
+	Others []*Execution
+}
+
+// Execution is one process tree and the files that it left.
+type Execution struct {
+	Record *rundir.Execution // nil for loose files
+	Series *resolved.Series  // nil for loose files
+	// Source names the execution's folder, or the paths that the user gave.
+	Source string
+	// Files are those that the analyzer recognised and no earlier one claimed,
+	// in order of name. All holds every file.
+	Files, All []*File
+}
+
+// File is one input. Its methods may be called from several goroutines.
+type File struct {
+	// Path is where the file is, and what an error message calls it.
+	Path string
+	// Name is for tables and for matching, with slashes: the path from the
+	// folder that the user gave, or from the execution's folder ("stderr.log",
+	// "out/x", "collected/x", "captured/x") without the suffix that compressing
+	// it added. A file that was named itself has its base name, and standard
+	// input is "-".
+	Name    string
+	Size    int64
+	ModTime time.Time
+	// Named is true when the user gave this very file rather than its folder.
+	Named bool
+	// Stored is where the bytes are, if not at Path.
+	Stored string
+
+	once    sync.Once
+	head    []byte
+	claimed bool
+}
+
+// HeadSize is how much of a file Head gives.
+const HeadSize = 4096
+
+// Disk is the path to open, for readers that must seek.
+func (f *File) Disk() string {
+	if f.Stored != "" {
+		return f.Stored
+	}
+	return f.Path
+}
+
+// Open reads the file unpacked, and as UTF-8 if it is marked as Unicode text.
+func (f *File) Open() (io.ReadCloser, error) { return input.Open(f.Disk()) }
+
+// Head is the start of what Open gives, or nothing if the file is unreadable.
+// A build tree holds many thousand files, so rule out by Name what you can.
+func (f *File) Head() []byte {
+	f.once.Do(func() { f.head = input.Head(f.Disk(), HeadSize) })
+	return f.head
+}
+
+// IsText reports whether the head looks like text.
+func (f *File) IsText() bool {
+	return len(f.Head()) > 0 && bytes.Count(f.Head(), []byte{0})*100 <= len(f.Head())
+}
+
+// Claim hides the file from later analyzers. Logs are never claimed, since
+// several analyzers may have lines in one.
+func (f *File) Claim() { f.claimed = true }
+
+// Claimed reports whether an analyzer has claimed the file.
+func (f *File) Claimed() bool { return f.claimed }

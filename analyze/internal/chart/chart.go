@@ -1,0 +1,134 @@
+// Package chart holds the pictures that an analyzer can ask for.
+//
+// They are data with units, never drawing: the page, the terminal and export
+// each decide how to show them, and what to leave out when they are too large.
+package chart
+
+import (
+	"io"
+
+	"github.com/perfrig/perfrig/internal/stacks"
+)
+
+// Caption is what every chart starts with.
+type Caption struct {
+	Title string
+	Note  string // how to read the chart, or what it leaves out
+}
+
+// Heading makes a chart a report.Chart.
+func (c Caption) Heading() string { return c.Title }
+
+// Axis is one dimension of a plot. Unit is a unit of the report model.
+type Axis struct {
+	Label, Unit string
+	Log         bool
+}
+
+// Plot draws series of points.
+type Plot struct {
+	Caption
+	X, Y   Axis
+	Series []Series
+	Marks  []Mark
+	Rules  []Rule
+	// Spark also shows each series in the terminal and in Markdown, as a sparkline.
+	Spark bool
+}
+
+// Series is a line through points in order of X, or with Dots the points alone.
+type Series struct {
+	Name      string
+	X, Y      []float64
+	Low, High []float64 // an optional interval around each point
+	Dots      bool
+}
+
+// Mark singles out a point. A click on it opens the timeline, if there is one.
+type Mark struct {
+	X, Y  float64
+	Label string
+	Opens *Timeline
+}
+
+// Rule is a labelled line at one value of Y, or with Vertical of X.
+type Rule struct {
+	At       float64
+	Label    string
+	Vertical bool
+}
+
+// Distribution shows the samples of several groups on one scale.
+type Distribution struct {
+	Caption
+	Axis   Axis
+	Groups []Group
+}
+
+// Group is the samples of one variant, say.
+type Group struct {
+	Name   string
+	Values []float64
+}
+
+// Bars shows one horizontal bar a row, made of the same parts.
+type Bars struct {
+	Caption
+	Unit  string
+	Parts []string
+	Rows  []Group // one value for each part
+}
+
+// Flame is a flame graph. With a Baseline it shows the difference from that.
+// export writes it as folded stacks, pprof or SVG.
+type Flame struct {
+	Caption
+	Profile, Baseline *stacks.Profile
+}
+
+// Timeline shows slices of time on tracks. export writes it for Perfetto.
+type Timeline struct {
+	Caption
+	Tracks []Track
+}
+
+// Track is a thread, a core or a lane. Its slices may come in any order, and
+// those that overlap are drawn below each other.
+type Track struct {
+	Group, Name string // Group is the process, say
+	Slices      []Slice
+}
+
+// Slice is a named stretch of time, in nanoseconds.
+type Slice struct {
+	Name            string
+	Start, Duration int64
+	Detail          string // for the tooltip
+}
+
+// Graph is a directed graph, drawn in layers. export writes it as DOT.
+type Graph struct {
+	Caption
+	Nodes []Node
+	Edges []Edge
+}
+
+// Node is a box. Nodes of one Kind share a colour.
+type Node struct {
+	Label, Kind, Detail string
+	Highlight           bool
+}
+
+// Edge joins two nodes, given by their index.
+type Edge struct {
+	From, To  int
+	Label     string
+	Highlight bool
+}
+
+// File is data that only export writes, in a format of the analyzer's own.
+type File struct {
+	Caption
+	Format string // the value of export --to
+	Write  func(io.Writer) error
+}

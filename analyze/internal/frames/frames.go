@@ -1,0 +1,7 @@
+// Package frames is one family of analyzers.
+package frames
+
+import "github.com/perfrig/perfrig/analyze/internal/analyzer"
+
+// Analyzers lists the package's analyzers.
+func Analyzers() []analyzer.Analyzer { return nil }

@@ -1,0 +1,7 @@
+// Package simpler is one family of analyzers.
+package simpler
+
+import "github.com/perfrig/perfrig/analyze/internal/analyzer"
+
+// Analyzers lists the package's analyzers.
+func Analyzers() []analyzer.Analyzer { return nil }

@@ -1,0 +1,152 @@
+// Package report is the one model that every analyzer returns.
+//
+// Each output format is therefore written once, and any metric of any analyzer
+// can be compared and gated with no code of its own. A figure that was not
+// measured is never 0: it is left out, and Unavailable says why.
+package report
+
+// Schema is the version of the JSON form.
+const Schema = 1
+
+// Report is the answer to one command.
+type Report struct {
+	Schema int    `json:"schema"`
+	Run    string `json:"run,omitempty"` // the run directory, if there is one
+	// Repeat is the command that repeats the run.
+	Repeat   string    `json:"-"`
+	Sections []Section `json:"sections"`
+}
+
+// Section is what one analyzer says about one thing.
+type Section struct {
+	Analyzer string            `json:"analyzer"`
+	Title    string            `json:"-"` // a heading for people
+	Workload string            `json:"workload,omitempty"`
+	Params   map[string]string `json:"params,omitempty"`
+	Variant  string            `json:"variant,omitempty"`
+	Pass     string            `json:"pass,omitempty"`
+	Host     string            `json:"host,omitempty"`
+	// Labels tell apart the sections of one analyzer for one execution. They
+	// must be the same in a repeated run, so they hold no pid or time stamp.
+	Labels map[string]string `json:"labels,omitempty"`
+	Source string            `json:"source,omitempty"` // the file or folder that was read
+
+	Metrics     []Metric      `json:"metrics"`
+	Unavailable []Unavailable `json:"unavailable"`
+	Tables      []Table       `json:"tables"`
+	Findings    []Finding     `json:"findings"`
+	Charts      []Chart       `json:"-"`
+}
+
+// Units that the renderers scale. Any other unit is printed as it is.
+const (
+	Nanoseconds = "ns"
+	Bytes       = "bytes"
+	Percent     = "percent"
+	Count       = "count"
+)
+
+// Direction says which way a metric improves. It is empty when neither does.
+type Direction string
+
+// The directions.
+const (
+	Lower  Direction = "lower"
+	Higher Direction = "higher"
+)
+
+// Metric is one figure. Its name is unique across analyzers.
+type Metric struct {
+	Name string `json:"name"`
+	Unit string `json:"unit"`
+	// Statistic is "mean" when Value is the mean of Samples, one for each
+	// execution, and "value" for a single observation.
+	Statistic string  `json:"statistic"`
+	Value     float64 `json:"value"`
+	// Low and High bound the 95% interval of the mean, when there is one.
+	Low     *float64  `json:"low,omitempty"`
+	High    *float64  `json:"high,omitempty"`
+	Samples []float64 `json:"samples,omitempty"`
+	Rounds  []int     `json:"rounds,omitempty"` // the round of each sample
+	Better  Direction `json:"better,omitempty"`
+	// Detail keeps the metric out of the short terminal report.
+	Detail bool `json:"-"`
+}
+
+// State says in which way a figure is missing.
+type State string
+
+// The states. None of them means zero.
+const (
+	Unsupported State = "unsupported" // this host or input cannot give it
+	Denied      State = "denied"      // it needs rights that perfrig lacked
+	NotCounted  State = "not_counted" // it was asked for, but never ran
+	Absent      State = "absent"      // the input does not hold it
+)
+
+// Unavailable is a figure that was not measured.
+type Unavailable struct {
+	Name   string `json:"name"`
+	State  State  `json:"state"`
+	Reason string `json:"reason"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// Table is a list of rows, the most important first.
+type Table struct {
+	Name  string `json:"name"`
+	Title string `json:"-"`
+	// Key names the columns that identify a row from run to run. A comparison
+	// joins tables by it, and ranks rows by the first column with a unit.
+	Key     []string `json:"key,omitempty"`
+	Columns []Column `json:"columns"`
+	Rows    []Row    `json:"rows"`
+	Omitted int      `json:"omitted,omitempty"` // rows cut off by --top
+	// Whole marks rows that only make sense together, such as a tree or a
+	// listing, so that --top leaves them alone.
+	Whole bool `json:"-"`
+	// Detail keeps the table out of the short terminal report.
+	Detail bool `json:"-"`
+}
+
+// Column describes one field of a table's rows.
+type Column struct {
+	Name string `json:"name"`
+	// Unit is empty for text, and for numbers that are only positions.
+	Unit string `json:"unit,omitempty"`
+	// UnitFrom names the column that holds the unit, where rows differ in it.
+	UnitFrom string `json:"-"`
+	// Detail lets a narrow terminal drop the column.
+	Detail bool `json:"-"`
+}
+
+// Row maps column names to strings, booleans and numbers (int, int64, uint64
+// or float64). A missing figure is left out. Ids and addresses are strings.
+type Row map[string]any
+
+// Level ranks a finding.
+type Level string
+
+// The levels.
+const (
+	Warning Level = "warning" // the figures may mislead, or something failed
+	Advice  Level = "advice"  // the answer, or a change worth trying
+	Note    Level = "note"
+)
+
+// Finding is a conclusion, with what supports it and what to try next.
+type Finding struct {
+	Code     string `json:"code"`
+	Level    Level  `json:"level"`
+	Message  string `json:"message"`
+	Evidence string `json:"evidence,omitempty"`
+	Next     string `json:"next,omitempty"`
+	// Table names the table of the section that holds the evidence.
+	Table string `json:"-"`
+}
+
+// Chart is data for a picture. The kinds are private to the analyzers and the
+// renderers, and stay out of the JSON.
+type Chart interface {
+	Heading() string
+}

@@ -1,0 +1,75 @@
+// Command perfrig runs a workload from a recipe, records what happened and explains it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfrig/perfrig/internal/version"
+)
+
+// Exit statuses. When several apply, the first here wins.
+const (
+	exitInterrupted   = 130
+	exitUsage         = 2
+	exitFailed        = 1
+	exitNotComparable = 4
+	exitLimit         = 3
+)
+
+// exitStatus ends a command whose report has already given the reason.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends perfrig at once
+
+	err := rootCommand().ExecuteContext(ctx)
+	var status exitStatus
+	switch {
+	case ctx.Err() != nil:
+		if err != nil && !errors.Is(err, context.Canceled) && !errors.As(err, &status) {
+			say("perfrig: %v", err)
+		}
+		return exitInterrupted
+	case errors.As(err, &status):
+		return int(status)
+	case err != nil:
+		say("perfrig: %v", err)
+		return exitUsage
+	}
+	return 0
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "perfrig",
+		Short: "Run a workload, record what happened, and explain it",
+		Example: `  perfrig run demo
+  perfrig run build-time -- make -j8
+  perfrig analyze build/`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(flagError)
+	root.AddCommand(
+		analyzeCommand(),
+		compareCommand(),
+		exportCommand(),
+		hostCommand(),
+		recipesCommand(),
+	)
+	return root
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfrig/perfrig/analyze"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/suggest"
+)
+
+// Rows of each table when --top is not given.
+const (
+	rowsToRead = 10  // text and Markdown
+	rowsToKeep = 200 // JSON and the page
+)
+
+// output is the flags that shape a report. Every command that prints one has them.
+type output struct {
+	cmd    *cobra.Command
+	format string
+	top    int
+	table  string
+	quiet  bool
+}
+
+func addOutputFlags(cmd *cobra.Command) *output {
+	o := &output{cmd: cmd}
+	flags := cmd.Flags()
+	flags.StringVar(&o.format, "format", "text", "`FORMAT` of the report: "+strings.Join(analyze.Formats(), ", "))
+	flags.IntVar(&o.top, "top", 0, "show every table, with `N` rows each (0: all rows)")
+	flags.StringVar(&o.table, "table", "", "print only the table with this `NAME`")
+	flags.BoolVarP(&o.quiet, "quiet", "q", false, "no progress, messages or live output")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(analyze.Formats(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.PreRunE = func(*cobra.Command, []string) error { return o.check() }
+	return o
+}
+
+// addAnalyzerFlags adds the flags that analyzers declare.
+func addAnalyzerFlags(cmd *cobra.Command) {
+	for _, flag := range analyze.Flags() {
+		if flag.Value == "" {
+			cmd.Flags().Bool(flag.Name, false, flag.Help)
+		} else {
+			cmd.Flags().Var(&placeholder{name: flag.Value}, flag.Name, flag.Help)
+		}
+	}
+}
+
+// placeholder is a text flag whose value has a name in the help.
+type placeholder struct{ name, value string }
+
+func (p *placeholder) String() string         { return p.value }
+func (p *placeholder) Type() string           { return p.name }
+func (p *placeholder) Set(value string) error { p.value = value; return nil }
+
+// analyzerFlags returns those that were given.
+func analyzerFlags(cmd *cobra.Command) map[string]string {
+	given := map[string]string{}
+	for _, flag := range analyze.Flags() {
+		if f := cmd.Flags().Lookup(flag.Name); f != nil && f.Changed && (flag.Value != "" || f.Value.String() == "true") {
+			given[flag.Name] = f.Value.String()
+		}
+	}
+	return given
+}
+
+func (o *output) check() error {
+	if !slices.Contains(analyze.Formats(), o.format) {
+		return fmt.Errorf("unknown --format %q%s", o.format, suggest.Hint(o.format, analyze.Formats()))
+	}
+	if o.top < 0 {
+		return errors.New("--top takes a number of rows, or 0 for all")
+	}
+	return nil
+}
+
+func (o *output) rows() int {
+	switch {
+	case o.cmd.Flags().Changed("top"):
+		return o.top
+	case o.format == "csv":
+		return 0
+	case o.format == "text" || o.format == "markdown":
+		return rowsToRead
+	}
+	return rowsToKeep
+}
+
+// options asks the analyzers for just what this output shows.
+func (o *output) options() analyze.Options {
+	return analyze.Options{
+		Top: o.rows(), Charts: o.format == "html", Flags: analyzerFlags(o.cmd),
+		Stdin: os.Stdin, Progress: fileProgress(o.quiet),
+	}
+}
+
+// write prints the report on stdout.
+func (o *output) write(r *report.Report) error {
+	stdout := bufio.NewWriter(os.Stdout)
+	err := analyze.Write(stdout, r, analyze.Output{
+		Format: o.format, Top: o.rows(), Table: o.table,
+		Brief: !o.cmd.Flags().Changed("top") && o.table == "",
+		Width: terminalWidth(os.Stdout), Color: inColor(os.Stdout),
+	})
+	return errors.Join(err, stdout.Flush())
+}
+
+// writeSection prints a report of one section, such as a listing.
+func (o *output) writeSection(section report.Section) error {
+	return o.write(&report.Report{Schema: report.Schema, Sections: []report.Section{section}})
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// say prints a message on stderr. Messages quote users' files and output, so
+// control characters are kept from reaching the terminal.
+func say(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, fmt.Sprintf(format, args...)))
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func inColor(file *os.File) bool {
+	return isTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// terminalWidth is $COLUMNS, or else the terminal's width, or else 0.
+func terminalWidth(file *os.File) int {
+	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && columns > 0 {
+		return columns
+	}
+	columns, _, _ := term.GetSize(int(file.Fd()))
+	return max(columns, 0)
+}
+
+// showsProgress reports whether a bar may be drawn on stderr.
+func showsProgress(quiet bool) bool {
+	return !quiet && isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb"
+}
+
+// newBar draws on stderr, and leaves nothing behind when it is done.
+func newBar(size int64, options ...progressbar.Option) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(size, append([]progressbar.Option{
+		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish(),
+		progressbar.OptionThrottle(100 * time.Millisecond),
+	}, options...)...)
+}
+
+// fileProgress shows the files and bytes that an analyzer has read.
+func fileProgress(quiet bool) func(files, allFiles int, bytes, allBytes int64) {
+	if !showsProgress(quiet) {
+		return nil
+	}
+	const worthShowing = 32 << 20
+	var lock sync.Mutex
+	var bar *progressbar.ProgressBar
+	return func(files, allFiles int, bytes, allBytes int64) {
+		lock.Lock()
+		defer lock.Unlock()
+		switch {
+		case bytes >= allBytes && bar != nil:
+			_ = bar.Finish()
+			bar = nil
+		case bytes >= allBytes || allBytes < worthShowing:
+		case bar == nil:
+			bar = newBar(allBytes, progressbar.OptionSetPredictTime(true))
+		default:
+			bar.Describe(fmt.Sprintf("%d/%d files, %s/%s", files, allFiles, units.Bytes(bytes), units.Bytes(allBytes)))
+			_ = bar.Set64(bytes)
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+)
+
+// MaxLine is the longest line that Lines gives in one piece.
+const MaxLine = 1 << 20
+
+// Lines scans text by lines that end in LF, CRLF or a lone CR. A line longer
+// than MaxLine comes in pieces, so no input can stop the scan or fill memory.
+func Lines(r io.Reader) *bufio.Scanner {
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, 64<<10), MaxLine+2)
+	scanner.Split(splitLines)
+	return scanner
+}
+
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := lineEnd(data[:min(len(data), MaxLine+1)])
+	switch {
+	case end < 0 && len(data) > MaxLine:
+		return MaxLine, data[:MaxLine], nil
+	case end < 0 && atEOF && len(data) > 0:
+		return len(data), data, nil
+	case end < 0:
+		return 0, nil, nil
+	case data[end] == '\n':
+		return end + 1, data[:end], nil
+	case end+1 == len(data) && !atEOF:
+		return 0, nil, nil // the LF of a CRLF may still come
+	case end+1 < len(data) && data[end+1] == '\n':
+		return end + 2, data[:end], nil
+	}
+	return end + 1, data[:end], nil
+}
+
+// lineEnd searches a stretch at a time, so that text with only one kind of
+// ending is not searched to its end for the other on every line.
+func lineEnd(data []byte) int {
+	for from := 0; from < len(data); from += 512 {
+		stretch := data[from:min(len(data), from+512)]
+		lf := bytes.IndexByte(stretch, '\n')
+		if lf >= 0 {
+			stretch = stretch[:lf]
+		}
+		if cr := bytes.IndexByte(stretch, '\r'); cr >= 0 {
+			return from + cr
+		}
+		if lf >= 0 {
+			return from + lf
+		}
+	}
+	return -1
+}
+
+// Plain removes terminal escape sequences, such as colours, from a line. It
+// works in place.
+func Plain(line []byte) []byte {
+	at := bytes.IndexByte(line, 0x1b)
+	if at < 0 {
+		return line
+	}
+	plain := line[:at]
+	for at < len(line) {
+		if line[at] == 0x1b {
+			at += escapeLength(line[at:])
+			continue
+		}
+		plain = append(plain, line[at])
+		at++
+	}
+	return plain
+}
+
+// escapeLength measures the ECMA-48 sequence with which text starts.
+func escapeLength(text []byte) int {
+	if len(text) < 2 {
+		return len(text)
+	}
+	n := 2
+	switch text[1] {
+	case '[': // parameters, then one final byte
+		for n < len(text) && text[n] >= 0x20 && text[n] < 0x40 {
+			n++
+		}
+		n++
+	case ']': // a string, ended by BEL or ESC \
+		for n < len(text) && text[n] != 0x07 && text[n] != 0x1b {
+			n++
+		}
+		if n < len(text) && text[n] == 0x07 {
+			n++
+		}
+	case '(', ')': // a character set
+		n++
+	}
+	return min(n, len(text))
+}

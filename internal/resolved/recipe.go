@@ -1,0 +1,180 @@
+// Package resolved is a recipe with nothing left to decide: layers applied,
+// params filled in and the matrix expanded.
+//
+// It is what the recipe loader hands to the runner and what run.json stores,
+// so its JSON names belong to the run directory's format.
+package resolved
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// CleanPass names the measured pass.
+const CleanPass = "clean"
+
+// Orders in which the executions of a round can run.
+const (
+	Interleaved = "interleaved"
+	Fixed       = "fixed"
+)
+
+// Recipe is everything that a run needs to start.
+type Recipe struct {
+	Name string `json:"name"`
+	// Origin lets the loader resolve the recipe again when the run is
+	// repeated. Nothing else reads it.
+	Origin json.RawMessage `json:"origin,omitempty"`
+	// RecordedEnv holds the inherited variables that the recipe names, and
+	// those known to affect speed. Null means that one was not set. The runner
+	// lays them under each series' Env.
+	RecordedEnv map[string]*string `json:"recorded_env,omitempty"`
+	// Series is ordered by workload, then variant (baseline first), then pass
+	// (clean first).
+	Series []Series `json:"series"`
+}
+
+// Key identifies a series within a run.
+type Key struct {
+	Workload string            `json:"workload"`
+	Params   map[string]string `json:"params,omitempty"` // the matrix combination
+	Variant  string            `json:"variant,omitempty"`
+	Pass     string            `json:"pass"`
+}
+
+// WorkloadID tells workloads apart, as in "decode threads=4".
+func (k Key) WorkloadID() string {
+	words := []string{k.Workload}
+	for _, name := range slices.Sorted(maps.Keys(k.Params)) {
+		words = append(words, name+"="+k.Params[name])
+	}
+	return strings.Join(words, " ")
+}
+
+// Equal reports whether both keys name the same series.
+func (k Key) Equal(other Key) bool {
+	return k.Workload == other.Workload && k.Variant == other.Variant && k.Pass == other.Pass &&
+		maps.Equal(k.Params, other.Params)
+}
+
+// Label names the series for people, leaving out what goes without saying.
+func (k Key) Label() string {
+	label := k.WorkloadID()
+	if k.Variant != "" {
+		label += " / " + k.Variant
+	}
+	if k.Pass != CleanPass && k.Pass != "" {
+		label += " / " + k.Pass
+	}
+	return label
+}
+
+// Series is the repetitions of one workload, variant and pass.
+type Series struct {
+	Key
+	Command Command `json:"command,omitempty"` // with args appended; empty with Attach
+	Attach  *Attach `json:"attach,omitempty"`
+	Dir     string  `json:"dir"` // absolute
+	// Revision is a full git commit id. Dir and relative paths then mean the
+	// same place in a work tree of that commit.
+	Revision string `json:"revision,omitempty"`
+	Env      Env    `json:"env,omitempty"`
+	Input    string `json:"input,omitempty"` // a file for standard input, from Dir
+
+	Build     *Build  `json:"build,omitempty"`
+	BuildMode string  `json:"build_mode,omitempty"` // a label such as "release"; only equal ones compare
+	Before    Command `json:"before,omitempty"`
+	After     Command `json:"after,omitempty"`
+
+	Runs   int    `json:"runs"` // 0 lets the runner choose
+	Warmup int    `json:"warmup"`
+	Order  string `json:"order"`
+	// Precision, in percent, asks for more rounds until the interval is that
+	// narrow or Budget is spent.
+	Precision float64       `json:"precision,omitempty"`
+	Budget    time.Duration `json:"budget,omitempty"`
+
+	Timeout       time.Duration `json:"timeout,omitempty"`
+	Stop          *Stop         `json:"stop,omitempty"`
+	PTY           bool          `json:"pty,omitempty"`
+	IgnoreFailure bool          `json:"ignore_failure,omitempty"` // a non-zero exit status still counts
+
+	Host     []Knob        `json:"host,omitempty"`
+	Captures []Capture     `json:"captures"`
+	Collect  []Text        `json:"collect,omitempty"` // globs, from Dir
+	Require  []Requirement `json:"require,omitempty"`
+	Metrics  []Metric      `json:"metrics,omitempty"`
+	Limits   []Limit       `json:"limits,omitempty"`
+}
+
+// Command is an argument vector, executed directly. A string that needs a
+// shell has become /bin/sh -c SCRIPT, in which the given names are read from
+// $PERFRIG_OUT and $PERFRIG.
+type Command []Text
+
+// Env is a change to the inherited environment. Null unsets a variable.
+type Env map[string]*Text
+
+// Build makes a workload's program. Two builds in one folder are the same
+// build exactly when they are equal.
+type Build struct {
+	Command Command `json:"command"`
+	Env     Env     `json:"env,omitempty"`
+}
+
+// Attach watches what already runs: one process, or with All the whole system.
+type Attach struct {
+	PID      int           `json:"pid,omitempty"`
+	All      bool          `json:"all,omitempty"`
+	Duration time.Duration `json:"duration"`
+}
+
+// Stop ends a workload that never exits, on whichever condition comes first.
+type Stop struct {
+	Output  string        `json:"output,omitempty"` // a regular expression, tried on each line
+	File    Text          `json:"file,omitempty"`   // a glob that the execution writes
+	Elapsed time.Duration `json:"elapsed,omitempty"`
+	Signal  string        `json:"signal"` // without SIG
+	Grace   time.Duration `json:"grace"`
+}
+
+// Knob is a host setting that holds while the series runs.
+type Knob struct {
+	Name     string `json:"name"`
+	Value    string `json:"value"`
+	Optional bool   `json:"optional,omitempty"`
+}
+
+// Capture names something to record, with options that only it understands.
+type Capture struct {
+	Name    string         `json:"name"`
+	Options map[string]any `json:"options,omitempty"`
+}
+
+// Requirement is data without which an execution has failed.
+type Requirement struct {
+	File   Text   `json:"file,omitempty"`   // a glob; what matches is collected too
+	Output string `json:"output,omitempty"` // a regular expression, tried on each line
+	Hint   string `json:"hint,omitempty"`
+}
+
+// Metric is a number that the workload prints.
+type Metric struct {
+	Name    string `json:"name"`
+	Pattern string `json:"pattern"` // its first group is the number
+	Unit    string `json:"unit,omitempty"`
+	Better  string `json:"better,omitempty"` // "lower", "higher" or neither
+	Reduce  string `json:"reduce"`           // of several matches: last, first, mean, median, min, max or sum
+}
+
+// Limit gates a metric. Min and Max stay as typed ("2GiB"), since their
+// meaning depends on the metric's unit.
+type Limit struct {
+	Metric  string   `json:"metric"`
+	Min     string   `json:"min,omitempty"`
+	Max     string   `json:"max,omitempty"`
+	WorseBy *float64 `json:"worse_by,omitempty"` // percent
+}

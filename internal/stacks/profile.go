@@ -1,0 +1,113 @@
+// Package stacks is the one form of a profile, whatever it was read from.
+//
+// A profile is a call tree with each name stored once. Millions of samples
+// share a few thousand paths, so memory follows the paths, not the samples.
+package stacks
+
+import "slices"
+
+// Frame is an interned name.
+type Frame int32
+
+// Node is a path from the root. A parent's number is below its children's.
+type Node int32
+
+// Root is the empty path.
+const Root Node = 0
+
+// Profile is a set of weighted stacks. It is not safe for concurrent writing.
+type Profile struct {
+	// Type says what is weighed ("cycles", "compile time"), and Unit is a unit
+	// of the report model.
+	Type, Unit string
+
+	names    []string
+	frames   map[string]Frame
+	nodes    []edge
+	weights  []int64
+	children map[edge]Node
+}
+
+type edge struct {
+	parent Node
+	frame  Frame
+}
+
+// New returns an empty profile.
+func New(kind, unit string) *Profile {
+	return &Profile{
+		Type: kind, Unit: unit,
+		frames: map[string]Frame{}, children: map[edge]Node{},
+		nodes: []edge{{Root, -1}}, weights: []int64{0},
+	}
+}
+
+// Intern returns the frame of that name.
+func (p *Profile) Intern(name string) Frame {
+	frame, known := p.frames[name]
+	if !known {
+		frame = Frame(len(p.names))
+		p.names = append(p.names, name)
+		p.frames[name] = frame
+	}
+	return frame
+}
+
+// Child returns the path that goes on from parent to frame.
+func (p *Profile) Child(parent Node, frame Frame) Node {
+	key := edge{parent, frame}
+	node, known := p.children[key]
+	if !known {
+		node = Node(len(p.nodes))
+		p.nodes = append(p.nodes, key)
+		p.weights = append(p.weights, 0)
+		p.children[key] = node
+	}
+	return node
+}
+
+// AddAt adds to the weight that ends at node.
+func (p *Profile) AddAt(node Node, weight int64) { p.weights[node] += weight }
+
+// Add adds one stack, given outermost first.
+func (p *Profile) Add(stack []string, weight int64) {
+	node := Root
+	for _, name := range stack {
+		node = p.Child(node, p.Intern(name))
+	}
+	p.AddAt(node, weight)
+}
+
+// Len is the number of nodes, the root included.
+func (p *Profile) Len() int { return len(p.nodes) }
+
+// Parent is the node's path without its last frame.
+func (p *Profile) Parent(node Node) Node { return p.nodes[node].parent }
+
+// Frame is the last frame of a node other than the root.
+func (p *Profile) Frame(node Node) Frame { return p.nodes[node].frame }
+
+// Name is the frame's name.
+func (p *Profile) Name(frame Frame) string { return p.names[frame] }
+
+// Self is the weight that ends at node.
+func (p *Profile) Self(node Node) int64 { return p.weights[node] }
+
+// Totals gives for each node its own weight and that of all below it.
+func (p *Profile) Totals() []int64 {
+	totals := slices.Clone(p.weights)
+	for node := len(totals) - 1; node > 0; node-- {
+		totals[p.nodes[node].parent] += totals[node]
+	}
+	return totals
+}
+
+// Stack is the node's path, outermost first.
+func (p *Profile) Stack(node Node) []string {
+	var stack []string
+	for ; node != Root; node = p.Parent(node) {
+		stack = append(stack, p.Name(p.Frame(node)))
+	}
+	slices.Reverse(stack)
+	return stack
+}
