@@ -1,0 +1,48 @@
+package spans
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Overlap is how much of the span lies between from and to.
+func (s Span) Overlap(from, to int64) int64 {
+	return max(min(s.End, to)-max(s.Start, from), 0)
+}
+
+// Clip returns the part of the span between from and to, and whether there is
+// one. A span that only touches the range has none, unless it has no length.
+func (s Span) Clip(from, to int64) (Span, bool) {
+	inside := s.Overlap(from, to) > 0 || s.Start == s.End && from <= s.Start && s.Start < to
+	s.Start, s.End = max(s.Start, from), min(s.End, to)
+	return s, inside
+}
+
+// Cover measures the union of spans that are added in order of start. The zero
+// value is empty.
+type Cover struct {
+	Total int64
+	reach int64
+	begun bool
+}
+
+// Add takes in a span, and returns how much it added to Total.
+func (c *Cover) Add(s Span) int64 {
+	if !c.begun {
+		c.reach, c.begun = s.Start, true
+	}
+	added := s.Overlap(c.reach, s.End)
+	c.Total += added
+	c.reach = max(c.reach, s.End)
+	return added
+}
+
+// Union is the time that at least one of the spans covers. It sorts them in place.
+func Union(spans []Span) int64 {
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	var cover Cover
+	for _, span := range spans {
+		cover.Add(span)
+	}
+	return cover.Total
+}

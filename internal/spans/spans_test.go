@@ -1,0 +1,133 @@
+package spans
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/internal/stacks"
+)
+
+// numbered makes spans of (start, end, name), tagged with their place in the file.
+func numbered(triples ...[3]int64) []Span {
+	var list []Span
+	for i, s := range triples {
+		list = append(list, Span{Start: s[0], End: s[1], Name: int32(s[2]), Tag: int32(i)})
+	}
+	return list
+}
+
+func TestNestingAndSelfTime(t *testing.T) {
+	tests := []struct {
+		name    string
+		rounded bool
+		spans   []Span
+		parents []int32 // by place in the file, as is self
+		self    []int64
+	}{
+		{"children first", false, numbered([3]int64{2, 4}, [3]int64{4, 9}, [3]int64{0, 10}), []int32{2, 2, -1}, []int64{2, 5, 3}},
+		{"the later of equals is the parent", false, numbered([3]int64{0, 5}, [3]int64{0, 5}), []int32{1, -1}, []int64{5, 0}},
+		{"an instant at the end is outside", false, numbered([3]int64{-5, 5}, [3]int64{5, 5}), []int32{-1, -1}, []int64{10, 0}},
+		{"overlap goes to the later start", false, numbered([3]int64{0, 100}, [3]int64{0, 10}, [3]int64{5, 20}), []int32{-1, 0, 1}, []int64{80, 5, 15}},
+		{"a rounded child is taken whole", true, numbered([3]int64{5, 11}, [3]int64{0, 10}), []int32{1, -1}, []int64{6, 4}},
+		{"but never more than there is", true, numbered([3]int64{0, 5}, [3]int64{5, 11}, [3]int64{0, 10}), []int32{2, 2, -1}, []int64{5, 5, 0}},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			tree := Tree{Rounded: test.rounded}
+			tree.Build(test.spans)
+			parents, self := make([]int32, len(test.spans)), make([]int64, len(test.spans))
+			for i, span := range tree.Spans {
+				parents[span.Tag], self[span.Tag] = NoParent, tree.Self[i]
+				if parent := tree.Parent[i]; parent != NoParent {
+					parents[span.Tag] = tree.Spans[parent].Tag
+				}
+			}
+			if !slices.Equal(parents, test.parents) || !slices.Equal(self, test.self) {
+				t.Errorf("parents %v and self %v, want %v and %v", parents, self, test.parents, test.self)
+			}
+		})
+	}
+}
+
+func drawSpans(t *rapid.T) []Span {
+	list := make([]Span, rapid.IntRange(0, 30).Draw(t, "count"))
+	for i := range list {
+		start := rapid.Int64Range(-20, 20).Draw(t, "start")
+		list[i] = Span{start, start + rapid.Int64Range(0, 20).Draw(t, "length"), rapid.Int32Range(0, 3).Draw(t, "name"), int32(i)}
+	}
+	return list
+}
+
+func TestEachInstantBelongsToTheInnermostSpan(t *testing.T) {
+	var tree Tree
+	rapid.Check(t, func(t *rapid.T) {
+		list := drawSpans(t)
+		want, covered := make([]int64, len(list)), int64(0)
+		for now := int64(-20); now < 40; now++ {
+			var owner *Span
+			for i, s := range list {
+				if s.Start <= now && now < s.End && (owner == nil || s.Start > owner.Start || s.Start == owner.Start && s.End < owner.End) {
+					owner = &list[i]
+				}
+			}
+			if owner != nil {
+				want[owner.Tag]++
+				covered++
+			}
+		}
+		tree.Build(slices.Clone(list))
+		for i, span := range tree.Spans {
+			if span != list[span.Tag] || tree.Self[i] != want[span.Tag] {
+				t.Fatalf("%v has self time %d, want %d", span, tree.Self[i], want[span.Tag])
+			}
+		}
+		profile := stacks.New("time", "ns")
+		tree.Fold(profile, stacks.Root, func(int) stacks.Frame { return profile.Intern("f") })
+		if folded, union := profile.Totals()[stacks.Root], Union(list); folded != covered || union != covered {
+			t.Fatalf("folded %d and union %d, want %d", folded, union, covered)
+		}
+	})
+}
+
+func TestRecursionCountsOnce(t *testing.T) {
+	var tree Tree
+	rapid.Check(t, func(t *rapid.T) {
+		tree.Build(drawSpans(t))
+		tree.Outermost(nil, func(i int, outermost bool) {
+			want := true
+			for above := tree.Parent[i]; above != NoParent; above = tree.Parent[above] {
+				want = want && tree.Spans[above].Name != tree.Spans[i].Name
+			}
+			if outermost != want {
+				t.Fatalf("span %d of %v: outermost is %v", i, tree.Spans, outermost)
+			}
+		})
+	})
+}
+
+func TestClipKeepsWhatLiesInside(t *testing.T) {
+	tests := []struct {
+		start, end, wantStart, wantEnd int64
+		inside                         bool
+	}{{-5, 5, 0, 5, true}, {-5, 50, 0, 10, true}, {0, 0, 0, 0, true}, {-5, 0, 0, 0, false}, {10, 10, 0, 0, false}, {12, 15, 0, 0, false}}
+	for _, test := range tests {
+		got, inside := Span{Start: test.start, End: test.end}.Clip(0, 10)
+		if inside != test.inside || inside && (got.Start != test.wantStart || got.End != test.wantEnd) {
+			t.Errorf("%+v: got %v, %v", test, got, inside)
+		}
+	}
+}
+
+func TestNamesAreNumberedByFirstSight(t *testing.T) {
+	var names Names
+	got := []int32{names.Intern([]byte("b")), names.InternString("a"), names.Intern([]byte("b"))}
+	if !slices.Equal(got, []int32{0, 1, 0}) || names.Name(1) != "a" || names.Len() != 2 {
+		t.Errorf("numbers %v", got)
+	}
+	names.Reset()
+	if _, known := names.Find("a"); known || names.InternString("c") != 0 {
+		t.Error("Reset kept a name")
+	}
+}
