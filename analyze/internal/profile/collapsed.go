@@ -1,0 +1,103 @@
+package profile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/stacks"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// namedHead is how far to look into a file that the user named: one stack of a
+// Java or C++ program can be longer than the usual head.
+const namedHead = 256 << 10
+
+var sampleCount = analyzer.Metric{Name: "stack_samples", Unit: report.Count, Meaning: "The sum of the counts in a file of collapsed stacks."}
+
+// collapsed reads the text form of stacks that flame graph tools share.
+type collapsed struct{}
+
+func (collapsed) About() analyzer.About {
+	return analyzer.About{Name: "stacks", Title: "Stacks", Metrics: []analyzer.Metric{sampleCount}}
+}
+
+func (collapsed) Recognizes(file *analyzer.File) bool {
+	name := strings.ToLower(path.Base(file.Name))
+	hinted := strings.Contains(name, "collapsed") || strings.Contains(name, "folded")
+	likely := hinted || file.Named || strings.Contains(name, "stack") || strings.HasSuffix(name, ".txt")
+	if !likely || !file.IsText() {
+		return false
+	}
+	head, size := file.Head(), analyzer.HeadSize
+	if len(head) == size && (hinted || file.Named) {
+		head, size = input.Head(file.Disk(), namedHead), namedHead
+	}
+	if len(head) == size {
+		head = head[:bytes.LastIndexAny(head, "\r\n")+1]
+	}
+	deep, flat, other := stacks.CountCollapsed(head)
+	if hinted {
+		return deep+flat > 0 && deep+flat >= other
+	}
+	return deep > 0 && deep >= flat && deep >= 4*other
+}
+
+func (collapsed) Analyze(ctx context.Context, subject *analyzer.Subject, options analyzer.Options) ([]analyzer.Result, error) {
+	var results []analyzer.Result
+	var faults []error
+	for _, execution := range subject.Executions {
+		for _, file := range execution.Files {
+			if ctx.Err() != nil {
+				return nil, ctx.Err()
+			}
+			file.Claim()
+			section, err := collapsedSection(file, options)
+			if err != nil {
+				faults = append(faults, err)
+				continue
+			}
+			if len(execution.Files) > 1 {
+				section.Labels = map[string]string{"file": file.Name}
+			}
+			results = append(results, analyzer.Result{Execution: execution, Section: section})
+		}
+	}
+	return results, errors.Join(faults...)
+}
+
+func collapsedSection(file *analyzer.File, options analyzer.Options) (report.Section, error) {
+	r, err := file.Open()
+	if err != nil {
+		return report.Section{}, err
+	}
+	defer r.Close()
+	profile, skipped, err := stacks.ReadCollapsed(r)
+	samples := profile.Totals()[stacks.Root]
+	if samples == 0 {
+		return report.Section{}, fmt.Errorf("%s: %w", file.Path, errors.Join(errors.New("its stacks have no samples"), err))
+	}
+	section := views(profile, options)
+	section.Source = file.Path
+	section.Metrics = append(section.Metrics, sampleCount.Of(float64(samples)))
+	if err != nil {
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "stacks_cut", Level: report.Warning,
+			Message: "The file is cut short or damaged; the shares are those of the stacks before that point.", Evidence: err.Error(),
+		})
+	}
+	if skipped.Lines > 0 {
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "stack_lines_skipped", Level: report.Warning,
+			Message:  fmt.Sprintf("Left out %s that did not end in a whole count.", units.Plural(skipped.Lines, "line")),
+			Evidence: fmt.Sprintf("the first is %s:%d", file.Path, skipped.First),
+		})
+	}
+	return section, nil
+}
