@@ -1,10 +1,13 @@
 package analyze
 
 import (
-	"encoding/json"
+	"fmt"
 	"io"
 
+	"github.com/perfrig/perfrig/analyze/internal/render"
+	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/suggest"
 )
 
 // Output says how a report is written.
@@ -22,8 +25,23 @@ type Output struct {
 func Formats() []string { return []string{"text", "json", "markdown", "csv", "html"} }
 
 // Write renders a report. It does not change it.
-func Write(w io.Writer, r *report.Report, _ Output) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+func Write(w io.Writer, r *report.Report, output Output) error {
+	r, err := view.Select(r, output.Top, output.Table)
+	if err != nil {
+		return err
+	}
+	brief := output.Brief && output.Table == ""
+	switch output.Format {
+	case "text", "":
+		return render.Text(w, r, brief, render.Terminal{Width: output.Width, Color: output.Color})
+	case "json":
+		return render.JSON(w, r)
+	case "markdown":
+		return render.Markdown(w, r, brief)
+	case "csv":
+		return render.CSV(w, r, output.Table)
+	case "html":
+		return render.Markdown(w, r, false)
+	}
+	return fmt.Errorf("unknown format %q%s", output.Format, suggest.Hint(output.Format, Formats()))
 }

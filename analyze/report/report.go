@@ -118,6 +118,8 @@ type Column struct {
 	UnitFrom string `json:"-"`
 	// Detail lets a narrow terminal drop the column.
 	Detail bool `json:"-"`
+	// Wrap marks text that a terminal breaks into lines rather than shortens.
+	Wrap bool `json:"-"`
 }
 
 // Row maps column names to strings, booleans and numbers (int, int64, uint64

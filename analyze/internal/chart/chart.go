@@ -132,3 +132,15 @@ type File struct {
 	Format string // the value of export --to
 	Write  func(io.Writer) error
 }
+
+// As returns a chart as one of the kinds above, whether it was stored as a
+// value or as a pointer.
+func As[Kind any](c any) (*Kind, bool) {
+	switch c := c.(type) {
+	case Kind:
+		return &c, true
+	case *Kind:
+		return c, c != nil
+	}
+	return nil, false
+}

@@ -1,0 +1,200 @@
+package render
+
+import (
+	"io"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/perfrig/perfrig/analyze/internal/render/view"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// Terminal says where text goes.
+type Terminal struct {
+	Width int // 0 for no limit
+	Color bool
+}
+
+// Styles, as SGR parameters.
+const (
+	plain  = ""
+	bold   = "1"
+	faint  = "2"
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+	cyan   = "36"
+)
+
+const indent = "  "
+
+// Text writes a report for a terminal, the answer first.
+func Text(w io.Writer, r *report.Report, brief bool, terminal Terminal) error {
+	doc := view.Compose(r, brief)
+	s := &screen{Terminal: terminal}
+	for _, finding := range doc.Findings {
+		s.finding(finding, brief)
+	}
+	for _, block := range doc.Blocks {
+		s.block(block)
+	}
+	s.gap()
+	if doc.LeftOut != "" {
+		s.paragraph("", "Not shown: "+doc.LeftOut+". "+howToSeeMore, faint)
+	}
+	if r.Run != "" {
+		// A path is copied, so it is never broken.
+		s.lines = append(s.lines, s.paint("Run: "+view.Clean(r.Run), faint))
+	}
+	if len(s.lines) == 0 {
+		s.lines = []string{"Nothing to report."}
+	}
+	_, err := io.WriteString(w, strings.TrimRight(strings.Join(s.lines, "\n"), "\n")+"\n")
+	return err
+}
+
+const howToSeeMore = "See more with --top N (0: all), --table NAME or --format html."
+
+type screen struct {
+	Terminal
+	lines []string
+}
+
+func (s *screen) paint(words, style string) string {
+	if !s.Color || style == plain || words == "" {
+		return words
+	}
+	return "\x1b[" + style + "m" + words + "\x1b[0m"
+}
+
+// gap leaves one empty line, except at the top.
+func (s *screen) gap() {
+	if len(s.lines) > 0 && s.lines[len(s.lines)-1] != "" {
+		s.lines = append(s.lines, "")
+	}
+}
+
+// paragraph wraps words to the width, and hangs them from lead.
+func (s *screen) paragraph(lead, words, style string) {
+	leadWidth := text.StringWidthWithoutEscSequences(lead)
+	room := 0
+	if s.Width > 0 {
+		room = max(s.Width-leadWidth, narrowest)
+	}
+	for _, line := range wrap(words, room) {
+		s.lines = append(s.lines, lead+s.paint(line, style))
+		lead = strings.Repeat(" ", leadWidth)
+	}
+}
+
+func (s *screen) finding(f view.Finding, brief bool) {
+	const hang = "         "
+	style := map[report.Level]string{report.Warning: yellow, report.Advice: cyan}[f.Level]
+	level := view.Clean(string(f.Level))
+	lead := s.paint(level, style) + hang[min(len(level), len(hang)-1):]
+	message := view.Lines(f.Message)
+	if f.Where != "" && len(message) > 0 {
+		message[0] += " [" + f.Where + "]"
+	}
+	for _, line := range message {
+		s.paragraph(lead, line, bold)
+		lead = hang
+	}
+	for _, line := range view.Lines(f.Evidence) {
+		if brief && s.Width > 0 {
+			line = shorten(line, 4*s.Width)
+		}
+		s.paragraph(hang, line, plain)
+	}
+	lead = hang + s.paint("next: ", faint)
+	for _, line := range view.Lines(f.Next) {
+		s.paragraph(lead, line, plain)
+		lead = hang + "      "
+	}
+}
+
+func (s *screen) block(block view.Block) {
+	s.gap()
+	if room := s.Width - width(block.Title) - len(indent); block.Where != "" && (s.Width == 0 || room >= narrowest) {
+		s.lines = append(s.lines, s.paint(block.Title, bold)+indent+s.paint(shorten(block.Where, max(room, 0)), faint))
+	} else {
+		s.paragraph("", strings.TrimSpace(block.Title+indent+block.Where), bold)
+	}
+	for i, grid := range block.Grids {
+		if i > 0 {
+			s.gap()
+		}
+		if grid.Title != block.Title {
+			s.paragraph(indent, grid.Title, cyan)
+		}
+		s.grid(grid)
+	}
+	for _, gap := range block.Gaps {
+		s.paragraph(indent, gap, faint)
+	}
+}
+
+func (s *screen) grid(grid view.Grid) {
+	if len(grid.Rows) == 0 || len(grid.Columns) == 0 {
+		s.paragraph(indent, "none", faint)
+		return
+	}
+	room := 0
+	if s.Width > 0 {
+		room = max(s.Width-len(indent), narrowest)
+	}
+	columns, dropped := fit(grid, room)
+	writer := table.NewWriter()
+	writer.SetStyle(table.Style{Box: table.BoxStyle{MiddleVertical: gutter}, Options: table.Options{SeparateColumns: true}})
+	var configs []table.ColumnConfig
+	var head table.Row
+	for i, column := range columns {
+		align := text.AlignLeft
+		if column.Numeric {
+			align = text.AlignRight
+		}
+		configs = append(configs, table.ColumnConfig{Number: i + 1, Align: align, AlignHeader: align})
+		head = append(head, s.paint(shorten(column.Name, column.width), faint))
+	}
+	writer.SetColumnConfigs(configs)
+	if !grid.Headless {
+		writer.AppendHeader(head)
+	}
+	for _, cells := range grid.Rows {
+		row := make(table.Row, len(columns))
+		for i, column := range columns {
+			row[i] = s.paint(column.fitted(cells[column.index].Text), toneStyle(cells[column.index].Tone))
+		}
+		writer.AppendRow(row)
+	}
+	for line := range strings.Lines(writer.Render()) {
+		s.lines = append(s.lines, strings.TrimRight(indent+line, " \n"))
+	}
+	var notes []string
+	if grid.Omitted > 0 {
+		notes = append(notes, units.Plural(grid.Omitted, "more row")+" (--top 0)")
+	}
+	if len(dropped) > 0 {
+		notes = append(notes, "no room for "+view.List(dropped, 3))
+	}
+	if len(notes) > 0 {
+		s.paragraph(indent, "… "+strings.Join(notes, "; "), faint)
+	}
+}
+
+func toneStyle(tone view.Tone) string {
+	switch tone {
+	case view.Good:
+		return green
+	case view.Bad:
+		return red
+	case view.Unclear:
+		return yellow
+	case view.Faint:
+		return faint
+	}
+	return plain
+}

@@ -1,0 +1,232 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// Document is a report in the order in which it is read.
+type Document struct {
+	Findings []Finding
+	Blocks   []Block
+	// LeftOut names what a brief document does not show.
+	LeftOut string
+}
+
+// Block is one section, or in a brief document all that are of one kind.
+type Block struct {
+	Title, Where string
+	Grids        []Grid
+	Gaps         []string
+}
+
+// Compose lays a report out. A brief one fits in about two screens.
+func Compose(r *report.Report, brief bool) Document {
+	identities := Distinguish(r.Sections)
+	c := composer{brief: brief}
+	doc := Document{Findings: Findings(r.Sections, identities, brief)}
+	if brief {
+		doc.Findings, c.findings = leading(doc.Findings)
+	}
+	for _, group := range groups(r.Sections, brief) {
+		var sections []*report.Section
+		var about []Identity
+		for _, i := range group {
+			sections, about = append(sections, &r.Sections[i]), append(about, identities[i])
+		}
+		block := c.block(sections, about)
+		if r.Run == "" && len(group) == 1 && block.Where == "" {
+			block.Where = Clean(sections[0].Source)
+		}
+		if len(block.Grids)+len(block.Gaps) > 0 {
+			doc.Blocks = append(doc.Blocks, block)
+		}
+	}
+	if brief {
+		doc.shorten()
+	}
+	doc.LeftOut = c.leftOut()
+	return doc
+}
+
+// Kinds gathers the indices of the sections that differ only in identity.
+// Those with verdicts come first, since they are the answer.
+func Kinds(sections []report.Section) [][]int {
+	var kinds [][]int
+	index := map[[2]string]int{}
+	for i, section := range sections {
+		key := [2]string{section.Analyzer, section.Title}
+		at, known := index[key]
+		if !known {
+			at, index[key] = len(kinds), len(kinds)
+			kinds = append(kinds, nil)
+		}
+		kinds[at] = append(kinds[at], i)
+	}
+	place := func(kind []int) int {
+		if slices.ContainsFunc(sections[kind[0]].Tables, func(t report.Table) bool { return HasVerdicts(&t) && !t.Detail }) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(kinds, func(a, b []int) int { return cmp.Compare(place(a), place(b)) })
+	return kinds
+}
+
+func groups(sections []report.Section, brief bool) [][]int {
+	if brief {
+		return Kinds(sections)
+	}
+	return slices.Collect(slices.Chunk(slices.Concat(Kinds(sections)...), 1))
+}
+
+// composer remembers what it has left out.
+type composer struct {
+	brief           bool
+	findings        string
+	metrics, tables []string
+}
+
+func (c *composer) block(sections []*report.Section, identities []Identity) Block {
+	shared, own := split(identities)
+	block := Block{Title: Heading(sections[0].Title, sections[0].Analyzer), Where: shared.String()}
+	block.Grids = slices.Concat(c.metricGrids(sections, own), c.sparks(sections, own), c.tableGrids(sections, own))
+	gaps, names := Gaps(sections...), 0
+	if c.brief {
+		const mostGaps, mostNames = 3, 4
+		if names = mostNames; len(gaps) > mostGaps {
+			others := Gap{Unavailable: report.Unavailable{State: "unavailable for other reasons"}}
+			for _, gap := range gaps[mostGaps-1:] {
+				others.Names = append(others.Names, gap.Names...)
+			}
+			gaps = append(gaps[:mostGaps-1], others)
+		}
+	}
+	for _, gap := range gaps {
+		block.Gaps = append(block.Gaps, gap.Sentence(names))
+	}
+	return block
+}
+
+func (c *composer) metricGrids(sections []*report.Section, identities []Identity) []Grid {
+	var metrics [][]report.Metric
+	var owners []Identity
+	for i, section := range sections {
+		var shown []report.Metric
+		for _, metric := range section.Metrics {
+			if c.brief && metric.Detail {
+				c.metrics = appendNew(c.metrics, metric.Name)
+			} else {
+				shown = append(shown, metric)
+			}
+		}
+		if len(shown) > 0 {
+			metrics, owners = append(metrics, shown), append(owners, identities[i])
+		}
+	}
+	switch len(metrics) {
+	case 0:
+		return nil
+	case 1:
+		grid := MetricList(metrics[0])
+		grid.Title = owners[0].String()
+		return []Grid{grid}
+	}
+	return []Grid{MetricMatrix(metrics, owners)}
+}
+
+// sparks gives plots of one title one grid.
+func (c *composer) sparks(sections []*report.Section, identities []Identity) []Grid {
+	var grids []Grid
+	for i, section := range sections {
+		for _, grid := range sparkGrids(section) {
+			for _, row := range grid.Rows {
+				row[0].Text = strings.TrimSpace(identities[i].String() + " " + row[0].Text)
+			}
+			if at := slices.IndexFunc(grids, func(g Grid) bool { return g.Title == grid.Title }); at >= 0 {
+				grids[at].Rows = append(grids[at].Rows, grid.Rows...)
+			} else {
+				grids = append(grids, grid)
+			}
+		}
+	}
+	return grids
+}
+
+func (c *composer) tableGrids(sections []*report.Section, identities []Identity) []Grid {
+	var names []string
+	tables, owners := map[string][]*report.Table{}, map[string][]Identity{}
+	for i, section := range sections {
+		for j, table := range section.Tables {
+			if c.brief && table.Detail {
+				if len(table.Rows) > 0 {
+					c.tables = appendNew(c.tables, table.Name)
+				}
+			} else if len(table.Rows) > 0 || !c.brief || isBare(section) {
+				names = appendNew(names, table.Name)
+				tables[table.Name] = append(tables[table.Name], &section.Tables[j])
+				owners[table.Name] = append(owners[table.Name], identities[i])
+			}
+		}
+	}
+	var grids []Grid
+	for _, name := range names {
+		grids = append(grids, merged(tables[name], owners[name])...)
+	}
+	return grids
+}
+
+// isBare is true of a listing: were its table left out, nothing would be said.
+func isBare(section *report.Section) bool {
+	return len(section.Tables) == 1 && len(section.Metrics)+len(section.Findings) == 0
+}
+
+func (c *composer) leftOut() string {
+	var parts []string
+	if c.findings != "" {
+		parts = append(parts, c.findings)
+	}
+	if len(c.metrics) > 0 {
+		parts = append(parts, units.Plural(len(c.metrics), "metric"))
+	}
+	switch len(c.tables) {
+	case 0:
+	case 1:
+		parts = append(parts, "the table "+c.tables[0])
+	default:
+		parts = append(parts, "the tables "+List(c.tables, 6))
+	}
+	return Clean(strings.Join(parts, ", "))
+}
+
+// shorten cuts the longest tables until the document fits two screens, or
+// until each is down to the few rows that make it worth its heading.
+func (d *Document) shorten() {
+	const twoScreens, mostRows, leastRows = 90, 24, 3
+	for rows := mostRows; rows >= leastRows && d.lines() > twoScreens; rows-- {
+		for _, block := range d.Blocks {
+			for i := range block.Grids {
+				if !block.Grids[i].Whole {
+					block.Grids[i].Cut(rows)
+				}
+			}
+		}
+	}
+}
+
+// lines estimates the document's height on a terminal.
+func (d *Document) lines() int {
+	const perFinding, perBlock, perGrid, perGap = 4, 1, 4, 2
+	lines := perFinding * len(d.Findings)
+	for _, block := range d.Blocks {
+		lines += perBlock + perGap*len(block.Gaps)
+		for _, grid := range block.Grids {
+			lines += perGrid + len(grid.Rows)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,130 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// Finding is said once for all the sections that came to it.
+type Finding struct {
+	report.Finding
+	Section int    // the first of them, whose evidence this is
+	Where   string // which they are, if the report has others
+}
+
+// Findings gathers a report's findings: warnings, then advice, then notes.
+// With brief, one message is one finding even where its evidence differs.
+func Findings(sections []report.Section, identities []Identity, brief bool) []Finding {
+	var findings []Finding
+	var places [][]string
+	index := map[report.Finding]int{}
+	for i, section := range sections {
+		for _, finding := range section.Findings {
+			key := finding
+			if brief {
+				key.Evidence, key.Next = "", ""
+			}
+			at, known := index[key]
+			if !known {
+				at, index[key] = len(findings), len(findings)
+				findings, places = append(findings, Finding{Finding: finding, Section: i}), append(places, nil)
+			}
+			if place := identities[i].String(); place != "" && (len(places[at]) == 0 || places[at][len(places[at])-1] != place) {
+				places[at] = append(places[at], place)
+			}
+		}
+	}
+	for i := range findings {
+		findings[i].Where = List(places[i], 2)
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(rank(a.Level), rank(b.Level)) })
+	return findings
+}
+
+func rank(level report.Level) int {
+	switch level {
+	case report.Warning:
+		return 0
+	case report.Advice:
+		return 1
+	}
+	return 2
+}
+
+// leading picks the findings of a short report, and counts the rest. Warnings
+// and advice take turns, so that neither crowds out the other, and a code's
+// second finding waits until every other code has been heard. Notes only get
+// the room that is left.
+func leading(findings []Finding) (chosen []Finding, rest string) {
+	const most, mostWithNotes = 5, 3
+	type claim struct{ at, isNote, repeat, turn int }
+	claims := make([]claim, len(findings))
+	repeats, turns := map[string]int{}, map[[2]int]int{}
+	for i, finding := range findings {
+		repeat, level := repeats[finding.Code], rank(finding.Level)
+		claims[i] = claim{i, level / 2, repeat, turns[[2]int{level, repeat}]}
+		repeats[finding.Code]++
+		turns[[2]int{level, repeat}]++
+	}
+	slices.SortStableFunc(claims, func(a, b claim) int {
+		return cmp.Or(a.isNote-b.isNote, a.repeat-b.repeat, a.turn-b.turn)
+	})
+	shown := make([]bool, len(findings))
+	for place, c := range claims {
+		shown[c.at] = place < mostWithNotes || place < most && c.isNote == 0
+	}
+	var left [3]int
+	for i, finding := range findings {
+		if shown[i] {
+			chosen = append(chosen, finding)
+		} else {
+			left[rank(finding.Level)]++
+		}
+	}
+	var counts []string
+	for level, noun := range []string{"warning", "suggestion", "note"} {
+		if left[level] > 0 {
+			counts = append(counts, units.Plural(left[level], noun))
+		}
+	}
+	return chosen, strings.Join(counts, ", ")
+}
+
+// Gap is the figures that are missing for one reason.
+type Gap struct {
+	Names []string
+	report.Unavailable
+}
+
+// Gaps groups what is unavailable by its reason.
+func Gaps(sections ...*report.Section) []Gap {
+	var gaps []Gap
+	for _, section := range sections {
+		for _, missing := range section.Unavailable {
+			name := Clean(missing.Name)
+			missing.Name = ""
+			at := slices.IndexFunc(gaps, func(g Gap) bool { return g.Unavailable == missing })
+			if at < 0 {
+				at, gaps = len(gaps), append(gaps, Gap{Unavailable: missing})
+			}
+			gaps[at].Names = appendNew(gaps[at].Names, name)
+		}
+	}
+	return gaps
+}
+
+// Sentence names up to limit figures (0 for all), their state, the reason and the remedy.
+func (g Gap) Sentence(limit int) string {
+	sentence := strings.ReplaceAll(string(g.State), "_", " ") + ": " + List(g.Names, limit)
+	if g.Reason != "" {
+		sentence += " — " + strings.TrimSuffix(g.Reason, ".")
+	}
+	if g.Remedy != "" {
+		sentence += "; " + g.Remedy
+	}
+	return Clean(sentence)
+}

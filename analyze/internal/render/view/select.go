@@ -1,0 +1,105 @@
+// Package view decides what a reader sees of a report, in no particular format.
+//
+// The terminal, Markdown and the page differ in how they draw, never in what a
+// cell says or which findings lead, so those choices are made here, once.
+package view
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/suggest"
+)
+
+// Select returns the part of a report that is to be written: top rows of each
+// table (0 for all), and with a table's name nothing but the tables of that
+// name. A metric that is not a finite number becomes unavailable.
+func Select(r *report.Report, top int, table string) (*report.Report, error) {
+	if err := checkTable(r, table); err != nil {
+		return nil, err
+	}
+	selected := *r
+	selected.Sections = nil
+	for _, section := range r.Sections {
+		section.Tables = cutTables(section.Tables, top, table)
+		if table != "" {
+			if len(section.Tables) == 0 {
+				continue
+			}
+			section.Metrics, section.Unavailable, section.Findings, section.Charts = nil, nil, nil, nil
+		}
+		selected.Sections = append(selected.Sections, withFiniteMetrics(section))
+	}
+	return &selected, nil
+}
+
+// TableNames lists the names of a report's tables, each once.
+func TableNames(r *report.Report) []string {
+	var names []string
+	for _, section := range r.Sections {
+		for _, table := range section.Tables {
+			names = appendNew(names, table.Name)
+		}
+	}
+	return names
+}
+
+func checkTable(r *report.Report, name string) error {
+	names := TableNames(r)
+	switch {
+	case name == "" || slices.Contains(names, name):
+		return nil
+	case len(names) == 0:
+		return errors.New("this report has no tables; leave out --table")
+	}
+	if nearest, ok := suggest.Nearest(name, names); ok && len(names) > 1 {
+		return fmt.Errorf("this report has no table %q; did you mean %q? The choices are %s", name, nearest, List(names, 0))
+	}
+	return fmt.Errorf("this report has no table %q; the choices are %s", name, List(names, 0))
+}
+
+func cutTables(tables []report.Table, top int, only string) []report.Table {
+	var kept []report.Table
+	for _, table := range tables {
+		if only != "" && table.Name != only {
+			continue
+		}
+		if top > 0 && !table.Whole && len(table.Rows) > top {
+			table.Omitted += len(table.Rows) - top
+			table.Rows = table.Rows[:top]
+		}
+		kept = append(kept, table)
+	}
+	return kept
+}
+
+func withFiniteMetrics(section report.Section) report.Section {
+	all := section.Metrics
+	section.Metrics, section.Unavailable = nil, slices.Clip(section.Unavailable)
+	for _, metric := range all {
+		if !Finite(metric.Value) || slices.ContainsFunc(metric.Samples, func(v float64) bool { return !Finite(v) }) {
+			section.Unavailable = append(section.Unavailable, report.Unavailable{
+				Name: metric.Name, State: report.Absent, Reason: "the result is not a finite number",
+			})
+			continue
+		}
+		if metric.Low == nil || metric.High == nil || !Finite(*metric.Low) || !Finite(*metric.High) {
+			metric.Low, metric.High = nil, nil
+		}
+		section.Metrics = append(section.Metrics, metric)
+	}
+	return section
+}
+
+// Finite is false for NaN and the infinities, which no format shows as a number.
+func Finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,63 @@
+package view
+
+import (
+	"math"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/report"
+)
+
+// sparkGrids draws the plots that ask for it as lines of text, each with its range.
+func sparkGrids(section *report.Section) []Grid {
+	var grids []Grid
+	for _, c := range section.Charts {
+		plot, isPlot := chart.As[chart.Plot](c)
+		if !isPlot || !plot.Spark {
+			continue
+		}
+		grid := Grid{Title: Clean(plot.Title), Headless: true, Columns: []Column{{}, {}, {Numeric: true}}}
+		for _, series := range plot.Series {
+			if line, low, high := sparkline(series.Y); line != "" {
+				grid.Rows = append(grid.Rows, []Cell{{Text: Clean(series.Name)}, {Text: line}, {Text: Interval(low, high, plot.Y.Unit)}})
+			}
+		}
+		if len(grid.Rows) > 0 {
+			grids = append(grids, grid)
+		}
+	}
+	return grids
+}
+
+// sparkline shows the highest value of each stretch, so that a spike survives.
+// The scale starts at zero: a steady series must look steady.
+func sparkline(values []float64) (line string, low, high float64) {
+	const length = 36
+	low, high = math.Inf(1), math.Inf(-1)
+	peaks := make([]float64, min(length, len(values)))
+	for i := range peaks {
+		peaks[i] = math.Inf(-1)
+	}
+	for i, value := range values {
+		if Finite(value) {
+			at := i * len(peaks) / len(values)
+			low, high, peaks[at] = min(low, value), max(high, value), max(peaks[at], value)
+		}
+	}
+	if low > high {
+		return "", 0, 0
+	}
+	blocks, floor := []rune("▁▂▃▄▅▆▇█"), min(low, 0)
+	var drawn strings.Builder
+	for _, peak := range peaks {
+		switch share := (peak - floor) / (high - floor); {
+		case !Finite(peak):
+			drawn.WriteByte(' ')
+		case !Finite(share):
+			drawn.WriteRune(blocks[0])
+		default:
+			drawn.WriteRune(blocks[int(math.Round(share*float64(len(blocks)-1)))])
+		}
+	}
+	return drawn.String(), low, high
+}

@@ -1,0 +1,132 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// Number returns the value of a cell that holds any kind of number.
+func Number(cell any) (float64, bool) {
+	switch value := reflect.ValueOf(cell); {
+	case value.CanInt():
+		return float64(value.Int()), true
+	case value.CanUint():
+		return float64(value.Uint()), true
+	case value.CanFloat():
+		return value.Float(), true
+	}
+	return 0, false
+}
+
+// Missing reports whether a cell holds no figure.
+func Missing(cell any) bool {
+	number, isNumber := Number(cell)
+	return cell == nil || isNumber && !Finite(number)
+}
+
+// Exact prints a cell for programs: numbers in full and unscaled, whole ones
+// without an exponent, and a missing one as nothing.
+func Exact(cell any) string {
+	switch value := reflect.ValueOf(cell); {
+	case Missing(cell):
+		return ""
+	case value.CanInt():
+		return strconv.FormatInt(value.Int(), 10)
+	case value.CanUint():
+		return strconv.FormatUint(value.Uint(), 10)
+	case value.CanFloat() && value.Float() == 0:
+		return "0" // never -0
+	case value.CanFloat() && math.Abs(value.Float()) < 1e-6:
+		return strconv.FormatFloat(value.Float(), 'e', -1, 64)
+	case value.CanFloat():
+		return strconv.FormatFloat(value.Float(), 'f', -1, 64)
+	case value.Kind() == reflect.String:
+		return value.String()
+	}
+	return fmt.Sprint(cell)
+}
+
+// Quantity prints a number for people, scaled and with its unit.
+func Quantity(value float64, unit string) string {
+	if unit == "ratio" {
+		unit = ""
+	}
+	return Clean(units.Format(value, unit))
+}
+
+// Interval prints the two ends of an interval.
+func Interval(low, high float64, unit string) string {
+	return Quantity(low, unit) + " … " + Quantity(high, unit)
+}
+
+func signedPercent(value float64) string {
+	if value > 0 {
+		return "+" + Quantity(value, report.Percent)
+	}
+	return Quantity(value, report.Percent)
+}
+
+// Clean makes users' text safe to show on one line. Colour codes vanish; any
+// other control character, and those that reorder text, become visible.
+func Clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r >= ' ' && r <= '~':
+			return r
+		case r == '\t' || r == '\n' || r == '\r' || r == '\u2028' || r == '\u2029':
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, withoutColors(text))
+}
+
+// Lines is Clean for text that may have several lines, such as the end of a log.
+func Lines(text string) []string {
+	var lines []string
+	for line := range strings.Lines(strings.Trim(text, "\r\n")) {
+		lines = append(lines, Clean(strings.TrimRight(line, "\r\n")))
+	}
+	return lines
+}
+
+func withoutColors(text string) string {
+	if !strings.Contains(text, "\x1b[") {
+		return text
+	}
+	pieces := strings.Split(text, "\x1b[")
+	for i := 1; i < len(pieces); i++ {
+		if rest := strings.TrimLeft(pieces[i], "0123456789;"); strings.HasPrefix(rest, "m") || strings.HasPrefix(rest, "K") {
+			pieces[i] = rest[1:]
+		} else {
+			pieces[i] = "\x1b[" + pieces[i]
+		}
+	}
+	return strings.Join(pieces, "")
+}
+
+// List joins names, and counts those past the limit. A limit of 0 names all.
+func List(names []string, limit int) string {
+	if limit == 0 || len(names) <= limit+1 {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %s more", strings.Join(names[:limit], ", "), units.Count(len(names)-limit))
+}
+
+// Heading turns the name of a table or an analyzer into words.
+func Heading(title, name string) string {
+	if title == "" && name != "" {
+		letters := []rune(strings.ReplaceAll(name, "_", " "))
+		letters[0] = unicode.ToUpper(letters[0])
+		title = string(letters)
+	}
+	return Clean(title)
+}
