@@ -3,6 +3,8 @@ package analyze
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -17,11 +19,19 @@ type examined struct {
 // examine hands a subject to each analyzer in turn.
 func examine(ctx context.Context, subject *analyzer.Subject, options Options) (examined, error) {
 	var found examined
-	for _, a := range analyzers() {
-		if !selectFiles(subject, a) && subject.Run == nil {
+	all := analyzers()
+	executions := slices.Concat(subject.Executions, subject.Others)
+	offers, faults := recognize(ctx, all, executions)
+	found.faults = faults
+	for i, a := range all {
+		if !handOut(executions, offers[i]) && subject.Run == nil {
 			continue
 		}
-		results, err := a.Analyze(ctx, subject, options.forAnalyzers())
+		var results []analyzer.Result
+		err := guarded(a, func() (err error) {
+			results, err = a.Analyze(ctx, subject, options.forAnalyzers())
+			return err
+		})
 		switch {
 		case ctx.Err() != nil:
 			return found, ctx.Err()
@@ -32,22 +42,67 @@ func examine(ctx context.Context, subject *analyzer.Subject, options Options) (e
 		}
 		found.sections = append(found.sections, fold(a.About(), results)...)
 	}
-	return found, nil
+	return found, ctx.Err()
 }
 
-// selectFiles sets each execution's Files for this analyzer, and reports whether there are any.
-func selectFiles(subject *analyzer.Subject, a analyzer.Analyzer) bool {
-	selected := false
-	for _, executions := range [][]*analyzer.Execution{subject.Executions, subject.Others} {
-		for _, execution := range executions {
-			execution.Files = nil
-			for _, file := range execution.All {
-				if file.Size > 0 && !file.Claimed() && a.Recognizes(file) {
-					execution.Files = append(execution.Files, file)
-					selected = true
+// guarded turns an analyzer's panic into an error, so that one odd input does
+// not cost the report of a long run.
+func guarded(a analyzer.Analyzer, work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the %s analyzer failed on this input, which is a bug in perfrig: %v", a.About().Name, cause)
+		}
+	}()
+	return work()
+}
+
+// offer is a file that an analyzer recognised.
+type offer struct {
+	execution *analyzer.Execution
+	file      *analyzer.File
+}
+
+// manyExecutions is where the heads of all logs become too much to keep.
+const manyExecutions = 1000
+
+// recognize shows each file to all analyzers at once, while its head is at hand.
+func recognize(ctx context.Context, all []analyzer.Analyzer, executions []*analyzer.Execution) (offers [][]offer, faults []error) {
+	offers = make([][]offer, len(all))
+	for _, execution := range executions {
+		for _, file := range execution.All {
+			if file.Size == 0 || ctx.Err() != nil {
+				continue
+			}
+			for i, a := range all {
+				err := guarded(a, func() error {
+					if a.Recognizes(file) {
+						offers[i] = append(offers[i], offer{execution, file})
+					}
+					return nil
+				})
+				if err != nil {
+					faults = append(faults, fmt.Errorf("%s: %w", file.Path, err))
 				}
+			}
+			if len(executions) > manyExecutions {
+				file.ForgetHead()
 			}
 		}
 	}
-	return selected
+	return offers, faults
+}
+
+// handOut sets each execution's Files to the offers that nobody has claimed,
+// and reports whether there are any.
+func handOut(executions []*analyzer.Execution, offers []offer) bool {
+	for _, execution := range executions {
+		execution.Files = nil
+	}
+	handed := false
+	for _, o := range offers {
+		if !o.file.Claimed() {
+			o.execution.Files, handed = append(o.execution.Files, o.file), true
+		}
+	}
+	return handed
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/discover"
 	"github.com/perfrig/perfrig/analyze/internal/host"
+	"github.com/perfrig/perfrig/analyze/internal/timing"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
@@ -17,6 +18,7 @@ func analyzeRun(ctx context.Context, run *rundir.Run, options Options) (*report.
 		return nil, err
 	}
 	r := &report.Report{Run: filepath.ToSlash(run.Dir), Repeat: resolved.Quote("perfrig", "run", run.Dir)}
+	r.Sections = timing.State(run)
 	for _, variant := range variants {
 		found, err := examine(ctx, variant.Subject, options)
 		if err != nil {

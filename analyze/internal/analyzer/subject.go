@@ -3,6 +3,7 @@ package analyzer
 import (
 	"bytes"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,6 +22,27 @@ type Subject struct {
 	// Others are the warm-ups and failures. Their files may explain what went
 	// wrong, but give no metric.
 	Others []*Execution
+}
+
+// Passes splits the executions that count by pass, with the clean one first.
+func (s *Subject) Passes() [][]*Execution {
+	var passes [][]*Execution
+	for _, execution := range s.Executions {
+		if execution.Record == nil {
+			continue
+		}
+		pass := execution.Record.Pass
+		at := slices.IndexFunc(passes, func(p []*Execution) bool { return p[0].Record.Pass == pass })
+		switch {
+		case at >= 0:
+			passes[at] = append(passes[at], execution)
+		case pass == resolved.CleanPass:
+			passes = slices.Insert(passes, 0, []*Execution{execution})
+		default:
+			passes = append(passes, []*Execution{execution})
+		}
+	}
+	return passes
 }
 
 // Execution is one process tree and the files that it left.
@@ -73,9 +95,13 @@ func (f *File) Open() (io.ReadCloser, error) { return input.Open(f.Disk()) }
 // Head is the start of what Open gives, or nothing if the file is unreadable.
 // A build tree holds many thousand files, so rule out by Name what you can.
 func (f *File) Head() []byte {
-	f.once.Do(func() { f.head = input.Head(f.Disk(), HeadSize) })
+	f.once.Do(func() { f.head = bytes.Clone(input.Head(f.Disk(), HeadSize)) })
 	return f.head
 }
+
+// ForgetHead frees the head, which Head will then read again. Unlike the other
+// methods, it needs the file to itself.
+func (f *File) ForgetHead() { f.once, f.head = sync.Once{}, nil }
 
 // IsText reports whether the head looks like text.
 func (f *File) IsText() bool {

@@ -1,0 +1,59 @@
+package analyzer
+
+import (
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/stats"
+)
+
+// Samples gathers one metric over the executions of a series, in order of time.
+//
+// Copies that ran side by side in one round met the same noise, so they make
+// one sample: their mean.
+type Samples struct {
+	Values []float64
+	Rounds []int
+
+	copies  []int
+	byRound map[int]int
+}
+
+// Add takes the metric's value in one execution.
+func (s *Samples) Add(record *rundir.Execution, value float64) {
+	if at, known := s.position(record.Round); known {
+		s.copies[at]++
+		s.Values[at] += (value - s.Values[at]) / float64(s.copies[at])
+		return
+	}
+	if s.byRound != nil {
+		s.byRound[record.Round] = len(s.Values)
+	}
+	s.Values, s.Rounds, s.copies = append(s.Values, value), append(s.Rounds, record.Round), append(s.copies, 1)
+}
+
+// position finds a round. It builds an index only once rounds come out of order.
+func (s *Samples) position(round int) (int, bool) {
+	if s.byRound == nil {
+		last := len(s.Rounds) - 1
+		if last < 0 || round >= s.Rounds[last] {
+			return last, last >= 0 && round == s.Rounds[last]
+		}
+		s.byRound = make(map[int]int, len(s.Rounds))
+		for at, known := range s.Rounds {
+			s.byRound[known] = at
+		}
+	}
+	at, known := s.byRound[round]
+	return at, known
+}
+
+// Mean fills in the metric's samples, their mean and its interval.
+func (s *Samples) Mean(metric report.Metric) report.Metric {
+	mean, low, high, ok := stats.MeanInterval(s.Values)
+	metric.Statistic, metric.Value, metric.Samples, metric.Rounds = "mean", mean, s.Values, s.Rounds
+	metric.Low, metric.High = nil, nil
+	if ok {
+		metric.Low, metric.High = &low, &high
+	}
+	return metric
+}

@@ -1,0 +1,135 @@
+package timing
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"regexp"
+	"regexp/syntax"
+	"strconv"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/stats"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+const (
+	// maxForMedian bounds memory, since only a median needs every value.
+	maxForMedian = 1_000_000
+	// maxMagnitude leaves room to square a value.
+	maxMagnitude = 1e100
+)
+
+// matcher gathers one metric from the lines of one execution.
+type matcher struct {
+	resolved.Metric
+	pattern *regexp.Regexp
+	literal []byte // part of every match; far quicker to look for
+	matches
+}
+
+type matches struct {
+	count, refused                int
+	first, last, sum, least, most float64
+	values                        []float64
+	firstRefused                  string
+}
+
+func newMatcher(metric resolved.Metric, pattern *regexp.Regexp) *matcher {
+	m := &matcher{Metric: metric, pattern: pattern}
+	if tree, err := syntax.Parse(metric.Pattern, syntax.Perl); err == nil && tree.Op == syntax.OpConcat {
+		for _, part := range tree.Sub {
+			if text := string(part.Rune); part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0 && len(text) > len(m.literal) {
+				m.literal = []byte(text)
+			}
+		}
+	}
+	return m
+}
+
+func (m *matcher) try(line []byte) {
+	if !bytes.Contains(line, m.literal) {
+		return
+	}
+	for _, groups := range m.pattern.FindAllSubmatch(line, -1) {
+		text := firstGroup(groups)
+		if value, ok := parseNumber(text); ok {
+			m.add(value)
+		} else if m.refused++; m.refused == 1 {
+			m.firstRefused = text[:min(len(text), 40)]
+		}
+	}
+}
+
+// firstGroup is the whole match for a pattern without groups.
+func firstGroup(groups [][]byte) string {
+	for _, group := range groups[1:] {
+		if group != nil {
+			return string(group)
+		}
+	}
+	return string(groups[0])
+}
+
+func (m *matcher) add(value float64) {
+	if m.count == 0 {
+		m.first, m.least, m.most = value, value, value
+	}
+	m.count++
+	m.last, m.sum, m.least, m.most = value, m.sum+value, min(m.least, value), max(m.most, value)
+	if m.Reduce == "median" && m.count <= maxForMedian {
+		m.values = append(m.values, value)
+	}
+}
+
+func (m *matcher) result() (float64, *report.Unavailable) {
+	missing := func(reason, remedy string) (float64, *report.Unavailable) {
+		return 0, &report.Unavailable{Name: m.Name, State: report.Absent, Reason: reason, Remedy: remedy}
+	}
+	switch {
+	case m.count == 0 && m.refused > 0:
+		return missing(fmt.Sprintf("its pattern matched %q, which is no number", m.firstRefused), "let the pattern's first group match only the number")
+	case m.count == 0:
+		return missing("no line of the output matches "+m.Pattern, "try the pattern on an execution's stdout.log and stderr.log")
+	}
+	switch m.Reduce {
+	case "first":
+		return m.first, nil
+	case "mean":
+		return m.sum / float64(m.count), nil
+	case "min":
+		return m.least, nil
+	case "max":
+		return m.most, nil
+	case "sum":
+		return m.sum, nil
+	case "median":
+		if m.count > maxForMedian {
+			return missing("a median takes at most "+units.Count(maxForMedian)+" matches", "use reduce: mean")
+		}
+		return stats.Median(m.values), nil
+	}
+	return m.last, nil
+}
+
+// parseNumber reads 1,234.5 too, and a number that ends a sentence. It refuses
+// 1,5, which is one and a half in some places and a list in others.
+func parseNumber(text string) (float64, bool) {
+	text = strings.TrimRight(strings.TrimSpace(text), ".,")
+	whole, _, _ := strings.Cut(text, ".")
+	if groups := strings.Split(strings.TrimLeft(whole, "+-"), ","); len(groups) > 1 {
+		if len(groups[0]) == 0 || len(groups[0]) > 3 || groups[0][0] == '0' {
+			return 0, false
+		}
+		for _, group := range groups[1:] {
+			if len(group) != 3 {
+				return 0, false
+			}
+		}
+		text = strings.Replace(text, ",", "", len(groups)-1)
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	return value, err == nil && math.Abs(value) <= maxMagnitude
+}

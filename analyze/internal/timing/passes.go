@@ -1,0 +1,55 @@
+package timing
+
+import (
+	"context"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/stats"
+)
+
+// The analyzer of what passes cost, and its main metric.
+const (
+	PassCostName = "pass-cost"
+	PassCost     = "pass_cost"
+)
+
+// passCost sets each extra pass against the clean one.
+type passCost struct{}
+
+func (passCost) About() analyzer.About {
+	return analyzer.About{Name: PassCostName, Title: "Cost of the pass", Metrics: []analyzer.Metric{
+		{Name: "pass_time", Unit: report.Nanoseconds, Better: report.Lower, Meaning: "Wall time of an extra pass, with its captures and switches."},
+		{
+			Name: PassCost, Unit: report.Percent, Better: report.Lower,
+			Meaning: "How much longer an extra pass took than the clean one.", Formula: "100 * (pass_time / wall_time - 1)",
+		},
+	}}
+}
+
+func (passCost) Recognizes(*analyzer.File) bool { return false }
+
+func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
+	metrics := p.About().Metrics
+	clean := wallTimes(cleanPass(subject)).Values
+	var results []analyzer.Result
+	for _, pass := range subject.Passes() {
+		if pass[0].Record.Pass == resolved.CleanPass {
+			continue
+		}
+		samples := wallTimes(pass)
+		section := report.Section{Pass: pass[0].Record.Pass, Metrics: []report.Metric{samples.Mean(metrics[0].Of(0))}}
+		if change := stats.Independent(clean, samples.Values, stats.Alpha); len(clean) > 0 && change.Relative {
+			cost := metrics[1].Of(change.Percent)
+			if change.Bounded {
+				cost.Low, cost.High = &change.Low, &change.High
+			}
+			section.Metrics = append(section.Metrics, cost)
+		} else {
+			section.Unavailable = []report.Unavailable{{Name: PassCost, State: report.Absent, Reason: "the clean pass has no time to set it against"}}
+		}
+		results = append(results, analyzer.Result{Section: section})
+	}
+	return results, nil
+}

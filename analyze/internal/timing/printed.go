@@ -1,0 +1,144 @@
+package timing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// OutputName is the analyzer of the metrics that a recipe defines.
+const OutputName = "output"
+
+// printed reads a recipe's metrics from the workload's output.
+type printed struct{}
+
+func (printed) About() analyzer.About {
+	return analyzer.About{Name: OutputName, Title: "Metrics from output"}
+}
+
+func (printed) Recognizes(*analyzer.File) bool { return false }
+
+func (printed) Analyze(ctx context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
+	var results []analyzer.Result
+	var fault error
+	measured := map[string]bool{}
+	for _, pass := range subject.Passes() {
+		matchers, err := compile(pass[0].Series.Metrics)
+		if err != nil {
+			return results, err
+		}
+		if len(matchers) == 0 {
+			continue
+		}
+		for _, execution := range pass {
+			section, err := readMetrics(ctx, execution, matchers)
+			if ctx.Err() != nil {
+				return nil, ctx.Err()
+			}
+			if err != nil {
+				fault = cmp.Or(fault, err)
+			}
+			// An extra pass disturbs the workload, so the clean pass's figure is the one to show.
+			clean := execution.Record.Pass == resolved.CleanPass
+			for i, metric := range section.Metrics {
+				section.Metrics[i].Detail = !clean && measured[metric.Name]
+				measured[metric.Name] = measured[metric.Name] || clean
+			}
+			results = append(results, analyzer.Result{Execution: execution, Section: section})
+		}
+	}
+	return results, fault
+}
+
+func compile(metrics []resolved.Metric) ([]*matcher, error) {
+	matchers := make([]*matcher, len(metrics))
+	for i, metric := range metrics {
+		pattern, err := regexp.Compile(metric.Pattern)
+		if err != nil {
+			return nil, fmt.Errorf("metric %s: %w", metric.Name, err)
+		}
+		matchers[i] = newMatcher(metric, pattern)
+	}
+	return matchers, nil
+}
+
+func readMetrics(ctx context.Context, execution *analyzer.Execution, matchers []*matcher) (report.Section, error) {
+	for _, m := range matchers {
+		m.matches = matches{}
+	}
+	var section report.Section
+	err := errors.Join(scan(ctx, execution, rundir.StdoutLog, matchers), scan(ctx, execution, rundir.StderrLog, matchers))
+	for _, m := range matchers {
+		value, missing := m.result()
+		if err != nil { // a sum or a last value of half a log would be wrong
+			missing = &report.Unavailable{Name: m.Name, State: report.Absent, Reason: "the output could not be read to its end"}
+		}
+		if missing != nil {
+			section.Unavailable = append(section.Unavailable, *missing)
+			continue
+		}
+		unit, scale := ModelUnit(m.Unit)
+		definition := analyzer.Metric{Name: m.Name, Unit: unit, Better: report.Direction(m.Better)}
+		section.Metrics = append(section.Metrics, definition.Of(value*scale))
+		if m.refused > 0 {
+			section.Findings = append(section.Findings, report.Finding{
+				Code: "not_a_number", Level: report.Warning,
+				Message:  fmt.Sprintf("%s leaves out %s of its pattern with no number in it", m.Name, units.Plural(m.refused, "match")),
+				Evidence: fmt.Sprintf("such as %q", m.firstRefused), Next: "let the pattern's first group match only the number",
+			})
+		}
+	}
+	return section, err
+}
+
+func scan(ctx context.Context, execution *analyzer.Execution, name string, matchers []*matcher) error {
+	for _, file := range execution.All {
+		if file.Name != name || file.Size == 0 {
+			continue
+		}
+		log, err := file.Open()
+		if err != nil {
+			return err
+		}
+		defer log.Close()
+		lines := input.Lines(log)
+		for count := 0; lines.Scan(); count++ {
+			if count%4096 == 0 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			line := input.Plain(lines.Bytes())
+			for _, m := range matchers {
+				m.try(line)
+			}
+		}
+		if err := lines.Err(); err != nil {
+			return fmt.Errorf("%s: %w", file.Path, err)
+		}
+	}
+	return nil
+}
+
+// ModelUnit gives the report's unit for one that a recipe names, and the factor
+// between them: every duration is in nanoseconds, and every size in bytes.
+func ModelUnit(unit string) (string, float64) {
+	switch unit {
+	case "%":
+		return report.Percent, 1
+	case "ns", "us", "µs", "μs", "ms", "s":
+		duration, _ := units.ParseDuration("1" + unit)
+		return report.Nanoseconds, float64(duration)
+	case "B", "kB", "KB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB":
+		size, _ := units.ParseBytes("1" + unit)
+		return report.Bytes, size
+	}
+	return unit, 1
+}

@@ -1,0 +1,122 @@
+package timing
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+const (
+	outlierPull = 0.02 // outliers are worth a finding when they move the mean by this share
+	noisySpread = 0.15 // a standard deviation above this share of the mean is noisy
+)
+
+func spreadTable(wall report.Metric) report.Table {
+	summary := stats.Summarize(wall.Samples)
+	return report.Table{
+		Name: "spread", Title: "Spread of wall_time",
+		Columns: []report.Column{
+			{Name: "runs", Unit: report.Count}, {Name: "median", Unit: wall.Unit}, {Name: "stddev", Unit: wall.Unit},
+			{Name: "min", Unit: wall.Unit}, {Name: "max", Unit: wall.Unit}, {Name: "outliers", Unit: report.Count},
+		},
+		Rows: []report.Row{{
+			"runs": len(wall.Samples), "median": summary.Median, "stddev": summary.Deviation,
+			"min": summary.Min, "max": summary.Max, "outliers": len(stats.Outliers(wall.Samples)),
+		}},
+	}
+}
+
+// shapeFindings says why the mean may mislead. A slow start also looks like
+// outliers and noise, so each cause is sought in what the one before leaves.
+func shapeFindings(wall report.Metric, warmup int) []report.Finding {
+	var findings []report.Finding
+	samples := wall.Samples
+	if slow := stats.SlowStart(samples); slow > 0 {
+		findings = append(findings, slowStart(samples, slow, warmup))
+		samples = samples[slow:]
+	}
+	if first, last, found := stats.Trend(samples); found {
+		return append(findings, trend(first, last))
+	}
+	if finding, found := outliers(samples); found {
+		return append(findings, finding)
+	}
+	if s := stats.Summarize(samples); len(findings) == 0 && len(samples) >= 5 && s.Deviation > noisySpread*s.Mean {
+		findings = append(findings, report.Finding{
+			Code: "noisy", Level: report.Note,
+			Message:  fmt.Sprintf("wall_time varies by %s between executions", units.Percent(100*s.Deviation/s.Mean)),
+			Evidence: fmt.Sprintf("from %s to %s", units.Duration(s.Min), units.Duration(s.Max)),
+			Next:     "perfrig host check looks for the cause; --precision 2% runs until the mean is known that well",
+		})
+	}
+	return findings
+}
+
+func slowStart(samples []float64, slow, warmup int) report.Finding {
+	which := "the first execution was"
+	if slow > 1 {
+		which = fmt.Sprintf("the first %d executions were", slow)
+	}
+	return report.Finding{
+		Code: "warmup_trend", Level: report.Warning,
+		Message:  which + " slower than all later ones, as with cold caches",
+		Evidence: fmt.Sprintf("%s at first, then a median of %s", units.Duration(samples[0]), units.Duration(stats.Median(samples[slow:]))),
+		Next:     fmt.Sprintf("--warmup %d leaves the slow start out of the mean", warmup+slow),
+	}
+}
+
+func trend(first, last float64) report.Finding {
+	evidence := fmt.Sprintf("a median of %s in the first third, and %s in the last", units.Duration(first), units.Duration(last))
+	if last < first {
+		return report.Finding{
+			Code: "warmup_trend", Level: report.Warning, Message: "executions kept getting faster, so the mean depends on how many ran",
+			Evidence: evidence, Next: "raise --warmup until the times settle",
+		}
+	}
+	return report.Finding{
+		Code: "slowing_trend", Level: report.Warning, Message: "executions kept getting slower, so the mean depends on how many ran",
+		Evidence: evidence, Next: "look for rising load or heat, or for files that pile up; a before: hook can reset them",
+	}
+}
+
+func outliers(samples []float64) (report.Finding, bool) {
+	positions := stats.Outliers(samples)
+	if len(positions) == 0 {
+		return report.Finding{}, false
+	}
+	var usual []float64
+	for i, sample := range samples {
+		if _, unusual := slices.BinarySearch(positions, i); !unusual {
+			usual = append(usual, sample)
+		}
+	}
+	all, rest := stats.Summarize(samples), stats.Summarize(usual)
+	return report.Finding{
+		Code: "outliers", Level: report.Note, Table: "spread",
+		Message: fmt.Sprintf("%s among %d executions moved the mean from %s to %s",
+			units.Plural(len(positions), "outlier"), len(samples), units.Duration(rest.Mean), units.Duration(all.Mean)),
+		Evidence: fmt.Sprintf("from %s to %s, around a median of %s", units.Duration(all.Min), units.Duration(all.Max), units.Duration(all.Median)),
+		Next:     "if the workload does the same each time, perfrig host check looks for what disturbed it",
+	}, math.Abs(all.Mean-rest.Mean) > outlierPull*rest.Mean
+}
+
+func charts(wall report.Metric) []report.Chart {
+	axis := chart.Axis{Label: wall.Name, Unit: wall.Unit}
+	rounds := make([]float64, len(wall.Rounds))
+	for i, round := range wall.Rounds {
+		rounds[i] = float64(round)
+	}
+	return []report.Chart{
+		chart.Distribution{Caption: chart.Caption{Title: "Distribution of wall_time"}, Axis: axis, Groups: []chart.Group{{Name: wall.Name, Values: wall.Samples}}},
+		chart.Plot{
+			Caption: chart.Caption{Title: "Executions in time order"}, X: chart.Axis{Label: "round"}, Y: axis,
+			Series: []chart.Series{{Name: wall.Name, X: rounds, Y: wall.Samples, Dots: true}},
+			Rules:  []chart.Rule{{At: wall.Value, Label: "mean"}},
+		},
+	}
+}
