@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -29,6 +30,23 @@ type Listing struct {
 // List notes what the globs match now. Relative ones start at dir, and **
 // crosses folders. Wildcards never lead into a run directory or into .git.
 func List(dir string, globs ...string) (*Listing, error) {
+	l, err := list(dir, globs)
+	if err != nil {
+		return nil, err
+	}
+	// File times move in ticks. A file written again within the tick of its
+	// last change, to the same size, would look untouched.
+	const tick = 10 * time.Millisecond
+	for _, info := range l.files {
+		if age := time.Since(time.Unix(0, changeTime(info))); age.Abs() < tick {
+			time.Sleep(tick)
+			break
+		}
+	}
+	return l, nil
+}
+
+func list(dir string, globs []string) (*Listing, error) {
 	l := &Listing{dir: dir, globs: globs, files: map[string]fs.FileInfo{}}
 	for _, glob := range globs {
 		if err := l.add(glob); err != nil {
@@ -44,7 +62,7 @@ func (l *Listing) Len() int { return len(l.files) }
 // Written returns the absolute paths, sorted, of the matching files that are
 // new or changed since the listing was made.
 func (l *Listing) Written() ([]string, error) {
-	now, err := List(l.dir, l.globs...)
+	now, err := list(l.dir, l.globs)
 	if err != nil {
 		return nil, err
 	}

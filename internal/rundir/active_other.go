@@ -1,0 +1,10 @@
+//go:build !linux
+
+package rundir
+
+import "os"
+
+func hold(*os.File) {}
+
+// IsActive is false, since no run is made on this system.
+func IsActive(string) bool { return false }

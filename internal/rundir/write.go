@@ -1,0 +1,153 @@
+package rundir
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+)
+
+// Writer stores a run as it goes.
+type Writer struct {
+	Dir string // as the user will name it
+	Abs string
+	Manifest
+
+	executions *os.File
+	size       int64 // of the whole lines in executions
+}
+
+// CheckTarget refuses a folder for a new run unless it is missing or empty.
+func CheckTarget(dir string) error {
+	entries, err := os.ReadDir(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return fmt.Errorf("cannot store the run: %w", err)
+	case IsRunListing(entries):
+		return fmt.Errorf("%s already holds a run, and a run is never overwritten; choose another folder", dir)
+	case len(entries) > 0:
+		return fmt.Errorf("%s is not empty; a run needs a folder of its own", dir)
+	}
+	return nil
+}
+
+// Create starts a run in dir, or when that is empty in a new folder under DefaultRoot.
+func Create(dir string, manifest Manifest) (*Writer, error) {
+	var err error
+	if dir == "" {
+		dir, err = newFolder(manifest)
+	} else if err = CheckTarget(dir); err == nil {
+		err = os.MkdirAll(dir, 0o777)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{Dir: dir, Manifest: manifest}
+	w.Format, w.Status = Format, Running
+	if w.Abs, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	// Of two perfrigs that were given one folder, only one creates this file.
+	w.executions, err = os.OpenFile(filepath.Join(dir, ExecutionsFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	hold(w.executions)
+	if err := w.Save(); err != nil {
+		_ = w.executions.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func newFolder(manifest Manifest) (string, error) {
+	if err := os.MkdirAll(DefaultRoot, 0o777); err != nil {
+		return "", fmt.Errorf("cannot store the run: %w; name another place with --out", err)
+	}
+	ignore := filepath.Join(DefaultRoot, ".gitignore")
+	if _, err := os.Lstat(ignore); err != nil {
+		_ = os.WriteFile(ignore, []byte("*\n"), 0o666)
+	}
+	name := filepath.Join(DefaultRoot, manifest.Started.UTC().Format("20060102T150405Z")+"-"+Slug(manifest.Recipe.Name))
+	for attempt, dir := 2, name; ; attempt++ {
+		if err := os.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {
+			return dir, err
+		}
+		dir = fmt.Sprintf("%s-%d", name, attempt)
+	}
+}
+
+// Slug makes any text fit for a file name.
+func Slug(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
+	})
+	if len(words) == 0 {
+		return "run"
+	}
+	slug := strings.Join(words, "-")
+	return strings.TrimRight(slug[:min(len(slug), 60)], "-")
+}
+
+// Folder names the folder of an execution, from the run directory.
+func Folder(id int, key resolved.Key) string {
+	return path.Join(ExecutionsDir, fmt.Sprintf("%04d-%s", id, Slug(key.Label())))
+}
+
+// Append stores a finished execution. When the disk is full it leaves no half line.
+func (w *Writer) Append(execution *Execution) error {
+	line, err := encode(execution, "")
+	if err != nil {
+		return err
+	}
+	if _, err := w.executions.Write(line); err != nil {
+		_ = w.executions.Truncate(w.size)
+		return err
+	}
+	w.size += int64(len(line))
+	return nil
+}
+
+// Save writes run.json.
+func (w *Writer) Save() error {
+	text, err := encode(w.Manifest, "  ")
+	if err != nil {
+		return err
+	}
+	return Replace(filepath.Join(w.Abs, ManifestFile), text)
+}
+
+// Close saves run.json, and marks the run as no longer being written.
+func (w *Writer) Close() error { return errors.Join(w.Save(), w.executions.Close()) }
+
+// Replace writes a file whole or not at all.
+func Replace(name string, content []byte) error {
+	draft := name + ".tmp"
+	err := os.WriteFile(draft, content, 0o666)
+	if err == nil {
+		err = os.Rename(draft, name)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+	}
+	return err
+}
+
+func encode(value any, indent string) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	err := encoder.Encode(value)
+	return text.Bytes(), err
+}

@@ -1,0 +1,107 @@
+// Package gitstate reads a checkout, and makes work trees of its commits.
+//
+// Nothing here writes to the user's repository. A work tree is a clone that
+// borrows its objects, since git worktree would leave an entry behind there
+// whenever perfrig is killed.
+package gitstate
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfrig/perfrig/internal/rundir"
+)
+
+// Git prepares a command, which lets the caller choose the user it runs as.
+type Git func(ctx context.Context, args ...string) *exec.Cmd
+
+// State returns the commit of the checkout that holds dir, and whether tracked
+// files differ from it. It is nil outside a checkout.
+func (g Git) State(ctx context.Context, dir string) *rundir.Git {
+	if Top(dir) == "" {
+		return nil
+	}
+	// A huge tree on a network file system must not hold the run up.
+	limited, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	status, err := g.run(limited, dir, "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no", "--no-ahead-behind")
+	if err != nil {
+		if commit, err := g.run(ctx, dir, "rev-parse", "--verify", "HEAD"); err == nil {
+			return &rundir.Git{Commit: strings.TrimSpace(commit)}
+		}
+		return nil
+	}
+	state := &rundir.Git{Dirty: new(false)}
+	for line := range strings.Lines(status) {
+		if commit, ok := strings.CutPrefix(line, "# branch.oid "); ok {
+			state.Commit = strings.TrimSpace(commit)
+		} else if !strings.HasPrefix(line, "#") {
+			state.Dirty = new(true)
+		}
+	}
+	if state.Commit == "(initial)" {
+		return nil
+	}
+	return state
+}
+
+// Top is the root of the checkout that holds dir, or "".
+func Top(dir string) string {
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if filepath.Dir(dir) == dir {
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// CheckOut makes a work tree of a commit of the checkout at top, with those of
+// its submodules that are checked out there.
+func (g Git) CheckOut(ctx context.Context, top, commit, tree string) error {
+	if _, err := g.run(ctx, top, "clone", "--quiet", "--shared", "--no-checkout", "--", top, tree); err != nil {
+		return err
+	}
+	if _, err := g.run(ctx, tree, "checkout", "--quiet", "--detach", commit, "--"); err != nil {
+		return err
+	}
+	files, err := g.run(ctx, tree, "ls-files", "--stage", "-z")
+	if err != nil {
+		return err
+	}
+	for entry := range strings.SplitSeq(files, "\x00") {
+		details, path, _ := strings.Cut(entry, "\t")
+		fields, module := strings.Fields(details), filepath.Join(top, path)
+		if len(fields) == 3 && fields[0] == "160000" && Top(module) == module {
+			if err := g.CheckOut(ctx, module, fields[1], filepath.Join(tree, path)); err != nil {
+				return fmt.Errorf("submodule %s: %w", path, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (g Git) run(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := g(ctx, append([]string{"git", "-C", dir}, args...)...)
+	// Within a git hook these point at the user's repository, whatever -C says.
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))
+	}
+	return string(output), nil
+}

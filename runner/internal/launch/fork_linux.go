@@ -1,0 +1,145 @@
+package launch
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// child is a process that is set up, and waits to execute.
+//
+// os/exec cannot make one. It shares the parent's memory until the exec, and
+// Linux then reports the parent's peak as the child's. So this is a real fork,
+// after which the child gives back the memory that it inherited.
+type child struct {
+	pid    int
+	gate   int // a byte written here lets it go on
+	script *script
+}
+
+// fork takes over the three files.
+func fork(request *Request, files []int) (*child, *ExecError) {
+	defer func() {
+		for _, file := range files {
+			_ = unix.Close(file)
+		}
+	}()
+	if len(files) != len(request.Files) {
+		return nil, failure("pass the standard files", unix.EMFILE)
+	}
+	gate, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, failure("fork", err)
+	}
+	c := &child{gate: gate[0]}
+	if c.script, err = newScript(request, files, gate); err == nil {
+		c.pid, err = c.script.fork()
+	}
+	_ = unix.Close(gate[1])
+	if err != nil {
+		c.close()
+		return nil, failure("fork", err)
+	}
+	if !c.ready() {
+		defer c.close()
+		_, _ = unix.Wait4(c.pid, nil, 0, nil)
+		if _, _, failed := c.outcome(); failed != nil {
+			return nil, failed
+		}
+		return nil, failure("fork", unix.ESRCH)
+	}
+	// 5 resets the peak to what is resident now, which is next to nothing.
+	_ = os.WriteFile("/proc/"+strconv.Itoa(c.pid)+"/clear_refs", []byte("5"), 0)
+	return c, nil
+}
+
+func (c *child) ready() bool {
+	for {
+		n, err := unix.Read(c.gate, make([]byte, 1))
+		if !errors.Is(err, unix.EINTR) {
+			return n == 1
+		}
+	}
+}
+
+func (c *child) release() { _ = unix.Send(c.gate, []byte{0}, unix.MSG_NOSIGNAL) }
+
+// outcome gives the time of the exec and the usage up to it, or what failed.
+func (c *child) outcome() (started time.Duration, before Usage, failed *ExecError) {
+	shared := c.script.shared
+	if shared.errno != 0 {
+		failed = &ExecError{Step: c.script.steps[shared.failed], Errno: shared.errno}
+	}
+	return time.Duration(shared.started.Nano()), usageOf(&shared.usage), failed
+}
+
+func (c *child) close() {
+	_ = unix.Close(c.gate)
+	if c.script != nil {
+		_ = unix.Munmap(c.script.memory)
+	}
+}
+
+func (s *script) fork() (int, error) {
+	maps, _ := os.ReadFile("/proc/self/maps")
+	for line := range strings.Lines(string(maps)) {
+		addresses, rest, _ := strings.Cut(line, " ")
+		if !strings.HasPrefix(rest, "rw-p") || s.shared.regionCount == len(s.shared.regions) {
+			continue
+		}
+		from, to, _ := strings.Cut(addresses, "-")
+		start, _ := strconv.ParseUint(from, 16, 64)
+		end, _ := strconv.ParseUint(to, 16, 64)
+		s.shared.regions[s.shared.regionCount] = region{uintptr(start), uintptr(end)}
+		s.shared.regionCount++
+	}
+	pid, errno := forkAndRun(s.shared, uintptr(os.Getpagesize()))
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(pid), nil
+}
+
+// forkAndRun returns only in the parent. The child has one thread and no
+// runtime, and soon no heap or globals either: it must not allocate, grow its
+// stack, take a signal, or touch anything but shared and its own frame.
+//
+//go:nosplit
+//go:norace
+//go:nocheckptr
+func forkAndRun(shared *shared, page uintptr) (uintptr, syscall.Errno) {
+	all, former := ^uint64(0), uint64(0)
+	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, uintptr(unsafe.Pointer(&all)), uintptr(unsafe.Pointer(&former)), signalSetSize, 0, 0)
+	pid, _, errno := syscall.RawSyscall6(unix.SYS_CLONE, uintptr(unix.SIGCHLD), 0, 0, 0, 0, 0)
+	if pid != 0 || errno != 0 {
+		_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, uintptr(unsafe.Pointer(&former)), 0, signalSetSize, 0, 0)
+		return pid, errno
+	}
+
+	frame := uintptr(unsafe.Pointer(&all)) &^ (page - 1)
+	keepFrom, keepTo := frame-page, frame+2*page
+	for _, r := range shared.regions[:shared.regionCount] {
+		if below := min(r.end, keepFrom); r.start < below {
+			_, _, _ = syscall.RawSyscall6(unix.SYS_MADVISE, r.start, below-r.start, unix.MADV_DONTNEED, 0, 0, 0)
+		}
+		if above := max(r.start, keepTo); above < r.end {
+			_, _, _ = syscall.RawSyscall6(unix.SYS_MADVISE, above, r.end-above, unix.MADV_DONTNEED, 0, 0, 0)
+		}
+	}
+	for i := range shared.callCount {
+		c := &shared.calls[i]
+		if _, _, errno := syscall.RawSyscall6(c.number, c.args[0], c.args[1], c.args[2], c.args[3], c.args[4], 0); errno != 0 {
+			shared.failed, shared.errno = i, errno
+			break
+		}
+	}
+	for {
+		_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT_GROUP, 127, 0, 0, 0, 0, 0)
+	}
+}

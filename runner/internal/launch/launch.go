@@ -1,0 +1,82 @@
+// Package launch starts a process tree, measures it and ends it.
+//
+// The work is done by a launcher: a second copy of this program, in a session
+// of its own. It adopts whatever the workload orphans, so no child escapes by
+// setsid, and it ends them all when its socket closes, so none outlives even a
+// perfrig that was killed. Being idle otherwise, it also reads the clock the
+// moment the workload exits.
+package launch
+
+import (
+	"os"
+	"syscall"
+	"time"
+)
+
+// Request describes a process to start.
+type Request struct {
+	Path string // absolute
+	Args []string
+	Env  []string
+	Dir  string
+	// Files become standard input, output and error.
+	Files [3]*os.File `json:"-"`
+	// Terminal makes standard output the controlling terminal.
+	Terminal bool
+	// Keep lets what the process leaves running live until the launcher is closed.
+	Keep bool
+
+	User        *User // nil keeps perfrig's own
+	CPUs        []int // the only ones to run on
+	MemoryNodes []int // the only ones to allocate from
+	NoASLR      bool
+	NoHugePages bool
+}
+
+// User is whom a process runs as.
+type User struct {
+	UID, GID uint32
+	Groups   []uint32
+}
+
+// Ending asks a process tree to end, and kills what is left of it after Grace.
+type Ending struct {
+	Signal syscall.Signal
+	// MainFirst signals the main process alone, and the others once it has exited.
+	MainFirst bool
+	Grace     time.Duration
+}
+
+// Result is how a process tree ended, and what it used from its exec on.
+type Result struct {
+	ExitCode int
+	Signal   string // such as SIGSEGV, if one ended the main process
+	// Ended is true when an Ending came before the main process had exited, and
+	// Killed when its grace then ran out.
+	Ended, Killed bool
+	// Leftovers counts the processes that outlived the main one and had to be
+	// ended, and Survivors those that could not be.
+	Leftovers, Survivors int
+
+	Wall time.Duration // of the main process
+	Usage
+}
+
+// Usage adds up all processes of the tree, except PeakRSS, which is the largest one's.
+type Usage struct {
+	User, System                           time.Duration
+	PeakRSS                                int64 // bytes
+	MinorFaults, MajorFaults               int64
+	VoluntarySwitches, InvoluntarySwitches int64
+	ReadBytes, WrittenBytes                int64
+}
+
+// ExecError means that the process could not be set up or executed. The
+// launcher is still usable.
+type ExecError struct {
+	Step  string // what was being done, such as "execute"
+	Errno syscall.Errno
+}
+
+func (e *ExecError) Error() string { return "cannot " + e.Step + ": " + e.Errno.Error() }
+func (e *ExecError) Unwrap() error { return e.Errno }

@@ -1,0 +1,32 @@
+//go:build !linux
+
+package launch
+
+import (
+	"errors"
+	"syscall"
+)
+
+// ErrUnsupported is nil where processes can be launched.
+var ErrUnsupported = errors.New("running a workload needs Linux; analyze and compare work here")
+
+// Launcher cannot start anything on this system.
+type Launcher struct{}
+
+// Start fails.
+func (*Launcher) Start(*Request) (int, error) { return 0, ErrUnsupported }
+
+// Release does nothing.
+func (*Launcher) Release() {}
+
+// End does nothing.
+func (*Launcher) End(Ending) {}
+
+// Wait fails.
+func (*Launcher) Wait() (Result, error) { return Result{}, ErrUnsupported }
+
+// Close does nothing.
+func (*Launcher) Close() {}
+
+// SignalNamed knows no signal.
+func SignalNamed(string) syscall.Signal { return 0 }

@@ -1,0 +1,142 @@
+package launch
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// exit is a process that was waited for.
+type exit struct {
+	pid    int
+	at     time.Duration // on the monotonic clock
+	status unix.WaitStatus
+	usage  unix.Rusage
+}
+
+// reap waits for children, adopted ones too, until none is left or the one with pid last has exited.
+func reap(last int) <-chan exit {
+	exits := make(chan exit, 64)
+	go func() {
+		defer close(exits)
+		for {
+			var e exit
+			var now unix.Timespec
+			var err error
+			e.pid, err = unix.Wait4(-1, &e.status, unix.WALL, &e.usage)
+			_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
+			if errors.Is(err, unix.EINTR) {
+				continue
+			}
+			if err != nil {
+				return
+			}
+			e.at = time.Duration(now.Nano())
+			exits <- e
+			if e.pid == last {
+				return
+			}
+		}
+	}()
+	return exits
+}
+
+// tree is the launcher's descendants.
+type tree struct {
+	main      int
+	exits     <-chan exit
+	ended     *exit // the main process, once it has
+	usage     Usage
+	leftovers int
+}
+
+// note counts a process. The kernel has already added to it the children that it waited for.
+func (t *tree) note(e exit) {
+	t.usage = t.usage.plus(usageOf(&e.usage), 1)
+	if e.pid == t.main && t.ended == nil {
+		t.ended = &e
+	}
+}
+
+// drain reports whether the tree became empty within the given time.
+func (t *tree) drain(within time.Duration, quit <-chan struct{}) bool {
+	timer := time.NewTimer(within)
+	defer timer.Stop()
+	for {
+		select {
+		case e, more := <-t.exits:
+			if !more {
+				return true
+			}
+			t.note(e)
+		case <-timer.C:
+			return false
+		case <-quit:
+			return false
+		}
+	}
+}
+
+// signal returns how many processes it reached.
+func (t *tree) signal(number syscall.Signal, mainOnly bool) int {
+	pids := []int{t.main}
+	if !mainOnly {
+		pids = descendants()
+	}
+	for _, pid := range pids {
+		_ = unix.Kill(pid, number)
+	}
+	return len(pids)
+}
+
+// clear waits for pause, signals what is left, and kills it after grace. It
+// returns the number of survivors.
+func (t *tree) clear(number syscall.Signal, pause, grace time.Duration, quit <-chan struct{}) int {
+	if t.drain(pause, quit) {
+		return 0
+	}
+	t.leftovers = t.signal(number, false)
+	if t.drain(grace, quit) {
+		return 0
+	}
+	return t.kill()
+}
+
+// kill repeats itself, since a process may fork between the search and the signal.
+func (t *tree) kill() (survivors int) {
+	for start := time.Now(); time.Since(start) < killPatience; {
+		survivors = t.signal(unix.SIGKILL, false)
+		if t.drain(10*time.Millisecond, nil) {
+			return 0
+		}
+	}
+	return max(survivors, 1)
+}
+
+// descendants lists the processes below this one, parents first.
+func descendants() []int {
+	entries, _ := os.ReadDir("/proc")
+	children := map[int][]int{}
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		// "pid (name) state parent …", where the name may hold anything.
+		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
+		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
+			parent, _ := strconv.Atoi(string(fields[1]))
+			children[parent] = append(children[parent], pid)
+		}
+	}
+	found := children[os.Getpid()]
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i]]...)
+	}
+	return found
+}

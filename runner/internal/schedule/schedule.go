@@ -1,0 +1,125 @@
+// Package schedule decides the order of a run's executions.
+//
+// A host's speed drifts, so running all of A and then all of B finds
+// differences that are not there. Variants therefore take turns, in an order
+// drawn afresh for each round from the run's seed.
+package schedule
+
+import (
+	"hash/fnv"
+	"iter"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+)
+
+// LeastRounds is where a run count that perfrig chooses starts.
+const LeastRounds = 10
+
+// Phase is one pass of one workload, with a series for each variant.
+type Phase struct {
+	Series []*resolved.Series
+	// Ordinary holds, for a pass with a build of its own, the clean series
+	// whose builds it overwrites.
+	Ordinary []*resolved.Series
+}
+
+// Step is one execution to come.
+type Step struct {
+	Series *resolved.Series
+	Round  int // from 1; warm-ups count apart
+	Warmup bool
+}
+
+// Phases orders a recipe: workload by workload, each with its clean pass first.
+// Passes with a build of their own come last of all.
+func Phases(recipe *resolved.Recipe) []*Phase {
+	var phases []*Phase
+	byPass := map[[2]string]*Phase{}
+	clean := map[[2]string]*resolved.Series{}
+	for i := range recipe.Series {
+		series := &recipe.Series[i]
+		workload := series.WorkloadID()
+		phase := byPass[[2]string{workload, series.Pass}]
+		if phase == nil {
+			phase = &Phase{}
+			byPass[[2]string{workload, series.Pass}], phases = phase, append(phases, phase)
+		}
+		phase.Series = append(phase.Series, series)
+		if variant := [2]string{workload, series.Variant}; series.Pass == resolved.CleanPass {
+			clean[variant] = series
+		} else if ordinary := clean[variant]; ordinary != nil && series.Build != nil && !SameBuild(series.Build, ordinary.Build) {
+			phase.Ordinary = append(phase.Ordinary, ordinary)
+		}
+	}
+	slices.SortStableFunc(phases, func(a, b *Phase) int { return min(len(a.Ordinary), 1) - min(len(b.Ordinary), 1) })
+	return phases
+}
+
+// SameBuild reports whether two builds in one folder give the same program.
+func SameBuild(a, b *resolved.Build) bool { return reflect.DeepEqual(a, b) }
+
+// Rounds is how many measured rounds a series has at the least.
+func Rounds(series *resolved.Series) int {
+	if series.Runs == 0 || series.Precision > 0 && series.Runs == 1 {
+		return LeastRounds
+	}
+	return series.Runs
+}
+
+// OpenEnded reports whether the series may get more rounds than that.
+func OpenEnded(series *resolved.Series) bool { return series.Runs == 0 || series.Precision > 0 }
+
+// Steps gives the phase's executions. After the planned rounds, open-ended
+// series go on for as long as more says so, given the rounds that are done.
+func (p *Phase) Steps(seed uint32, more func(rounds int) bool) iter.Seq[Step] {
+	fixed := p.Series[0].Order == resolved.Fixed
+	return func(yield func(Step) bool) {
+		name := fnv.New64a()
+		_, _ = name.Write([]byte(p.Series[0].Label()))
+		r := &rounds{yield: yield}
+		groups := slices.Collect(slices.Chunk(p.Series, 1))
+		if !fixed {
+			r.random, groups = rand.New(rand.NewPCG(uint64(seed), name.Sum64())), [][]*resolved.Series{p.Series}
+		}
+		for _, group := range groups {
+			r.planned(group, true, func(s *resolved.Series) int { return s.Warmup })
+			r.planned(group, false, Rounds)
+		}
+		open := slices.DeleteFunc(slices.Clone(p.Series), func(s *resolved.Series) bool { return !OpenEnded(s) })
+		done := 0
+		for _, series := range open {
+			done = max(done, Rounds(series))
+		}
+		for ; len(open) > 0 && !r.stopped && more(done); done++ {
+			r.one(slices.Clone(open), done+1, false)
+		}
+	}
+}
+
+type rounds struct {
+	yield   func(Step) bool
+	random  *rand.Rand // nil keeps the written order
+	stopped bool
+}
+
+func (r *rounds) planned(group []*resolved.Series, warmup bool, count func(*resolved.Series) int) {
+	for round := 1; !r.stopped; round++ {
+		due := slices.DeleteFunc(slices.Clone(group), func(s *resolved.Series) bool { return count(s) < round })
+		if len(due) == 0 {
+			return
+		}
+		r.one(due, round, warmup)
+	}
+}
+
+func (r *rounds) one(due []*resolved.Series, round int, warmup bool) {
+	if r.random != nil {
+		r.random.Shuffle(len(due), func(i, j int) { due[i], due[j] = due[j], due[i] })
+	}
+	for _, series := range due {
+		r.stopped = r.stopped || !r.yield(Step{series, round, warmup})
+	}
+}

@@ -1,0 +1,56 @@
+package streams
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/rundir"
+)
+
+// Printed reports whether a line of the execution's output matches.
+func Printed(folder string, pattern *regexp.Regexp) bool {
+	for _, name := range []string{rundir.StderrLog, rundir.StdoutLog} {
+		if holds(filepath.Join(folder, name), pattern) {
+			return true
+		}
+	}
+	return false
+}
+
+func holds(path string, pattern *regexp.Regexp) bool {
+	log, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer log.Close()
+	for lines := input.Lines(log); lines.Scan(); {
+		if pattern.Match(input.Plain(lines.Bytes())) {
+			return true
+		}
+	}
+	return false
+}
+
+// Tail is the last lines of a log, without colours.
+func Tail(path string) string {
+	const size, count = 2048, 10
+	log, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer log.Close()
+	_, err = log.Seek(-size, io.SeekEnd)
+	startsMidLine := err == nil
+	var last []string
+	for lines := input.Lines(log); lines.Scan(); {
+		last = append(last, string(input.Plain(lines.Bytes())))
+	}
+	if startsMidLine && len(last) > 1 {
+		last = last[1:]
+	}
+	return strings.ToValidUTF8(strings.TrimSpace(strings.Join(last[max(0, len(last)-count):], "\n")), "\ufffd")
+}

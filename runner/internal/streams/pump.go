@@ -1,0 +1,81 @@
+package streams
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	chunkSize = 128 << 10
+	pipeSize  = 1 << 20
+	// gather is how long the pump rests after a small read. A workload that
+	// prints line by line would otherwise pay for waking it on every line.
+	gather = time.Millisecond
+	// patience bounds the wait for a process that could not be ended and still holds the stream.
+	patience = time.Second
+)
+
+var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
+// pump copies one stream to its log.
+type pump struct {
+	source, log *os.File
+	rests       bool
+	subscribers []chan struct{}
+	finishing   atomic.Bool
+	done        chan struct{}
+	err         error
+}
+
+func newPump(source, log *os.File, rests bool) *pump {
+	return &pump{source: source, log: log, rests: rests, done: make(chan struct{})}
+}
+
+// subscribe returns a channel that tells of growth of the log. It is called before run.
+func (p *pump) subscribe() <-chan struct{} {
+	grown := make(chan struct{}, 1)
+	p.subscribers = append(p.subscribers, grown)
+	return grown
+}
+
+func (p *pump) run(broken chan<- struct{}) {
+	defer close(p.done)
+	chunk := chunks.Get().(*[chunkSize]byte)
+	defer chunks.Put(chunk)
+	// Once the process has ended, no more than a full pipe can be its own.
+	for late := 0; late <= 2*pipeSize; {
+		finishing := p.finishing.Load()
+		if finishing {
+			_ = p.source.SetReadDeadline(time.Now().Add(patience))
+		}
+		n, err := p.source.Read(chunk[:])
+		if finishing {
+			late += n
+		}
+		if n > 0 && p.err == nil {
+			if _, p.err = p.log.Write(chunk[:n]); p.err != nil {
+				notify(broken)
+			}
+			for _, grown := range p.subscribers {
+				notify(grown)
+			}
+		}
+		if err != nil { // a pty ends with EIO rather than EOF
+			return
+		}
+		if p.rests && n < 4096 && !p.finishing.Load() {
+			time.Sleep(gather)
+		}
+	}
+}
+
+func (p *pump) finish() error {
+	p.finishing.Store(true)
+	_ = p.source.SetReadDeadline(time.Now().Add(patience))
+	<-p.done
+	_ = p.source.Close()
+	return errors.Join(p.err, p.log.Close())
+}
