@@ -1,5 +1,52 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
 
-func hostCommand() *cobra.Command { return &cobra.Command{Use: "host"} }
+	"github.com/spf13/cobra"
+
+	"github.com/perfrig/perfrig/analyze"
+	"github.com/perfrig/perfrig/capture"
+	"github.com/perfrig/perfrig/internal/topology"
+)
+
+func hostCommand() *cobra.Command {
+	return group(&cobra.Command{Use: "host", Short: "Describe this machine, and make it quiet for measuring"},
+		hostShowCommand())
+}
+
+// hostSubcommand adds what all of them share: the output flags and --root.
+func hostSubcommand(cmd *cobra.Command, run func(root string, out *output, args []string) error) *cobra.Command {
+	out := addOutputFlags(cmd)
+	root := cmd.Flags().String("root", "/", "work on the copy of /sys and /proc under `DIR`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case *root == "": // an unset shell variable must not mean this host
+			return errors.New("--root is empty: name the folder that holds sys/ and proc/")
+		case !cmd.Flags().Changed("root") && runtime.GOOS != "linux":
+			return fmt.Errorf("%s needs Linux", cmd.CommandPath())
+		}
+		if _, err := os.Stat(filepath.Join(*root, topology.CPUDir)); err != nil {
+			return fmt.Errorf("%s has no %s: --root takes a folder that holds sys/ and proc/", *root, topology.CPUDir)
+		}
+		return run(*root, out, args)
+	}
+	return cmd
+}
+
+func hostShowCommand() *cobra.Command {
+	return hostSubcommand(&cobra.Command{
+		Use:   "show",
+		Short: "Print the fingerprint that every run records",
+		Example: `  perfrig host show
+  perfrig host show --table facts --format csv`,
+		Args: arguments(0, 0),
+	}, func(root string, out *output, _ []string) error {
+		facts, unreadable := capture.Fingerprint(root, ".")
+		return out.writeSection(analyze.Host(facts, unreadable, capture.Conditions(root)))
+	})
+}

@@ -1,10 +1,146 @@
 // Package host reports on the machines of a run.
+//
+// A quiet host takes one line of the terminal. Its facts are no metrics of the
+// run, so that a comparison never calls more cores "better"; and a condition
+// becomes a finding only when it was large enough to move a result.
 package host
 
 import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
+// Name is the analyzer's name in a report.
+const Name = "host"
+
 // Sections gives a section for each host.
-func Sections(*rundir.Run) []report.Section { return nil }
+func Sections(run *rundir.Run) []report.Section {
+	var sections []report.Section
+	for i := range run.Hosts {
+		h := &run.Hosts[i]
+		section := describe(h)
+		if len(h.Knobs) > 0 {
+			section.Tables = slices.Insert(section.Tables, 0, KnobTable(h.Knobs))
+		}
+		section.Findings = append(knobFindings(h.Knobs), conditionFindings(h, usageOf(run, h.Name))...)
+		sections = append(sections, section)
+	}
+	return sections
+}
+
+func usageOf(run *rundir.Run, host string) usage {
+	used := usage{foreign: slices.ContainsFunc(run.Recipe.Series, func(s resolved.Series) bool { return s.Attach != nil })}
+	for _, e := range run.Executions {
+		if e.Host == host && e.Times != nil && e.Times.User != nil && e.Times.System != nil {
+			used.cpuTime += float64(*e.Times.User + *e.Times.System)
+		}
+	}
+	return used
+}
+
+// Show describes a host on its own, outside any run.
+func Show(h *rundir.Host) report.Section {
+	section := describe(h)
+	section.Tables = slices.Insert(section.Tables, 0, overview(h))
+	for _, figure := range []struct{ name, fact, unit string }{
+		{"sockets", "sockets", report.Count}, {"cores", "cores", report.Count}, {"threads", rundir.FactCPUCount, report.Count},
+		{"numa_nodes", "numa_nodes", report.Count}, {"memory", "memory_bytes", report.Bytes},
+	} {
+		if value, err := strconv.ParseFloat(h.Fingerprint[figure.fact], 64); err == nil {
+			section.Metrics = append(section.Metrics, report.Metric{Name: figure.name, Unit: figure.unit, Statistic: "value", Value: value, Detail: true})
+		}
+	}
+	return section
+}
+
+func describe(h *rundir.Host) report.Section {
+	section := report.Section{Analyzer: Name, Title: headline(h), Host: h.Name, Tables: []report.Table{factTable(h)}}
+	if len(h.Before) > 0 {
+		section.Tables = append(section.Tables, conditionTable(h))
+	}
+	return section
+}
+
+// headline is the one line that a quiet host gets.
+func headline(h *rundir.Host) string {
+	facts := h.Fingerprint
+	parts := []string{strings.NewReplacer("(R)", "", "(TM)", "", " Processor", "", " CPU", "").Replace(facts[rundir.FactCPUModel])}
+	if count, err := strconv.Atoi(facts[rundir.FactCPUCount]); err == nil {
+		parts = append(parts, units.Plural(count, "CPU"))
+	}
+	if facts["hypervisor"] != "" {
+		parts = append(parts, "virtual")
+	}
+	if before, known := h.Before[rundir.Load1]; known {
+		load := "load " + strconv.FormatFloat(before, 'f', 1, 64)
+		if after, known := h.After[rundir.Load1]; known {
+			load += " to " + strconv.FormatFloat(after, 'f', 1, 64)
+		}
+		parts = append(parts, load)
+	}
+	if line := joined(", ", parts...); line != "" {
+		return "Host: " + line
+	}
+	return "Host"
+}
+
+// joined leaves out the parts that are empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+func factTable(h *rundir.Host) report.Table {
+	table := report.Table{
+		Name: "facts", Title: "All facts", Whole: true, Detail: true,
+		Columns: []report.Column{{Name: "name"}, {Name: "value"}},
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.Fingerprint)) {
+		table.Rows = append(table.Rows, report.Row{"name": name, "value": h.Fingerprint[name]})
+	}
+	if len(h.Unreadable) > 0 {
+		table.Columns = append(table.Columns, report.Column{Name: "unreadable"})
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.Unreadable)) {
+		table.Rows = append(table.Rows, report.Row{"name": name, "unreadable": h.Unreadable[name]})
+	}
+	return table
+}
+
+func conditionTable(h *rundir.Host) report.Table {
+	table := report.Table{
+		Name: "conditions", Title: "Conditions", Whole: true, Detail: true,
+		Columns: []report.Column{{Name: "name"}, {Name: "unit", Detail: true}},
+	}
+	for _, name := range []string{"before", "after", "change"} {
+		if name == "before" || len(h.After) > 0 {
+			table.Columns = append(table.Columns, report.Column{Name: name, UnitFrom: "unit"})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.Before)) {
+		row := report.Row{"name": name, "unit": conditionUnit(name), "before": h.Before[name]}
+		if after, known := h.After[name]; known {
+			row["after"], row["change"] = after, after-h.Before[name]
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+func conditionUnit(name string) string {
+	switch {
+	case name == rundir.Clock || strings.HasSuffix(name, "_time"):
+		return report.Nanoseconds
+	case name == rundir.AvailableMemory || name == rundir.SwappedIn || name == rundir.SwappedOut:
+		return report.Bytes
+	case name == rundir.Temperature:
+		return "°C"
+	}
+	return report.Count
+}

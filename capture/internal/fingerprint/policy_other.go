@@ -1,0 +1,5 @@
+//go:build !linux
+
+package fingerprint
+
+func memoryPolicy() string { return "" }
