@@ -61,7 +61,7 @@ func (s *sheet) processors(all []topology.Processor) {
 func (s *sheet) smt(m *topology.Machine) {
 	s.copy("smt_control", topology.CPUDir+"/smt/control")
 	switch {
-	case len(m.Cores) < len(m.Online):
+	case len(m.Cores) < len(m.Online) && !strings.HasSuffix(s.facts["smt_control"], "off"):
 		s.set(rundir.FactSMT, "on")
 	case strings.HasPrefix(s.facts["smt_control"], "not"):
 		s.set(rundir.FactSMT, "unsupported")
