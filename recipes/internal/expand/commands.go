@@ -1,0 +1,170 @@
+package expand
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/recipes/internal/document"
+	"github.com/perfrig/perfrig/recipes/internal/grammar"
+	"github.com/perfrig/perfrig/recipes/internal/shell"
+	"github.com/perfrig/perfrig/recipes/internal/template"
+)
+
+// buildVariables are read by make's implicit rules, CMake, cgo and cargo
+// without being named in the build command.
+const buildVariables = "CC CXX CPP FC AR AS LD CFLAGS CXXFLAGS CPPFLAGS FFLAGS ASFLAGS LDFLAGS LDLIBS LIBS MAKEFLAGS " +
+	"CMAKE_* NVCC* CUDAFLAGS HIPCC* GOFLAGS GOAMD64 GOARM64 GOARCH GOEXPERIMENT GOTOOLCHAIN CGO_* RUSTFLAGS RUSTC RUSTUP_TOOLCHAIN CARGO_*"
+
+var identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
+
+// target finds the last layer that says what to measure.
+func (s *scope) target() (command, attach *document.Node) {
+	for _, l := range slices.Backward(s.layers) {
+		if attach := s.filledKey("attach", l.Get("attach")); !attach.Empty() {
+			return nil, attach
+		}
+		if command := l.Get("command"); command != nil {
+			return command, nil
+		}
+	}
+	return nil, nil
+}
+
+func (s *scope) command(n *document.Node) resolved.Command {
+	var args []template.Word
+	for _, l := range s.layers {
+		args = append(args, s.arguments(l.Get("args"))...)
+	}
+	before := s.problems.Count()
+	var alone, command resolved.Command
+	if n.Kind == document.List {
+		words := s.arguments(n)
+		alone, command = shell.Vector(words), shell.Vector(append(words, args...))
+	} else {
+		filled, complete := s.fill(n)
+		if !complete && (s.CheckOnly || s.problems.Any()) {
+			filled = withStandIns(filled)
+		}
+		if alone = s.script("command", n, filled, nil); len(args) == 0 {
+			command = alone
+		} else {
+			command = s.script("command", n, filled, args)
+		}
+	}
+	undecided := s.problems.Count() > before || len(n.Items) > 0 && (s.CheckOnly || s.problems.Any())
+	if !undecided && (len(alone) == 0 || alone[0] == "") {
+		s.problems.Addf(n.At, "the command is empty; name a program")
+	}
+	return command
+}
+
+// withStandIns lets a script be checked before its values are known.
+func withStandIns(filled template.Filled) template.Filled {
+	for i := range filled {
+		if filled[i].Filled && filled[i].Words == nil {
+			filled[i].Words = []template.Word{template.Plain("1")}
+		}
+	}
+	return filled
+}
+
+func (s *scope) script(key string, n *document.Node, filled template.Filled, args []template.Word) resolved.Command {
+	command, err := shell.Command(filled, args)
+	if err != nil {
+		s.problems.Addf(n.At, "%s: %v", key, err)
+	}
+	return command
+}
+
+// hook returns a hook and the depth of the layer that it comes from.
+func (s *scope) hook(key string) (resolved.Command, int) {
+	for depth, l := range slices.Backward(s.layers) {
+		if n := l.Get(key); n != nil {
+			if command, complete := s.hookCommand(key, n); complete {
+				return command, depth
+			}
+		}
+	}
+	return nil, 0
+}
+
+// hookCommand is incomplete if the hook uses something that is unset.
+func (s *scope) hookCommand(key string, n *document.Node) (command resolved.Command, complete bool) {
+	if n.Kind != document.Scalar {
+		var words []template.Word
+		for _, item := range n.Items {
+			filled, complete := s.fill(item)
+			if !complete {
+				return nil, false
+			}
+			words = append(words, filled.Words()...)
+		}
+		return shell.Vector(words), true
+	}
+	filled, complete := s.fill(n)
+	switch {
+	case !complete:
+		s.script(key, n, withStandIns(filled), nil)
+		return nil, false
+	case filled.Sole() && len(filled[0].Words) != 1:
+		return shell.Vector(filled[0].Words), true
+	case filled.Sole():
+		filled = filled[0].Words[0].Source()
+	}
+	return s.script(key, n, filled, nil), true
+}
+
+// env merges the env of some layers.
+func (s *scope) env(layers stack) resolved.Env {
+	env := resolved.Env{}
+	for _, l := range layers {
+		for _, entry := range l.Get("env").Pairs() {
+			if entry.Value.Empty() {
+				env[entry.Name] = nil
+				continue
+			}
+			missing := blank // as in a shell: "/opt/lib:{{env.LD_LIBRARY_PATH}}"
+			if len(template.Parse(entry.Value.Text)) == 1 {
+				missing = drop
+			}
+			if filled, complete := s.fillWith(entry.Value, missing); complete {
+				env[entry.Name] = new(filled.Word().Text())
+			}
+		}
+	}
+	return env
+}
+
+// downTo returns the layers as far as depth, and the command line.
+func (s *scope) downTo(depth int) stack {
+	var layers stack
+	for i, l := range s.layers {
+		if i <= depth || l.level == grammar.CommandLine {
+			layers = append(layers, l)
+		}
+	}
+	return layers
+}
+
+// build leaves out the env of deeper layers, so that variants which differ only
+// at run time share a build. What a build is known to read stays in, or two
+// variants would measure one binary.
+func (s *scope) build(env resolved.Env) *resolved.Build {
+	command, depth := s.hook("build")
+	if len(command) == 0 {
+		return nil
+	}
+	if s.layers[depth].level == grammar.CommandLine {
+		depth = 0 // --build is for all series alike
+	}
+	build := &resolved.Build{Command: command, Env: s.env(s.downTo(depth))}
+	reads := append(strings.Fields(buildVariables), identifier.FindAllString(command.String(), -1)...)
+	for name := range env {
+		if matchesAny(reads, name) {
+			build.Env[name] = env[name]
+		}
+	}
+	return build
+}

@@ -1,0 +1,243 @@
+package expand
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/units"
+	"github.com/perfrig/perfrig/recipes/internal/document"
+	"github.com/perfrig/perfrig/recipes/internal/grammar"
+)
+
+// Defaults of a series.
+const (
+	runsToCompare  = 10
+	defaultCapture = "counters"
+	defaultSignal  = "INT"
+	defaultGrace   = 10 * time.Second
+)
+
+// The grammar has accepted every value that these read.
+
+func integer(n *document.Node) int {
+	number, _ := strconv.Atoi(n.Or("0"))
+	return number
+}
+
+func duration(n *document.Node) time.Duration {
+	length, _ := units.ParseDuration(n.Or("0"))
+	return length
+}
+
+func percent(n *document.Node) float64 {
+	share, _ := units.ParsePercent(n.Or("0%"))
+	return share
+}
+
+func (s *scope) get(key string) *document.Node { return s.setting(key, s.layers) }
+
+// own is get for the keys that an extra pass does not take from other layers.
+func (s *scope) own(key string) *document.Node {
+	if s.key.Pass == resolved.CleanPass {
+		return s.get(key)
+	}
+	return s.setting(key, slices.DeleteFunc(slices.Clone(s.layers), func(l layer) bool { return l.level != grammar.Pass }))
+}
+
+// enabled takes a switch whose param is unset for off.
+func (s *scope) enabled() bool {
+	if s.layers.last("enabled").Empty() || s.choices.passes[s.key.Pass] {
+		return true
+	}
+	return s.get("enabled").True() || s.CheckOnly
+}
+
+func (s *scope) series() resolved.Series {
+	series := resolved.Series{Key: s.key}
+	command, attach := s.target()
+	if attach == nil && command.Empty() && !s.CheckOnly {
+		s.problems.Addf(s.layers[0].At, "%q has no command; give one after --, as in: perfrig run RECIPE -- ./app, or add command: to the recipe", s.key.Workload)
+	}
+	s.checkParams()
+	if attach != nil {
+		series.Attach = s.attach(attach)
+	} else if !command.Empty() {
+		series.Command = s.command(command)
+	}
+	series.Env = s.env(s.layers)
+	series.Build = s.build(series.Env)
+	series.BuildMode = s.get("build_mode").Or("")
+	series.Before, _ = s.hook("before")
+	series.After, _ = s.hook("after")
+	s.place(&series)
+	s.schedule(&series)
+
+	series.Timeout = duration(s.get("timeout"))
+	series.Stop = stop(s.get("stop"))
+	series.PTY = s.get("pty").True()
+	series.IgnoreFailure = s.get("ignore_failure").True()
+
+	series.Host = s.knobs()
+	series.Captures = s.captures()
+	for _, glob := range s.get("collect").Each() {
+		series.Collect = append(series.Collect, resolved.Text(glob.Text))
+	}
+	series.Require = requirements(s.get("require"))
+	series.Metrics = metrics(s.get("metrics"))
+	series.Limits = s.limits()
+	for _, l := range s.layers {
+		for _, pattern := range l.Get("record_env").Each() {
+			s.Env.record(pattern.Text)
+		}
+	}
+	return series
+}
+
+func (s *scope) dir() string { return from(s.Base, s.get("dir").Or(".")) }
+
+// place says where the series runs, and sees that what must be there already is.
+func (s *scope) place(series *resolved.Series) {
+	series.Dir, series.Input = s.dir(), s.get("input").Or("")
+	if revision := s.get("revision"); revision.Or("") != "" {
+		series.Revision = s.commit(revision, series.Dir)
+		return
+	}
+	at := s.Root.At
+	if dir := s.get("dir"); dir != nil {
+		at = dir.At
+	}
+	if info, err := os.Stat(series.Dir); !s.hooked && (err != nil || !info.IsDir()) {
+		s.problems.Addf(at, "dir: there is no folder %s; a relative dir starts at %s", series.Dir, s.Base)
+	}
+	s.hooked = s.hooked || series.Build != nil || series.Before != nil
+	if series.Input != "" && !s.hooked {
+		if info, err := os.Stat(from(series.Dir, series.Input)); err != nil || info.IsDir() {
+			s.problems.Addf(s.get("input").At, "input: there is no file %s; a relative one starts at dir", from(series.Dir, series.Input))
+		}
+	}
+}
+
+func (s *scope) schedule(series *resolved.Series) {
+	series.Order = s.get("order").Or(resolved.Interleaved)
+	series.Warmup = integer(s.own("warmup"))
+	series.Precision = percent(s.own("precision"))
+	series.Budget = duration(s.own("budget"))
+	switch runs := s.own("runs"); {
+	case runs.Or("") == grammar.Auto || runs.Empty() && series.Precision > 0:
+	case !runs.Empty():
+		series.Runs = integer(runs)
+	case s.key.Variant != "" && s.key.Pass == resolved.CleanPass:
+		series.Runs = runsToCompare
+	default:
+		series.Runs = 1
+	}
+}
+
+func (s *scope) attach(n *document.Node) *resolved.Attach {
+	attach := &resolved.Attach{PID: integer(n.Get("pid")), All: n.Get("all").True(), Duration: duration(n.Get("duration"))}
+	if attach.PID == 0 && !attach.All && !s.CheckOnly {
+		s.problems.Addf(n.At, "attach has nothing to watch; give a pid, or all: true")
+	}
+	return attach
+}
+
+func stop(n *document.Node) *resolved.Stop {
+	if n.Get("output") == nil && n.Get("file") == nil && n.Get("elapsed") == nil {
+		return nil
+	}
+	stop := &resolved.Stop{
+		Output: n.Get("output").Or(""), File: resolved.Text(n.Get("file").Or("")), Elapsed: duration(n.Get("elapsed")),
+		Signal: grammar.SignalName(n.Get("signal").Or(defaultSignal)), Grace: defaultGrace,
+	}
+	if grace := n.Get("grace"); grace != nil {
+		stop.Grace = duration(grace)
+	}
+	return stop
+}
+
+func (s *scope) captures() []resolved.Capture {
+	n := s.own("capture")
+	if n.Empty() {
+		return []resolved.Capture{{Name: defaultCapture}}
+	}
+	captures := []resolved.Capture{}
+	for _, item := range n.Each() {
+		capture := grammar.CaptureOf(item)
+		if slices.ContainsFunc(captures, func(other resolved.Capture) bool { return other.Name == capture.Name }) {
+			s.problems.Addf(item.At, "duplicate capture %q; join the two, or move one to a pass", capture.Name)
+		}
+		captures = append(captures, capture)
+	}
+	return captures
+}
+
+func requirements(n *document.Node) []resolved.Requirement {
+	var all []resolved.Requirement
+	for _, item := range n.Each() {
+		all = append(all, resolved.Requirement{
+			File: resolved.Text(item.Get("file").Or(item.Text)), Output: item.Get("output").Or(""), Hint: item.Get("hint").Or(""),
+		})
+	}
+	return all
+}
+
+func metrics(n *document.Node) []resolved.Metric {
+	var all []resolved.Metric
+	for _, entry := range n.Pairs() {
+		m := entry.Value
+		all = append(all, resolved.Metric{
+			Name: entry.Name, Pattern: m.Get("pattern").Or(m.Text), Unit: m.Get("unit").Or(""),
+			Better: m.Get("better").Or(""), Reduce: m.Get("reduce").Or("last"),
+		})
+	}
+	return all
+}
+
+// amended returns the recipe's value of a key, and then those of the flags,
+// which add to it rather than replace it.
+func (s *scope) amended(key string) []*document.Node {
+	values := []*document.Node{s.setting(key, s.layers[:len(s.layers)-len(s.flags)])}
+	for _, l := range s.flags {
+		values = append(values, s.filledKey(key, l.Get(key)))
+	}
+	return values
+}
+
+func (s *scope) knobs() []resolved.Knob {
+	var knobs []resolved.Knob
+	for _, host := range s.amended("host") {
+		for _, entry := range grammar.Knobs(host) {
+			knob := resolved.Knob{Name: entry.Name, Value: grammar.KnobValue(entry.Value).Text, Optional: entry.Value.Get("optional").True()}
+			if i := slices.IndexFunc(knobs, func(other resolved.Knob) bool { return other.Name == knob.Name }); i >= 0 {
+				knobs[i] = knob
+			} else {
+				knobs = append(knobs, knob)
+			}
+		}
+	}
+	return knobs
+}
+
+func (s *scope) limits() []resolved.Limit {
+	var limits []resolved.Limit
+	for _, n := range s.amended("limits") {
+		for _, entry := range n.Pairs() {
+			if len(entry.Value.Entries) == 0 {
+				continue
+			}
+			i := slices.IndexFunc(limits, func(other resolved.Limit) bool { return other.Metric == entry.Name })
+			if i < 0 {
+				i, limits = len(limits), append(limits, resolved.Limit{Metric: entry.Name})
+			}
+			limit := &limits[i]
+			limit.Min, limit.Max = entry.Value.Get("min").Or(limit.Min), entry.Value.Get("max").Or(limit.Max)
+			if worseBy := entry.Value.Get("worse_by"); worseBy != nil {
+				limit.WorseBy = new(percent(worseBy))
+			}
+		}
+	}
+	return limits
+}

@@ -1,0 +1,213 @@
+package grammar
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/suggest"
+	"github.com/perfrig/perfrig/recipes/internal/document"
+)
+
+// Preset is the knob that `host: NAME` stands for.
+const Preset = "preset"
+
+func label() shape {
+	return verbatim(scalar("a name", textSchema(), func(s string) error {
+		if strings.TrimSpace(s) == "" {
+			return errors.New("a name cannot be empty")
+		}
+		return nil
+	}))
+}
+
+// matching is a name of a certain form, which cure describes.
+func matching(pattern, cure string) shape {
+	form := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return verbatim(scalar("a name", object{"type": "string", "pattern": pattern}, func(s string) error {
+		if !form().MatchString(s) {
+			return fmt.Errorf("%q is not a valid name; %s", s, cure)
+		}
+		return nil
+	}))
+}
+
+func variableName() shape {
+	return matching(`^[^=\s]+$`, "write NAME: value, with no = or space in the name")
+}
+
+func variablePattern() shape {
+	return matching(`^[\w.*?-]*\w[\w.*?-]*$`, "give a name or a prefix such as OMP_*, since the whole environment is never recorded")
+}
+
+func passName() shape {
+	return label().with(func(c *Checker, _ string, n *document.Node) {
+		if n.Text == resolved.CleanPass {
+			c.problems.Addf(n.At, "%q is the measured pass, which always runs; move its keys up a level, or choose another name", n.Text)
+		} else if strings.HasPrefix(n.Text, "-") {
+			c.problems.Addf(n.At, "pass %q starts with -, which --pass reads as off; choose another name", n.Text)
+		}
+	})
+}
+
+func paramName() shape {
+	return matching(`^[A-Za-z_][\w-]*$`, "use letters, digits, _ and -, and start with a letter").with(func(c *Checker, _ string, n *document.Node) {
+		if n.Text == "out" || n.Text == "perfrig" {
+			c.problems.Addf(n.At, "{{%s}} is a given name; call the param something else", n.Text)
+		}
+		c.params[n.Text] = true
+	})
+}
+
+func declaredParam() shape {
+	return label().with(func(c *Checker, what string, n *document.Node) {
+		c.later = append(c.later, func() {
+			if !c.params[n.Text] {
+				c.problems.Addf(n.At, "%s: unknown param %q%s", what, n.Text, suggest.Hint(n.Text, c.Params()))
+			}
+		})
+	})
+}
+
+func metricName() shape {
+	return matching(`^[A-Za-z_][\w.-]*$`, "use letters, digits and _, as in tokens_per_s").with(func(c *Checker, _ string, n *document.Node) {
+		if slices.Contains(c.known.Metrics, n.Text) {
+			c.problems.Addf(n.At, "perfrig has a metric %q of its own; choose another name, such as app_%s", n.Text, n.Text)
+		}
+		c.metrics = append(c.metrics, n.Text)
+	})
+}
+
+func limitName() shape {
+	return label().with(func(c *Checker, _ string, n *document.Node) {
+		c.later = append(c.later, func() {
+			names := slices.Concat(c.metrics, c.known.Metrics)
+			matches := func(pattern string) bool {
+				// To path.Match a slash is special, and names of events hold some.
+				matched, _ := path.Match(strings.ReplaceAll(pattern, "/", " "), strings.ReplaceAll(n.Text, "/", " "))
+				return matched || pattern == n.Text
+			}
+			if c.known.Metrics != nil && !slices.ContainsFunc(names, matches) && !c.events[n.Text] {
+				c.problems.Addf(n.At, "limit on the unknown metric %q%s", n.Text, suggest.Hint(n.Text, names))
+			}
+		})
+	})
+}
+
+func namedOnce(c *Checker, _ string, n *document.Node) {
+	if len(n.Items) == 0 {
+		c.problems.Addf(n.At, "workloads is empty; list one, or remove the key")
+	}
+	seen := map[string]document.Position{}
+	for _, workload := range n.Items {
+		name := workload.Get("name")
+		if name.Empty() {
+			c.problems.Addf(workload.At, "this workload has no name; add name: NAME")
+		} else if first, taken := seen[name.Text]; taken {
+			c.problems.Addf(name.At, "duplicate workload name %q, first on line %d; rename one", name.Text, first.Line)
+		} else {
+			seen[name.Text] = name.At
+		}
+	}
+}
+
+// MatrixLabel is how a value of the matrix appears in a workload's identity.
+func MatrixLabel(value *document.Node) string {
+	if value.Kind != document.List {
+		return value.Text
+	}
+	var words []string
+	for _, item := range value.Items {
+		words = append(words, item.Text)
+	}
+	return strings.Join(words, " ")
+}
+
+func distinctValues(c *Checker, what string, n *document.Node) {
+	if len(n.Each()) == 0 {
+		c.problems.Addf(n.At, "%s has no values, so nothing would run; list some", what)
+	}
+	seen := map[string]bool{}
+	for _, value := range n.Each() {
+		name := MatrixLabel(value)
+		if seen[name] {
+			c.problems.Addf(value.At, "%s has the duplicate value %q; remove one", what, name)
+		}
+		seen[name] = true
+	}
+}
+
+// Knobs returns the entries of a host key, where a bare word is a preset.
+func Knobs(host *document.Node) []document.Entry {
+	if host.Is(document.Scalar) {
+		return []document.Entry{{At: host.At, Name: Preset, Value: host}}
+	}
+	return host.Pairs()
+}
+
+// KnobValue returns the value of a knob in either of its forms.
+func KnobValue(knob *document.Node) *document.Node {
+	if knob.Is(document.Map) {
+		return knob.Get("value")
+	}
+	return knob
+}
+
+func knownKnobs(c *Checker, _ string, n *document.Node) {
+	for _, knob := range Knobs(n) {
+		value := KnobValue(knob.Value)
+		switch {
+		case knob.Name != Preset && c.known.Knobs != nil && !slices.Contains(c.known.Knobs, knob.Name):
+			c.problems.Addf(knob.At, "unknown knob %q%s", knob.Name, suggest.Hint(knob.Name, c.known.Knobs))
+		case c.known.CheckKnob != nil && value != nil && (c.filled || !isOpen(value)):
+			if err := c.known.CheckKnob(knob.Name, value.Text); err != nil {
+				c.problems.Addf(knob.At, "%v", err)
+			}
+		}
+	}
+}
+
+// CaptureOf reads a capture in either of its forms.
+func CaptureOf(n *document.Node) resolved.Capture {
+	if len(n.Entries) == 0 {
+		return resolved.Capture{Name: n.Text}
+	}
+	options, _ := n.Entries[0].Value.JSON().(map[string]any)
+	return resolved.Capture{Name: n.Entries[0].Name, Options: options}
+}
+
+func knownCapture(c *Checker, _ string, n *document.Node) {
+	if n.Kind == document.Map && len(n.Entries) != 1 {
+		c.problems.Addf(n.At, "a capture is a name or one {name: options}; make several a list, and indent options under their name")
+		return
+	}
+	capture := CaptureOf(n)
+	c.noteEvents(capture.Options["events"])
+	open := !c.filled && isOpen(n)
+	switch {
+	case open && n.Kind == document.Scalar:
+	case c.known.Captures != nil && !slices.Contains(c.known.Captures, capture.Name):
+		c.problems.Addf(n.At, "unknown capture %q%s", capture.Name, suggest.Hint(capture.Name, c.known.Captures))
+	case c.known.CheckCapture != nil && !open:
+		if err := c.known.CheckCapture(capture.Name, capture.Options); err != nil {
+			c.problems.Addf(n.At, "%v", err)
+		}
+	}
+}
+
+// noteEvents lets limits name the events that the recipe counts, which no list can know.
+func (c *Checker) noteEvents(events any) {
+	switch events := events.(type) {
+	case string:
+		c.events[events] = true
+	case []any:
+		for _, event := range events {
+			c.noteEvents(event)
+		}
+	}
+}
