@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/perfrig/perfrig/analyze/internal/render"
+	"github.com/perfrig/perfrig/analyze/internal/render/page"
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/suggest"
@@ -41,7 +42,7 @@ func Write(w io.Writer, r *report.Report, output Output) error {
 	case "csv":
 		return render.CSV(w, r, output.Table)
 	case "html":
-		return render.Markdown(w, r, false)
+		return page.Write(w, r)
 	}
 	return fmt.Errorf("unknown format %q%s", output.Format, suggest.Hint(output.Format, Formats()))
 }

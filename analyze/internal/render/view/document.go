@@ -30,7 +30,7 @@ func Compose(r *report.Report, brief bool) Document {
 	c := composer{brief: brief}
 	doc := Document{Findings: Findings(r.Sections, identities, brief)}
 	if brief {
-		doc.Findings, c.findings = leading(doc.Findings)
+		doc.Findings, c.findings = Leading(doc.Findings)
 	}
 	for _, group := range groups(r.Sections, brief) {
 		var sections []*report.Section
@@ -87,7 +87,7 @@ func groups(sections []report.Section, brief bool) [][]int {
 // composer remembers what it has left out.
 type composer struct {
 	brief           bool
-	findings        string
+	findings        []Finding
 	metrics, tables []string
 }
 
@@ -187,8 +187,8 @@ func isBare(section *report.Section) bool {
 
 func (c *composer) leftOut() string {
 	var parts []string
-	if c.findings != "" {
-		parts = append(parts, c.findings)
+	if len(c.findings) > 0 {
+		parts = append(parts, tally(c.findings))
 	}
 	if len(c.metrics) > 0 {
 		parts = append(parts, units.Plural(len(c.metrics), "metric"))

@@ -55,11 +55,11 @@ func rank(level report.Level) int {
 	return 2
 }
 
-// leading picks the findings of a short report, and counts the rest. Warnings
+// Leading picks the findings that a report opens with. Warnings
 // and advice take turns, so that neither crowds out the other, and a code's
 // second finding waits until every other code has been heard. Notes only get
 // the room that is left.
-func leading(findings []Finding) (chosen []Finding, rest string) {
+func Leading(findings []Finding) (chosen, rest []Finding) {
 	const most, mostWithNotes = 5, 3
 	type claim struct{ at, isNote, repeat, turn int }
 	claims := make([]claim, len(findings))
@@ -77,13 +77,21 @@ func leading(findings []Finding) (chosen []Finding, rest string) {
 	for place, c := range claims {
 		shown[c.at] = place < mostWithNotes || place < most && c.isNote == 0
 	}
-	var left [3]int
 	for i, finding := range findings {
 		if shown[i] {
 			chosen = append(chosen, finding)
 		} else {
-			left[rank(finding.Level)]++
+			rest = append(rest, finding)
 		}
+	}
+	return chosen, rest
+}
+
+// tally counts findings by level, in words.
+func tally(findings []Finding) string {
+	var left [3]int
+	for _, finding := range findings {
+		left[rank(finding.Level)]++
 	}
 	var counts []string
 	for level, noun := range []string{"warning", "suggestion", "note"} {
@@ -91,7 +99,7 @@ func leading(findings []Finding) (chosen []Finding, rest string) {
 			counts = append(counts, units.Plural(left[level], noun))
 		}
 	}
-	return chosen, strings.Join(counts, ", ")
+	return strings.Join(counts, ", ")
 }
 
 // Gap is the figures that are missing for one reason.

@@ -37,6 +37,7 @@ func MetricMatrix(metrics [][]report.Metric, identities []Identity) Grid {
 	const fewSections, manyMetrics = 3, 5
 	var names []string
 	grid := Grid{}
+	_, identities = split(identities)
 	for _, metric := range slices.Concat(metrics...) {
 		names = appendNew(names, metric.Name)
 		if metric.Low != nil && *metric.Low != *metric.High {

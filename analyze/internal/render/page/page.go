@@ -1,0 +1,161 @@
+// Package page writes a report as one HTML file that works offline.
+//
+// Findings and tables are plain HTML, readable with scripts off. Charts travel
+// as data and are drawn by the script, at the reader's width. The page is
+// written after every run, so it is built by appending, without templates.
+package page
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"io"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/perfrig/perfrig/analyze/internal/render/view"
+	"github.com/perfrig/perfrig/analyze/report"
+)
+
+//go:embed script style
+var assets embed.FS
+
+// Write renders the page. One that comes out too large is made again with half the detail.
+func Write(w io.Writer, r *report.Report) error {
+	identities := view.Distinguish(r.Sections)
+	for limits := limitsFor(r); ; limits = limits.halved() {
+		p := &page{report: r, identities: identities, limits: limits}
+		p.document()
+		if !p.full() {
+			_, err := w.Write(p.out.Bytes())
+			return err
+		}
+	}
+}
+
+type page struct {
+	out        bytes.Buffer
+	report     *report.Report
+	identities []view.Identity
+	limits     limits
+	shortened  bool // some text was cut
+}
+
+func (p *page) full() bool { return p.out.Len() >= largestPage }
+
+// markup is HTML of our own, which printf leaves as it is.
+type markup string
+
+// printf escapes every string among its arguments, so that no call can forget to.
+func (p *page) printf(format markup, args ...any) {
+	if p.full() {
+		return
+	}
+	for i, arg := range args {
+		if text, isText := arg.(string); isText {
+			args[i] = html.EscapeString(p.text(text))
+		}
+	}
+	fmt.Fprintf(&p.out, string(format), args...)
+}
+
+// text is a name or a line as the page holds it.
+func (p *page) text(text string) string {
+	if len(text) > p.limits.letters {
+		if letters := []rune(text); len(letters) > p.limits.letters {
+			p.shortened = true
+			text = string(letters[:p.limits.letters/2]) + "…" + string(letters[len(letters)-p.limits.letters/2:])
+		}
+	}
+	return view.Clean(text)
+}
+
+func (p *page) document() {
+	script := `"use strict";` + bundle("script")
+	digest := sha256.Sum256([]byte(script))
+	title := p.title()
+	p.printf(`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s'">
+<link rel="icon" href="data:,">
+<title>%s · perfrig</title>
+<style>%s</style>
+</head>
+<body>
+<header><h1><span>perfrig</span> %s</h1><button id="theme" type="button" hidden>Light or dark</button></header>
+`, markup(base64.StdEncoding.EncodeToString(digest[:])), title, markup(bundle("style")), title)
+	kinds, omitted := p.shownKinds()
+	findings := view.Findings(p.report.Sections, p.identities, false)
+	p.navigation(kinds, len(findings) > 0)
+	p.printf("<main>\n")
+	p.findings(findings, kinds)
+	for i, kind := range kinds {
+		p.kind(i, kind)
+	}
+	if len(p.report.Sections) == 0 {
+		p.printf("<p>Nothing to report.</p>\n")
+	}
+	p.printf("</main>\n")
+	p.footer(omitted)
+	p.printf("<script>%s</script>\n</body>\n</html>\n", markup(script))
+}
+
+func (p *page) title() string {
+	if p.report.Run != "" {
+		return filepath.Base(p.report.Run)
+	}
+	for _, section := range p.report.Sections {
+		if section.Source != "" {
+			return section.Source
+		}
+	}
+	return "report"
+}
+
+func (p *page) navigation(kinds []kind, hasFindings bool) {
+	if len(kinds) < 2 {
+		return
+	}
+	p.printf(`<nav aria-label="Sections">`)
+	if hasFindings {
+		p.printf(`<a href="#findings">Findings</a>`)
+	}
+	for i, kind := range kinds {
+		p.printf(`<a href="#k%d">%s</a>`, i, kind.title)
+	}
+	p.printf("</nav>\n")
+}
+
+func (p *page) footer(omittedSections int) {
+	p.printf("<footer>\n")
+	if p.report.Run != "" {
+		p.printf("<p>Run: <code class=\"copy\">%s</code></p>\n", p.report.Run)
+	}
+	if p.report.Repeat != "" {
+		p.printf("<p>Repeat it: <code class=\"copy\">%s</code></p>\n", p.report.Repeat)
+	}
+	p.leftOut(omittedSections, "section")
+	if p.shortened {
+		p.printf("<p class=\"left-out\">Texts of more than %d characters have lost their middle. %s</p>\n", p.limits.letters, whereTheRestIs)
+	}
+	p.printf("</footer>\n")
+}
+
+// bundle joins the files of a folder. Their order is free: the script only
+// declares things until the document has loaded.
+func bundle(folder string) string {
+	var all []byte
+	names, _ := fs.Glob(assets, folder+"/*") // embedded files cannot fail to read
+	for _, name := range names {
+		content, _ := assets.ReadFile(name)
+		all = append(append(all, '\n'), content...)
+	}
+	// A checkout with CRLF would break the hash, which browsers take after turning it into LF.
+	return string(bytes.ReplaceAll(all, []byte("\r"), nil))
+}

@@ -1,0 +1,141 @@
+package page
+
+import (
+	"math"
+	"slices"
+
+	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/internal/render/view"
+)
+
+func (p *page) axis(axis chart.Axis) object {
+	return object{"label": p.text(axis.Label), "unit": p.text(axis.Unit), "log": axis.Log}
+}
+
+func (p *page) plot(plot *chart.Plot) *figure {
+	f := p.newFigure("plot", plot.Caption)
+	shown, omitted := first(plot.Series, p.limits.items)
+	f.omit(omitted, "more line", "Not drawn: %s.")
+	series, thinned := []object{}, 0
+	for _, s := range shown {
+		count := min(len(s.X), len(s.Y))
+		points := [][]number{}
+		for _, i := range extremes(s.Y[:count], max(p.limits.points/len(shown), 4)) {
+			point := []number{number(s.X[i]), number(s.Y[i])}
+			if i < len(s.Low) && i < len(s.High) && view.Finite(s.Low[i]) && view.Finite(s.High[i]) {
+				point = append(point, number(s.Low[i]), number(s.High[i]))
+			}
+			points = append(points, point)
+		}
+		thinned += count - len(points)
+		series = append(series, object{"name": p.text(s.Name), "points": points, "dots": s.Dots})
+	}
+	f.omit(thinned, "point", "Not drawn: %s; the lowest and highest of each stretch are.")
+	rules := []object{}
+	shownRules, omitted := first(plot.Rules, p.limits.items)
+	f.omit(omitted, "more rule", "Not drawn: %s.")
+	for _, rule := range shownRules {
+		if view.Finite(rule.At) {
+			rules = append(rules, object{"at": number(rule.At), "label": p.text(rule.Label), "vertical": rule.Vertical})
+		}
+	}
+	f.Data = object{"x": p.axis(plot.X), "y": p.axis(plot.Y), "series": series, "rules": rules, "marks": p.marks(plot.Marks, f)}
+	return f
+}
+
+// marks share among their timelines the room of one.
+func (p *page) marks(all []chart.Mark, f *figure) []object {
+	shown, omitted := first(all, p.limits.rows/4)
+	f.omit(omitted, "more mark", "Not drawn: %s.")
+	timelines := 0
+	for _, mark := range shown {
+		if mark.Opens != nil {
+			timelines++
+		}
+	}
+	marks := []object{}
+	for _, mark := range shown {
+		drawn := object{"x": number(mark.X), "y": number(mark.Y), "label": p.text(mark.Label)}
+		if mark.Opens != nil {
+			drawn["opens"] = p.timeline(mark.Opens, p.limits.slices/timelines)
+		}
+		marks = append(marks, drawn)
+	}
+	return marks
+}
+
+// extremes picks at most limit indices, in order: those of the lowest and the
+// highest value of each stretch. Every nth point would miss the spikes.
+func extremes(values []float64, limit int) []int {
+	stretches := len(values)
+	if stretches > limit {
+		stretches = limit / 2
+	}
+	var picked []int
+	for stretch := range stretches {
+		from, to := stretch*len(values)/stretches, (stretch+1)*len(values)/stretches
+		low, high := from, from
+		for i := from; i < to; i++ {
+			if values[i] < values[low] || math.IsNaN(values[low]) {
+				low = i
+			}
+			if values[i] > values[high] || math.IsNaN(values[high]) {
+				high = i
+			}
+		}
+		picked = append(picked, min(low, high), max(low, high))
+	}
+	return slices.Compact(picked)
+}
+
+func (p *page) distribution(distribution *chart.Distribution) *figure {
+	f := p.newFigure("distribution", distribution.Caption)
+	shown, omitted := first(distribution.Groups, p.limits.items)
+	f.omit(omitted, "more group", "Not drawn: %s.")
+	groups, thinned := []object{}, 0
+	for _, group := range shown {
+		sorted := slices.DeleteFunc(slices.Clone(group.Values), func(v float64) bool { return !view.Finite(v) })
+		if len(sorted) == 0 {
+			continue
+		}
+		slices.Sort(sorted)
+		// Evenly spaced ranks keep the shape, and both ends.
+		dots := make([]number, min(len(sorted), max(p.limits.points/4/len(shown), 2)))
+		for i := range dots {
+			dots[i] = number(sorted[i*(len(sorted)-1)/max(len(dots)-1, 1)])
+		}
+		thinned += len(sorted) - len(dots)
+		quartiles := []number{quantile(sorted, 0.25), quantile(sorted, 0.5), quantile(sorted, 0.75)}
+		groups = append(groups, object{"name": p.text(group.Name), "count": len(sorted), "values": dots, "quartiles": quartiles})
+	}
+	f.omit(thinned, "sample", "Not drawn: %s; the boxes count all.")
+	f.Data = object{"axis": p.axis(distribution.Axis), "groups": groups}
+	return f
+}
+
+func quantile(sorted []float64, share float64) number {
+	rank := share * float64(len(sorted)-1)
+	below, above := sorted[int(rank)], sorted[int(math.Ceil(rank))]
+	return number(below + (above-below)*(rank-math.Floor(rank)))
+}
+
+func (p *page) bars(bars *chart.Bars) *figure {
+	f := p.newFigure("bars", bars.Caption)
+	shown, omitted := first(bars.Rows, p.limits.items/2+1)
+	f.omit(omitted, "more bar", "Not drawn: %s.")
+	shownParts, omitted := first(bars.Parts, p.limits.items)
+	f.omit(omitted, "more part", "Not drawn: %s of each bar.")
+	parts, rows := []string{}, []object{}
+	for _, part := range shownParts {
+		parts = append(parts, p.text(part))
+	}
+	for _, row := range shown {
+		values := []number{}
+		for _, value := range row.Values[:min(len(row.Values), max(len(parts), 1))] {
+			values = append(values, number(value))
+		}
+		rows = append(rows, object{"name": p.text(row.Name), "values": values})
+	}
+	f.Data = object{"unit": p.text(bars.Unit), "parts": parts, "rows": rows}
+	return f
+}

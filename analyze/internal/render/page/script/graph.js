@@ -1,0 +1,96 @@
+// A directed graph in layers from left to right.
+
+/**
+ * Puts each node one layer after the last that it needs. A cycle is broken at its first node.
+ * @param {number[][]} sources for each node, those with an edge to it
+ */
+function layersOf(sources) {
+  /** @type {number[]} */
+  const depths = [];
+  /** @param {number} node @returns {number} */
+  const depthOf = (node) => {
+    if (depths[node] === undefined) {
+      depths[node] = -1;
+      depths[node] = Math.max(-1, ...sources[node].map(depthOf)) + 1;
+    }
+    return depths[node];
+  };
+  /** @type {number[][]} */
+  const layers = [];
+  sources.forEach((_, node) => (layers[depthOf(node)] ??= []).push(node));
+  return layers;
+}
+
+/**
+ * Gives each node a place in its layer, near the mean of its neighbours', which untangles the edges.
+ * @param {number[][]} layers @param {number[][]} sources @param {number[][]} targets
+ */
+function placesIn(layers, sources, targets) {
+  const tallest = Math.max(...layers.map((layer) => layer.length));
+  /** @type {number[]} */
+  const places = [];
+  /** @param {number[]} layer */
+  const settle = (layer) => layer.forEach((node, i) => (places[node] = i + (tallest - layer.length) / 2));
+  layers.forEach(settle);
+  for (const neighbours of [sources, targets, sources]) {
+    /** @param {number} node */
+    const pull = (node) => (neighbours[node].length ? neighbours[node].reduce((sum, other) => sum + places[other], 0) / neighbours[node].length : places[node]);
+    for (const layer of neighbours === sources ? layers : [...layers].reverse()) settle(layer.sort((a, b) => pull(a) - pull(b)));
+  }
+  return { places, tallest };
+}
+
+/** @param {HTMLElement} host @param {GraphData} data */
+function drawGraph(host, { nodes, edges }) {
+  const [sources, targets] = [0, 1].map(() => nodes.map(() => /** @type {number[]} */ ([])));
+  for (const { from, to } of edges) {
+    sources[to].push(from);
+    targets[from].push(to);
+  }
+  const layers = layersOf(sources);
+  const { places, tallest } = placesIn(layers, sources, targets);
+  const labels = nodes.map((node) => shorten(node.label, 30));
+  /** @type {{x: number, y: number, width: number}[]} */
+  const boxes = [];
+  let right = 4;
+  for (const layer of layers) {
+    const width = 16 + 7 * Math.max(...layer.map((node) => labels[node].length));
+    for (const node of layer) boxes[node] = { x: right, y: 30 + places[node] * 38, width };
+    right += width + 60;
+  }
+  const [width, height] = [right - 20, tallest * 38 + 22];
+  const head = svg("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse", orient: "auto" });
+  // An id that two graphs shared would lose its arrows when the first is folded away.
+  head.id += document.querySelectorAll("marker").length;
+  const picture = svg("svg", { class: "graph", width, height, viewBox: `0 0 ${width} ${height}` }, filled(head, {}, [svg("path", { d: "M0,0L8,4L0,8z" })]));
+  const lines = edges.map(({ from, to, label, highlight }) => {
+    const [x1, y1, x2, y2] = [boxes[from].x + boxes[from].width, boxes[from].y, boxes[to].x, boxes[to].y];
+    // An edge that skips a layer or goes back arches, so as not to hide behind the boxes between.
+    const arch = Math.abs(x2 - x1 - 60) > 1 && Math.abs(y1 - y2) < 20 ? 34 : 0;
+    const d = `M${x1},${y1}C${x1 + 40},${y1 - arch} ${x2 - 40},${y2 - arch} ${x2},${y2}`;
+    return explained(svg("path", { class: highlight ? "edge highlight" : "edge", d, "marker-end": `url(#${head.id})` }), [`${nodes[from].label} → ${nodes[to].label}`, label]);
+  });
+  picture.append(...lines);
+  const kinds = [...new Set(nodes.map((node) => node.kind))];
+  /** @param {number} kind */
+  const color = (kind) => sliceColors[kind % sliceColors.length];
+  nodes.forEach((node, i) => {
+    const { x, y, width } = boxes[i];
+    const shape = svg(
+      "g",
+      { class: node.highlight ? "node highlight" : "node", tabindex: 0 },
+      svg("rect", { x, y: y - 12, width, height: 24, rx: 5, fill: color(kinds.indexOf(node.kind)) }),
+      svg("text", { x: x + width / 2, y: y + 4 }, labels[i]),
+    );
+    /** @param {boolean} on */
+    const trace = (on) => edges.forEach((edge, at) => lines[at].classList.toggle("faded", on && edge.from !== i && edge.to !== i));
+    for (const type of ["pointerenter", "focus"]) shape.addEventListener(type, () => trace(true));
+    for (const type of ["pointerleave", "blur"]) shape.addEventListener(type, () => trace(false));
+    picture.append(explained(shape, [node.label, node.kind, node.detail, `${sources[i].length} in, ${targets[i].length} out`]));
+  });
+  const pane = html("div", { class: "pane" }, picture);
+  if (kinds.length > 1 && kinds.length <= 16) host.append(legend(kinds, color));
+  if (width > 1000 || height > 560) host.append(html("div", { class: "controls" }, button("Fit or full size", () => pane.classList.toggle("fit"))));
+  host.append(pane);
+  onWidth(pane, () => (pane.scrollTop = (pane.scrollHeight - pane.clientHeight) / 2));
+}

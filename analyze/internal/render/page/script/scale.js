@@ -1,0 +1,70 @@
+// From values to pixels, with ticks at round numbers of the unit that is shown.
+
+/** @typedef {{value: number, label: string}} Tick */
+/** @typedef {{at: (value: number) => number, ticks: Tick[]}} Scale */
+
+/** @param {number} low @param {number} high @param {string} unit @param {number} count @returns {Tick[]} */
+function linearTicks(low, high, unit, count, whole = false) {
+  const largest = Math.max(Math.abs(low), Math.abs(high));
+  let { size, suffix } = multipleFor(largest, unit);
+  if (size === 1 && largest >= 1e6) {
+    const power = Math.min(Math.floor(Math.log10(largest) / 3), 4);
+    [size, suffix] = [1000 ** power, "MGT"[power - 2] + suffix];
+  }
+  const rough = (high - low) / size / Math.max(count, 2);
+  const decade = 10 ** Math.floor(Math.log10(rough));
+  let step = decade * ([1, 2, 5].find((factor) => factor * decade >= rough) ?? 10);
+  if (whole) step = Math.max(step, 1 / size);
+  const maximumFractionDigits = Math.min(Math.max(0, -Math.floor(Math.log10(step))), 12);
+  const ticks = [];
+  for (let i = Math.ceil(low / size / step); i * step * size <= high && ticks.length < 50; i++) {
+    const label = i === 0 ? "0" : (i * step).toLocaleString("en-US", { maximumFractionDigits }) + suffix;
+    ticks.push({ value: i * step * size, label });
+  }
+  return ticks;
+}
+
+/** @param {number} low @param {number} high @param {string} unit @param {number} count @returns {Tick[]} */
+function logTicks(low, high, unit, count) {
+  const base = unit === "bytes" || high / low < 300 ? 2 : 10;
+  const [from, to] = [low, high].map((value) => Math.log(value) / Math.log(base));
+  if (to - from < 2 || (base === 2 && unit === "ns")) return linearTicks(low, high, unit, Math.min(count, 4));
+  const ticks = [];
+  for (let power = Math.ceil(from); power <= to; power += Math.ceil((to - from) / Math.max(count, 2))) {
+    ticks.push({ value: base ** power, label: quantity(base ** power, unit) });
+  }
+  return ticks;
+}
+
+/**
+ * @param {number[]} values @param {Axis} axis
+ * @param {number} from @param {number} to the pixels of the low and the high end
+ * @param {number} tickSpace the least pixels between ticks
+ * @returns {Scale}
+ */
+function scaleFor(values, axis, from, to, tickSpace) {
+  const log = axis.log && values.length > 0 && values.every((value) => value > 0);
+  const place = log ? Math.log : (/** @type {number} */ value) => value;
+  const least = values.reduce((a, b) => Math.min(a, place(b)), values.length ? Infinity : 0);
+  const most = values.reduce((a, b) => Math.max(a, place(b)), values.length ? -Infinity : 1);
+  const margin = (most - least) * 0.03 || Math.abs(most) * 0.05 || 1;
+  const low = !log && least >= 0 ? Math.max(least - margin, 0) : least - margin;
+  const high = most + margin;
+  const count = Math.floor(Math.abs(to - from) / tickSpace);
+  return {
+    at: (value) => from + ((place(value) - low) / (high - low)) * (to - from),
+    ticks: log
+      ? logTicks(Math.exp(low), Math.exp(high), axis.unit, count)
+      : linearTicks(low, high, axis.unit, count, values.every(Number.isInteger)),
+  };
+}
+
+/** Draws the axis under a chart, with its grid lines. @param {Scale} scale @param {string} label @param {number} top @param {number} bottom @param {number} middle */
+function bottomAxis(scale, label, top, bottom, middle) {
+  const axis = svg("g", { class: "axis", "text-anchor": "middle" }, svg("text", { x: middle, y: bottom + 34 }, label));
+  for (const tick of scale.ticks) {
+    const x = scale.at(tick.value);
+    axis.append(svg("line", { x1: x, x2: x, y1: top, y2: bottom }), svg("text", { x, y: bottom + 16 }, tick.label));
+  }
+  return axis;
+}
