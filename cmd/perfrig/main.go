@@ -70,6 +70,8 @@ func rootCommand() *cobra.Command {
 		exportCommand(),
 		hostCommand(),
 		recipesCommand(),
+		runCommand(),
+		runsCommand(),
 	)
 	return root
 }

@@ -154,7 +154,8 @@ type Capture struct {
 	Options map[string]any `json:"options,omitempty"`
 }
 
-// Requirement is data without which an execution has failed.
+// Requirement is data without which an execution has failed. With both
+// File and Output, the line may be in the output or in one of those files.
 type Requirement struct {
 	File   Text   `json:"file,omitempty"`   // a glob; what matches is collected too
 	Output string `json:"output,omitempty"` // a regular expression, tried on each line

@@ -1,50 +1,12 @@
 package rundir
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
-	"time"
 )
-
-// Entry is a run in a listing. Manifest is nil when Err says why it cannot be read.
-type Entry struct {
-	Dir      string
-	Manifest *Manifest
-	Err      error
-	Started  time.Time
-}
-
-// List returns the runs under root, newest first.
-func List(root string) ([]Entry, error) {
-	folders, err := os.ReadDir(root)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var entries []Entry
-	for _, folder := range folders {
-		entry := Entry{Dir: filepath.Join(root, folder.Name())}
-		if !IsRun(entry.Dir) {
-			continue
-		}
-		if entry.Manifest, entry.Err = ReadManifest(entry.Dir); entry.Err == nil {
-			entry.Started = entry.Manifest.Started
-		} else if info, err := os.Stat(filepath.Join(entry.Dir, ManifestFile)); err == nil {
-			entry.Started = info.ModTime()
-		}
-		entries = append(entries, entry)
-	}
-	slices.SortFunc(entries, func(a, b Entry) int {
-		return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(b.Dir, a.Dir))
-	})
-	return entries, nil
-}
 
 var latest = regexp.MustCompile(`^latest(?:~(\d{1,9}))?$`)
 

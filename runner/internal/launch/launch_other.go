@@ -30,3 +30,6 @@ func (*Launcher) Close() {}
 
 // SignalNamed knows no signal.
 func SignalNamed(string) syscall.Signal { return 0 }
+
+// Alive knows no process.
+func Alive(int) bool { return false }

@@ -127,9 +127,7 @@ func descendants() []int {
 		if err != nil {
 			continue
 		}
-		// "pid (name) state parent …", where the name may hold anything.
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
+		if fields := status(entry.Name()); len(fields) > 1 {
 			parent, _ := strconv.Atoi(string(fields[1]))
 			children[parent] = append(children[parent], pid)
 		}
@@ -139,4 +137,17 @@ func descendants() []int {
 		found = append(found, children[found[i]]...)
 	}
 	return found
+}
+
+// Alive reports whether a process exists and has not exited.
+func Alive(pid int) bool {
+	fields := status(strconv.Itoa(pid))
+	return len(fields) > 0 && string(fields[0]) != "Z"
+}
+
+// status gives the fields of /proc/PID/stat after the name, which may hold
+// anything: the state, the parent, and so on.
+func status(pid string) [][]byte {
+	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+	return bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 }

@@ -5,24 +5,25 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
-// Printed reports whether a line of the execution's output matches.
-func Printed(folder string, pattern *regexp.Regexp) bool {
-	for _, name := range []string{rundir.StderrLog, rundir.StdoutLog} {
-		if holds(filepath.Join(folder, name), pattern) {
-			return true
-		}
-	}
-	return false
+// Logs gives the paths of an execution's stderr and stdout.
+func Logs(folder string) []string {
+	return []string{filepath.Join(folder, rundir.StderrLog), filepath.Join(folder, rundir.StdoutLog)}
+}
+
+// AnyLine reports whether a line of any of the files matches.
+func AnyLine(pattern *regexp.Regexp, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return holds(path, pattern) })
 }
 
 func holds(path string, pattern *regexp.Regexp) bool {
-	log, err := os.Open(path)
+	log, err := input.Open(path)
 	if err != nil {
 		return false
 	}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/recipes"
+)
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run RECIPE [WORKLOAD…] [flags] [-- CMD ARG…]",
+		Short: "Run a recipe, store the run and explain it",
+		Long: `Run a recipe: a YAML file, a built-in one (perfrig recipes list), or an earlier
+run, which is repeated. Names after the recipe choose among its workloads. The
+command after -- fills or replaces the recipe's own.`,
+		Example: `  perfrig run demo
+  perfrig run build-time -- make -j8
+  perfrig run decode.yaml --set model=small --env TRACE=1 --runs 20
+  perfrig run decode.yaml --dry-run
+  perfrig run latest`,
+	}
+	flags := addRunFlags(cmd)
+	flags.addRecipeFlags()
+	var workloads []string
+	cmd.Flags().StringArrayVar(&workloads, "workload", nil, "run only the workloads with this `NAME` or glob")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		args, command := splitAtDash(cmd, args)
+		if len(args) == 0 {
+			return errors.New("name a recipe: a file, a run to repeat, or one from perfrig recipes list")
+		}
+		recipe, err := recipes.Load(args[0], known())
+		if err != nil {
+			return err
+		}
+		if flags.seed == 0 {
+			flags.seed = seedOf(args[0])
+		}
+		return flags.run(recipe, recipes.Overrides{Command: command, Workloads: append(args[1:], workloads...)})
+	}
+	return cmd
+}
+
+// splitAtDash parts a command's own arguments from the workload's.
+func splitAtDash(cmd *cobra.Command, args []string) (own, command []string) {
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		return args[:dash:dash], args[dash:]
+	}
+	return args, nil
+}
+
+// seedOf returns the seed of the run that is being repeated, or else 0.
+func seedOf(name string) uint32 {
+	if dir, err := rundir.Locate(name); err == nil && rundir.IsRun(dir) {
+		if manifest, err := rundir.ReadManifest(dir); err == nil {
+			return manifest.Seed
+		}
+	}
+	return 0
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfrig/perfrig/recipes"
+)
+
+// runFlags are the flags of every command that runs a recipe.
+type runFlags struct {
+	cmd    *cobra.Command
+	output *output
+
+	out          string
+	seed         uint32
+	dryRun, live bool
+
+	set, env, passes, host []string
+}
+
+// keyFlags set the recipe key of the same name.
+func keyFlags() []struct{ name, value, help string } {
+	return []struct{ name, value, help string }{
+		{"runs", "N", "measured executions of each variant, or auto"},
+		{"warmup", "N", "executions before those, left out of the statistics"},
+		{"timeout", "DURATION", "end an execution that takes longer, such as 30s"},
+		{"order", "ORDER", "interleaved or fixed"},
+		{"precision", "PERCENT", "add rounds until the interval is this narrow, such as 1%"},
+		{"budget", "DURATION", "the time that --precision may take for a workload"},
+	}
+}
+
+func addRunFlags(cmd *cobra.Command) *runFlags {
+	f := &runFlags{cmd: cmd, output: addOutputFlags(cmd)}
+	flags := cmd.Flags()
+	for _, key := range keyFlags() {
+		flags.Var(&placeholder{name: key.value}, key.name, key.help)
+	}
+	flags.StringArrayVar(&f.env, "env", nil, "set a variable: `NAME=VALUE`")
+	flags.StringArrayVar(&f.host, "host", nil, "set the host up for this run: `KNOB=VALUE`, or stable")
+	flags.StringVar(&f.out, "out", "", "the run directory, `DIR` (default: a new one under ./perfrig-runs)")
+	flags.Uint32Var(&f.seed, "seed", 0, "order the rounds by the seed `N` of an earlier run")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "show every command, its environment and the order; run nothing")
+	flags.BoolVar(&f.live, "live", false, "show the workload's output (the default with a single execution)")
+	return f
+}
+
+// addRecipeFlags adds the flags for recipes that have params, passes or files to analyze.
+func (f *runFlags) addRecipeFlags() {
+	f.cmd.Flags().StringArrayVar(&f.set, "set", nil, "give a param a value: `NAME=VALUE`")
+	f.cmd.Flags().StringArrayVar(&f.passes, "pass", nil, "turn on the pass with this `NAME`; -NAME turns it off")
+	addAnalyzerFlags(f.cmd)
+}
+
+// overrides adds the flags to what the command has set itself.
+func (f *runFlags) overrides(o recipes.Overrides) (recipes.Overrides, error) {
+	o.Set, o.Env, o.Passes = append(o.Set, f.set...), append(o.Env, f.env...), append(o.Passes, f.passes...)
+	if o.Keys == nil {
+		o.Keys = map[string]any{}
+	}
+	for _, key := range keyFlags() {
+		flag := f.cmd.Flags().Lookup(key.name)
+		if !flag.Changed {
+			continue
+		}
+		o.Keys[key.name] = flag.Value.String()
+		if number, err := strconv.Atoi(flag.Value.String()); err == nil {
+			o.Keys[key.name] = number
+		}
+	}
+	knobs := map[string]any{}
+	for _, setting := range f.host {
+		name, value, ok := strings.Cut(setting, "=")
+		if !ok && setting != "stable" {
+			return o, fmt.Errorf("--host takes KNOB=VALUE or stable, not %q", setting)
+		} else if !ok {
+			name, value = "preset", setting
+		}
+		knobs[name], o.Keys["host"] = value, knobs
+	}
+	return o, nil
+}

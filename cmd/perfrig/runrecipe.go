@@ -1,0 +1,91 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/perfrig/perfrig/analyze"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/recipes"
+	"github.com/perfrig/perfrig/runner"
+)
+
+// run carries a recipe out and prints its report. It is where run, bench and profile meet.
+func (f *runFlags) run(recipe *recipes.Recipe, overrides recipes.Overrides) error {
+	ctx := f.cmd.Context()
+	plan, err := f.plan(ctx, recipe, overrides)
+	if err != nil {
+		return err
+	}
+	if f.dryRun {
+		return plan.Describe(os.Stdout)
+	}
+	live := f.live || !f.cmd.Flags().Changed("live") && !f.output.quiet && plan.Executions() == 1
+	progress := showRunProgress(f.output.quiet, live)
+	watcher := runner.Watcher{Progress: progress.update, Message: progress.say, Precise: analyze.Precise}
+	if live {
+		watcher.Live = os.Stderr
+	}
+	result, runErr := plan.Run(ctx, watcher)
+	progress.close()
+	if result.Dir == "" {
+		return runErr
+	}
+	// What had finished is worth a report after Ctrl-C too.
+	_, err = f.explain(context.WithoutCancel(ctx), result.Dir)
+	switch {
+	case runErr != nil || err != nil:
+		return errors.Join(runErr, err)
+	case result.Failed:
+		return exitStatus(exitFailed)
+	}
+	return nil
+}
+
+func (f *runFlags) plan(ctx context.Context, recipe *recipes.Recipe, overrides recipes.Overrides) (*runner.Plan, error) {
+	overrides, err := f.overrides(overrides)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := recipe.Resolve(ctx, overrides)
+	if err != nil {
+		return nil, err
+	}
+	options := runner.Options{Out: f.out, Seed: f.seed, Stdin: os.Stdin}
+	if isTerminal(os.Stderr) {
+		options.Terminal = os.Stderr
+	}
+	return runner.NewPlan(resolved, options)
+}
+
+// explain analyzes the run once, for stdout and for the reports that it keeps.
+func (f *runFlags) explain(ctx context.Context, dir string) (*report.Report, error) {
+	options := f.output.options()
+	if options.Charts = true; options.Top > 0 {
+		options.Top = max(options.Top, rowsToKeep)
+	}
+	r, err := analyze.Paths(ctx, []string{dir}, options)
+	if err != nil {
+		return nil, err
+	}
+	kept := errors.Join(keep(r, dir, rundir.ReportJSON, "json"), keep(r, dir, rundir.ReportHTML, "html"))
+	if err := f.output.write(r); err != nil {
+		return r, err
+	}
+	if kept == nil && !f.output.quiet {
+		say("the whole report: %s", filepath.Join(dir, rundir.ReportHTML))
+	}
+	return r, kept
+}
+
+func keep(r *report.Report, dir, name, format string) error {
+	var content bytes.Buffer
+	if err := analyze.Write(&content, r, analyze.Output{Format: format}); err != nil {
+		return err
+	}
+	return rundir.Replace(filepath.Join(dir, name), content.Bytes())
+}

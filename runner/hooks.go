@@ -1,0 +1,98 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/runner/internal/launch"
+	"github.com/perfrig/perfrig/runner/internal/streams"
+)
+
+// endGrace is how long a process tree has to clean up after a time-out or Ctrl-C.
+const endGrace = 2 * time.Second
+
+// refusal is a fault of the workload or its recipe. It costs executions, where
+// any other error means that perfrig itself cannot go on.
+type refusal struct {
+	cause string
+	tail  string // the end of what the command printed
+}
+
+func (r *refusal) Error() string { return r.cause }
+
+func isRefusal(err error) bool { return errors.As(err, new(*refusal)) }
+
+// refuseExec turns a command that could not be executed into a refusal.
+func refuseExec(err error) error {
+	if errors.As(err, new(*launch.ExecError)) {
+		return &refusal{cause: err.Error()}
+	}
+	return err
+}
+
+// hook is an untimed command.
+type hook struct {
+	what, log string
+	args, env []string
+	dir       string
+}
+
+func (r *run) hook(ctx context.Context, h hook) error {
+	request, err := launch.Command(h.args, h.env, h.dir)
+	if err != nil {
+		return &refusal{cause: h.what + ": " + err.Error()}
+	}
+	name := filepath.Join(rundir.HooksDir, h.log+".log")
+	log, err := r.createLog(name)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	nothing, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
+	defer nothing.Close()
+	request.Files, request.Keep = [3]*os.File{nothing, log, log}, true
+	r.host.asUser(request)
+	if _, err := r.hooks.Start(request); err != nil {
+		return refuseExec(err)
+	}
+	r.hooks.Release()
+	defer context.AfterFunc(ctx, func() { r.hooks.End(launch.Ending{Signal: syscall.SIGINT, Grace: endGrace}) })()
+	result, err := r.hooks.Wait()
+	switch {
+	case err != nil:
+		return refuseExec(err)
+	case result.ExitCode == 0 && !result.Ended:
+		return nil
+	}
+	cause := fmt.Sprintf("%s %s; its log is %s", h.what, howEnded(result), filepath.ToSlash(name))
+	return &refusal{cause: cause, tail: streams.Tail(log.Name())}
+}
+
+// createLog opens a log for appending, which a server that a hook left running can go on with.
+func (r *run) createLog(name string) (*os.File, error) {
+	path := filepath.Join(r.store.Abs, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	log, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return log, r.host.give(path)
+}
+
+func howEnded(result launch.Result) string {
+	if result.Signal != "" {
+		return "was killed by " + result.Signal
+	}
+	return fmt.Sprintf("exited with status %d", result.ExitCode)
+}
