@@ -142,7 +142,7 @@ func (r *run) ready(ctx context.Context, series *resolved.Series) (string, error
 	r.report("building " + series.Label())
 	name := fmt.Sprintf("build-%d-%s", r.builds.count, rundir.Slug(series.Label()))
 	given := resolved.Given{Out: filepath.Join(r.store.Abs, rundir.HooksDir, name), Perfrig: r.self}
-	if err := r.makeFolder(given.Out); err != nil {
+	if err := os.MkdirAll(given.Out, 0o777); err != nil {
 		return "", err
 	}
 	defer os.Remove(given.Out) //nolint:errcheck // it stays if the build wrote there

@@ -61,7 +61,7 @@ func (p *Plan) checkSeries(series *resolved.Series, made bool) error {
 	given := p.placeholders()
 	env := p.environment(series.Env, series.Dir, given)
 	return captures.Check(&capture.Execution{
-		Command: series.Command.Expand(given), Env: env, Dir: series.Dir, Tool: p.tool(env, series.Dir),
+		Command: series.Command.Expand(given), Env: env, Dir: series.Dir, Tool: tool(env, series.Dir),
 	})
 }
 

@@ -1,12 +1,15 @@
 package runner
 
 import (
+	"context"
 	"maps"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/runner/internal/launch"
 )
 
 // environment is the whole environment of a command in dir: perfrig's own, the
@@ -39,4 +42,18 @@ func (p *Plan) environment(changes resolved.Env, dir string, given resolved.Give
 		env = append(env, name+"="+values[name])
 	}
 	return env
+}
+
+// tool prepares outside programs to run as the workload does.
+func tool(env []string, dir string) func(context.Context, ...string) *exec.Cmd {
+	return func(ctx context.Context, args ...string) *exec.Cmd {
+		cmd := &exec.Cmd{}
+		if request, err := launch.Command(args, env, dir); err != nil {
+			cmd.Err = err
+		} else {
+			cmd = exec.CommandContext(ctx, request.Path, request.Args[1:]...)
+		}
+		cmd.Env, cmd.Dir = env, dir
+		return cmd
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -40,7 +41,7 @@ func (r *run) newExecution(step schedule.Step) *execution {
 
 // perform fills in the record. It returns an error only when the run cannot go on.
 func (e *execution) perform(ctx context.Context) error {
-	if err := e.run.makeFolder(e.given.Out); err != nil {
+	if err := os.MkdirAll(e.given.Out, 0o777); err != nil {
 		return err
 	}
 	err := e.hook(ctx, "before", e.series.Before)
@@ -84,7 +85,7 @@ func (e *execution) refuse(ctx context.Context, err error) error {
 	default:
 		return err
 	}
-	return e.run.makeFolder(e.folder)
+	return os.MkdirAll(e.folder, 0o777)
 }
 
 func (e *execution) fail(outcome rundir.Outcome, cause string) {
@@ -102,7 +103,7 @@ func (e *execution) measure(ctx context.Context) error {
 	defer captures.Close()
 	env := e.run.environment(e.series.Env, e.dir, e.given)
 	planned := &capture.Execution{
-		Command: e.series.Command.Expand(e.given), Env: env, Dir: e.dir, Folder: e.folder, Tool: e.run.tool(env, e.dir),
+		Command: e.series.Command.Expand(e.given), Env: env, Dir: e.dir, Folder: e.folder, Tool: tool(env, e.dir),
 	}
 	if err := captures.Prepare(ctx, planned); err != nil {
 		return refuseCapture(err)

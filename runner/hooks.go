@@ -60,7 +60,6 @@ func (r *run) hook(ctx context.Context, h hook) error {
 	}
 	defer nothing.Close()
 	request.Files, request.Keep = [3]*os.File{nothing, log, log}, true
-	r.host.asUser(request)
 	if _, err := r.hooks.Start(request); err != nil {
 		return refuseExec(err)
 	}
@@ -83,11 +82,7 @@ func (r *run) createLog(name string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	log, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	return log, r.host.give(path)
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 }
 
 func howEnded(result launch.Result) string {

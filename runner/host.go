@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"os/exec"
 
 	"github.com/perfrig/perfrig/capture"
 	"github.com/perfrig/perfrig/internal/resolved"
@@ -24,20 +23,6 @@ func (p *Plan) checkHost() error {
 // describeHost gives the lines with which --dry-run shows the host's setup.
 func (p *Plan) describeHost() []string { return nil }
 
-// tool prepares outside programs to run as the workload does.
-func (p *Plan) tool(env []string, dir string) func(context.Context, ...string) *exec.Cmd {
-	return func(ctx context.Context, args ...string) *exec.Cmd {
-		cmd := &exec.Cmd{}
-		if request, err := launch.Command(args, env, dir); err != nil {
-			cmd.Err = err
-		} else {
-			cmd = exec.CommandContext(ctx, request.Path, request.Args[1:]...)
-		}
-		cmd.Env, cmd.Dir = env, dir
-		return cmd
-	}
-}
-
 // host is this machine for the length of a run.
 type host struct{ record rundir.Host }
 
@@ -52,17 +37,11 @@ func (p *Plan) openHost(context.Context, Watcher) (*host, error) {
 // enter makes the series' knobs hold, just before one of its executions.
 func (h *host) enter(*resolved.Series) error { return nil }
 
-// asUser makes a hook or a workload run as the user whom it belongs to.
-func (h *host) asUser(*launch.Request) {}
-
 // confine applies the knobs that belong to the workload's process.
 func (h *host) confine(*resolved.Series, *launch.Request) {}
 
 // adopt gets the workload's process while it is held before its exec.
 func (h *host) adopt(int) error { return nil }
-
-// give hands a folder that perfrig made, and all in it, to the workload's user.
-func (h *host) give(string) error { return nil }
 
 // close reads the conditions again and puts the host back.
 func (h *host) close() error {

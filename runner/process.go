@@ -40,7 +40,6 @@ func (e *execution) launch(ctx context.Context, planned *capture.Execution, capt
 		return err
 	}
 	request.Files, request.Terminal = open.Files, e.series.PTY
-	e.run.host.asUser(request)
 	e.run.host.confine(e.series, request)
 
 	result, endedAs, err := e.supervise(ctx, request, captures, endings{e.series, open, stopFiles})

@@ -54,7 +54,7 @@ func (p *Plan) Run(ctx context.Context, watcher Watcher) (Result, error) {
 		trees: map[revision]workTree{}, abandoned: map[*resolved.Series]bool{}, failures: map[*resolved.Series]int{},
 	}
 	checkout := make(chan *rundir.Git, 1)
-	go func() { checkout <- r.git().State(ctx, p.recipe.Series[0].Dir) }()
+	go func() { checkout <- git().State(ctx, p.recipe.Series[0].Dir) }()
 	var err error
 	if r.host, err = p.openHost(ctx, watcher); err != nil {
 		return Result{}, err
@@ -71,9 +71,6 @@ func (p *Plan) Run(ctx context.Context, watcher Watcher) (Result, error) {
 }
 
 func (r *run) allPhases(ctx context.Context) error {
-	if err := r.host.give(r.store.Abs); err != nil {
-		return err
-	}
 	for _, phase := range r.phases {
 		err := r.onePhase(ctx, phase)
 		if err = errors.Join(err, r.putBuildsBack(ctx, phase)); err != nil || ctx.Err() != nil {
@@ -161,7 +158,7 @@ func (r *run) finish(ctx context.Context, err error) error {
 	default:
 		r.store.Status = rundir.Complete
 	}
-	if closeErr := errors.Join(r.store.Close(), r.host.give(r.store.Abs)); err == nil {
+	if closeErr := r.store.Close(); err == nil {
 		err = closeErr
 	}
 	return err
@@ -181,15 +178,7 @@ func (r *run) report(doing string) {
 	}
 }
 
-// makeFolder makes a folder in the run that the workload's user can write to.
-func (r *run) makeFolder(path string) error {
-	if err := os.MkdirAll(path, 0o777); err != nil {
-		return err
-	}
-	return r.host.give(path)
-}
-
-func (r *run) git() gitstate.Git { return r.tool(os.Environ(), "/") }
+func git() gitstate.Git { return tool(os.Environ(), "/") }
 
 func stepLabel(step schedule.Step) string {
 	switch {

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/perfrig/perfrig/internal/resolved"
@@ -32,10 +33,10 @@ func (r *run) folder(ctx context.Context, series *resolved.Series) (string, erro
 		r.report("checking out " + series.Label())
 		// All trees have paths of one length, as paths end up in programs and their environment.
 		tree.dir = filepath.Join(r.store.Abs, treesDir, fmt.Sprintf("%03d", len(r.trees)+1), filepath.Base(wanted.top))
-		if err := r.makeFolder(filepath.Dir(tree.dir)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(tree.dir), 0o777); err != nil {
 			return "", err
 		}
-		if err := r.git().CheckOut(ctx, wanted.top, wanted.commit, tree.dir); err != nil {
+		if err := git().CheckOut(ctx, wanted.top, wanted.commit, tree.dir); err != nil {
 			tree.err = &refusal{cause: fmt.Sprintf("cannot check out %s: %v", wanted.commit, err)}
 		}
 		r.trees[wanted] = tree

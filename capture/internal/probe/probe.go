@@ -47,7 +47,7 @@ type Execution struct {
 	// rundir.CollectedDir. It makes either when it needs it.
 	Folder string
 	// Tool prepares an outside program to run as the workload does: in Dir,
-	// with Env, and as the same user.
+	// with Env, and found on that PATH.
 	Tool func(ctx context.Context, args ...string) *exec.Cmd
 }
 

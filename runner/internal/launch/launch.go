@@ -26,17 +26,10 @@ type Request struct {
 	// Keep lets what the process leaves running live until the launcher is closed.
 	Keep bool
 
-	User        *User // nil keeps perfrig's own
 	CPUs        []int // the only ones to run on
 	MemoryNodes []int // the only ones to allocate from
 	NoASLR      bool
 	NoHugePages bool
-}
-
-// User is whom a process runs as.
-type User struct {
-	UID, GID uint32
-	Groups   []uint32
 }
 
 // Ending asks a process tree to end, and kills what is left of it after Grace.

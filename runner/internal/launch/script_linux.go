@@ -48,9 +48,6 @@ func newScript(r *Request, files []int, gate [2]int) (*script, error) {
 	for _, word := range slices.Concat(r.Args, r.Env, []string{r.Path, r.Dir}) {
 		size += len(word) + 24 // its end, alignment and pointer
 	}
-	if r.User != nil {
-		size += 4 * len(r.User.Groups)
-	}
 	memory, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_ANONYMOUS)
 	if err != nil {
 		return nil, err
@@ -67,7 +64,6 @@ func newScript(r *Request, files []int, gate [2]int) (*script, error) {
 	}
 	s.confine(r)
 	s.add("enter "+r.Dir, unix.SYS_CHDIR, s.text(r.Dir))
-	// A change of user clears this, so it comes after.
 	s.add("follow the launcher", unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL))
 	s.resetSignals()
 
@@ -80,7 +76,7 @@ func newScript(r *Request, files []int, gate [2]int) (*script, error) {
 	return s, nil
 }
 
-// confine applies the settings that belong to one process, and last its user.
+// confine applies the settings that belong to one process.
 func (s *script) confine(r *Request) {
 	if len(r.CPUs) > 0 {
 		s.add("pin to the CPUs", unix.SYS_SCHED_SETAFFINITY, 0, maxMaskBits/8, s.mask(r.CPUs))
@@ -96,11 +92,6 @@ func (s *script) confine(r *Request) {
 	}
 	if r.NoHugePages {
 		s.add("turn huge pages off", unix.SYS_PRCTL, unix.PR_SET_THP_DISABLE, 1)
-	}
-	if user := r.User; user != nil {
-		s.add("take the user's groups", unix.SYS_SETGROUPS, uintptr(len(user.Groups)), s.store(bytesOf(user.Groups)))
-		s.add("take the user's group", unix.SYS_SETGID, uintptr(user.GID))
-		s.add("become the user", unix.SYS_SETUID, uintptr(user.UID))
 	}
 }
 
@@ -151,6 +142,6 @@ func (s *script) mask(numbers []int) uintptr {
 	return s.store(bytesOf(words))
 }
 
-func bytesOf[T uint32 | uint64 | uintptr](numbers []T) []byte {
+func bytesOf[T uint64 | uintptr](numbers []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*int(unsafe.Sizeof(T(0))))
 }

@@ -1,0 +1,122 @@
+package input
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/binary"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"unicode/utf16"
+
+	"github.com/klauspost/compress/zstd"
+	"pgregory.net/rapid"
+)
+
+func gzipped(data []byte) []byte {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write(data)
+	_ = w.Close()
+	return packed.Bytes()
+}
+
+func wide(order binary.AppendByteOrder, text string) (data []byte) {
+	for _, unit := range utf16.Encode([]rune(text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return data
+}
+
+func decoded(data []byte) (string, error) {
+	r, err := Decode(bytes.NewReader(data))
+	if err != nil {
+		return "", err
+	}
+	defer r.Close()
+	text, err := io.ReadAll(io.LimitReader(r, 1<<22))
+	return string(text), err
+}
+
+func TestEverySavedFormGivesTheText(t *testing.T) {
+	encoder, _ := zstd.NewWriter(nil)
+	rapid.Check(t, func(t *rapid.T) {
+		text := "line" + rapid.String().Draw(t, "text")
+		data := rapid.SampledFrom([][]byte{
+			[]byte(text), []byte("\ufeff" + text),
+			wide(binary.LittleEndian, "\ufeff"+text), wide(binary.BigEndian, "\ufeff"+text),
+			wide(binary.LittleEndian, text), wide(binary.BigEndian, text),
+		}).Draw(t, "encoding")
+		for range rapid.IntRange(0, 2).Draw(t, "layers") {
+			data = rapid.SampledFrom([][]byte{gzipped(data), encoder.EncodeAll(data, nil)}).Draw(t, "packed")
+		}
+		if got, err := decoded(data); got != text || err != nil {
+			t.Fatalf("got %q, %v", got, err)
+		}
+	})
+}
+
+func TestACutStreamGivesItsStartAndSaysSo(t *testing.T) {
+	for _, text := range []string{"abc", strings.Repeat("some text\n", 10_000)} {
+		packed := gzipped([]byte(text))
+		got, err := decoded(packed[:len(packed)-4])
+		if got != text || !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("got %d of %d bytes, and %v", len(got), len(text), err)
+		}
+	}
+}
+
+func scanned(r io.Reader) (lines []string) {
+	for scanner := Lines(r); scanner.Scan(); {
+		lines = append(lines, scanner.Text())
+	}
+	return lines
+}
+
+func TestLinesSplitAsARegularExpressionDoes(t *testing.T) {
+	ending := regexp.MustCompile(`\r\n|\r|\n`)
+	rapid.Check(t, func(t *rapid.T) {
+		pieces := rapid.SliceOf(rapid.SampledFrom([]string{"a", "\r", "\n", strings.Repeat("b", 511)})).Draw(t, "pieces")
+		text := strings.Join(pieces, "") + "end"
+		if got, want := scanned(iotest.HalfReader(strings.NewReader(text))), ending.Split(text, -1); !slices.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func TestALongLineComesInPieces(t *testing.T) {
+	got := scanned(strings.NewReader(strings.Repeat("x", 2*MaxLine+5) + "\nnext"))
+	if len(got) != 4 || len(got[2]) != 5 || got[3] != "next" {
+		t.Errorf("got %d lines", len(got))
+	}
+}
+
+func TestPlainRemovesEscapes(t *testing.T) {
+	for line, want := range map[string]string{
+		"\x1b[1;31mred\x1b[0m 5":              "red 5",
+		"\x1b]0;title\x07a":                   "a",
+		"\x1b]8;;x\x1b\\link\x1b]8;;\x1b\\ b": "link b",
+		"\x1b(Bc\x1b":                         "c",
+	} {
+		if got := string(Plain([]byte(line))); got != want {
+			t.Errorf("%q gave %q, want %q", line, got, want)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add(gzipped([]byte("a\r\n\x1b[0mb")))
+	f.Add(wide(binary.LittleEndian, "\ufefftext\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		text, _ := decoded(data)
+		for _, line := range scanned(strings.NewReader(text)) {
+			if plain := Plain([]byte(line)); bytes.ContainsAny(plain, "\x1b\r\n") {
+				t.Fatalf("line %q", plain)
+			}
+		}
+	})
+}

@@ -1,0 +1,86 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+)
+
+func series(workload, variant, pass string, change func(*resolved.Series)) resolved.Series {
+	s := resolved.Series{Key: resolved.Key{Workload: workload, Variant: variant, Pass: pass}, Runs: 1, Order: resolved.Interleaved}
+	if change != nil {
+		change(&s)
+	}
+	return s
+}
+
+func pair(change func(*resolved.Series)) *Phase {
+	return Phases(&resolved.Recipe{Series: []resolved.Series{series("w", "a", "clean", change), series("w", "b", "clean", change)}})[0]
+}
+
+func order(phase *Phase, seed uint32, lastRound int) []string {
+	var steps []string
+	for step := range phase.Steps(seed, func(rounds int) bool { return rounds < lastRound }) {
+		name := fmt.Sprint(step.Series.Variant, step.Round)
+		if step.Warmup {
+			name = strings.ToUpper(name)
+		}
+		steps = append(steps, name)
+	}
+	return steps
+}
+
+func TestFixedOrderRunsEachVariantThrough(t *testing.T) {
+	got := order(pair(func(s *resolved.Series) { s.Order, s.Runs, s.Warmup = resolved.Fixed, 2, 1 }), 1, 0)
+	if want := strings.Fields("A1 a1 a2 B1 b1 b2"); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestInterleavedRoundsAreFairAndFollowTheSeed(t *testing.T) {
+	const rounds = 1000
+	phase := pair(func(s *resolved.Series) { s.Runs = rounds })
+	got, aFirst := order(phase, 7, 0), 0
+	for round := 1; round <= rounds; round++ {
+		turn := got[2*round-2 : 2*round]
+		if !slices.Equal(slices.Sorted(slices.Values(turn)), []string{fmt.Sprint("a", round), fmt.Sprint("b", round)}) {
+			t.Fatalf("round %d is %v", round, turn)
+		}
+		if turn[0][0] == 'a' {
+			aFirst++
+		}
+	}
+	if aFirst < 450 || aFirst > 550 { // three standard deviations of a fair coin
+		t.Errorf("a came first in %d of %d rounds", aFirst, rounds)
+	}
+	if !slices.Equal(got, order(phase, 7, 0)) || slices.Equal(got, order(phase, 8, 0)) {
+		t.Error("the order does not follow the seed")
+	}
+}
+
+func TestOnlyOpenEndedSeriesGetMoreRounds(t *testing.T) {
+	for runs, want := range map[int]int{0: 24, 3: 6} {
+		if got := order(pair(func(s *resolved.Series) { s.Runs = runs }), 1, 12); len(got) != want {
+			t.Errorf("runs %d gave %v", runs, got)
+		}
+	}
+}
+
+func TestAPassWithItsOwnBuildComesLast(t *testing.T) {
+	build := func(command resolved.Text) func(*resolved.Series) {
+		return func(s *resolved.Series) { s.Build = &resolved.Build{Command: resolved.Command{command}} }
+	}
+	var got []string
+	for _, phase := range Phases(&resolved.Recipe{Series: []resolved.Series{
+		series("x", "", "clean", build("make")), series("x", "", "debug", build("make-debug")), series("x", "", "trace", build("make")),
+		series("y", "", "clean", build("make")),
+	}}) {
+		got = append(got, fmt.Sprintf("%s:%d", phase.Series[0].Label(), len(phase.Ordinary)))
+	}
+	if want := []string{"x:0", "x / trace:0", "y:0", "x / debug:1"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
