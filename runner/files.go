@@ -57,7 +57,7 @@ func (e *execution) collectFiles(l listings) error {
 			return err
 		}
 		paths = append(paths, written...)
-		if missing := e.lacks(required, written, l.require[i].Len()); missing != "" {
+		if missing := e.lacks(required, written, len(l.require[i].Paths())); missing != "" {
 			e.record.Missing = append(e.record.Missing, missing)
 		}
 	}

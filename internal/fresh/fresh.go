@@ -56,8 +56,8 @@ func list(dir string, globs []string) (*Listing, error) {
 	return l, nil
 }
 
-// Len is the number of files listed.
-func (l *Listing) Len() int { return len(l.files) }
+// Paths returns the absolute paths of the files listed, sorted.
+func (l *Listing) Paths() []string { return slices.Sorted(maps.Keys(l.files)) }
 
 // Written returns the absolute paths, sorted, of the matching files that are
 // new or changed since the listing was made.
@@ -71,7 +71,7 @@ func (l *Listing) Written() ([]string, error) {
 		return existed && os.SameFile(before, after) && before.Size() == after.Size() &&
 			before.ModTime().Equal(after.ModTime()) && changeTime(before) == changeTime(after)
 	})
-	return slices.Sorted(maps.Keys(now.files)), nil
+	return now.Paths(), nil
 }
 
 // Escape makes a path match only itself when it is put into a glob.
