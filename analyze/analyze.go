@@ -9,11 +9,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/compare"
 	"github.com/perfrig/perfrig/analyze/internal/discover"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
@@ -29,6 +33,8 @@ type Options struct {
 	// Progress, if set, is told the files and bytes done and in all. Any
 	// goroutine may call it.
 	Progress func(files, allFiles int, bytes, allBytes int64)
+	// Comparison holds the baseline, the tolerance and further limits.
+	Comparison Comparison
 }
 
 func (o Options) forAnalyzers() analyzer.Options {
@@ -36,8 +42,47 @@ func (o Options) forAnalyzers() analyzer.Options {
 }
 
 // Paths analyzes one run (its folder, latest or latest~1), or any number of
-// files and folders together.
+// files and folders together. A run's variants are compared with its first, or
+// everything with the baseline of the options, and limits are checked.
 func Paths(ctx context.Context, paths []string, options Options) (*report.Report, error) {
+	settings, err := options.Comparison.settings(options.Charts)
+	if err != nil {
+		return nil, err
+	}
+	hasBaseline := options.Comparison.Baseline != ""
+	candidate, err := study(ctx, paths, options, hasBaseline)
+	if err != nil {
+		return nil, err
+	}
+	var verdicts []report.Section
+	switch {
+	case options.Export != "":
+	case hasBaseline:
+		if verdicts, err = candidate.against(ctx, options, settings); err != nil {
+			return nil, err
+		}
+	default:
+		verdicts = compare.Variants(candidate.sides, settings)
+	}
+	r := &report.Report{Sections: slices.Concat(candidate.state, verdicts, compare.Scaling(candidate.sides, options.Charts), candidate.sections)}
+	if run := candidate.run; run != nil {
+		r.Run, r.Repeat = filepath.ToSlash(run.Dir), resolved.Quote("perfrig", "run", run.Dir)
+	}
+	return finished(r, options), nil
+}
+
+// studied is what the analyzers made of a run, or of loose files.
+type studied struct {
+	name     string
+	run      *rundir.Run // nil for loose files
+	state    []report.Section
+	sections []report.Section
+	sides    []*compare.Side
+}
+
+// study analyzes the paths. What will be compared keeps every row of its
+// tables, since a row that was cut off would look new.
+func study(ctx context.Context, paths []string, options Options, compared bool) (*studied, error) {
 	for _, path := range paths {
 		dir, err := rundir.Locate(path)
 		switch {
@@ -52,18 +97,18 @@ func Paths(ctx context.Context, paths []string, options Options) (*report.Report
 		if err != nil {
 			return nil, err
 		}
-		return analyzeRun(ctx, run, options)
+		return studyRun(ctx, run, options, compared)
 	}
-	return analyzeLoose(ctx, paths, options)
+	return studyLoose(ctx, paths, options, compared)
 }
 
-func analyzeLoose(ctx context.Context, paths []string, options Options) (*report.Report, error) {
+func studyLoose(ctx context.Context, paths []string, options Options, compared bool) (*studied, error) {
 	loose, err := discover.Files(ctx, paths, options.Stdin)
 	if err != nil {
 		return nil, err
 	}
 	defer loose.Close()
-	found, err := examine(ctx, loose.Subject, options)
+	found, err := examine(ctx, loose.Subject, options, compared)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +118,12 @@ func analyzeLoose(ctx context.Context, paths []string, options Options) (*report
 		}
 		return nil, nothingIn(paths, loose)
 	}
-	sections := append(found.sections, inputSection(loose, found.faults)...)
-	return finished(&report.Report{Sections: sections}, options), nil
+	result := &studied{name: strings.Join(paths, ", "), sides: []*compare.Side{{Sections: found.sections}}}
+	for _, section := range found.sections {
+		result.sections = append(result.sections, section.Section)
+	}
+	result.sections = append(result.sections, inputSection(append(found.faults, loose.Unreadable...))...)
+	return result, nil
 }
 
 func nothingIn(paths []string, loose *discover.Loose) error {
@@ -92,9 +141,9 @@ func nothingIn(paths []string, loose *discover.Loose) error {
 }
 
 // inputSection reports what could not be read, so that nothing is left out in silence.
-func inputSection(loose *discover.Loose, faults []error) []report.Section {
+func inputSection(faults []error) []report.Section {
 	section := report.Section{Analyzer: "input", Title: "Input"}
-	for _, err := range append(faults, loose.Unreadable...) {
+	for _, err := range faults {
 		section.Findings = append(section.Findings, unreadable(err))
 	}
 	if len(section.Findings) == 0 {

@@ -7,17 +7,20 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/analyze/internal/compare"
 )
 
 // examined is what the analyzers made of one subject.
 type examined struct {
-	sections []report.Section
+	sections []compare.Section
 	faults   []error // input that an analyzer recognised and could not read
 }
 
 // examine hands a subject to each analyzer in turn.
-func examine(ctx context.Context, subject *analyzer.Subject, options Options) (examined, error) {
+func examine(ctx context.Context, subject *analyzer.Subject, options Options, compared bool) (examined, error) {
+	if compared {
+		options.Top = 0
+	}
 	var found examined
 	all := analyzers()
 	executions := slices.Concat(subject.Executions, subject.Others)
@@ -40,7 +43,7 @@ func examine(ctx context.Context, subject *analyzer.Subject, options Options) (e
 		case err != nil:
 			found.faults = append(found.faults, err)
 		}
-		found.sections = append(found.sections, fold(a.About(), results)...)
+		found.sections = append(found.sections, fold(a.About(), results, compared)...)
 	}
 	return found, ctx.Err()
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/compare"
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
@@ -15,12 +16,27 @@ import (
 type repetitions []*analyzer.Result
 
 // fold makes one section of each set of repetitions.
-func fold(about analyzer.About, results []analyzer.Result) []report.Section {
-	var sections []report.Section
+func fold(about analyzer.About, results []analyzer.Result, compared bool) []compare.Section {
+	var sections []compare.Section
 	for _, group := range repeated(about, results) {
-		sections = append(sections, group.section())
+		section := compare.Section{Section: group.section()}
+		if compared {
+			section.Tallies = compare.Tallies(group.tables())
+		}
+		sections = append(sections, section)
 	}
 	return sections
+}
+
+// tables gives those of each execution that counts.
+func (group repetitions) tables() [][]report.Table {
+	var tables [][]report.Table
+	for _, result := range group {
+		if !recorded(result) || counts(result) {
+			tables = append(tables, result.Tables)
+		}
+	}
+	return tables
 }
 
 func repeated(about analyzer.About, results []analyzer.Result) []repetitions {

@@ -2,34 +2,55 @@ package analyze
 
 import (
 	"context"
-	"path/filepath"
 
+	"github.com/perfrig/perfrig/analyze/internal/compare"
 	"github.com/perfrig/perfrig/analyze/internal/discover"
 	"github.com/perfrig/perfrig/analyze/internal/host"
 	"github.com/perfrig/perfrig/analyze/internal/timing"
-	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
-func analyzeRun(ctx context.Context, run *rundir.Run, options Options) (*report.Report, error) {
+func studyRun(ctx context.Context, run *rundir.Run, options Options, compared bool) (*studied, error) {
 	variants, err := discover.Variants(ctx, run)
 	if err != nil {
 		return nil, err
 	}
-	r := &report.Report{Run: filepath.ToSlash(run.Dir), Repeat: resolved.Quote("perfrig", "run", run.Dir)}
-	r.Sections = timing.State(run)
+	rivals := map[[2]string]int{}
 	for _, variant := range variants {
-		found, err := examine(ctx, variant.Subject, options)
+		rivals[[2]string{variant.WorkloadID(), variant.HostName}]++
+	}
+	result := &studied{name: run.Dir, run: run, state: timing.State(run)}
+	for _, variant := range variants {
+		side := sideOf(variant)
+		result.sides = append(result.sides, side)
+		if len(variant.Executions)+len(variant.Others) == 0 {
+			continue
+		}
+		found, err := examine(ctx, variant.Subject, options, compared || rivals[[2]string{variant.WorkloadID(), variant.HostName}] > 1)
 		if err != nil {
 			return nil, err
 		}
-		for _, section := range append(found.sections, inputSection(new(discover.Loose), found.faults)...) {
-			section.Workload, section.Params, section.Variant = variant.Workload, variant.Params, variant.Variant
-			section.Host = variant.HostName
-			r.Sections = append(r.Sections, section)
+		for _, section := range inputSection(found.faults) {
+			found.sections = append(found.sections, compare.Section{Section: section})
+		}
+		for _, section := range found.sections {
+			section.Workload, section.Params, section.Variant, section.Host = side.Workload, side.Params, side.Variant, side.Host
+			result.sections, side.Sections = append(result.sections, section.Section), append(side.Sections, section)
 		}
 	}
-	r.Sections = append(r.Sections, host.Sections(run)...)
-	return finished(r, options), nil
+	result.sections = append(result.sections, host.Sections(run)...)
+	return result, nil
+}
+
+func sideOf(variant *discover.Variant) *compare.Side {
+	side := &compare.Side{Key: variant.Key, Host: variant.HostName, Run: variant.Run, Series: variant.Series}
+	for _, execution := range variant.Executions {
+		side.Executions = append(side.Executions, execution.Record)
+	}
+	for _, execution := range variant.Others {
+		if !execution.Record.Warmup && execution.Record.Outcome != rundir.Cancelled {
+			side.Failed++
+		}
+	}
+	return side
 }

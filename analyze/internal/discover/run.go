@@ -3,6 +3,7 @@ package discover
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
@@ -14,65 +15,87 @@ import (
 type Variant struct {
 	resolved.Key
 	HostName string
+	Series   []*resolved.Series // its passes
 	*analyzer.Subject
 }
 
+// planned is a variant of the recipe, on all hosts.
+type planned struct {
+	key    resolved.Key
+	series []*resolved.Series
+	byHost map[string]*Variant
+}
+
 // Variants splits a run by workload, variant and host, in the recipe's order.
-// Executions of different hosts never share a subject.
+// Executions of different hosts never share a subject. A variant that never
+// ran is there too, with no executions, or the next would pass for the baseline.
 func Variants(ctx context.Context, run *rundir.Run) ([]*Variant, error) {
-	type variantID struct{ workload, variant string }
-	type seriesID struct {
-		variantID
-		pass string
-	}
-	var order []variantID
-	byID := map[variantID][]*Variant{}
-	series := map[seriesID]*resolved.Series{}
-	enter := func(key resolved.Key) variantID {
-		id := variantID{key.WorkloadID(), key.Variant}
-		if _, known := byID[id]; !known {
-			order, byID[id] = append(order, id), nil
+	var order []*planned
+	byID := map[[2]string]*planned{}
+	enter := func(key resolved.Key) *planned {
+		id := [2]string{key.WorkloadID(), key.Variant}
+		if byID[id] == nil {
+			key.Pass = ""
+			byID[id] = &planned{key: key, byHost: map[string]*Variant{}}
+			order = append(order, byID[id])
 		}
-		return id
+		return byID[id]
 	}
 	for i := range run.Recipe.Series {
-		s := &run.Recipe.Series[i]
-		series[seriesID{enter(s.Key), s.Pass}] = s
+		p := enter(run.Recipe.Series[i].Key)
+		p.series = append(p.series, &run.Recipe.Series[i])
 	}
+	hosts := map[string][]string{} // of each workload
 	for _, record := range run.Executions {
-		id := enter(record.Key)
-		var variant *Variant
-		variant, byID[id] = onHost(byID[id], run, record)
 		execution, err := executionOf(ctx, run, record)
 		if err != nil {
 			return nil, err
 		}
-		if execution.Series = series[seriesID{id, record.Pass}]; execution.Series == nil {
-			execution.Series = &resolved.Series{Key: record.Key}
+		p := enter(record.Key)
+		execution.Series = p.pass(record.Key)
+		if workload := record.WorkloadID(); !slices.Contains(hosts[workload], record.Host) {
+			hosts[workload] = append(hosts[workload], record.Host)
 		}
-		if record.Outcome.Succeeded() && !record.Warmup {
+		if variant := p.onHost(run, record.Host); record.Outcome.Succeeded() && !record.Warmup {
 			variant.Executions = append(variant.Executions, execution)
 		} else {
 			variant.Others = append(variant.Others, execution)
 		}
 	}
 	var variants []*Variant
-	for _, id := range order {
-		variants = append(variants, byID[id]...)
-	}
-	return variants, nil
-}
-
-// onHost finds the variant on the record's host, or adds it.
-func onHost(variants []*Variant, run *rundir.Run, record *rundir.Execution) (*Variant, []*Variant) {
-	for _, variant := range variants {
-		if variant.HostName == record.Host {
-			return variant, variants
+	for _, p := range order {
+		names := hosts[p.key.WorkloadID()]
+		if len(names) == 0 {
+			names = []string{rundir.LocalHost}
+			if len(run.Hosts) > 0 {
+				names[0] = run.Hosts[0].Name
+			}
+		}
+		for _, name := range names {
+			variant := p.onHost(run, name)
+			variant.Series = p.series
+			variants = append(variants, variant)
 		}
 	}
-	variant := &Variant{Key: record.Key, HostName: record.Host, Subject: &analyzer.Subject{Run: run, Host: run.Host(record.Host)}}
-	variant.Pass = ""
-	return variant, append(variants, variant)
+	return variants, ctx.Err()
+}
+
+// pass finds a series, and makes a bare one for an execution that the recipe does not know.
+func (p *planned) pass(key resolved.Key) *resolved.Series {
+	for _, series := range p.series {
+		if series.Pass == key.Pass {
+			return series
+		}
+	}
+	p.series = append(p.series, &resolved.Series{Key: key})
+	return p.series[len(p.series)-1]
+}
+
+func (p *planned) onHost(run *rundir.Run, name string) *Variant {
+	if p.byHost[name] == nil {
+		p.byHost[name] = &Variant{Key: p.key, HostName: name, Subject: &analyzer.Subject{Run: run, Host: run.Host(name)}}
+	}
+	return p.byHost[name]
 }
 
 func executionOf(ctx context.Context, run *rundir.Run, record *rundir.Execution) (*analyzer.Execution, error) {

@@ -66,12 +66,12 @@ func damage(run *rundir.Run) []report.Finding {
 	return []report.Finding{{
 		Code: "damaged_record", Level: report.Warning,
 		Message:  fmt.Sprintf("the report leaves out %s that could not be read", units.Plural(len(run.Damaged), "execution")),
-		Evidence: some(run.Damaged, "; "),
+		Evidence: Some(run.Damaged, "; "),
 	}}
 }
 
-// some lists the first few.
-func some(items []string, separator string) string {
+// Some lists the first few items, and counts the rest.
+func Some(items []string, separator string) string {
 	const shown = 3
 	if len(items) <= shown {
 		return strings.Join(items, separator)
@@ -111,7 +111,7 @@ func (g *groups) add(said string, execution *rundir.Execution) bool {
 }
 
 func (a *alike) String() string {
-	return units.Plural(a.count, "execution") + " of " + some(a.series, ", ")
+	return units.Plural(a.count, "execution") + " of " + Some(a.series, ", ")
 }
 
 func seriesLabel(execution *rundir.Execution) string {

@@ -1,0 +1,140 @@
+package analyze
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/compare"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/suggest"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// Comparison says what is compared with what, and how strictly. Its texts are
+// as the user types them. The zero value compares a run's variants with its first.
+type Comparison struct {
+	Baseline  string // a run, or for loose files others of their kind
+	Tolerance string // changes within it are the same; "1%" when empty
+	// Limits add to the recipe's, as in "peak_rss:max=2GiB,worse_by=5%".
+	Limits []string
+	// FailOnRegression puts worse_by 10% on time and peak RSS.
+	FailOnRegression bool
+	Ignore           []string // conditions that may differ between two runs
+	Force            bool     // all of them may
+	// OrderEffects asks Compare whether order matters, in place of verdicts.
+	OrderEffects bool
+}
+
+// defaultTolerance is in percent.
+const defaultTolerance = 1
+
+func (c Comparison) settings(charts bool) (compare.Settings, error) {
+	settings := compare.Settings{Tolerance: defaultTolerance, FailOnRegression: c.FailOnRegression, Force: c.Force, Charts: charts}
+	for _, a := range analyzers() {
+		settings.Metrics = append(settings.Metrics, a.About().Metrics...)
+	}
+	if c.Tolerance != "" {
+		var err error
+		if settings.Tolerance, err = units.ParsePercent(c.Tolerance); err != nil {
+			return settings, fmt.Errorf("--tolerance: %w", err)
+		}
+	}
+	for _, text := range c.Limits {
+		limit, err := compare.ParseLimit(text)
+		if err != nil {
+			return settings, fmt.Errorf("--limit %s: %w", text, err)
+		}
+		settings.Limits = append(settings.Limits, limit)
+	}
+	for _, text := range c.Ignore {
+		field := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(text))
+		if !slices.Contains(compare.Fields(), field) {
+			nearest, _ := suggest.Nearest(field, compare.Fields())
+			return settings, fmt.Errorf("--ignore: unknown field %q%s", text, choices(nearest, compare.Fields()))
+		}
+		settings.Ignore = append(settings.Ignore, field)
+	}
+	if c.Baseline == "" && (c.Force || len(c.Ignore) > 0) {
+		return settings, errors.New("--ignore and --force waive checks between two runs, so they need --baseline RUN")
+	}
+	return settings, nil
+}
+
+func choices(nearest string, all []string) string {
+	if nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return "; the choices are " + strings.Join(all, ", ")
+}
+
+// Compare sets a run, or loose files, against the baseline of the options. The
+// report holds the comparison alone; Paths gives it together with the analysis.
+func Compare(ctx context.Context, candidate string, options Options) (*report.Report, error) {
+	settings, err := options.Comparison.settings(options.Charts)
+	if err != nil {
+		return nil, err
+	}
+	if options.Comparison.Baseline == "" {
+		return nil, errors.New("there is no baseline to compare with")
+	}
+	found, err := study(ctx, []string{candidate}, options, true)
+	if err != nil {
+		return nil, err
+	}
+	sections, err := found.against(ctx, options, settings)
+	if err != nil {
+		return nil, err
+	}
+	return finished(&report.Report{Sections: append(sections, found.warnings("candidate")...)}, options), nil
+}
+
+// against analyzes the baseline, and compares s with it.
+func (s *studied) against(ctx context.Context, options Options, settings compare.Settings) ([]report.Section, error) {
+	if options.Comparison.Baseline == "-" && s.name == "-" {
+		return nil, errors.New("only one side can come from standard input")
+	}
+	baseline, err := study(ctx, []string{options.Comparison.Baseline}, options, true)
+	if err != nil {
+		return nil, err
+	}
+	var sections []report.Section
+	switch {
+	case (baseline.run == nil) != (s.run == nil):
+		err = errors.New("only one of them is a run; give two runs, or two files or folders of one kind")
+	case options.Comparison.OrderEffects && s.run == nil:
+		err = errors.New("order effects are seen only between two runs")
+	case options.Comparison.OrderEffects:
+		sections = compare.OrderEffects(baseline.sides, s.sides, settings)
+	case s.run == nil:
+		sections, err = compare.Artifacts(baseline.sides[0], s.sides[0], settings)
+	default:
+		sections = compare.Runs(baseline.sides, s.sides, settings)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot compare %s with %s: %w", baseline.name, s.name, err)
+	}
+	sections[0].Source = baseline.name + " → " + s.name
+	return append(sections, baseline.warnings("baseline")...), nil
+}
+
+// warnings carries into a comparison what may make one side's figures mislead.
+func (s *studied) warnings(role string) []report.Section {
+	var sections []report.Section
+	for _, section := range slices.Concat(s.state, s.sections) {
+		var findings []report.Finding
+		for _, finding := range section.Findings {
+			if finding.Level == report.Warning {
+				finding.Message, finding.Table = "in the "+role+": "+finding.Message, ""
+				findings = append(findings, finding)
+			}
+		}
+		if len(findings) > 0 {
+			section.Metrics, section.Unavailable, section.Tables, section.Charts, section.Findings = nil, nil, nil, nil, findings
+			sections = append(sections, section)
+		}
+	}
+	return sections
+}

@@ -1,0 +1,194 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/timing"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// names are what the two sides are called in a sentence.
+func (p *pair) names() (baseline, candidate string) {
+	if p.withinRun() {
+		return p.baseline.Variant, p.candidate.Variant
+	}
+	return "the baseline", "the candidate"
+}
+
+// answers puts the headline verdicts into words. Of rows with one name, the
+// most telling speaks for all.
+func (p *pair) answers(tolerance float64) []report.Finding {
+	const most = 3
+	rank := func(r *row) int { return slices.Index([]string{worse, better, unclear, same}, r.verdict) }
+	var chosen []*row
+	for _, r := range p.rows {
+		at := slices.IndexFunc(chosen, func(other *row) bool { return other.to.Name == r.to.Name })
+		switch {
+		case !r.headline:
+		case at < 0:
+			chosen = append(chosen, r)
+		case rank(r) < rank(chosen[at]):
+			chosen[at] = r
+		}
+	}
+	var findings []report.Finding
+	for i, r := range chosen {
+		if i > 0 && (len(findings) == most || r.verdict == same || r.doubt == singleRun || r.doubt == noise) {
+			continue // the table has it
+		}
+		finding := p.answer(r, tolerance)
+		if shifts := p.shifts(); i == 0 && len(shifts) > 0 {
+			var moved []string
+			for _, shift := range shifts {
+				moved = append(moved, qualified(shift.to.Name, shift.section)+" "+shift.amount())
+			}
+			finding.Evidence += "\nalso moved: " + strings.Join(moved, ", ")
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func (p *pair) answer(r *row, tolerance float64) report.Finding {
+	baseline, candidate := p.names()
+	name := qualified(r.to.Name, r.section)
+	finding := report.Finding{Code: "change_" + r.verdict, Level: report.Advice, Evidence: r.evidence()}
+	switch r.doubt {
+	case singleRun:
+		finding.Message = fmt.Sprintf("%s is %s in %s, but one execution cannot tell a change from noise", name, r.amount(), candidate)
+		finding.Next = "--runs 10 gives an interval and a verdict"
+		if p.candidate.Run == nil {
+			finding.Next = "for a verdict, let a recipe with two variants make these files several times"
+		}
+	case noise:
+		finding.Message = fmt.Sprintf("no clear difference in %s between %s and %s", name, baseline, candidate)
+		if r.settle > 0 {
+			finding.Next = fmt.Sprintf("about %s runs a side would settle it: --runs %d", units.Count(r.settle), r.settle)
+		}
+	case drift:
+		finding.Message = fmt.Sprintf("%s is %s in %s, which drift between the two times could explain", name, r.amount(), candidate)
+		finding.Next = "more runs cannot settle it; measure both as interleaved variants of one run"
+	case noDirection:
+		finding.Message = fmt.Sprintf("%s changed by %s in %s, and nothing says which way is better", name, r.amount(), candidate)
+		finding.Next = "give the metric better: lower or better: higher"
+	default:
+		finding.Message = r.conclusion(baseline, candidate, tolerance)
+	}
+	return finding
+}
+
+func (r *row) conclusion(baseline, candidate string, tolerance float64) string {
+	name := qualified(r.to.Name, r.section)
+	switch {
+	case r.verdict == same:
+		return fmt.Sprintf("%s and %s have the same %s, to within %g%%", baseline, candidate, name, tolerance)
+	case name != timing.WallTime || r.Candidate <= 0 || r.Baseline <= 0:
+		return fmt.Sprintf("%s is %s in %s than in %s: %s", name, r.verdict, candidate, baseline, r.amount())
+	case r.verdict == better && r.Baseline >= 1.5*r.Candidate:
+		return fmt.Sprintf("%s is better: %s times as fast as %s", candidate, units.Count(r.Baseline/r.Candidate), baseline)
+	case r.verdict == better:
+		return fmt.Sprintf("%s is better: it takes %s less time than %s", candidate, units.Percent(-r.Percent), baseline)
+	case r.Candidate >= 2*r.Baseline:
+		return fmt.Sprintf("%s is worse: it takes %s times as long as %s", candidate, units.Count(r.Candidate/r.Baseline), baseline)
+	}
+	return fmt.Sprintf("%s is worse: it takes %s more time than %s", candidate, units.Percent(r.Percent), baseline)
+}
+
+func signed(percent float64) string {
+	if percent < 0 {
+		return units.Percent(percent)
+	}
+	return "+" + units.Percent(math.Abs(percent))
+}
+
+// amount is the change in percent, or from a baseline of 0 in the metric's unit.
+func (r *row) amount() string {
+	if r.Relative {
+		return signed(r.Percent)
+	}
+	return units.Format(r.Candidate, r.to.Unit) + " from 0"
+}
+
+// interval is the change with its interval.
+func (r *row) interval() string {
+	switch {
+	case !r.Bounded:
+		return r.amount()
+	case !r.Relative:
+		return fmt.Sprintf("%s (± %s)", r.amount(), units.Format(r.Margin, r.to.Unit))
+	}
+	return fmt.Sprintf("%s (%s to %s)", r.amount(), signed(r.Low), signed(r.High))
+}
+
+func (r *row) evidence() string {
+	text := fmt.Sprintf("%s %s → %s", r.to.Name, units.Format(r.Baseline, r.to.Unit), units.Format(r.Candidate, r.to.Unit))
+	switch {
+	case !r.Bounded:
+		return text
+	case r.paired:
+		return fmt.Sprintf("%s, %s, over %s interleaved pairs", text, r.interval(), units.Count(r.Runs))
+	}
+	return fmt.Sprintf("%s, %s, over %d and %d executions", text, r.interval(), len(r.from.Samples), len(r.to.Samples))
+}
+
+// caveats says what the verdicts leave out.
+func (p *pair) caveats() []report.Finding {
+	baseline, candidate := p.names()
+	if !p.baseline.measured() || !p.candidate.measured() {
+		empty := candidate
+		if p.candidate.measured() {
+			empty = baseline
+		}
+		return []report.Finding{{Code: "not_compared", Level: report.Warning, Message: "no verdict, since no execution of " + empty + " succeeded"}}
+	}
+	var findings []report.Finding
+	if p.baseline.Failed+p.candidate.Failed > 0 {
+		findings = append(findings, report.Finding{
+			Code: "failures_left_out", Level: report.Warning, Message: "the verdicts are only of the executions that succeeded",
+			Evidence: fmt.Sprintf("%d of %s and %d of %s failed", p.baseline.Failed, baseline, p.candidate.Failed, candidate),
+		})
+	}
+	if len(p.rows) > 0 {
+		if r := p.rows[0]; r.paired && r.Bounded && r.Runs < max(len(r.from.Samples), len(r.to.Samples)) {
+			findings = append(findings, report.Finding{
+				Code: "unpaired_rounds", Level: report.Note, Message: "rounds that only one variant has are left out of the comparison",
+				Evidence: fmt.Sprintf("%d pairs, from %d rounds of %s and %d of %s", r.Runs, len(r.from.Samples), baseline, len(r.to.Samples), candidate),
+			})
+		}
+	}
+	for _, gap := range []struct {
+		names []string
+		why   string
+	}{{p.lost, "only " + baseline + " has"}, {p.gained, "only " + candidate + " has"}, {p.recast, "the unit differs for"}} {
+		if len(gap.names) > 0 {
+			findings = append(findings, report.Finding{
+				Code: "metric_not_compared", Level: report.Note, Message: "not compared: " + gap.why + " " + timing.Some(gap.names, ", "),
+			})
+		}
+	}
+	return findings
+}
+
+// driftWarning is due when the two sides of a headline were measured at different times.
+func driftWarning(pairs []*pair) []report.Finding {
+	for _, p := range pairs {
+		if !slices.ContainsFunc(p.rows, func(r *row) bool { return r.headline && !r.paired }) || p.candidate.Run == nil {
+			continue
+		}
+		finding := report.Finding{
+			Code: "drift", Level: report.Warning,
+			Message:  "the two sides were measured at different times, and drift of the host is not in the intervals",
+			Evidence: fmt.Sprintf("so a change under %g%% in a time-dependent metric (or under its limit) is at most unclear", driftFloor),
+			Next:     "for small changes, make them variants of one recipe, or use perfrig bench",
+		}
+		if p.withinRun() {
+			finding.Next = "order: interleaved lets the variants take turns"
+		}
+		return []report.Finding{finding}
+	}
+	return nil
+}

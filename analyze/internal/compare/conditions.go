@@ -1,0 +1,284 @@
+package compare
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+)
+
+// hostFields are the facts of a fingerprint that must be equal.
+func hostFields() []string {
+	return []string{
+		rundir.FactOS, rundir.FactArchitecture, rundir.FactKernel, rundir.FactCPUModel, rundir.FactCPUCount,
+		rundir.FactFrequencyPolicy, rundir.FactSMT, rundir.FactCPUAffinity, rundir.FactMemoryAffinity,
+	}
+}
+
+// The conditions of a workload that must be equal.
+const (
+	buildModeField = "build_mode"
+	scopeField     = "scope"
+	orderField     = "order"
+	warmupField    = "warmup"
+	knobsField     = "knobs"
+	capturesField  = "captures"
+	eventsField    = "counter_events"
+	groupsField    = "counter_groups"
+)
+
+// Fields lists the checks that can be waived.
+func Fields() []string {
+	return append(hostFields(), buildModeField, scopeField, orderField, warmupField, knobsField, capturesField, eventsField, groupsField)
+}
+
+// difference is a condition with two values, either of which may be absent.
+type difference struct {
+	field, baseline, candidate string
+	of                         string // the workload, unless it is about the whole run
+}
+
+type differences []difference
+
+func (d *differences) check(of, field, baseline, candidate string) {
+	if baseline != candidate {
+		*d = append(*d, difference{field, cmp.Or(baseline, "(none)"), cmp.Or(candidate, "(none)"), of})
+	}
+}
+
+func (s *Side) fact(name string) string {
+	host := s.Run.Host(s.Host)
+	switch {
+	case host == nil:
+		return ""
+	case host.Fingerprint[name] == "" && host.Unreadable[name] != "":
+		return "(unreadable)"
+	}
+	return host.Fingerprint[name]
+}
+
+func (s *Side) order() string { return cmp.Or(s.series("").Order, resolved.Interleaved) }
+
+// obstacles lists the conditions that differ, and must not.
+func obstacles(from, to *Side) differences {
+	var found differences
+	host := ""
+	if len(to.Run.Hosts) > 1 {
+		host = to.Host
+	}
+	for _, field := range hostFields() {
+		found.check(host, field, from.fact(field), to.fact(field))
+	}
+	a, b := from.series(""), to.series("")
+	found.check(to.label(), buildModeField, a.BuildMode, b.BuildMode)
+	found.check(to.label(), scopeField, scope(a), scope(b))
+	found.check(to.label(), orderField, from.order(), to.order())
+	found.check(to.label(), warmupField, strconv.Itoa(a.Warmup), strconv.Itoa(b.Warmup))
+	found.check(to.label(), knobsField, knobs(a), knobs(b))
+	for _, b := range to.Series {
+		if a := from.series(b.Pass); a.Pass == b.Pass {
+			of := to.label()
+			if b.Pass != resolved.CleanPass {
+				of += " / " + b.Pass
+			}
+			found.checkCaptures(of, a, b, from.counted(b.Pass), to.counted(b.Pass))
+		}
+	}
+	return found
+}
+
+// scope says what the clock and the counters cover.
+func scope(series *resolved.Series) string {
+	switch {
+	case series.Attach != nil && series.Attach.All:
+		return "the whole system for " + series.Attach.Duration.String()
+	case series.Attach != nil:
+		return "a running process for " + series.Attach.Duration.String()
+	case series.Stop == nil:
+		return "the command to its exit"
+	}
+	var conditions []string
+	if series.Stop.Output != "" {
+		conditions = append(conditions, "output "+series.Stop.Output)
+	}
+	if series.Stop.File != "" {
+		conditions = append(conditions, "file "+string(series.Stop.File))
+	}
+	if series.Stop.Elapsed > 0 {
+		conditions = append(conditions, series.Stop.Elapsed.String())
+	}
+	return "the command until " + strings.Join(conditions, " or ")
+}
+
+func knobs(series *resolved.Series) string {
+	var settings []string
+	for _, knob := range series.Host {
+		settings = append(settings, knob.Name+"="+knob.Value)
+	}
+	return sortedList(settings)
+}
+
+func sortedList(items []string) string {
+	slices.Sort(items)
+	return strings.Join(slices.Compact(items), ", ")
+}
+
+const countersCapture = "counters"
+
+// checkCaptures keeps events and groups apart from the rest, so that each can be waived alone.
+func (d *differences) checkCaptures(of string, a, b *resolved.Series, countedA, countedB string) {
+	d.check(of, capturesField, captures(a), captures(b))
+	eventsA, groupsA, countsA := counterEvents(a)
+	eventsB, groupsB, countsB := counterEvents(b)
+	if !countsA || !countsB {
+		return
+	}
+	if eventsA == eventsB && countedA != "" && countedB != "" {
+		eventsA, eventsB = countedA, countedB // the same request can be granted differently
+	}
+	d.check(of, eventsField, eventsA, eventsB)
+	d.check(of, groupsField, groupsA, groupsB)
+}
+
+func captures(series *resolved.Series) string {
+	var all []string
+	for _, capture := range series.Captures {
+		options := maps.Clone(capture.Options)
+		if capture.Name == countersCapture {
+			delete(options, "events")
+		}
+		text := capture.Name
+		if encoded, err := json.Marshal(options); err == nil && len(options) > 0 {
+			text += " " + string(encoded)
+		}
+		all = append(all, text)
+	}
+	return sortedList(all)
+}
+
+func counterEvents(series *resolved.Series) (events, groups string, counts bool) {
+	at := slices.IndexFunc(series.Captures, func(c resolved.Capture) bool { return c.Name == countersCapture })
+	if at < 0 {
+		return "", "", false
+	}
+	asked := series.Captures[at].Options["events"]
+	if asked == nil {
+		return "the default ones", "", true
+	}
+	var names, grouped []string
+	for _, item := range asList(asked) {
+		var members []string
+		for _, member := range asList(item) {
+			members = append(members, fmt.Sprint(member))
+		}
+		if names = append(names, members...); len(members) > 1 {
+			grouped = append(grouped, "{"+sortedList(members)+"}")
+		}
+	}
+	return sortedList(names), sortedList(grouped), true
+}
+
+func asList(value any) []any {
+	if list, ok := value.([]any); ok {
+		return list
+	}
+	return []any{value}
+}
+
+// counted lists the events that any execution of a pass has.
+func (s *Side) counted(pass string) string {
+	events := map[string]bool{}
+	for _, execution := range s.Executions {
+		for _, counter := range execution.Counters {
+			if execution.Pass == pass {
+				events[counter.Event] = true
+			}
+		}
+	}
+	return sortedList(slices.Collect(maps.Keys(events)))
+}
+
+// settingsChanged lists the host's settings that differ, beyond those that must not.
+func settingsChanged(from, to *Side) differences {
+	var names []string
+	for _, side := range []*Side{from, to} {
+		if host := side.Run.Host(side.Host); host != nil {
+			names = slices.AppendSeq(names, maps.Keys(host.Fingerprint))
+		}
+	}
+	slices.Sort(names)
+	var found differences
+	for _, name := range slices.Compact(names) {
+		if rundir.IsSetting(name) && !slices.Contains(hostFields(), name) {
+			found.check("", "setting "+name, from.fact(name), to.fact(name))
+		}
+	}
+	return found
+}
+
+// changesMade lists what differs and may: it is usually the change under test.
+func changesMade(from, to *Side) differences {
+	var found differences
+	a, b := from.series(""), to.series("")
+	found.check(to.label(), "workload", from.Label(), to.Label())
+	found.check(to.label(), "command", a.Command.String(), b.Command.String())
+	found.check(to.label(), "build", buildCommand(a), buildCommand(b))
+	found.check(to.label(), "revision", a.Revision, b.Revision)
+	envA, envB := from.environment(), to.environment()
+	names := slices.AppendSeq(slices.Collect(maps.Keys(envA)), maps.Keys(envB))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		found.check(to.label(), "env "+name, envA[name], envB[name])
+	}
+	found.check("", "commit", commit(from.Run), commit(to.Run))
+	// Two dirty trees are shown too, since nothing says that they were equal.
+	if treeA, treeB := tree(from.Run), tree(to.Run); treeA != treeB || treeA == "dirty" {
+		found = append(found, difference{field: "tree", baseline: treeA, candidate: treeB})
+	}
+	return found
+}
+
+func buildCommand(series *resolved.Series) string {
+	if series.Build == nil {
+		return ""
+	}
+	return series.Build.Command.String()
+}
+
+func (s *Side) environment() map[string]string {
+	env := map[string]string{}
+	for name, value := range s.Run.Recipe.RecordedEnv {
+		if value != nil {
+			env[name] = *value
+		}
+	}
+	for name, value := range s.series("").Env {
+		if delete(env, name); value != nil {
+			env[name] = string(*value)
+		}
+	}
+	return env
+}
+
+func commit(run *rundir.Run) string {
+	if run.Git == nil {
+		return ""
+	}
+	return run.Git.Commit
+}
+
+func tree(run *rundir.Run) string {
+	switch {
+	case run.Git == nil || run.Git.Dirty == nil:
+		return "unknown"
+	case *run.Git.Dirty:
+		return "dirty"
+	}
+	return "clean"
+}

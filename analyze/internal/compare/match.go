@@ -1,0 +1,65 @@
+package compare
+
+import (
+	"slices"
+
+	"github.com/perfrig/perfrig/analyze/internal/timing"
+	"github.com/perfrig/perfrig/analyze/report"
+)
+
+// match finds each candidate's baseline by workload, variant and host. Where
+// both runs have only one workload name, variant or host, it may differ: a run
+// is often named after the very command that changed.
+func match(baselines, candidates []*Side) (matches [][2]*Side, findings []report.Finding) {
+	parts := []func(*Side) string{
+		func(s *Side) string { return s.Workload },
+		func(s *Side) string { return s.WorkloadID()[len(s.Workload):] },
+		func(s *Side) string { return s.Variant },
+		func(s *Side) string { return s.Host },
+	}
+	parts = slices.DeleteFunc(parts, func(part func(*Side) string) bool { return uniform(baselines, part) && uniform(candidates, part) })
+	id := func(side *Side) (key [4]string) {
+		for i, part := range parts {
+			key[i] = part(side)
+		}
+		return key
+	}
+	waiting := map[[4]string]*Side{}
+	for _, side := range baselines {
+		waiting[id(side)] = side
+	}
+	var onlyBaseline, onlyCandidate []string
+	for _, side := range candidates {
+		if baseline := waiting[id(side)]; baseline != nil {
+			matches = append(matches, [2]*Side{baseline, side})
+			delete(waiting, id(side))
+		} else {
+			onlyCandidate = append(onlyCandidate, side.label())
+		}
+	}
+	for _, side := range baselines {
+		if waiting[id(side)] != nil {
+			onlyBaseline = append(onlyBaseline, side.label())
+		}
+	}
+	if len(matches) == 0 {
+		return nil, []report.Finding{{
+			Code: NotComparable, Level: report.Warning, Message: "not comparable: the runs have no workload and variant in common",
+			Evidence: "baseline: " + timing.Some(onlyBaseline, ", ") + "\ncandidate: " + timing.Some(onlyCandidate, ", "),
+		}}
+	}
+	return matches, slices.Concat(alone("baseline", onlyBaseline), alone("candidate", onlyCandidate))
+}
+
+func uniform(sides []*Side, part func(*Side) string) bool {
+	return !slices.ContainsFunc(sides, func(s *Side) bool { return part(s) != part(sides[0]) })
+}
+
+func alone(side string, labels []string) []report.Finding {
+	if len(labels) == 0 {
+		return nil
+	}
+	return []report.Finding{{
+		Code: "workload_not_compared", Level: report.Warning, Message: "not compared: only the " + side + " has " + timing.Some(labels, ", "),
+	}}
+}

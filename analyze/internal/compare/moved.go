@@ -1,0 +1,245 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// checksumColumn marks a table whose rows must be equal rather than close.
+const checksumColumn = "checksum"
+
+// Tally is a keyed table's first figure for each key, as a mean over executions.
+type Tally struct {
+	table   report.Table // without rows
+	figure  report.Column
+	cut     bool // rows were left out, so a missing key proves nothing
+	entries []*entry
+	byKey   map[string]*entry
+}
+
+type entry struct {
+	key      string
+	cells    []any // of the key columns
+	mean     float64
+	checksum string
+}
+
+// Tallies averages the keyed tables of a section's executions. A row that an
+// execution lacks counts as 0 there.
+func Tallies(executions [][]report.Table) []Tally {
+	var tallies []Tally
+	for _, tables := range executions {
+		for _, table := range tables {
+			if len(table.Key) == 0 {
+				continue
+			}
+			at := slices.IndexFunc(tallies, func(t Tally) bool { return t.table.Name == table.Name })
+			if at < 0 {
+				at, tallies = len(tallies), append(tallies, newTally(table))
+			}
+			tallies[at].add(table)
+		}
+	}
+	for _, tally := range tallies {
+		for _, e := range tally.entries {
+			e.mean /= float64(len(executions))
+		}
+	}
+	return tallies
+}
+
+func newTally(table report.Table) Tally {
+	tally := Tally{table: table, byKey: map[string]*entry{}}
+	tally.table.Rows = nil
+	if at := slices.IndexFunc(table.Columns, func(c report.Column) bool { return c.Unit != "" && !slices.Contains(table.Key, c.Name) }); at >= 0 {
+		tally.figure = table.Columns[at]
+	}
+	return tally
+}
+
+func (t *Tally) add(table report.Table) {
+	t.cut = t.cut || table.Omitted > 0
+	for _, row := range table.Rows {
+		value, measured := number(row[t.figure.Name])
+		checksum, _ := row[checksumColumn].(string)
+		if !measured && !t.hasChecksums() {
+			continue
+		}
+		cells, words := make([]any, len(table.Key)), make([]string, len(table.Key))
+		for i, name := range table.Key {
+			cells[i], words[i] = row[name], fmt.Sprint(row[name])
+		}
+		key := strings.Join(words, "\x00")
+		if t.byKey[key] == nil {
+			t.byKey[key] = &entry{key: key, cells: cells, checksum: checksum}
+			t.entries = append(t.entries, t.byKey[key])
+		}
+		t.byKey[key].mean += value
+	}
+}
+
+func (t *Tally) hasChecksums() bool {
+	return slices.ContainsFunc(t.table.Columns, func(c report.Column) bool { return c.Name == checksumColumn })
+}
+
+func number(cell any) (float64, bool) {
+	switch n := cell.(type) {
+	case int:
+		return float64(n), true
+	case int64:
+		return float64(n), true
+	case uint64:
+		return float64(n), true
+	case float64:
+		if !math.IsNaN(n) && !math.IsInf(n, 0) {
+			return n, true
+		}
+	}
+	return 0, false
+}
+
+// whatMoved gives a section for each of the analyzers' that has keyed tables or stacks.
+func (p *pair) whatMoved(withCharts bool) []report.Section {
+	room := 3 // tables in the short report
+	if len(p.rows) > 0 && p.rows[0].verdict == same && p.candidate.Run != nil {
+		room = 0
+	}
+	var sections []report.Section
+	for _, both := range p.sections {
+		from, to := both[0], both[1]
+		section := p.candidate.section("What moved: " + cmp.Or(to.Title, to.Analyzer))
+		section.Pass, section.Labels = to.Pass, to.Labels
+		for _, tally := range to.Tallies {
+			at := slices.IndexFunc(from.Tallies, func(t Tally) bool { return t.table.Name == tally.table.Name })
+			if at < 0 {
+				continue
+			}
+			if tally.hasChecksums() {
+				section.Findings = append(section.Findings, firstDifference(from.Tallies[at], tally)...)
+			}
+			if table := movedRows(from.Tallies[at], tally); len(table.Rows) > 0 {
+				if table.Detail = table.Detail || room <= 0; !table.Detail {
+					room--
+				}
+				section.Tables = append(section.Tables, table)
+			}
+		}
+		if withCharts {
+			section.Charts = differentialFlames(from.Charts, to.Charts)
+		}
+		if len(section.Tables)+len(section.Charts)+len(section.Findings) > 0 {
+			sections = append(sections, section)
+		}
+	}
+	return sections
+}
+
+func movedRows(from, to Tally) report.Table {
+	if to.figure.Name == "" || from.figure.Name != to.figure.Name || from.figure.Unit != to.figure.Unit {
+		return report.Table{}
+	}
+	unit := to.figure.Unit
+	table := report.Table{
+		Name: "moved_" + to.table.Name, Key: to.table.Key, Detail: to.table.Detail,
+		Title: fmt.Sprintf("%s: largest changes in %s", cmp.Or(to.table.Title, to.table.Name), to.figure.Name),
+	}
+	for _, name := range to.table.Key {
+		table.Columns = append(table.Columns, report.Column{Name: name})
+	}
+	table.Columns = append(table.Columns,
+		report.Column{Name: "difference", Unit: unit}, report.Column{Name: "baseline", Unit: unit}, report.Column{Name: "candidate", Unit: unit},
+		report.Column{Name: "change_percent", Unit: report.Percent, Detail: true}, report.Column{Name: "presence"})
+	add := func(e *entry, figures report.Row) {
+		for i, name := range to.table.Key {
+			figures[name] = e.cells[i]
+		}
+		table.Rows = append(table.Rows, figures)
+	}
+	for _, now := range to.entries {
+		switch before := from.byKey[now.key]; {
+		case before == nil && !from.cut:
+			add(now, report.Row{"difference": now.mean, "candidate": now.mean, "presence": "new"})
+		case before != nil && before.mean != now.mean:
+			figures := report.Row{"difference": now.mean - before.mean, "baseline": before.mean, "candidate": now.mean}
+			if before.mean != 0 {
+				figures["change_percent"] = 100 * (now.mean - before.mean) / math.Abs(before.mean)
+			}
+			add(now, figures)
+		}
+	}
+	for _, before := range from.entries {
+		if to.byKey[before.key] == nil && !to.cut {
+			add(before, report.Row{"difference": 0 - before.mean, "baseline": before.mean, "presence": "vanished"})
+		}
+	}
+	size := func(row report.Row) float64 { n, _ := number(row["difference"]); return math.Abs(n) }
+	slices.SortStableFunc(table.Rows, func(a, b report.Row) int { return cmp.Compare(size(b), size(a)) })
+	return table
+}
+
+// firstDifference names the first row whose checksum differs, or that one side lacks.
+func firstDifference(from, to Tally) []report.Finding {
+	var first string
+	var differing, equal, unknown int
+	differs := func(e *entry, how string) {
+		if differing++; differing == 1 {
+			var words []string
+			for i, name := range to.table.Key {
+				words = append(words, fmt.Sprintf("%s=%v", name, e.cells[i]))
+			}
+			first = strings.Join(words, " ") + ": " + how
+		}
+	}
+	for _, before := range from.entries {
+		switch now := to.byKey[before.key]; {
+		case now == nil:
+			differs(before, "only the baseline has it")
+		case now.checksum == "" || before.checksum == "":
+			unknown++
+		case now.checksum != before.checksum:
+			differs(before, fmt.Sprintf("checksum %s became %s", before.checksum, now.checksum))
+		default:
+			equal++
+		}
+	}
+	for _, now := range to.entries {
+		if from.byKey[now.key] == nil {
+			differs(now, "only the candidate has it")
+		}
+	}
+	counts := fmt.Sprintf("%s differing, %d equal, %d with no checksum", units.Plural(differing, "row"), equal, unknown)
+	if differing == 0 {
+		return []report.Finding{{Code: "no_difference", Level: report.Advice, Message: "no checksum in " + to.table.Name + " differs", Evidence: counts}}
+	}
+	return []report.Finding{{Code: "first_difference", Level: report.Advice, Message: "the first difference in " + to.table.Name + " is at " + first, Evidence: counts}}
+}
+
+// differentialFlames pairs flame graphs in their order, where they weigh the same thing.
+func differentialFlames(from, to []report.Chart) []report.Chart {
+	var waiting []*chart.Flame
+	for _, c := range from {
+		if flame, ok := chart.As[chart.Flame](c); ok && flame.Profile != nil {
+			waiting = append(waiting, flame)
+		}
+	}
+	var charts []report.Chart
+	for _, c := range to {
+		flame, ok := chart.As[chart.Flame](c)
+		if !ok || flame.Profile == nil {
+			continue
+		}
+		if at := slices.IndexFunc(waiting, func(f *chart.Flame) bool { return f.Profile.Type == flame.Profile.Type }); at >= 0 {
+			caption := chart.Caption{Title: flame.Title + ", against the baseline"}
+			charts = append(charts, chart.Flame{Caption: caption, Profile: flame.Profile, Baseline: waiting[at].Profile})
+			waiting = slices.Delete(waiting, at, at+1)
+		}
+	}
+	return charts
+}

@@ -1,0 +1,207 @@
+package compare
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/internal/timing"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/stats"
+)
+
+// countsWorkers reports whether more of a param should make the same work faster.
+func countsWorkers(param string) bool {
+	words := strings.FieldsFunc(strings.ToLower(param), func(r rune) bool { return r == '_' || r == '-' })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"threads", "nthreads", "jobs", "j", "workers", "cores", "cpus", "procs", "nproc", "processes", "ranks"}, word)
+	})
+}
+
+// matrix is the sides of one workload, as lines along one of its params.
+type matrix struct {
+	axis    string
+	numeric bool
+	lines   []line
+}
+
+type line struct {
+	name  string
+	sides []*Side
+}
+
+// Scaling gives a table and plots for each workload that has a matrix.
+func Scaling(sides []*Side, withCharts bool) []report.Section {
+	var names []string
+	byName := map[string][]*Side{}
+	for _, side := range sides {
+		if len(side.Params) > 0 && side.measured() {
+			if byName[side.Workload] == nil {
+				names = append(names, side.Workload)
+			}
+			byName[side.Workload] = append(byName[side.Workload], side)
+		}
+	}
+	var sections []report.Section
+	for _, name := range names {
+		m := newMatrix(byName[name])
+		if len(m.lines) == len(byName[name]) {
+			continue // no line has two points
+		}
+		section := report.Section{Analyzer: "scaling", Title: "Scaling", Workload: name, Tables: []report.Table{m.table()}}
+		if withCharts {
+			section.Charts = m.charts()
+		}
+		sections = append(sections, section)
+	}
+	return sections
+}
+
+func position(side *Side, param string) (float64, bool) {
+	value, err := strconv.ParseFloat(side.Params[param], 64)
+	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
+}
+
+// newMatrix takes as its axis the param with most values, a numeric one if any varies.
+func newMatrix(sides []*Side) matrix {
+	var m matrix
+	most := 0
+	for _, param := range slices.Sorted(maps.Keys(sides[0].Params)) {
+		values, numeric := map[string]bool{}, true
+		for _, side := range sides {
+			_, isNumber := position(side, param)
+			values[side.Params[param]], numeric = true, numeric && isNumber
+		}
+		numeric = numeric && len(values) > 1
+		if numeric && !m.numeric || numeric == m.numeric && len(values) > most {
+			m.axis, m.numeric, most = param, numeric, len(values)
+		}
+	}
+	index := map[[2]string]int{}
+	for _, side := range sides {
+		others := maps.Clone(side.Params)
+		delete(others, m.axis)
+		name := strings.TrimSpace(resolved.Key{Workload: side.Variant, Params: others}.WorkloadID())
+		at, known := index[[2]string{name, side.Host}]
+		if !known {
+			at, index[[2]string{name, side.Host}] = len(m.lines), len(m.lines)
+			if len(side.Run.Hosts) > 1 {
+				name += " on " + side.Host
+			}
+			m.lines = append(m.lines, line{name: strings.TrimSpace(name)})
+		}
+		m.lines[at].sides = append(m.lines[at].sides, side)
+	}
+	for _, l := range m.lines {
+		if m.numeric {
+			slices.SortStableFunc(l.sides, func(a, b *Side) int { return cmp.Compare(m.at(a), m.at(b)) })
+		}
+	}
+	return m
+}
+
+func (m matrix) at(side *Side) float64 {
+	value, _ := position(side, m.axis)
+	return value
+}
+
+// metrics are wall time and the recipe's own.
+func (m matrix) metrics() []report.Column {
+	columns := []report.Column{{Name: timing.WallTime, Unit: report.Nanoseconds}}
+	for _, own := range m.lines[0].sides[0].series("").Metrics {
+		unit, _ := timing.ModelUnit(own.Unit)
+		columns = append(columns, report.Column{Name: own.Name, Unit: cmp.Or(unit, report.Count)})
+	}
+	return columns
+}
+
+func (m matrix) table() report.Table {
+	figures := append(m.metrics(), report.Column{Name: timing.PeakRSS, Unit: report.Bytes, Detail: true})
+	table := report.Table{Name: "scaling", Title: "Scaling with " + m.axis}
+	table.Columns = slices.Concat([]report.Column{{Name: "series"}, {Name: "params"}}, figures[:1], []report.Column{
+		{Name: "speedup", Unit: "x"}, {Name: "speedup_low", Unit: "x", Detail: true}, {Name: "speedup_high", Unit: "x", Detail: true},
+		{Name: "efficiency", Unit: report.Percent},
+	}, figures[1:])
+	for _, l := range m.lines {
+		first := l.sides[0]
+		for _, side := range l.sides {
+			row := report.Row{"params": map[string]string{m.axis: side.Params[m.axis]}}
+			if l.name != "" {
+				row["series"] = l.name
+			}
+			for _, figure := range figures {
+				if metric := side.metric(resolved.CleanPass, figure.Name); metric != nil {
+					row[figure.Name] = metric.Value
+				}
+			}
+			m.addSpeedup(row, first, side)
+			table.Rows = append(table.Rows, row)
+		}
+	}
+	table.Whole = len(table.Rows) <= 32
+	return table
+}
+
+// addSpeedup sets the time of a line's first point against that of another.
+func (m matrix) addSpeedup(row report.Row, first, side *Side) {
+	change := stats.Independent(
+		side.metric(resolved.CleanPass, timing.WallTime).Samples, first.metric(resolved.CleanPass, timing.WallTime).Samples, stats.Alpha)
+	if change.Baseline <= 0 {
+		return
+	}
+	speedup := change.Candidate / change.Baseline
+	row["speedup"] = speedup
+	if change.Bounded && side != first {
+		row["speedup_low"], row["speedup_high"] = 1+change.Low/100, 1+change.High/100
+	}
+	if m.numeric && countsWorkers(m.axis) && m.at(first) > 0 {
+		row["efficiency"] = 100 * speedup * m.at(first) / m.at(side)
+	}
+}
+
+func (m matrix) charts() []report.Chart {
+	var charts []report.Chart
+	for _, figure := range m.metrics() {
+		caption := chart.Caption{Title: figure.Name + " by " + m.axis}
+		if m.numeric {
+			charts = append(charts, m.plot(caption, figure))
+			continue
+		}
+		bars := chart.Bars{Caption: caption, Unit: figure.Unit, Parts: []string{figure.Name}}
+		for _, l := range m.lines {
+			for _, side := range l.sides {
+				if metric := side.metric(resolved.CleanPass, figure.Name); metric != nil {
+					bars.Rows = append(bars.Rows, chart.Group{Name: strings.TrimSpace(l.name + " " + side.Params[m.axis]), Values: []float64{metric.Value}})
+				}
+			}
+		}
+		charts = append(charts, bars)
+	}
+	return charts
+}
+
+func (m matrix) plot(caption chart.Caption, figure report.Column) chart.Plot {
+	const wideRange = 30 // times, from where a linear axis squeezes the small values together
+	along := m.lines[0].sides
+	least, most := m.at(along[0]), m.at(along[len(along)-1])
+	plot := chart.Plot{
+		Caption: caption, X: chart.Axis{Label: m.axis, Log: least > 0 && most >= wideRange*least},
+		Y: chart.Axis{Label: figure.Name, Unit: figure.Unit},
+	}
+	for _, l := range m.lines {
+		series := chart.Series{Name: cmp.Or(l.name, figure.Name)}
+		for _, side := range l.sides {
+			if metric := side.metric(resolved.CleanPass, figure.Name); metric != nil {
+				series.X, series.Y = append(series.X, m.at(side)), append(series.Y, metric.Value)
+				series.Low, series.High = append(series.Low, *cmp.Or(metric.Low, &metric.Value)), append(series.High, *cmp.Or(metric.High, &metric.Value))
+			}
+		}
+		plot.Series = append(plot.Series, series)
+	}
+	return plot
+}

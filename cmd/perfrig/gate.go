@@ -1,0 +1,83 @@
+package main
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfrig/perfrig/analyze"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
+)
+
+// gate is the flags that judge a report, and turn it into an exit status.
+type gate struct {
+	analyze.Comparison
+	failOnUnclear bool
+}
+
+func addGateFlags(cmd *cobra.Command) *gate {
+	g := addLimitFlags(cmd)
+	cmd.Flags().StringVar(&g.Baseline, "baseline", "", "compare with this earlier `RUN`, in place of the first variant")
+	return g
+}
+
+// addLimitFlags is addGateFlags for a command that gets its baseline elsewhere.
+func addLimitFlags(cmd *cobra.Command) *gate {
+	g := &gate{}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&g.Limits, "limit", nil, "exit 3 past this `LIMIT`: METRIC:max=2GiB, METRIC:min=60 or METRIC:worse_by=5%")
+	flags.BoolVar(&g.FailOnRegression, "fail-on-regression", false, "exit 3 when time or peak RSS is worse by more than 10%")
+	flags.BoolVar(&g.failOnUnclear, "fail-on-unclear", false, "exit 3 when the data cannot decide a limit")
+	flags.StringVar(&g.Tolerance, "tolerance", "1%", "changes within this `PERCENT` count as the same")
+	flags.StringSliceVar(&g.Ignore, "ignore", nil, "compare runs although this `FIELD` differs, such as kernel")
+	flags.BoolVar(&g.Force, "force", false, "compare runs whatever differs")
+	return g
+}
+
+// asked reports whether a flag calls for the gate.
+func (g *gate) asked() bool {
+	return g.Baseline != "" || len(g.Limits) > 0 || g.FailOnRegression || g.failOnUnclear
+}
+
+// check must come before the run, which would change the meaning of latest.
+func (g *gate) check(recipe *resolved.Recipe) error {
+	encoded, err := json.Marshal(recipe)
+	if err != nil {
+		return err
+	}
+	return g.Check(encoded)
+}
+
+func (g *gate) options(options analyze.Options) analyze.Options {
+	options.Comparison = g.Comparison
+	return options
+}
+
+// status repeats the reasons on stderr, since in CI the report often goes to a file.
+func (g *gate) status(r *report.Report) error {
+	found := analyze.GateOf(r)
+	if g.failOnUnclear {
+		found.Exceeded = slices.Concat(found.Exceeded, found.Unclear)
+	}
+	for _, outcome := range []struct {
+		reasons []string
+		status  error
+	}{
+		{found.Invalid, exitStatus(exitUsage)},
+		{found.Unmeasured, exitStatus(exitFailed)},
+		{found.NotComparable, exitStatus(exitNotComparable)},
+		{found.Exceeded, exitStatus(exitLimit)},
+		{found.Unclear, nil},
+	} {
+		const most = 20
+		for _, reason := range outcome.reasons[:min(len(outcome.reasons), most)] {
+			say("perfrig: %s", reason)
+		}
+		if len(outcome.reasons) > 0 {
+			return outcome.status
+		}
+	}
+	return nil
+}
