@@ -20,7 +20,7 @@ type Report struct {
 // Section is what one analyzer says about one thing.
 type Section struct {
 	Analyzer string            `json:"analyzer"`
-	Title    string            `json:"-"` // a heading for people
+	Title    string            `json:"-"` // a heading; "Name: summary" is shown even with nothing under it
 	Workload string            `json:"workload,omitempty"`
 	Params   map[string]string `json:"params,omitempty"`
 	Variant  string            `json:"variant,omitempty"`
@@ -123,7 +123,8 @@ type Column struct {
 }
 
 // Row maps column names to strings, booleans and numbers (int, int64, uint64
-// or float64). A missing figure is left out. Ids and addresses are strings.
+// or float64), or to a map[string]string such as a section's Params. A missing
+// figure is left out. Ids and addresses are strings.
 type Row map[string]any
 
 // Level ranks a finding.

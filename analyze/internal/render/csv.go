@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,15 +41,7 @@ func identityColumns() []string {
 }
 
 func identityCells(s *report.Section) []any {
-	return []any{s.Analyzer, s.Workload, pairs(s.Params), s.Variant, s.Pass, s.Host, pairs(s.Labels), s.Source}
-}
-
-func pairs(entries map[string]string) string {
-	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		parts = append(parts, name+"="+entries[name])
-	}
-	return strings.Join(parts, " ")
+	return []any{s.Analyzer, s.Workload, view.Exact(s.Params), s.Variant, s.Pass, s.Host, view.Exact(s.Labels), s.Source}
 }
 
 func header(names []string) [][]any {

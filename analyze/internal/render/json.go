@@ -146,7 +146,9 @@ func (e *encoder) optional(name, text string) {
 
 // value writes a field, unless its figure is missing.
 func (e *encoder) value(name string, value any) {
-	if !view.Missing(value) {
+	if entries, isMap := value.(map[string]string); isMap {
+		e.dictionary(name, entries)
+	} else if !view.Missing(value) {
 		e.FieldStart(validText(name))
 		e.scalar(value)
 	}

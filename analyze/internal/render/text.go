@@ -118,6 +118,10 @@ func (s *screen) finding(f view.Finding, brief bool) {
 
 func (s *screen) block(block view.Block) {
 	s.gap()
+	if len(block.Grids)+len(block.Gaps) == 0 {
+		s.paragraph("", block.Title, plain)
+		return
+	}
 	if room := s.Width - width(block.Title) - len(indent); block.Where != "" && (s.Width == 0 || room >= narrowest) {
 		s.lines = append(s.lines, s.paint(block.Title, bold)+indent+s.paint(shorten(block.Where, max(room, 0)), faint))
 	} else {

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -12,6 +13,7 @@ import (
 // kind is the sections under one heading, by their index in the report.
 type kind struct {
 	title      string
+	summary    string
 	all, shown []int
 }
 
@@ -29,13 +31,14 @@ func (p *page) shownKinds() (kinds []kind, omitted int) {
 		}
 		section := &p.report.Sections[group[0]]
 		shown, _ := first(group, max(p.limits.items/2, 1))
-		kinds = append(kinds, kind{view.Heading(section.Title, section.Analyzer), group, shown})
+		title, summary, _ := strings.Cut(view.Heading(section.Title, section.Analyzer), ": ")
+		kinds = append(kinds, kind{title, summary, group, shown})
 	}
 	return kinds, omitted
 }
 
 func (p *page) kind(number int, k kind) {
-	p.printf(`<section id="k%d"><h2>%s`, number, k.title)
+	p.printf(`<section id="k%d"><h2>%s <small>%s</small>`, number, k.title, k.summary)
 	if len(k.all) == 1 {
 		i := k.all[0]
 		p.printf(" <small>%s</small></h2>\n<div id=\"%s\">\n", p.identities[i].String(), sectionID(i))

@@ -42,7 +42,7 @@ func Compose(r *report.Report, brief bool) Document {
 		if r.Run == "" && len(group) == 1 && block.Where == "" {
 			block.Where = Clean(sections[0].Source)
 		}
-		if len(block.Grids)+len(block.Gaps) > 0 {
+		if len(block.Grids)+len(block.Gaps) > 0 || isHeadline(sections[0]) {
 			doc.Blocks = append(doc.Blocks, block)
 		}
 	}
@@ -52,6 +52,10 @@ func Compose(r *report.Report, brief bool) Document {
 	doc.LeftOut = c.leftOut()
 	return doc
 }
+
+// isHeadline is true of a section that keeps its all in details, and says in
+// its title what a short report needs, as the host's does.
+func isHeadline(section *report.Section) bool { return strings.Contains(section.Title, ": ") }
 
 // Kinds gathers the indices of the sections that differ only in identity.
 // Those with verdicts come first, since they are the answer.

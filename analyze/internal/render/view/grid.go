@@ -98,7 +98,7 @@ func GridOf(table *report.Table) Grid {
 func silent(table *report.Table, column report.Column) bool {
 	name := column.Name
 	switch {
-	case !slices.ContainsFunc(table.Rows, func(row report.Row) bool { return !Missing(row[name]) && row[name] != "" }):
+	case !slices.ContainsFunc(table.Rows, func(row report.Row) bool { return Exact(row[name]) != "" }):
 		return true
 	case slices.ContainsFunc(table.Columns, func(c report.Column) bool { return c.UnitFrom == name }):
 		return true

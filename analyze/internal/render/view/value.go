@@ -2,8 +2,10 @@ package view
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -50,7 +52,18 @@ func Exact(cell any) string {
 	case value.Kind() == reflect.String:
 		return value.String()
 	}
+	if entries, isMap := cell.(map[string]string); isMap {
+		return pairs(entries)
+	}
 	return fmt.Sprint(cell)
+}
+
+func pairs(entries map[string]string) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		parts = append(parts, name+"="+entries[name])
+	}
+	return strings.Join(parts, " ")
 }
 
 // Quantity prints a number for people, scaled and with its unit.
