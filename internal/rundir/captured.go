@@ -20,6 +20,51 @@ type Counter struct {
 	// Enabled and Running differ when the kernel multiplexed the counter.
 	Enabled time.Duration `json:"enabled"`
 	Running time.Duration `json:"running"`
+	// Group is the same for events that the kernel ran together. An event has
+	// several entries in a group when several PMUs counted it.
+	Group int `json:"group,omitempty"`
+	// Core names the PMU on a host with several kinds of core. A process's
+	// event then runs only while the process is on that kind.
+	Core string `json:"core,omitempty"`
+	// Scale, unless absent, turns Count into Unit.
+	Scale float64 `json:"scale,omitempty"`
+	Unit  string  `json:"unit,omitempty"`
+	// UserOnly marks a count that lacks the kernel's part for want of rights.
+	UserOnly bool `json:"user_only,omitempty"`
+	// System marks a count of all that ran on the host, summed over its CPUs.
+	System bool `json:"system,omitempty"`
+}
+
+// Files under CapturedDir.
+const (
+	IntervalsFile = "intervals.jsonl" // a Moment on each line
+	SamplesFile   = "perf.data"
+)
+
+// Moment is the state of an execution at one time. Counts are totals so far.
+type Moment struct {
+	Time     time.Duration `json:"time"` // from the start
+	Counters []Counter     `json:"counters,omitempty"`
+	Tree     *Tree         `json:"tree,omitempty"` // absent once it has ended
+}
+
+// Tree is the sum over a process tree, or over the whole system.
+type Tree struct {
+	Processes int           `json:"processes"`
+	Threads   int           `json:"threads,omitempty"` // absent for the whole system
+	RSS       int64         `json:"rss"`               // bytes; for the whole system, the memory in use
+	CPU       time.Duration `json:"cpu"`
+	IO        *IO           `json:"io,omitempty"` // absent when the kernel does not tell
+}
+
+// IO is in bytes.
+type IO struct {
+	// Read and Written went through system calls, pipes and the page cache included.
+	Read    int64 `json:"read"`
+	Written int64 `json:"written"`
+	// StorageRead and StorageWritten are the part that storage saw, or will see.
+	StorageRead    int64 `json:"storage_read"`
+	StorageWritten int64 `json:"storage_written"`
 }
 
 // Unavailable says why something was not measured, and what would help.

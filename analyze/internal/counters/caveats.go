@@ -1,0 +1,64 @@
+package counters
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// caveats say in which ways the counts are not simply those of the workload.
+func caveats(all []count) []report.Finding {
+	counts := best(all)
+	those := func(keep func(count) bool) []count {
+		return slices.DeleteFunc(slices.Clone(counts), func(c count) bool { return !keep(c) })
+	}
+	var findings []report.Finding
+	if found := those(count.estimated); len(found) > 0 {
+		findings = append(findings, report.Finding{
+			Code: "multiplexed", Level: report.Warning, Table: "counter_schedule",
+			Message:  "Some counts are estimates: the events took turns on the PMU, and were scaled up to the whole time.",
+			Evidence: "Running share: " + list(found, withShare),
+			Next:     "For exact counts name fewer events, or spread them over passes.",
+		})
+	}
+	if found := those(func(c count) bool { return c.oneKindOfCore() && c.share() < 1 }); len(found) > 0 {
+		findings = append(findings, report.Finding{
+			Code: "one_kind_of_core", Level: report.Note, Table: "counter_schedule",
+			Message:  "Some events count on one kind of core only, so they cover a part of the execution and are not scaled.",
+			Evidence: "Running share: " + list(found, withShare),
+			Next:     "Pin the workload to one kind of core.",
+		})
+	}
+	if found := those(count.userOnly); len(found) > 0 {
+		findings = append(findings, report.Finding{
+			Code: "user_mode_only", Level: report.Note,
+			Message: "Counted in user mode only, without what the kernel did for the workload: " + list(found, eventOf) + ".",
+			Next:    "To include the kernel: sudo sysctl kernel.perf_event_paranoid=1",
+		})
+	}
+	if found := those(count.system); len(found) > 0 {
+		findings = append(findings, report.Finding{
+			Code: "whole_system", Level: report.Note,
+			Message: "Counted for all that ran on the host, not for one workload: " + list(found, eventOf) + ".",
+		})
+	}
+	return findings
+}
+
+func eventOf(c count) string   { return c.event }
+func withShare(c count) string { return c.event + " " + units.Percent(100*c.share()) }
+
+func list(counts []count, show func(count) string) string {
+	const most = 6
+	var shown []string
+	for _, c := range counts[:min(most, len(counts))] {
+		shown = append(shown, show(c))
+	}
+	if len(counts) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(counts)-most)
+	}
+	return strings.Join(shown, ", ")
+}

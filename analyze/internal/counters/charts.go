@@ -1,0 +1,167 @@
+package counters
+
+import (
+	"slices"
+	"time"
+
+	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/rundir"
+)
+
+// charts gives a plot for each quantity, as their scales have nothing in common.
+func (c course) charts() []report.Chart {
+	var charts []report.Chart
+	add := func(title, unit string, spark bool, series ...chart.Series) {
+		series = slices.DeleteFunc(series, func(s chart.Series) bool { return len(s.X) == 0 })
+		if len(series) > 0 {
+			charts = append(charts, chart.Plot{
+				Caption: chart.Caption{Title: title}, Series: series, Spark: spark,
+				X: chart.Axis{Label: "time", Unit: report.Nanoseconds}, Y: chart.Axis{Label: title, Unit: unit},
+			})
+		}
+	}
+	add("CPUs used", "CPUs", true, c.cpus())
+	add("Memory", report.Bytes, true, c.level("memory", func(t *rundir.Tree) float64 { return float64(t.RSS) }))
+	add("Tasks", report.Count, true,
+		c.level("threads", func(t *rundir.Tree) float64 { return float64(t.Threads) }),
+		c.level("processes", func(t *rundir.Tree) float64 { return float64(t.Processes) }))
+	add("I/O per second", report.Bytes, true,
+		c.transfer("read", func(io *rundir.IO) int64 { return io.Read }),
+		c.transfer("written", func(io *rundir.IO) int64 { return io.Written }))
+	add("Storage I/O per second", report.Bytes, true,
+		c.transfer("from storage", func(io *rundir.IO) int64 { return io.StorageRead }),
+		c.transfer("to storage", func(io *rundir.IO) int64 { return io.StorageWritten }))
+
+	steps := c.steps()
+	totals := combine(c.moments[len(c.moments)-1].Counters)
+	derived, _ := derive(totals)
+	for _, metric := range derived {
+		add(metric.Name, metric.Unit, !metric.Detail, seriesOf(metric.Name, steps, func(s step) (float64, bool) {
+			metrics, _ := derive(s.counts)
+			at := slices.IndexFunc(metrics, func(m report.Metric) bool { return m.Name == metric.Name })
+			if at < 0 {
+				return 0, false
+			}
+			return metrics[at].Value, true
+		}))
+	}
+	const mostSparklines = 4
+	shown := 0
+	for _, total := range best(totals) {
+		if unit := total.metric().Unit; unit != report.Nanoseconds && total.raw() > 0 {
+			shown++
+			add(total.event+" per second", unit, shown <= mostSparklines, seriesOf(total.event, steps, perSecond(total)))
+		}
+	}
+	return charts
+}
+
+// step is what was counted between two moments.
+type step struct {
+	end, length time.Duration
+	counts      []count
+}
+
+// steps leaves out a last one that is much shorter than the rest: a rate over
+// the exit alone would dwarf the chart.
+func (c course) steps() []step {
+	var steps []step
+	var before rundir.Moment
+	for _, now := range c.moments {
+		counters := slices.Clone(now.Counters)
+		if before.Time > 0 && len(before.Counters) != len(counters) {
+			counters = nil
+		}
+		for i := range min(len(counters), len(before.Counters)) {
+			earlier := before.Counters[i]
+			counters[i].Count -= min(earlier.Count, counters[i].Count)
+			counters[i].Enabled, counters[i].Running = counters[i].Enabled-earlier.Enabled, counters[i].Running-earlier.Running
+		}
+		if c.longEnough(now.Time - before.Time) {
+			steps, before = append(steps, step{now.Time, now.Time - before.Time, combine(counters)}), now
+		}
+	}
+	return steps
+}
+
+func (c course) longEnough(length time.Duration) bool {
+	return length > c.moments[len(c.moments)-1].Time/time.Duration(4*len(c.moments)) && length > 0
+}
+
+func seriesOf(name string, steps []step, value func(step) (float64, bool)) chart.Series {
+	series := chart.Series{Name: name}
+	for _, s := range steps {
+		if y, known := value(s); known {
+			series.X, series.Y = append(series.X, float64(s.end)), append(series.Y, y)
+		}
+	}
+	return series
+}
+
+func perSecond(total count) func(step) (float64, bool) {
+	return func(s step) (float64, bool) {
+		at := slices.IndexFunc(s.counts, func(c count) bool { return c.event == total.event && c.group == total.group })
+		if at < 0 {
+			return 0, false
+		}
+		return s.counts[at].value() / s.length.Seconds(), true
+	}
+}
+
+// cpus prefers task-clock, as /proc knows CPU time only to 10 ms.
+func (c course) cpus() chart.Series {
+	if _, counted := plain(combine(c.moments[0].Counters), "task-clock"); !counted {
+		return c.growth("CPUs used", func(t *rundir.Tree) (float64, bool) { return t.CPU.Seconds(), true })
+	}
+	return seriesOf("CPUs used", c.steps(), func(s step) (float64, bool) {
+		clock, found := plain(s.counts, "task-clock")
+		return clock.raw() / float64(s.length), found
+	})
+}
+
+// level gives no points when they would all be 0.
+func (c course) level(name string, value func(*rundir.Tree) float64) chart.Series {
+	series := chart.Series{Name: name}
+	for _, moment := range c.moments {
+		if moment.Tree != nil {
+			series.X, series.Y = append(series.X, float64(moment.Time)), append(series.Y, value(moment.Tree))
+		}
+	}
+	return unlessZero(series)
+}
+
+func (c course) transfer(name string, total func(*rundir.IO) int64) chart.Series {
+	return unlessZero(c.growth(name, func(t *rundir.Tree) (float64, bool) {
+		if t.IO == nil {
+			return 0, false
+		}
+		return float64(total(t.IO)), true
+	}))
+}
+
+// growth is the increase of a total in a second. A total dips for a moment
+// while a process is handed to its parent, which is no negative rate.
+func (c course) growth(name string, total func(*rundir.Tree) (float64, bool)) chart.Series {
+	series := chart.Series{Name: name}
+	var since time.Duration
+	reached := 0.0
+	for _, moment := range c.moments {
+		if moment.Tree == nil || !c.longEnough(moment.Time-since) {
+			continue
+		}
+		if now, known := total(moment.Tree); known {
+			rate := max(0, now-reached) / (moment.Time - since).Seconds()
+			series.X, series.Y = append(series.X, float64(moment.Time)), append(series.Y, rate)
+			since, reached = moment.Time, max(reached, now)
+		}
+	}
+	return series
+}
+
+func unlessZero(series chart.Series) chart.Series {
+	if slices.ContainsFunc(series.Y, func(y float64) bool { return y != 0 }) {
+		return series
+	}
+	return chart.Series{}
+}
