@@ -120,7 +120,7 @@ func (p PMU) apply(event *Event, t term) error {
 	if err != nil {
 		return fmt.Errorf("%s=%s is not a number; write hexadecimal with 0x", t.key, t.value)
 	}
-	if err := place(&event.Config, format, value); err != nil {
+	if err := spread(&event.Config, format, value); err != nil {
 		return fmt.Errorf("%s=%s: %w", t.key, t.value, err)
 	}
 	return nil
@@ -141,8 +141,8 @@ func parseRaw(text string) (uint64, bool) {
 	return config, found && err == nil
 }
 
-// place spreads a value, low bits first, over a format such as config:0-7,32-35.
-func place(config *[3]uint64, format string, value uint64) error {
+// spread lays a value, low bits first, over a format such as config:0-7,32-35.
+func spread(config *[3]uint64, format string, value uint64) error {
 	word, ranges, _ := strings.Cut(format, ":")
 	index := slices.Index(configWords, word)
 	if index < 0 {
