@@ -97,13 +97,12 @@ func (p *planner) newScope(key resolved.Key, layers stack, combination []documen
 	declare(grammar.Pass)
 	// A pass's own values beat --set, but not the params that a pass introduces for the user to set.
 	s.applySet(func(name string) bool {
-		return s.params[name].value.Empty() && s.params[name].from == nil && s.params[name].at.Line > 0 && !s.unsetByPass(name)
+		return s.params[name].value.Empty() && s.params[name].from == nil && !s.declaredOutsidePass(name)
 	})
 	return s
 }
 
-// unsetByPass reports whether the pass takes away a param of the other layers.
-func (s *scope) unsetByPass(name string) bool {
+func (s *scope) declaredOutsidePass(name string) bool {
 	return slices.ContainsFunc(s.layers, func(l layer) bool { return l.level != grammar.Pass && l.Get("params").Get(name) != nil })
 }
 

@@ -7,20 +7,11 @@ package expand
 
 import (
 	"context"
-	"math/big"
 	"slices"
 
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/recipes/internal/document"
 	"github.com/perfrig/perfrig/recipes/internal/grammar"
-)
-
-// Limits of a plan.
-const (
-	maxSeries     = 10_000
-	maxExecutions = 1_000_000
-	maxText       = 64 << 20 // of all series together
-	maxValue      = 1 << 20
 )
 
 // Input is a recipe and all that it is resolved against.
@@ -79,8 +70,8 @@ func Expand(ctx context.Context, in Input) (*resolved.Recipe, error) {
 	top := stack{{in.Root, grammar.Top}}
 	p.Name = p.with(top).last("name").Or(in.Name)
 	workloads := p.chosenWorkloads(top)
-	p.checkPassNames(workloads)
 	p.checkSize(workloads)
+	p.checkPassNames(workloads)
 	for _, w := range workloads {
 		if !p.problems.Any() || in.CheckOnly && len(p.series) > 0 {
 			p.expandWorkload(w)
@@ -153,57 +144,16 @@ func (p *planner) matrix(w workload) []axis {
 	return axes
 }
 
-// checkSize multiplies, so that a plan of any size is refused at once.
-func (p *planner) checkSize(workloads []workload) {
-	total := new(big.Int)
-	for _, w := range workloads {
-		size := 0
-		for _, variant := range p.variants(w) {
-			if size += len(p.passes(variant)); size > maxSeries {
-				break
-			}
-		}
-		product := big.NewInt(int64(size))
-		for _, a := range p.matrix(w) {
-			product.Mul(product, big.NewInt(int64(len(a.values))))
-		}
-		if total.Add(total, product).Cmp(big.NewInt(maxSeries)) > 0 {
-			at := p.Root.At
-			if matrix := p.with(w.layers).last("matrix"); matrix != nil {
-				at = matrix.At
-			}
-			p.problems.Addf(at, "the plan has at least %.7g series (workloads × matrix × variants × passes), past the limit of %d; shrink the matrix, or narrow it with --set",
-				new(big.Float).SetInt(total), maxSeries)
-			return
-		}
-	}
-}
-
-func (p *planner) checkExecutions() {
-	total := int64(0)
-	for _, series := range p.series {
-		total += int64(max(series.Runs, 1)) + int64(series.Warmup)
-	}
-	if total <= maxExecutions {
-		return
-	}
-	at := p.Root.At
-	if runs := p.with(stack{{p.Root, grammar.Top}}).last("runs"); runs != nil {
-		at = runs.At
-	}
-	p.problems.Addf(at, "the plan has %d executions, past the limit of %d; lower runs or warmup, or shrink the matrix", total, maxExecutions)
-}
-
 func (p *planner) expandWorkload(w workload) {
 	variants := p.variants(w)
 	for _, combination := range combinations(p.matrix(w)) {
 		for _, variant := range variants {
 			for _, pass := range p.passes(variant) {
-				if p.problems.Full() || p.ctx.Err() != nil {
+				if p.problems.Full() || p.text > maxText || p.ctx.Err() != nil {
 					return
 				}
 				key := resolved.Key{Workload: w.name, Variant: variant.name, Pass: pass.name}
-				if s := p.newScope(key, p.with(pass.layers), combination); s.enabled() {
+				if s := p.newScope(key, p.with(pass.layers), combination); s.fits() && s.enabled() {
 					p.series = append(p.series, s.series())
 				}
 			}
