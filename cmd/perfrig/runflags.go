@@ -14,6 +14,7 @@ import (
 type runFlags struct {
 	cmd    *cobra.Command
 	output *output
+	gate   *gate
 
 	out          string
 	seed         uint32
@@ -35,7 +36,7 @@ func keyFlags() []struct{ name, value, help string } {
 }
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
-	f := &runFlags{cmd: cmd, output: addOutputFlags(cmd)}
+	f := &runFlags{cmd: cmd, output: addOutputFlags(cmd), gate: addGateFlags(cmd)}
 	flags := cmd.Flags()
 	for _, key := range keyFlags() {
 		flags.Var(&placeholder{name: key.value}, key.name, key.help)

@@ -2,7 +2,9 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -36,14 +38,15 @@ func (f *runFlags) run(recipe *recipes.Recipe, overrides recipes.Overrides) erro
 		return runErr
 	}
 	// What had finished is worth a report after Ctrl-C too.
-	_, err = f.explain(context.WithoutCancel(ctx), result.Dir)
-	switch {
-	case runErr != nil || err != nil:
-		return errors.Join(runErr, err)
-	case result.Failed:
+	r, err := f.explain(context.WithoutCancel(ctx), result.Dir)
+	if runErr != nil || err != nil {
+		return cmp.Or(runErr, err) // a full disk fails both
+	}
+	status := f.gate.status(r)
+	if result.Failed && !errors.Is(status, exitStatus(exitUsage)) {
 		return exitStatus(exitFailed)
 	}
-	return nil
+	return status
 }
 
 func (f *runFlags) plan(ctx context.Context, recipe *recipes.Recipe, overrides recipes.Overrides) (*runner.Plan, error) {
@@ -52,6 +55,13 @@ func (f *runFlags) plan(ctx context.Context, recipe *recipes.Recipe, overrides r
 		return nil, err
 	}
 	resolved, err := recipe.Resolve(ctx, overrides)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(resolved)
+	if err == nil {
+		err = f.gate.Check(encoded)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +74,7 @@ func (f *runFlags) plan(ctx context.Context, recipe *recipes.Recipe, overrides r
 
 // explain analyzes the run once, for stdout and for the reports that it keeps.
 func (f *runFlags) explain(ctx context.Context, dir string) (*report.Report, error) {
-	options := f.output.options()
+	options := f.gate.options(f.output.options())
 	if options.Charts = true; options.Top > 0 {
 		options.Top = max(options.Top, rowsToKeep)
 	}
@@ -73,13 +83,7 @@ func (f *runFlags) explain(ctx context.Context, dir string) (*report.Report, err
 		return nil, err
 	}
 	kept := errors.Join(keep(r, dir, rundir.ReportJSON, "json"), keep(r, dir, rundir.ReportHTML, "html"))
-	if err := f.output.write(r); err != nil {
-		return r, err
-	}
-	if kept == nil && !f.output.quiet {
-		say("the whole report: %s", filepath.Join(dir, rundir.ReportHTML))
-	}
-	return r, kept
+	return r, cmp.Or(f.output.write(r), kept)
 }
 
 func keep(r *report.Report, dir, name, format string) error {
