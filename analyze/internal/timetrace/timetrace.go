@@ -1,7 +1,102 @@
-// Package timetrace is one family of analyzers.
+// Package timetrace says where a C or C++ build spends its time, from the
+// traces of clang's -ftime-trace and from ninja's log.
+//
+// Clang's spans nest and recur, so adding them up overstates a build many times
+// over: every figure here is self time, or inclusive time with recursion counted
+// once. A build can leave tens of gigabytes, so no event outlives its file, and a
+// long name is kept as a hash until a row shows it.
 package timetrace
 
-import "github.com/perfrig/perfrig/analyze/internal/analyzer"
+import (
+	"context"
+	"errors"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
+)
 
 // Analyzers lists the package's analyzers.
-func Analyzers() []analyzer.Analyzer { return nil }
+func Analyzers() []analyzer.Analyzer { return []analyzer.Analyzer{buildTime{}} }
+
+type buildTime struct{}
+
+func (buildTime) About() analyzer.About {
+	return analyzer.About{Name: "time-trace", Title: "Build time", Metrics: metrics(), Flags: flags()}
+}
+
+func (buildTime) Analyze(ctx context.Context, subject *analyzer.Subject, options analyzer.Options) ([]analyzer.Result, error) {
+	var results []analyzer.Result
+	var faults error
+	for _, execution := range subject.Executions {
+		if len(execution.Files) == 0 {
+			continue
+		}
+		section, err := explain(ctx, execution, options)
+		if section != nil {
+			results = append(results, analyzer.Result{Execution: execution, Section: *section})
+		}
+		faults = errors.Join(faults, err)
+	}
+	return results, faults
+}
+
+// explain gives no section for files that are not a build's.
+func explain(ctx context.Context, execution *analyzer.Execution, options analyzer.Options) (*report.Section, error) {
+	tree := sortFiles(execution)
+	steps, fault := tree.readSteps()
+	b := newBuild(tree, newFilter(options.Flags), options.Charts)
+	var since int64
+	if b.filter.latestOnly {
+		if steps == nil || steps.Origin == 0 {
+			return nil, analyzer.Usage(errors.New("--" + latestFlag + " needs a .ninja_log with Unix time stamps"))
+		}
+		since = steps.Origin - clockSlack
+	}
+	if err := b.load(ctx, since, options); err != nil {
+		return nil, err
+	}
+	tree.addEmptyTraces(b)
+	hasTraces := len(b.units)+len(b.links)+b.filtered+b.stale > 0
+	if !hasTraces && steps == nil {
+		return nil, errors.Join(fault, tree.noTraces(b))
+	}
+	if err := b.filter.check(); err != nil {
+		return nil, err
+	}
+	if hasTraces {
+		tree.claimOtherJSON()
+	}
+
+	e := &explanation{build: b, tree: tree, steps: steps, top: options.Top, total: b.compileTime()}
+	e.Source = execution.Source
+	if err := e.rank(ctx); err != nil {
+		return nil, err
+	}
+	e.addMetrics()
+	e.addTables()
+	e.addWarnings()
+	e.addAdvice()
+	e.addNotes()
+	if options.Charts {
+		if err := e.addCharts(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return &e.Section, fault
+}
+
+// explanation is a section in the making.
+type explanation struct {
+	report.Section
+	*build
+	rankings
+	tree  *tree
+	steps *steps // nil without a ninja log
+	top   int
+	total int64 // the compile time
+}
+
+// share is a part of the compile time, in percent.
+func (e *explanation) share(time int64) float64 { return percent(time, e.total) }
+
+func percent(part, whole int64) float64 { return 100 * float64(part) / float64(max(whole, 1)) }

@@ -1,18 +1,147 @@
-// Package buildtrace is the time-trace capture.
+// Package buildtrace gets clang's -ftime-trace into a build, and keeps the
+// traces that the build wrote.
+//
+// The flag goes in through CCC_OVERRIDE_OPTIONS, which clang's driver applies
+// after the build has chosen its own flags. CXXFLAGS would replace those or be
+// ignored, depending on the project, and gcc would refuse the flag.
 package buildtrace
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/perfrig/perfrig/capture/internal/probe"
+	"github.com/perfrig/perfrig/internal/buildtree"
+	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 // Kind describes the capture.
 func Kind() probe.Kind {
-	return probe.Kind{Name: "time-trace", New: func(probe.Options) (probe.Capture, error) { return capture{}, nil }}
+	return probe.Kind{
+		Name: "time-trace",
+		Help: "clang's -ftime-trace files and ninja's log; dir names a build folder that the command does not show",
+		New: func(options probe.Options) (probe.Capture, error) {
+			c := &capture{}
+			return c, options.Decode(map[string]any{"dir": &c.extraDir})
+		},
+	}
 }
 
-type capture struct{ probe.Idle }
+type capture struct {
+	probe.Idle
+	extraDir string
 
-func (capture) Collect(context.Context, *rundir.Captured) error { return nil }
+	execution *probe.Execution
+	command   buildCommand
+	roots     []string // the folders in which the build may write
+	before    *fresh.Listing
+	logs      map[string][]byte // each ninja log as it was before the build
+	scratch   string            // the build's TMPDIR
+}
+
+func (c *capture) Check(e *probe.Execution) error {
+	if len(e.Command) == 0 {
+		return errors.New("it needs a build command, and cannot attach to a running process")
+	}
+	return nil
+}
+
+func (c *capture) Prepare(_ context.Context, e *probe.Execution) (err error) {
+	c.execution, c.command = e, readCommand(e.Command, e.Dir, e.Env)
+	c.roots = outermost(append([]string{e.Dir, inDir(e.Dir, c.extraDir)}, c.command.dirs...))
+	if c.scratch, err = makeScratch(e.Env); err != nil {
+		return err
+	}
+	e.Env = tracingEnv(e.Env, c.scratch)
+	var globs []string
+	for _, root := range c.roots {
+		globs = append(globs, fresh.Escape(root)+"/**")
+	}
+	if c.before, err = fresh.List(e.Dir, globs...); err != nil {
+		return err
+	}
+	c.logs = map[string][]byte{}
+	for _, log := range slices.DeleteFunc(c.before.Paths(), isNotNinjaLog) {
+		if c.logs[log], err = os.ReadFile(log); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error {
+	if c.before == nil {
+		return nil
+	}
+	written, err := c.before.Written()
+	if err != nil {
+		return err
+	}
+	written = slices.DeleteFunc(written, func(path string) bool { return isWithin(c.scratch, path) })
+	temporary, err := gatherScratch(c.scratch)
+	if err != nil {
+		return fmt.Errorf("cannot gather the traces in %s: %w", c.scratch, err)
+	}
+	found := takeStock(written, c.before.Paths(), temporary)
+	base := c.base(found.traces)
+	err = errors.Join(
+		fresh.Store(c.execution.Folder, base, found.traces, 0),
+		fresh.Store(c.execution.Folder, c.scratch, temporary, 0),
+	)
+	for _, path := range temporary {
+		_ = os.Remove(path)
+	}
+	for _, log := range slices.DeleteFunc(slices.Clone(written), isNotNinjaLog) {
+		err = errors.Join(err, c.keepNinjaRun(ctx, log, base, captured))
+	}
+	found.explain(captured, c.roots)
+	return err
+}
+
+// Close leaves whatever else the build put in its TMPDIR, since it may want it again.
+func (c *capture) Close() {
+	if c.scratch != "" {
+		removeEmptyFolders(c.scratch)
+	}
+}
+
+// base is the folder from which the traces are named: the first root that holds
+// them all, so that two builds of one project in different places compare.
+func (c *capture) base(traces []string) string {
+	for _, root := range c.roots {
+		if !slices.ContainsFunc(traces, func(trace string) bool { return !isWithin(root, trace) }) {
+			return root
+		}
+	}
+	return c.roots[0]
+}
+
+func isNotNinjaLog(path string) bool {
+	return filepath.Base(path) != buildtree.NinjaLog || buildtree.IsProbe(filepath.ToSlash(path))
+}
+
+func isWithin(dir, path string) bool {
+	inside, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(inside)
+}
+
+// outermost resolves links, which a listing does not follow, and drops the
+// folders that lie in an earlier one. A folder need not exist yet.
+func outermost(dirs []string) (roots []string) {
+	for _, dir := range dirs {
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+			dir = resolved
+		}
+		isTop := dir == filepath.Dir(dir) && len(roots) > 0 // a passing "cd /" must not list the machine
+		if !isTop && !slices.ContainsFunc(roots, func(root string) bool { return isWithin(root, dir) }) {
+			roots = append(roots, dir)
+		}
+	}
+	return roots
+}

@@ -1,0 +1,137 @@
+package timetrace
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// Below these shares, in percent, a change is not worth the reader's attention.
+const (
+	worthSaving = 1  // of the compile time
+	holdsUp     = 10 // of the elapsed time, or of the compile time
+	// pathBound is the share of the elapsed time from which the critical path,
+	// and not the number of cores, decides how long the build takes.
+	pathBound = 80
+)
+
+// addAdvice gives the best candidate of each kind. The savings overlap, and each
+// is an upper bound: clang charges shared work to whoever asks for it first.
+func (e *explanation) addAdvice() {
+	if e.filter.drills() {
+		return
+	}
+	if e.steps != nil && e.filter.file == nil {
+		e.adviseOnSteps()
+	} else {
+		e.adviseOnSlowestFile()
+	}
+	e.advisePrecompiling()
+	e.adviseCutting()
+	e.adviseExtern()
+}
+
+func (e *explanation) advise(code, table, message, evidence, next string) {
+	e.Findings = append(e.Findings, report.Finding{Code: code, Level: report.Advice, Table: table, Message: message, Evidence: evidence, Next: next})
+}
+
+func (e *explanation) atMost(saving int64) string {
+	return fmt.Sprintf("at most %s (%s of the compile time)", units.Duration(saving), units.Percent(e.share(saving)))
+}
+
+func (e *explanation) advisePrecompiling() {
+	if len(e.precompile.entries) == 0 || e.share(e.precompile.entries[0].saving()) < worthSaving {
+		return
+	}
+	header := e.precompile.entries[0]
+	e.advise("precompile_header", "pch_candidates",
+		fmt.Sprintf("Precompiling %s saves %s.", header.name, e.atMost(header.saving())),
+		fmt.Sprintf("%s parse it, for %s in all.", units.Plural(header.files, "file"), units.Duration(header.inclusive)),
+		"If it seldom changes, put it in a precompiled header (CMake: target_precompile_headers).")
+}
+
+func (e *explanation) adviseCutting() {
+	// One line in a header is easier to cut than a line in each of many sources.
+	edges := e.inclusions.edges
+	at := max(slices.IndexFunc(edges, func(edge edge) bool { return edge.includer != sourceFiles && e.share(edge.time) >= worthSaving }), 0)
+	if len(edges) == 0 || e.share(edges[at].time) < worthSaving {
+		return
+	}
+	edge := edges[at]
+	from := edge.includer
+	if from == sourceFiles {
+		from = "the sources that include it"
+	}
+	e.advise("cut_include", "includes_to_cut",
+		fmt.Sprintf("Cutting %s from %s saves %s.", edge.header.name, from, e.atMost(edge.time)),
+		fmt.Sprintf("It is parsed %s that way. What another include also needs would only move there.", units.Plural(edge.count, "time")),
+		"Declare what is needed instead. See every chain with --header "+shellQuoted(lastParts(edge.header.name))+".")
+}
+
+func (e *explanation) adviseExtern() {
+	// Functions come first: extern template leaves a class's own instantiation in place.
+	worth := keep(e.extern.entries, func(t *entry) bool { return e.share(t.saving()) >= worthSaving })
+	if len(worth) == 0 {
+		return
+	}
+	template := worth[max(slices.IndexFunc(worth, func(t *entry) bool { return t.isFunction }), 0)]
+	next := "Declare it extern template in its header, and instantiate it in one source file."
+	if !template.isFunction {
+		next = "extern template spares only a class's member functions; for the class itself, instantiate it in a precompiled header."
+	}
+	e.advise("extern_template", "extern_template_candidates",
+		fmt.Sprintf("Instantiating %s once saves %s.", template.name, e.atMost(template.saving())),
+		fmt.Sprintf("%s instantiate it, for %s in all.", units.Plural(template.files, "file"), units.Duration(template.inclusive)), next)
+}
+
+func (e *explanation) adviseOnSlowestFile() {
+	if len(e.units) < 2 || e.share(e.units[0].total) < holdsUp {
+		return
+	}
+	slowest, second := e.units[0], e.units[1]
+	e.advise("holds_up_build", "slowest_files",
+		fmt.Sprintf("%s holds up the build: no number of cores finishes sooner than its %s.", slowest.name, units.Duration(slowest.total)),
+		fmt.Sprintf("It is %s of the compile time. Splitting it lowers that limit by at most %s, to the next slowest file.",
+			units.Percent(e.share(slowest.total)), units.Duration(slowest.total-second.total)),
+		"See where its time goes with --file "+shellQuoted(slowest.name)+".")
+}
+
+func (e *explanation) adviseOnSteps() {
+	s := e.steps
+	at := s.byWeight()[0]
+	if percent(s.pathTime(), s.Elapsed) >= pathBound {
+		at = slices.MaxFunc(s.path, func(i, j int) int { return cmp.Compare(s.Steps[i].Duration(), s.Steps[j].Duration()) })
+	}
+	step := s.Steps[at]
+	if len(s.Steps) < 2 || percent(s.weight(at), s.Elapsed) < holdsUp && s.Alone[at] == 0 && !slices.Contains(s.path, at) {
+		return
+	}
+	evidence := fmt.Sprintf("Its share of that is %s, and for %s nothing else ran.", units.Duration(s.weight(at)), units.Duration(s.Alone[at]))
+	if slices.Contains(s.path, at) {
+		evidence += fmt.Sprintf(" It is on the critical path of %s.", units.Duration(s.pathTime()))
+	}
+	next := "Make it faster, split it, or let it start sooner."
+	if trace, compiles := s.traceOf(step); compiles && len(e.units) > 0 {
+		next = "Split it or let it start sooner. See where its time goes with --file " + shellQuoted(trace) + "."
+	}
+	e.advise("holds_up_build", "build_steps",
+		fmt.Sprintf("%s holds up the build: speeding it up saves at most %s of the %s elapsed.", step.Outputs[0], units.Duration(step.Duration()), units.Duration(s.Elapsed)),
+		evidence, next)
+}
+
+// lastParts is enough of a path to pick it out.
+func lastParts(name string) string {
+	return path.Join(path.Base(path.Dir(name)), path.Base(name))
+}
+
+func shellQuoted(word string) string {
+	if !strings.ContainsFunc(word, func(r rune) bool { return r >= 0x80 || !isWordByte(byte(r)) && !strings.ContainsRune("./+-", r) }) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

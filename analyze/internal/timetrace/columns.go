@@ -1,0 +1,41 @@
+package timetrace
+
+import "github.com/perfrig/perfrig/analyze/report"
+
+// newTable makes a table whose key is its first column.
+func newTable(name, title string, columns ...report.Column) report.Table {
+	return report.Table{Name: name, Title: title, Key: []string{columns[0].Name}, Columns: columns}
+}
+
+func text(name string) report.Column   { return report.Column{Name: name} }
+func times(name string) report.Column  { return report.Column{Name: name, Unit: report.Nanoseconds} }
+func counts(name string) report.Column { return report.Column{Name: name, Unit: report.Count} }
+func shares(name string) report.Column { return report.Column{Name: name, Unit: report.Percent} }
+
+func detail(column report.Column) report.Column {
+	column.Detail = true
+	return column
+}
+
+// setText leaves out a cell that has no text.
+func setText(row report.Row, column, value string) {
+	if value != "" {
+		row[column] = value
+	}
+}
+
+// firstRows cuts a list to what will be shown, and tells the table.
+func firstRows[T any](table *report.Table, list []T, top int) []T {
+	if top == 0 || len(list) <= top {
+		return list
+	}
+	table.Omitted = len(list) - top
+	return list[:top]
+}
+
+// add keeps a table that has rows. Only brief ones are in the terminal's short report.
+func (e *explanation) add(table report.Table, brief bool) {
+	if table.Detail = !brief; len(table.Rows) > 0 {
+		e.Tables = append(e.Tables, table)
+	}
+}

@@ -1,0 +1,145 @@
+package timetrace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/internal/buildtree"
+	"github.com/perfrig/perfrig/internal/input"
+)
+
+// maxWorkers is about where adding to the shared sums becomes the limit.
+const maxWorkers = 16
+
+// load reads every file. Traces that began before since, in Unix nanoseconds,
+// are left out.
+func (b *build) load(ctx context.Context, since int64, options analyzer.Options) error {
+	// The largest go first, so that no worker is left alone with one at the end.
+	order := make([]int32, len(b.files))
+	meter := &meter{ctx: ctx, report: options.Progress, allFiles: len(b.files)}
+	for i, file := range b.files {
+		order[i] = int32(i)
+		meter.allBytes += file.Size
+	}
+	slices.SortFunc(order, func(i, j int32) int { return cmp.Compare(b.files[j].Size, b.files[i].Size) })
+
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(order)) {
+		group.Go(func() {
+			w := &worker{reader: newReader(&b.catalogs), build: b}
+			for i := next.Add(1); i <= int64(len(order)) && ctx.Err() == nil; i = next.Add(1) {
+				w.load(order[i-1], since, meter)
+			}
+		})
+	}
+	group.Wait()
+
+	slowestFirst := func(a, b unit) int {
+		return cmp.Or(cmp.Compare(b.total, a.total), cmp.Compare(a.name, b.name), cmp.Compare(a.file, b.file))
+	}
+	slices.SortFunc(b.units, slowestFirst)
+	slices.SortFunc(b.links, slowestFirst)
+	slices.SortFunc(b.damaged, func(a, b damagedFile) int { return cmp.Compare(a.Path, b.Path) })
+	return ctx.Err()
+}
+
+func (w *worker) load(index int32, since int64, meter *meter) {
+	b, file := w.build, w.build.files[index]
+	w.isLLVM = false
+	err := w.readFile(index, meter)
+	if w.isLLVM && !errors.Is(err, errForeign) {
+		file.Claim()
+	}
+	w.unit.name = b.names[index]
+	var counter *int
+	switch {
+	case errors.Is(err, errForeign):
+		counter = &b.foreign
+	case !file.Named && (buildtree.IsProbe(file.Name) || buildtree.IsProbe(filepath.ToSlash(file.Path))):
+		counter = &b.probes
+	case err != nil:
+	case cmp.Or(w.unit.began, file.ModTime.UnixNano()) < since && since > 0:
+		counter = &b.stale
+	case !b.filter.file.matches([]byte(w.unit.name)) && !b.filter.file.matches([]byte(w.unit.source)):
+		counter = &b.filtered
+	default:
+		w.addUnit()
+		return
+	}
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if counter != nil {
+		*counter++
+	} else {
+		b.damaged = append(b.damaged, damagedFile{file, err, w.isLLVM})
+	}
+}
+
+func (w *worker) readFile(index int32, meter *meter) error {
+	file := w.build.files[index]
+	metered := &meteredFile{meter: meter}
+	defer func() { meter.add(1, file.Size-metered.counted) }()
+	disk, err := os.Open(file.Disk())
+	if err != nil {
+		return err
+	}
+	defer disk.Close()
+	metered.source = disk
+	unpacked, err := input.Decode(metered)
+	if err != nil {
+		return err
+	}
+	defer unpacked.Close()
+	w.expect(file.Size)
+	return w.read(unpacked, index)
+}
+
+// meter tells the progress bar the files done and the bytes read from disk.
+type meter struct {
+	ctx      context.Context
+	report   func(files, allFiles int, bytes, allBytes int64)
+	allFiles int
+	allBytes int64
+
+	mutex sync.Mutex // so that the figures never go back
+	files int
+	bytes int64
+}
+
+func (m *meter) add(files int, bytes int64) {
+	if m.report == nil {
+		return
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.files, m.bytes = m.files+files, m.bytes+bytes
+	m.report(m.files, m.allFiles, m.bytes, m.allBytes)
+}
+
+// meteredFile shows progress within a large file, and lets Ctrl-C end its reading.
+type meteredFile struct {
+	meter         *meter
+	source        io.Reader
+	read, counted int64
+}
+
+func (f *meteredFile) Read(into []byte) (int, error) {
+	const stride = 8 << 20
+	n, err := f.source.Read(into)
+	if f.read += int64(n); f.read-f.counted >= stride {
+		f.meter.add(0, f.read-f.counted)
+		f.counted = f.read
+		err = cmp.Or(err, f.meter.ctx.Err())
+	}
+	return n, err
+}

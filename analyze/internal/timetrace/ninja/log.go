@@ -1,0 +1,94 @@
+// Package ninja reads ninja's log and graph, and says where a build's elapsed
+// time went.
+//
+// It never runs ninja. Analysis must work on a tree from another machine, and
+// a ninja of another version would throw the log away.
+package ninja
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/perfrig/perfrig/internal/input"
+)
+
+// Signature is how a log starts.
+const Signature = "# ninja log v"
+
+// Step is one command. Times are nanoseconds from the start of its ninja run.
+type Step struct {
+	Outputs    []string
+	Start, End int64
+
+	stamp int64 // the log's mtime: when the command started, or wrote its output
+	hash  string
+}
+
+// Duration is how long the command ran.
+func (s Step) Duration() int64 { return s.End - s.Start }
+
+// Log is every step that a .ninja_log holds, in file order.
+type Log struct {
+	Version  int
+	Steps    []Step
+	BadLines int
+}
+
+// ReadLog reads versions 5 to 7.
+func ReadLog(r io.Reader) (*Log, error) {
+	lines := input.Lines(r)
+	lines.Scan()
+	version, ok := strings.CutPrefix(strings.TrimSpace(lines.Text()), Signature)
+	if !ok {
+		return nil, errors.New("not a ninja log: it does not start with " + Signature)
+	}
+	log := &Log{}
+	if log.Version, _ = strconv.Atoi(version); log.Version < 5 || log.Version > 7 {
+		return nil, fmt.Errorf("ninja log version %.10s is not supported, only 5 to 7", version)
+	}
+	type identity struct {
+		start, end int64
+		hash       string
+	}
+	known := map[identity]int{}
+	for lines.Scan() {
+		if len(lines.Bytes()) == 0 || lines.Bytes()[0] == '#' {
+			continue
+		}
+		step, ok := parseStep(lines.Text())
+		if !ok {
+			log.BadLines++
+			continue
+		}
+		// A command with several outputs has a line for each. The same output
+		// again is a later run in which the command took just as long.
+		id := identity{step.Start, step.End, step.hash}
+		if at, seen := known[id]; seen && log.Steps[at].Outputs[0] != step.Outputs[0] {
+			log.Steps[at].Outputs = append(log.Steps[at].Outputs, step.Outputs[0])
+			log.Steps[at].stamp = max(log.Steps[at].stamp, step.stamp)
+			continue
+		}
+		known[id] = len(log.Steps)
+		log.Steps = append(log.Steps, step)
+	}
+	return log, lines.Err()
+}
+
+func parseStep(line string) (Step, bool) {
+	fields := strings.Split(line, "\t")
+	if len(fields) != 5 || fields[3] == "" {
+		return Step{}, false
+	}
+	start, startErr := strconv.ParseInt(fields[0], 10, 32)
+	end, endErr := strconv.ParseInt(fields[1], 10, 32)
+	stamp, stampErr := strconv.ParseInt(fields[2], 10, 64)
+	step := Step{
+		Outputs: []string{canonical(fields[3])}, hash: fields[4], stamp: max(stamp, 0),
+		Start: start * int64(time.Millisecond), End: end * int64(time.Millisecond),
+	}
+	return step, errors.Join(startErr, endErr, stampErr) == nil && 0 <= start && start <= end
+}

@@ -1,0 +1,124 @@
+package timetrace
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// order compares entries by their figures, the more important first.
+type order func(a, b *entry) int
+
+func byInclusive(a, b *entry) int { return cmp.Compare(b.inclusive, a.inclusive) }
+func bySelf(a, b *entry) int      { return cmp.Compare(b.self, a.self) }
+func bySaving(a, b *entry) int    { return cmp.Compare(b.saving(), a.saving()) }
+func byCount(a, b *entry) int     { return cmp.Or(cmp.Compare(b.count, a.count), byInclusive(a, b)) }
+
+// ranking is the first rows of a list.
+type ranking struct {
+	entries []*entry
+	omitted int
+	order   order
+}
+
+// shortlist keeps the entries that can be among the first limit: those, and all
+// that tie with the last of them, since names break ties and are not known yet.
+func shortlist(entries []*entry, by order, limit int) *ranking {
+	if limit == 0 || len(entries) <= limit {
+		return &ranking{entries: slices.Clone(entries), order: by}
+	}
+	best := make([]*entry, 0, 2*limit)
+	var last *entry
+	for i, e := range entries {
+		if last == nil || by(e, last) < 0 {
+			best = append(best, e)
+		}
+		if len(best) == cap(best) || i == len(entries)-1 {
+			slices.SortFunc(best, by)
+			best, last = best[:limit], best[limit-1]
+		}
+	}
+	kept := keep(entries, func(e *entry) bool { return by(e, last) <= 0 })
+	return &ranking{entries: kept, omitted: len(entries) - len(kept), order: by}
+}
+
+// finish sorts and cuts the shortlist once its names are known.
+func (r *ranking) finish(limit int) {
+	slices.SortFunc(r.entries, func(a, b *entry) int { return cmp.Or(r.order(a, b), cmp.Compare(a.name, b.name)) })
+	if limit > 0 && len(r.entries) > limit {
+		r.omitted += len(r.entries) - limit
+		r.entries = r.entries[:limit]
+	}
+}
+
+// rankings are the lists that the tables and the advice show.
+type rankings struct {
+	topTemplates, topTemplatesBySelf, topTemplatesByCount, topTemplateSets *ranking
+	topHeaders, topHeadersBySelf                                           *ranking
+	topFunctions, topFunctionSets, topLinkerFunctions                      *ranking
+	precompile, extern                                                     *ranking
+
+	inclusions *inclusions
+
+	templateCount, headerCount int
+	instantiationCount         int64
+}
+
+// rank picks the rows, and only then gets their names.
+func (e *explanation) rank(ctx context.Context) error {
+	templates, headers := e.templates.used(), e.headers.used()
+	e.templateCount, e.headerCount = len(templates), len(headers)
+	for _, template := range templates {
+		e.instantiationCount += template.count
+	}
+	wanted := func(e *entry) bool { return e.wanted }
+	templates, headers = keep(templates, wanted), keep(headers, wanted)
+	functions := keep(e.functions.used(), wanted)
+	linked := keep(slices.Collect(maps.Keys(e.linkerFunctions)), wanted)
+
+	e.inclusions = e.followIncludes()
+
+	var all []*ranking
+	list := func(entries []*entry, by order) *ranking {
+		all = append(all, shortlist(entries, by, e.top))
+		return all[len(all)-1]
+	}
+	e.topTemplates, e.topTemplatesBySelf, e.topTemplatesByCount = list(templates, byInclusive), list(templates, bySelf), list(templates, byCount)
+	e.topTemplateSets = list(setsOf(templates), byInclusive)
+	e.topHeaders, e.topHeadersBySelf = list(headers, byInclusive), list(headers, bySelf)
+	e.topFunctions = list(functions, byInclusive)
+	e.topFunctionSets = list(keep(setsOf(functions), func(set *entry) bool { return strings.Contains(set.name, anyArguments) }), byInclusive)
+	e.topLinkerFunctions = list(linked, func(a, b *entry) int { return cmp.Compare(e.linkerFunctions[b].time, e.linkerFunctions[a].time) })
+	e.precompile = list(keep(headers, func(h *entry) bool { return h.files > 1 && e.inclusions.isEntryPoint[h] }), bySaving)
+	e.extern = list(keep(templates, canBeExtern), bySaving)
+
+	var shown []*entry
+	for _, r := range all {
+		shown = append(shown, r.entries...)
+	}
+	if err := e.fetchNames(ctx, shown); err != nil {
+		return err
+	}
+	for _, r := range all {
+		r.finish(e.top)
+	}
+	return nil
+}
+
+func setsOf(members []*entry) []*entry {
+	sets := map[*entry]bool{}
+	for _, member := range members {
+		sets[member.set] = true
+	}
+	return slices.Collect(maps.Keys(sets))
+}
+
+// canBeExtern leaves out what a user cannot declare: instantiations with a local
+// type, and the standard library's own helpers, whose names are reserved.
+func canBeExtern(template *entry) bool {
+	set := template.set.name
+	isReserved := strings.HasPrefix(set, "_") || strings.HasPrefix(set, "std::") && strings.Contains(set, "::_")
+	return template.files > 1 && !template.isLocal && !isReserved && strings.Contains(set, anyArguments)
+}

@@ -1,0 +1,161 @@
+package timetrace
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
+
+const (
+	anyArguments = "<$>"
+	operatorWord = "operator"
+)
+
+// setOf replaces each outermost list of template arguments by <$>.
+//
+// Nearly always every angle bracket is a real one, and counting them is quick.
+// One that is not leaves the count uneven or a telltale word in the result, and
+// only then is the name read with care.
+func setOf(name []byte) []byte {
+	set := make([]byte, 0, 64)
+	for rest := name; ; {
+		open := bytes.IndexByte(rest, '<')
+		if open < 0 {
+			set = append(set, rest...)
+			break
+		}
+		length := countedArguments(rest[open:])
+		if length < 0 {
+			return carefulSetOf(name)
+		}
+		set = append(append(set, rest[:open]...), anyArguments...)
+		rest = rest[open+length:]
+	}
+	if bytes.Count(set, []byte(">")) != bytes.Count(set, []byte("<")) || bytes.ContainsAny(set, `')"`) || bytes.Contains(set, []byte(operatorWord)) {
+		return carefulSetOf(name)
+	}
+	return set
+}
+
+// countedArguments measures the list with which text starts, or returns -1.
+func countedArguments(text []byte) int {
+	depth := 0
+	for i := 0; i < len(text); {
+		if i+8 <= len(text) && depth > 0 {
+			word := binary.LittleEndian.Uint64(text[i:])
+			if closers := countByte(word, '>'); closers < depth {
+				depth += countByte(word, '<') - closers
+				i += 8
+				continue
+			}
+		}
+		switch i++; text[i-1] {
+		case '<':
+			depth++
+		case '>':
+			if depth--; depth == 0 {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+func countByte(word uint64, c byte) int {
+	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	zeroed := word ^ uint64(c)*ones
+	return bits.OnesCount64(^((zeroed&lows + lows) | zeroed | lows))
+}
+
+func carefulSetOf(name []byte) []byte {
+	var set []byte
+	depth, parentheses := 0, 0 // within arguments, parentheses hide comparisons
+	for i := 0; i < len(name); {
+		length := tokenLength(name, i)
+		c := name[i]
+		switch {
+		case depth == 0 && c == '<':
+			set = append(set, anyArguments...)
+			depth++
+		case depth == 0:
+			set = append(set, name[i:i+length]...)
+		case c == '(':
+			parentheses++
+		case c == ')':
+			parentheses = max(parentheses-1, 0)
+		case c == '<' && parentheses == 0:
+			depth++
+		case c == '>' && parentheses == 0:
+			depth--
+		}
+		i += length
+	}
+	return set
+}
+
+// tokenLength is 1 but for the tokens that can hold a false bracket.
+func tokenLength(name []byte, i int) int {
+	rest := name[i:]
+	switch {
+	case rest[0] == '-' && len(rest) > 1 && rest[1] == '>':
+		return 2
+	case rest[0] == '\'' && len(rest) > 3 && rest[1] == '\\':
+		return max(bytes.IndexByte(rest[3:min(len(rest), 12)], '\'')+4, 1)
+	case rest[0] == '\'' && len(rest) > 2 && rest[2] == '\'':
+		return 3
+	case rest[0] == '"':
+		for end := 1; end < len(rest); end++ {
+			if rest[end] == '\\' {
+				end++
+			} else if rest[end] == '"' {
+				return end + 1
+			}
+		}
+	case rest[0] == 'o' && bytes.HasPrefix(rest, []byte(operatorWord)) && (i == 0 || !isWordByte(name[i-1])):
+		return len(operatorWord) + operatorLength(rest[len(operatorWord):])
+	}
+	return 1
+}
+
+// operatorLength measures the symbol of an operator that has angle brackets.
+func operatorLength(text []byte) int {
+	for _, symbol := range [...]string{"<=>", "<<=", ">>=", "->*", "<=", ">=", ">>", "->", ">"} {
+		if bytes.HasPrefix(text, []byte(symbol)) {
+			return len(symbol)
+		}
+	}
+	switch {
+	case !bytes.HasPrefix(text, []byte("<")):
+		return 0
+	case !bytes.HasPrefix(text, []byte("<<")):
+		return 1
+	}
+	// Clang prints operator< with arguments as operator<<int>.
+	after := text[2:]
+	if len(after) == 0 || bytes.IndexByte([]byte("<>(), :"), after[0]) >= 0 && !startsLocalType(after) {
+		return 2
+	}
+	return 1
+}
+
+func isWordByte(c byte) bool {
+	return c == '_' || c >= 0x80 || c-'0' <= 9 || (c|0x20)-'a' < 26
+}
+
+func startsLocalType(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("(lambda ")) || bytes.HasPrefix(text, []byte("(anonymous")) || bytes.HasPrefix(text, []byte("(unnamed"))
+}
+
+// namesLocalType reports whether a name holds a type that cannot be written down.
+func namesLocalType(name []byte) bool {
+	for {
+		at := bytes.IndexByte(name, '(')
+		if at < 0 {
+			return false
+		}
+		if startsLocalType(name[at:]) {
+			return true
+		}
+		name = name[at+1:]
+	}
+}

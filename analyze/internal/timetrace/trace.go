@@ -1,0 +1,251 @@
+package timetrace
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/perfrig/perfrig/internal/spans"
+	"github.com/perfrig/perfrig/internal/traceevent"
+)
+
+// role is what an event's name means to the analysis.
+type role uint8
+
+const (
+	otherRole role = iota
+	summaryRole
+	compilerRole
+	linkerRole
+	ltoRole
+	frontendRole
+	backendRole
+	headerRole
+	classRole
+	functionRole
+	optimizeRole
+	moduleRole
+	passRole
+)
+
+func roleOf(name string) role {
+	switch name {
+	case "ExecuteCompiler":
+		return compilerRole
+	case "ExecuteLinker":
+		return linkerRole
+	case "LTO":
+		return ltoRole
+	case "Frontend":
+		return frontendRole
+	case "Backend":
+		return backendRole
+	case "Source":
+		return headerRole
+	case "InstantiateClass":
+		return classRole
+	case "InstantiateFunction":
+		return functionRole
+	case "OptFunction":
+		return optimizeRole
+	case "OptModule", "ModuleToFunctionPassAdaptor":
+		return moduleRole
+	case "RunPass":
+		return passRole
+	}
+	return otherRole
+}
+
+const (
+	// traceStart is how clang and lld begin a trace.
+	traceStart = `{"traceEvents":[`
+	// patience is after how many events without a sign of LLVM a trace is left
+	// to other analyzers. Such traces can be gigabytes long.
+	patience = 512
+	// passesChecked is how many pass titles are searched for a GPU target.
+	passesChecked = 64
+	noEntry       = -1
+)
+
+// errForeign marks a file that is whole, but no trace of clang or lld.
+var errForeign = errors.New("not a trace of clang or lld")
+
+// reader turns one trace after another into spans. It keeps its buffers, and
+// nothing of a trace once the next is begun.
+type reader struct {
+	names   *catalogs
+	buffer  *bufio.Reader
+	scanner *traceevent.Scanner
+
+	types     spans.Names // event names, which are Span.Name
+	eventType []eventType
+
+	unit    unit
+	threads []thread
+	current int      // the thread of the last event
+	entries []*entry // what Span.Tag refers to
+	open    []spans.Span
+	passes  int
+	isLLVM  bool
+}
+
+type eventType struct {
+	role     role
+	isDevice bool // only a GPU backend has a pass of this name
+}
+
+type thread struct {
+	id    string
+	spans []spans.Span
+}
+
+func newReader(names *catalogs) *reader {
+	return &reader{names: names, buffer: bufio.NewReaderSize(nil, 4096), scanner: traceevent.NewScanner(nil)}
+}
+
+// read fills unit, threads and entries. Any error but errForeign means damage.
+func (r *reader) read(source io.Reader, file int32) error {
+	r.unit, r.threads, r.entries, r.open = unit{file: file}, r.threads[:0], r.entries[:0], r.open[:0]
+	r.current, r.passes = 0, 0
+	r.buffer.Reset(source)
+	head, err := r.buffer.Peek(r.buffer.Size())
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case len(head) > 0 && bytes.HasPrefix([]byte(traceStart), head):
+		return io.ErrUnexpectedEOF
+	case !bytes.HasPrefix(head, []byte(traceStart)) && !traceevent.Sniff(head):
+		return errForeign
+	}
+	events := 0
+	for r.scanner.Reset(r.buffer); r.scanner.Scan(); events++ {
+		if events == patience && !r.isLLVM {
+			return errForeign
+		}
+		r.take(r.scanner.Event())
+	}
+	if micros, ok := r.scanner.Top("beginningOfTime").Int(); ok {
+		r.unit.began = micros * int64(time.Microsecond)
+	}
+	switch damage := r.scanner.Damage().String(); {
+	case r.scanner.Err() != nil:
+		return r.scanner.Err()
+	case damage != "" && (r.isLLVM || events == 0):
+		return errors.New(damage)
+	case !r.unit.isCompile && !r.unit.isLink:
+		return errForeign
+	}
+	return nil
+}
+
+func (r *reader) take(e *traceevent.Event) {
+	if e.Phase == 'e' && len(r.open) > 0 {
+		// Ids are always 0, so an end belongs to the latest begin.
+		span := r.open[len(r.open)-1]
+		span.End, r.open = max(e.Time, span.Start), r.open[:len(r.open)-1]
+		r.add(e.TID, span)
+	}
+	if e.Phase != 'X' && e.Phase != 'b' {
+		return
+	}
+	span := spans.Span{Start: e.Time, End: e.Time + max(e.Dur, 0), Name: r.typeOf(e.Name), Tag: noEntry}
+	kind := r.eventType[span.Name]
+	if kind.role == summaryRole {
+		return
+	}
+	r.isLLVM = r.isLLVM || kind.role != otherRole || e.Args.Get("detail") != nil
+	r.unit.isDevice = r.unit.isDevice || kind.isDevice
+	if named := r.note(kind.role, e, span); named != nil {
+		span.Tag, r.entries = int32(len(r.entries)), append(r.entries, named)
+	}
+	if e.Phase == 'b' {
+		r.open = append(r.open, span)
+	} else {
+		r.add(e.TID, span)
+	}
+}
+
+// note takes what an event says of its unit, and returns the entry that it names.
+func (r *reader) note(role role, e *traceevent.Event, span spans.Span) *entry {
+	u := &r.unit
+	switch role {
+	case headerRole:
+		return r.names.header(e.Arg("detail"))
+	case classRole, functionRole:
+		return r.names.template(e.Arg("detail"), r.placeOf(e), role == functionRole)
+	case optimizeRole:
+		return r.names.function(e.Arg("detail"), r.placeOf(e))
+	case compilerRole:
+		u.isCompile, u.start, u.total = true, span.Start, u.total+span.Duration()
+	case linkerRole:
+		u.isLink, u.start, u.total = true, span.Start, u.total+span.Duration()
+	case ltoRole:
+		u.lto += span.Duration()
+	case frontendRole:
+		u.frontend += span.Duration()
+		u.addPhase("Frontend", span)
+		u.setSource(e.Arg("file"))
+	case backendRole:
+		u.backend += span.Duration()
+		u.addPhase("Backend", span)
+	case moduleRole:
+		u.setSource(e.Arg("detail"))
+	case passRole:
+		if r.passes++; r.passes <= passesChecked && isDevicePass(e.Arg("detail")) {
+			u.isDevice = true
+		}
+	}
+	return nil
+}
+
+func (r *reader) placeOf(e *traceevent.Event) place {
+	return place{file: r.unit.file, offset: r.scanner.Offset() - int64(len(e.Raw)), length: int32(len(e.Raw))}
+}
+
+func (r *reader) typeOf(name []byte) int32 {
+	number := r.types.Intern(name)
+	if int(number) == len(r.eventType) {
+		kind := eventType{role: roleOf(string(name)), isDevice: isDevicePass(name)}
+		if bytes.HasPrefix(name, []byte("Total ")) {
+			kind.role = summaryRole
+		}
+		r.eventType = append(r.eventType, kind)
+	}
+	return number
+}
+
+// maxThreads is far above a linker's. The spans of any further ones join the last.
+const maxThreads = 1024
+
+func (r *reader) add(tid []byte, span spans.Span) {
+	if r.current == len(r.threads) || r.threads[r.current].id != string(tid) {
+		r.switchThread(string(tid))
+	}
+	t := &r.threads[r.current]
+	t.spans = append(t.spans, span)
+}
+
+func (r *reader) switchThread(id string) {
+	for r.current = range r.threads {
+		if r.threads[r.current].id == id || r.current == maxThreads {
+			return
+		}
+	}
+	r.current = len(r.threads)
+	var reused []spans.Span
+	if r.current < cap(r.threads) {
+		reused = r.threads[:r.current+1][r.current].spans[:0]
+	}
+	r.threads = append(r.threads, thread{id, reused})
+}
+
+// expect makes room for the spans of a very large trace at once. Growing by
+// steps would leave copies behind, while pages that stay unused cost nothing.
+func (r *reader) expect(size int64) {
+	const large, bytesPerEvent, most = 64 << 20, 100, 16 << 20
+	if size >= large {
+		r.threads = []thread{{spans: make([]spans.Span, 0, min(size/bytesPerEvent, most))}}
+	}
+}

@@ -1,0 +1,168 @@
+package timetrace
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/buildtree"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// addWarnings says what the figures leave out.
+func (e *explanation) addWarnings() {
+	e.warnOfDamage()
+	if len(e.units)+len(e.links)+e.stale+e.filtered == 0 {
+		cause, next := e.tree.whyNoTraces(e.build)
+		e.warn("no_traces", "There are no compile traces: "+cause+".", "", next)
+	}
+	if len(e.units) > 0 && e.filter.file == nil {
+		e.warnOfMissingDevices()
+		e.warnOfUntracedObjects()
+		e.warnOfUntracedTime()
+	}
+	if s := e.steps; s != nil && s.badLines > 0 {
+		e.warn("damaged_ninja_log", fmt.Sprintf("Skipped %s of %s that could not be read.", units.Plural(s.badLines, "line"), s.log), "", "")
+	}
+}
+
+func (e *explanation) warn(code, message, evidence, next string) {
+	e.Findings = append(e.Findings, report.Finding{Code: code, Level: report.Warning, Message: message, Evidence: evidence, Next: next})
+}
+
+func (e *explanation) note(code, message, next string) {
+	e.Findings = append(e.Findings, report.Finding{Code: code, Level: report.Note, Message: message, Next: next})
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %s more", strings.Join(names[:shown], ", "), units.Count(len(names)-shown))
+}
+
+func (e *explanation) warnOfDamage() {
+	if len(e.damaged) == 0 {
+		return
+	}
+	table := newTable("damaged_traces", "Damaged traces", text("file"), text("cause"))
+	table.Whole = true
+	var names, causes []string
+	for _, d := range e.damaged {
+		name := e.tree.name(d.File)
+		names, causes = append(names, name), append(causes, d.err.Error())
+		table.Rows = append(table.Rows, report.Row{"file": name, "cause": d.err.Error()})
+	}
+	e.add(table, false)
+	e.warn("damaged_trace", fmt.Sprintf("Skipped %s: %s.", units.Plural(len(names), "damaged trace"), some(names)),
+		some(causes), "Compile those sources again; their time is in no figure here.")
+}
+
+func (e *explanation) warnOfMissingDevices() {
+	hasDevice := map[string]bool{}
+	for _, u := range e.units {
+		if u.isDevice {
+			hasDevice[u.gpuStem()] = true
+		}
+	}
+	var names []string
+	for _, u := range e.units {
+		if u.isGPUHost && !hasDevice[u.gpuStem()] {
+			names = append(names, u.name)
+		}
+	}
+	if len(names) > 0 {
+		e.warn("device_traces_missing",
+			fmt.Sprintf("Device compilation is missing from the traces of %s: only the host side is counted.", units.Plural(len(names), "HIP or CUDA source")), some(names),
+			"Clang 14 leaves device traces in $TMPDIR, where perfrig run build-time finds them. With 19 to 22, compile again with --cuda-device-only --offload-arch=ONE -Xclang -ftime-trace=FILE.")
+	}
+}
+
+func (e *explanation) warnOfUntracedObjects() {
+	known := map[string]bool{}
+	for _, name := range e.names {
+		known[buildtree.Unpacked(name)] = true
+	}
+	var objects []*analyzer.File
+	var names []string
+	for _, object := range e.tree.objects {
+		// An object that no compiler signed was assembled, and never has a trace.
+		if name := e.tree.name(object); !known[buildtree.TraceOf(name)] && buildtree.Compiler(object.Disk()) != "" {
+			objects, names = append(objects, object), append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return
+	}
+	cause := "compiled without -ftime-trace, or taken from a compiler cache"
+	if compilerOf(objects) == buildtree.GCC {
+		cause = "compiled by gcc"
+	}
+	e.warn("untraced_objects", fmt.Sprintf("The figures lack %s with no trace: %s.", units.Plural(len(names), "object"), cause), some(names), "")
+}
+
+// warnOfUntracedTime finds compile steps that took far longer than their traces,
+// as when the driver also compiled for a GPU.
+func (e *explanation) warnOfUntracedTime() {
+	if e.steps == nil {
+		return
+	}
+	traced, onDevices := map[string]unit{}, map[string]int64{}
+	for _, u := range e.units {
+		if traced[buildtree.Unpacked(u.name)] = u; u.isDevice {
+			onDevices[u.gpuStem()] += u.total
+		}
+	}
+	var names []string
+	var untraced int64
+	for _, step := range e.steps.Steps {
+		name, compiles := e.steps.traceOf(step)
+		u, found := traced[name]
+		if !compiles || !found {
+			continue
+		}
+		if seen := u.total + onDevices[u.gpuStem()]; step.Duration() > seen*3/2+int64(time.Second) {
+			names, untraced = append(names, step.Outputs[0]), untraced+step.Duration()-seen
+		}
+	}
+	if len(names) > 0 {
+		e.warn("untraced_time", fmt.Sprintf("Ninja timed %s at %s more than the traces hold.", units.Plural(len(names), "compile step"), units.Duration(untraced)),
+			some(names), "For HIP and CUDA that is the device compilation, which is missing from the traces. Otherwise look for a slow compiler wrapper.")
+	}
+}
+
+func (e *explanation) addNotes() {
+	if skipped := e.foreign + e.probes; skipped > 0 && len(e.units)+len(e.links) > 0 {
+		var kinds []string
+		if e.foreign > 0 {
+			kinds = append(kinds, units.Count(e.foreign)+" other JSON")
+		}
+		if e.probes > 0 {
+			kinds = append(kinds, units.Plural(e.probes, "compiler probe"))
+		}
+		e.note("skipped_files", fmt.Sprintf("Skipped %s (%s).", units.Plural(skipped, "file"), strings.Join(kinds, ", ")), "")
+	}
+	if e.filtered > 0 {
+		e.note("filtered_files", fmt.Sprintf("--%s left out %s.", fileFlag, units.Plural(e.filtered, "trace")), "")
+	}
+	if e.stale > 0 {
+		e.note("older_traces", fmt.Sprintf("Left out %s from before the latest ninja run.", units.Plural(e.stale, "trace")), "")
+	}
+	s := e.steps
+	if s == nil {
+		return
+	}
+	if older := keep(e.units, func(u unit) bool { return u.began > 0 && u.began < s.Origin-clockSlack }); len(older) > 0 {
+		e.note("older_traces", fmt.Sprintf("The compile figures include %s from before the latest ninja run, of which the build figures speak.", units.Plural(len(older), "trace")),
+			"--"+latestFlag+" leaves them out.")
+	}
+	others := slices.DeleteFunc(slices.Clone(e.tree.logs), func(log *analyzer.File) bool { return e.tree.name(log) == s.log })
+	if len(others) > 0 {
+		e.note("other_ninja_logs", fmt.Sprintf("The build figures are from %s, and not from %s.", s.log, units.Plural(len(others), "other ninja log")), "")
+	}
+}
