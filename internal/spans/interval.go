@@ -46,3 +46,37 @@ func Union(spans []Span) int64 {
 	}
 	return cover.Total
 }
+
+// Clamp cuts the spans of a built tree down to a range, and self times with
+// them. Clipping before Build would make a parent and its child equal, and lose
+// which is which. A span outside the range stays, with no length.
+func (t *Tree) Clamp(from, to int64) {
+	changed := false
+	for i, span := range t.Spans {
+		if span.Start < from || span.End > to {
+			t.Spans[i].Start, t.Spans[i].End = min(max(span.Start, from), to), min(max(span.End, from), to)
+			changed = true
+		}
+	}
+	if changed {
+		t.findSelf()
+	}
+}
+
+// Within visits, in order, the spans that overlap a range. It costs no more
+// than those spans and a search.
+func (t *Tree) Within(from, to int64, visit func(i int)) {
+	first, _ := slices.BinarySearchFunc(t.Spans, from, func(s Span, at int64) int { return cmp.Compare(s.Start, at) })
+	var open []int
+	for i := first - 1; i != NoParent; i = int(t.Parent[i]) {
+		if t.Spans[i].End > from {
+			open = append(open, i)
+		}
+	}
+	for _, i := range slices.Backward(open) {
+		visit(i)
+	}
+	for i := first; i < len(t.Spans) && t.Spans[i].Start < to; i++ {
+		visit(i)
+	}
+}

@@ -131,3 +131,28 @@ func TestNamesAreNumberedByFirstSight(t *testing.T) {
 		t.Error("Reset kept a name")
 	}
 }
+
+func TestARangeKeepsItsSpansAndTheirTime(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var tree Tree
+		tree.Build(drawSpans(t))
+		from := rapid.Int64Range(-25, 45).Draw(t, "from")
+		to := from + rapid.Int64Range(1, 30).Draw(t, "length")
+		var got, want []int
+		var clipped []Span
+		for i, span := range tree.Spans {
+			if part, inside := span.Clip(from, to); inside {
+				want, clipped = append(want, i), append(clipped, part)
+			}
+		}
+		tree.Within(from, to, func(i int) { got = append(got, i) })
+		tree.Clamp(from, to)
+		var self int64
+		for _, time := range tree.Self {
+			self += time
+		}
+		if !slices.Equal(got, want) || self != Union(clipped) {
+			t.Fatalf("spans %v with %d, want %v with %d", got, self, want, Union(clipped))
+		}
+	})
+}

@@ -64,6 +64,10 @@ func (t *Tree) Build(spans []Span) {
 		}
 		t.Parent[i], open = open, int32(i)
 	}
+	t.findSelf()
+}
+
+func (t *Tree) findSelf() {
 	if t.Rounded {
 		t.subtractChildren()
 		return

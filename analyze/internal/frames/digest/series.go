@@ -1,0 +1,83 @@
+package digest
+
+import "slices"
+
+// series is the time that one thing took in each frame. Frames in which it
+// took none are left out.
+type series []sample
+
+type sample struct {
+	frame int
+	time  int64
+}
+
+func (s *series) add(frame int, time int64) {
+	if n := len(*s); n > 0 && (*s)[n-1].frame == frame {
+		(*s)[n-1].time += time
+		return
+	}
+	*s = append(*s, sample{frame, time})
+}
+
+// typical is the median over the first n frames.
+func (s series) typical(n int) int64 {
+	for len(s) > 0 && s[len(s)-1].frame >= n {
+		s = s[:len(s)-1]
+	}
+	middle := (n-1)/2 - (n - len(s))
+	if middle < 0 {
+		return 0
+	}
+	times := make([]int64, len(s))
+	for i, sample := range s {
+		times[i] = sample.time
+	}
+	slices.Sort(times)
+	return times[middle]
+}
+
+// breakdown is one thread's time, frame by frame.
+type breakdown struct {
+	self  []series // by name
+	names []int32  // those with entries in self
+	// busy is all work together, and outside the time between two slices. What
+	// lies before the first and after the last may be a slice that was lost.
+	busy, outside series
+}
+
+// fill replaces the content by that of a thread, in one pass over its slices.
+func (b *breakdown) fill(thread *Thread, frames []Frame) {
+	for _, name := range b.names {
+		b.self[name] = b.self[name][:0]
+	}
+	b.names, b.busy, b.outside = b.names[:0], b.busy[:0], b.outside[:0]
+
+	next := 0
+	spread := func(s *series, start, end int64) {
+		for next < len(frames) && frames[next].End <= start {
+			next++
+		}
+		for f := next; f < len(frames) && frames[f].Start < end; f++ {
+			s.add(f, min(end, frames[f].End)-max(start, frames[f].Start))
+		}
+	}
+	reached, begun := int64(0), false
+	thread.Tree.Segments(func(i int, start, end int64) {
+		if begun && start > reached {
+			spread(&b.outside, reached, start)
+		}
+		reached, begun = end, true
+		if thread.Kinds[i] == Idle {
+			return
+		}
+		name := thread.Tree.Spans[i].Name
+		isNew := len(b.self[name]) == 0
+		spread(&b.self[name], start, end)
+		if isNew && len(b.self[name]) > 0 {
+			b.names = append(b.names, name)
+		}
+		if thread.Kinds[i] == Work {
+			spread(&b.busy, start, end)
+		}
+	})
+}

@@ -1,0 +1,59 @@
+// Package pacing judges a series of frame times.
+//
+// "1% low" has three meanings that can differ by a factor of five, so all three
+// are computed, each under its own name.
+package pacing
+
+import "slices"
+
+// HitchFactor is how many typical frames long a hitch is, at least.
+const HitchFactor = 2
+
+// Stats describe frame times in nanoseconds.
+type Stats struct {
+	Count              int
+	Total              int64
+	P50, P90, P99, Max int64
+	// SlowestMean is the mean of the slowest 1% of the frames, rounded up to whole frames.
+	SlowestMean float64
+	// SlowestByTime is the frame at which the slowest frames add up to 1% of Total.
+	SlowestByTime int64
+	Hitches       int
+}
+
+// Of describes the times. It fails if most of them are zero, or there are none.
+func Of(times []int64) (Stats, bool) {
+	if len(times) == 0 {
+		return Stats{}, false
+	}
+	sorted := slices.Sorted(slices.Values(times))
+	n := len(sorted)
+	// AnyPS5's own rule, so that these equal the figures of its summary line.
+	percentile := func(p int) int64 { return sorted[min(n-1, p*n/100)] }
+	s := Stats{Count: n, P50: percentile(50), P90: percentile(90), P99: percentile(99), Max: sorted[n-1]}
+	for _, time := range sorted {
+		s.Total += time
+		if s.IsHitch(time) {
+			s.Hitches++
+		}
+	}
+	slowest := sorted[n-(n+99)/100:]
+	for _, time := range slowest {
+		s.SlowestMean += float64(time)
+	}
+	s.SlowestMean /= float64(len(slowest))
+	var sum int64
+	for _, time := range slices.Backward(sorted) {
+		s.SlowestByTime = time
+		if sum += time; float64(sum) >= float64(s.Total)/100 {
+			break
+		}
+	}
+	return s, s.P50 > 0
+}
+
+// IsHitch reports whether a frame of that time is a hitch.
+func (s Stats) IsHitch(time int64) bool { return float64(time) > HitchFactor*float64(s.P50) }
+
+// MeanFPS is frames over time. The mean of each frame's rate would hide the slow ones.
+func (s Stats) MeanFPS() float64 { return float64(s.Count) * 1e9 / float64(s.Total) }

@@ -1,0 +1,148 @@
+package frames
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/frames/digest"
+	"github.com/perfrig/perfrig/analyze/internal/frames/pacing"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+const (
+	defaultListed = 5  // frames and GPU batches
+	mostWhole     = 12 // rows that a short report keeps together
+)
+
+func slowestFirst(frames []digest.Frame) []int {
+	order := make([]int, len(frames))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(frames[b].Duration(), frames[a].Duration()), cmp.Compare(a, b))
+	})
+	return order
+}
+
+// frameWord is what the trace's own tools call a frame's number.
+func (v traceView) frameWord() string {
+	if v.Trace.AnyPS5 && v.Marker == "present" {
+		return "present"
+	}
+	return "frame"
+}
+
+// listed is how many of the slowest frames are of interest.
+func (v traceView) listed() int {
+	if v.frames > 0 {
+		return min(v.frames, len(v.Frames))
+	}
+	return min(max(defaultListed, v.Stats.Hitches), len(v.Frames))
+}
+
+func (v traceView) slowestFrames() report.Table {
+	table := report.Table{
+		Name: "slowest_frames", Title: "Slowest frames, and what took longer than in a typical one",
+		Columns: []report.Column{
+			plain(v.frameWord()), duration("time"), detail(plain("open_ended")), detail(duration("at")), prose("cause"), plain("thread"), plain("slice"),
+			duration("excess"), detail(duration("self")), detail(plain("hitch")), detail(prose("also")),
+		},
+	}
+	if !v.Trace.AnyPS5 {
+		table.Title = fmt.Sprintf("Slowest frames by %s, and what took longer than in a typical one", v.Marker)
+	}
+	listed, limit := v.listed(), v.rows()
+	if v.frames > 0 {
+		limit = listed
+	} else if v.Top == 0 {
+		listed, limit = len(v.Frames), mostRows
+	}
+	table = fill(table, v.slowest[:listed], limit, v.frameRow)
+	table.Whole = v.frames > 0 || len(table.Rows) <= mostWhole
+	return table
+}
+
+func (v traceView) frameRow(i int) report.Row {
+	frame, cause := v.Frames[i], v.causes[i]
+	row := report.Row{
+		v.frameWord(): frame.Number, "time": frame.Duration(), "at": frame.Start - v.Start,
+		"hitch": v.Stats.IsHitch(frame.Duration()), "cause": string(cause.Reason),
+	}
+	if frame.Open {
+		row["open_ended"] = true
+	}
+	if cause.Thread != nil {
+		row["thread"] = cause.Thread.Name
+	}
+	if cause.Slice != "" {
+		row["slice"] = cause.Slice
+	}
+	if cause.Time > 0 {
+		row["self"], row["excess"] = cause.Time, cause.Excess
+	}
+	if also := cause.Also; also.Thread != nil {
+		row["also"] = fmt.Sprintf("%s on %s, +%s", also.Slice, also.Thread.Name, units.Duration(also.Excess))
+	}
+	return row
+}
+
+// explain puts a cause into words.
+func explain(cause digest.Cause) string {
+	more := units.Duration(cause.Excess) + " more than usual"
+	var words string
+	switch {
+	case cause.Reason == digest.NotRecorded:
+		return fmt.Sprintf("%s on %s", cause.Reason, cause.Thread.Name)
+	case cause.Reason == digest.Ordinary:
+		return string(cause.Reason)
+	case cause.Thread == nil:
+		return "outside any scope, since no traced slice grew enough"
+	case cause.Reason == digest.Outside:
+		words = fmt.Sprintf("%s spent %s outside any scope", cause.Thread.Name, more)
+	case cause.Reason == digest.Spread:
+		words = fmt.Sprintf("%s spent %s in many slices", cause.Thread.Name, more)
+	default:
+		words = fmt.Sprintf("%s spent %s in %s", cause.Thread.Name, more, cause.Slice)
+	}
+	if also := cause.Also; also.Thread != nil {
+		words += fmt.Sprintf(" (also %s on %s, +%s)", also.Slice, also.Thread.Name, units.Duration(also.Excess))
+	}
+	return words
+}
+
+// frameLabel names a frame with its time.
+func (v traceView) frameLabel(frame digest.Frame) string {
+	time := units.Duration(frame.Duration())
+	if frame.Open {
+		time = "at least " + time
+	}
+	return fmt.Sprintf("%s %d, %s", v.frameWord(), frame.Number, time)
+}
+
+func (v traceView) hitchFindings() []report.Finding {
+	if v.Stats.Hitches == 0 {
+		return nil
+	}
+	worst := v.slowest[0]
+	finding := report.Finding{
+		Code: "hitches", Level: report.Advice, Table: "slowest_frames",
+		Message: fmt.Sprintf("%s in %s. The worst is %s: %s.",
+			units.Plural(v.Stats.Hitches, "hitch"), units.Plural(v.Stats.Count, "frame"), v.frameLabel(v.Frames[worst]), explain(v.causes[worst])),
+		Evidence: fmt.Sprintf("a hitch takes over %d times the p50 of %s; the 1%% low is %.1f fps, as the mean time of the slowest 1%% of the frames",
+			pacing.HitchFactor, units.Duration(v.Stats.P50), 1e9/v.Stats.SlowestMean),
+		Next: "the HTML page opens the timeline of each hitch",
+	}
+	// A GPU batch behind a wait is the real cause, and the short table has no room for it.
+	var others []string
+	for _, i := range v.slowest[1:min(v.Stats.Hitches, defaultListed)] {
+		if also := v.causes[i].Also; also.Reason == digest.OnGPU {
+			others = append(others, fmt.Sprintf("in %s %d the GPU spent %s more in %s", v.frameWord(), v.Frames[i].Number, units.Duration(also.Excess), also.Slice))
+		}
+	}
+	finding.Evidence = strings.Join(append([]string{finding.Evidence}, others...), "; ")
+	return []report.Finding{finding}
+}

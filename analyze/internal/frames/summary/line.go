@@ -1,0 +1,189 @@
+// Package summary reads AnyPS5's summary lines and bench files.
+//
+// Forks add keys freely and the order of some keys is a ranking, so a line
+// keeps its members in order, the unknown ones too.
+package summary
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/traceevent"
+)
+
+// FileName is where AnyPS5 appends its lines.
+const FileName = "aps5-summary.jsonl"
+
+// maxMillis keeps times within what int64 nanoseconds can add up.
+const maxMillis = 1e11
+
+// Nanos is a time that the file gives in milliseconds.
+type Nanos int64
+
+// UnmarshalJSON converts the unit.
+func (n *Nanos) UnmarshalJSON(text []byte) error {
+	ms, ok := traceevent.Value(text).Float()
+	if !ok || ms < 0 || ms > maxMillis {
+		return fmt.Errorf("%s is no time in milliseconds", text)
+	}
+	*n = Nanos(math.Round(ms * 1e6))
+	return nil
+}
+
+// Line describes one window or one interval.
+type Line struct {
+	Number int    `json:"-"` // in its file, from 1
+	Source string `json:"-"` // that file
+
+	Window struct {
+		Spec         string
+		FirstPresent int64 `json:"first_present"`
+		Length       Nanos `json:"ms"`
+	}
+	Presents int
+	Frame    struct{ P50, P90, P99, Max Nanos } `json:"frame_ms"`
+	GPUBusy  *Nanos                             `json:"gpu_busy_ms_per_present"`
+	Trace    string
+	Dropped  bool `json:"trace_dropped"`
+	// StartS and EndS are seconds from present 0. Only an interval has them.
+	StartS *float64 `json:"interval_start_s"`
+	EndS   float64  `json:"interval_end_s"`
+
+	raw traceevent.Value
+}
+
+// Entry is a member of an object of numbers.
+type Entry struct {
+	Name  string
+	Value float64
+}
+
+// Field is a member of the line, as text.
+type Field struct{ Name, Value string }
+
+// Skipped tells of the lines that could not be read.
+type Skipped struct {
+	Lines, First int
+	Err          error // why the file ended early
+}
+
+// Sniff reports whether a file that starts with head holds summary lines. A
+// long env can push the figures past the head, but not the keys before it.
+func Sniff(head []byte) bool {
+	has := func(key string) bool { return bytes.Contains(head, []byte(`"`+key+`"`)) }
+	return bytes.Contains(head, []byte("{")) && !has("summary") && !SniffBench(head) && has("commit") &&
+		(has("first_present") && has("frame_ms") || has("dirty") && bytes.Contains(head, []byte(`"APS5_`)))
+}
+
+// Read reads every whole line of the file named source.
+func Read(r io.Reader, source string) ([]*Line, Skipped) {
+	var lines []*Line
+	var skipped Skipped
+	scanner := input.Lines(r)
+	for number := 1; scanner.Scan(); number++ {
+		// Files that were joined have a byte order mark in the middle.
+		text := bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\ufeff")))
+		if len(text) == 0 {
+			continue
+		}
+		line, err := parseLine(text)
+		if err != nil {
+			if skipped.Lines++; skipped.First == 0 {
+				skipped.First = number
+			}
+			// A line that was cut by a kill has the next run's first line glued to it.
+			line, err = parseLine(text[max(bytes.LastIndex(text, []byte(`{"commit"`)), 0):])
+		}
+		if err == nil {
+			line.Number, line.Source = number, source
+			lines = append(lines, line)
+		}
+	}
+	skipped.Err = scanner.Err()
+	return lines, skipped
+}
+
+func parseLine(text []byte) (*Line, error) {
+	line := &Line{raw: bytes.Clone(text)}
+	if err := json.Unmarshal(text, line); err != nil {
+		return nil, err
+	}
+	if line.Presents <= 0 || line.Window.Length <= 0 || line.Frame.P50 <= 0 || line.Frame.P99 <= 0 {
+		return nil, errors.New("no frames")
+	}
+	if line.IsInterval() && (*line.StartS < 0 || max(*line.StartS, line.EndS)*1e3 > maxMillis || line.EndS < *line.StartS) {
+		return nil, errors.New("no interval")
+	}
+	return line, nil
+}
+
+// IsInterval tells a line of a long run from that of a traced window.
+func (l *Line) IsInterval() bool { return l.StartS != nil }
+
+// Text is a member as text, or empty.
+func (l *Line) Text(key string) string {
+	if value := l.raw.Get(key); string(value) != "null" {
+		return value.String()
+	}
+	return ""
+}
+
+// Fields lists all members in order.
+func (l *Line) Fields() []Field {
+	var fields []Field
+	for key, value := range l.raw.Members() {
+		fields = append(fields, Field{strings.ToValidUTF8(string(key), "\uFFFD"), value.String()})
+	}
+	return fields
+}
+
+// Workers gives each queue worker's share of time in packets, with the waits inside them.
+func (l *Line) Workers() []Entry { return l.entries("worker_busy_pct") }
+
+// Phases gives the largest names in milliseconds per frame, largest first.
+func (l *Line) Phases() []Entry { return l.entries("top_phases_ms_per_frame") }
+
+func (l *Line) entries(key string) []Entry {
+	var entries []Entry
+	for name, value := range l.raw.Get(key).Members() {
+		if number, ok := value.Float(); ok && number >= 0 && number <= maxMillis {
+			entries = append(entries, Entry{strings.ToValidUTF8(string(name), "\uFFFD"), number})
+		}
+	}
+	return entries
+}
+
+// BusiestWorker is the first of the workers with the largest share.
+func (l *Line) BusiestWorker() (busiest Entry, ok bool) {
+	for _, worker := range l.Workers() {
+		if !ok || worker.Value > busiest.Value {
+			busiest, ok = worker, true
+		}
+	}
+	return busiest, ok
+}
+
+// FullAfter is when the thread's buffer filled, in nanoseconds from the
+// window's start, and how many events it lost.
+func (l *Line) FullAfter(thread string) (at, lost int64, ok bool) {
+	drop := l.raw.Get("trace_dropped_threads").Get(thread)
+	seconds, ok := drop.Get("events_full_after_s").Float()
+	lost, _ = drop.Get("events_lost").Int()
+	return int64(seconds * 1e9), max(lost, 0), ok && seconds >= 0 && seconds*1e3 <= maxMillis
+}
+
+// TotalsFull reports whether a thread had more names than the line's own sums could hold.
+func (l *Line) TotalsFull() bool {
+	for _, drop := range l.raw.Get("trace_dropped_threads").Members() {
+		if string(drop.Get("totals_full")) == "true" {
+			return true
+		}
+	}
+	return false
+}

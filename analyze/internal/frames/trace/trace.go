@@ -1,0 +1,95 @@
+// Package trace loads a Chrome trace into compact records, a list per thread.
+//
+// It takes files as their producers really write them, and counts whatever it
+// cannot use, because absent data must not pass for idle time.
+package trace
+
+import (
+	"strings"
+
+	"github.com/perfrig/perfrig/internal/spans"
+	"github.com/perfrig/perfrig/internal/traceevent"
+)
+
+// Trace is the content of one file. Times are in nanoseconds, as written.
+type Trace struct {
+	// AnyPS5 is true for that emulator's traces, whose names and marks have a known meaning.
+	AnyPS5 bool
+	// Tracks are in order of first sight.
+	Tracks   []*Track
+	Instants []Instant
+	// Async holds the operations that are not bound to a thread.
+	Async []spans.Span
+
+	Events, Slices int
+	Phases         [256]int // how many events have each phase
+	Loss           Loss
+
+	names, notes spans.Names
+}
+
+// Track is the events of one pid and tid.
+type Track struct {
+	PID, TID      string
+	Process, Name string
+	// Slices are in an order in which the later of two equal ones is the parent.
+	// A slice's Tag is its note, for Trace.Note.
+	Slices []spans.Span
+	// Pseudo tracks repeat or sum up the time of others.
+	Pseudo bool
+	// Folded is AnyPS5's sum of the slices that were too short to be kept.
+	Folded int64
+	// Full is set when the thread's buffer overflowed.
+	Full *Overflow
+	// Last is true for the track of the last slice in the file.
+	Last bool
+}
+
+// Overflow is the moment from which a thread recorded nothing.
+type Overflow struct {
+	At   int64
+	Lost int64 // events; 0 when unknown
+}
+
+// Instant is a mark without duration.
+type Instant struct {
+	Time   int64
+	Track  *Track
+	Name   int32
+	Number int64 // args.present, or -1
+}
+
+// Loss is what the file holds but the figures cannot.
+type Loss struct {
+	traceevent.Damage
+	ReadError error // why reading ended early, other than at a plain cut
+	// Untimed events lack a usable ts or dur.
+	Untimed            int
+	Unopened, Unclosed int
+	// StillOpen names the first few slices that never ended.
+	StillOpen []string
+	// AsyncUnpaired counts async begins and ends that have no partner.
+	AsyncUnpaired int
+	// Causal events are AnyPS5's overlapping annotations, which must not be summed.
+	Causal int
+}
+
+// NameCount is the number of distinct names.
+func (t *Trace) NameCount() int { return t.names.Len() }
+
+// Name is the text of a name's number, as valid UTF-8.
+func (t *Trace) Name(number int32) string {
+	return strings.ToValidUTF8(t.names.Name(number), "\uFFFD")
+}
+
+// Note is what tells a slice from others of its name: in an AnyPS5 trace the
+// id of its GPU batch, elsewhere a file or the like. Tag 0 is no note.
+func (t *Trace) Note(tag int32) string {
+	return strings.ToValidUTF8(t.notes.Name(tag), "\uFFFD")
+}
+
+// NoteCount is the number of distinct tags.
+func (t *Trace) NoteCount() int { return t.notes.Len() }
+
+// IsGPU reports whether the track is AnyPS5's GPU rather than a thread.
+func (t *Trace) IsGPU(track *Track) bool { return t.AnyPS5 && track.Name == "gpu" }

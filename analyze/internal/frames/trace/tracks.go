@@ -1,0 +1,85 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/internal/spans"
+)
+
+// maxStillOpen is how many unfinished slices are named.
+const maxStillOpen = 3
+
+// pendingTrack is a track while its file is being read.
+type pendingTrack struct {
+	*Track
+	slices pile
+	edges  []edge
+}
+
+// pile collects spans in blocks. One growing slice would leave four times its
+// size as garbage, which decides the peak memory of a large trace.
+type pile struct {
+	full [][]spans.Span
+	open []spans.Span
+}
+
+func (p *pile) add(span spans.Span) {
+	if len(p.open) == cap(p.open) {
+		p.full = append(p.full, p.open)
+		p.open = make([]spans.Span, 0, min(2*cap(p.open)+8, 1<<15))
+	}
+	p.open = append(p.open, span)
+}
+
+// take empties the pile into one slice.
+func (p *pile) take() []spans.Span {
+	all := slices.Concat(append(p.full, p.open)...)
+	*p = pile{}
+	return all
+}
+
+// finish pairs what came in halves, and names the tracks.
+func (l *loader) finish() {
+	for _, track := range l.pending {
+		unopened, unclosed := pair(track.edges, true, track.slices.add)
+		l.Loss.Unopened += unopened
+		l.Loss.Unclosed += len(unclosed)
+		for _, begin := range unclosed {
+			if name := l.Name(begin.name); len(l.Loss.StillOpen) < maxStillOpen && !slices.Contains(l.Loss.StillOpen, name) {
+				l.Loss.StillOpen = append(l.Loss.StillOpen, name)
+			}
+		}
+		track.Slices = track.slices.take()
+		if !l.AnyPS5 && len(track.edges) == 0 && writtenAtStart(track.Slices) {
+			slices.Reverse(track.Slices)
+		}
+		track.edges = nil
+		track.Process = cmp.Or(l.processes[track.PID], "pid "+strings.ToValidUTF8(track.PID, "\uFFFD"))
+		track.Name = cmp.Or(track.Name, "tid "+strings.ToValidUTF8(track.TID, "\uFFFD"))
+		track.Pseudo, track.Last = l.isPseudo(track.Track), track == l.lastSlice
+		l.Slices += len(track.Slices)
+		l.Tracks = append(l.Tracks, track.Track)
+	}
+	unopened, unclosed := pair(l.asyncEdges, false, func(span spans.Span) { l.Async = append(l.Async, span) })
+	l.Loss.AsyncUnpaired = unopened + len(unclosed)
+}
+
+// writtenAtStart reports whether the producer wrote parents before their
+// children, as Chromium does, so that the earlier of two equal slices is the parent.
+func writtenAtStart(list []spans.Span) bool {
+	return slices.IsSortedFunc(list, func(a, b spans.Span) int { return cmp.Compare(a.Start, b.Start) }) &&
+		!slices.IsSortedFunc(list, func(a, b spans.Span) int { return cmp.Compare(a.End, b.End) })
+}
+
+func (l *loader) isPseudo(track *Track) bool {
+	switch {
+	case track.PID == "Spans" || track.PID == "Traces": // PyTorch's bracket around the whole run
+		return true
+	case track.Name == "Critical Path": // Bazel repeats the actions of other threads
+		return true
+	}
+	// LLVM gives each of its sums a thread of its own.
+	return len(track.Slices) == 1 && track.Slices[0].Start == 0 && strings.HasPrefix(l.Name(track.Slices[0].Name), "Total ")
+}
