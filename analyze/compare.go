@@ -132,8 +132,10 @@ func (s *studied) warnings(role string) []report.Section {
 			}
 		}
 		if len(findings) > 0 {
-			section.Metrics, section.Unavailable, section.Tables, section.Charts, section.Findings = nil, nil, nil, nil, findings
-			sections = append(sections, section)
+			sections = append(sections, report.Section{
+				Analyzer: compare.Name, Title: "Warnings of the " + role, Findings: findings,
+				Workload: section.Workload, Params: section.Params, Variant: section.Variant, Host: section.Host, Labels: section.Labels,
+			})
 		}
 	}
 	return sections

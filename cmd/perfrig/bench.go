@@ -51,7 +51,12 @@ and about 3 seconds. A shell is started only for a command that needs one.`,
 		}
 		return pflag.NormalizedName(name)
 	})
-	cmd.SetFlagErrorFunc(benchFlagError)
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if last := len(params.uses) - 1; last >= 0 && params.uses[last].at == flags.NArg() {
+			return fmt.Errorf("%w; write values that start with - as -L %s=A,B,…", err, params.uses[last].name)
+		}
+		return benchFlagError(cmd, err)
+	})
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if options.Params, options.Commands, err = params.read(args); err != nil {
 			return err

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/resolved"
 )
 
 // gate is the flags that judge a report, and turn it into an exit status.
@@ -39,15 +37,6 @@ func addLimitFlags(cmd *cobra.Command) *gate {
 // asked reports whether a flag calls for the gate.
 func (g *gate) asked() bool {
 	return g.Baseline != "" || len(g.Limits) > 0 || g.FailOnRegression || g.failOnUnclear
-}
-
-// check must come before the run, which would change the meaning of latest.
-func (g *gate) check(recipe *resolved.Recipe) error {
-	encoded, err := json.Marshal(recipe)
-	if err != nil {
-		return err
-	}
-	return g.Check(encoded)
 }
 
 func (g *gate) options(options analyze.Options) analyze.Options {

@@ -5,9 +5,11 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/timing"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -43,7 +45,7 @@ func (p *pair) answers(tolerance float64) []report.Finding {
 		finding := p.answer(r, tolerance)
 		if shifts := p.shifts(); i == 0 && len(shifts) > 0 {
 			var moved []string
-			for _, shift := range shifts {
+			for _, shift := range shifts[:min(len(shifts), most)] {
 				moved = append(moved, qualified(shift.to.Name, shift.section)+" "+shift.amount())
 			}
 			finding.Evidence += "\nalso moved: " + strings.Join(moved, ", ")
@@ -65,7 +67,7 @@ func (p *pair) answer(r *row, tolerance float64) report.Finding {
 			finding.Next = "for a verdict, let a recipe with two variants make these files several times"
 		}
 	case noise:
-		finding.Message = fmt.Sprintf("no clear difference in %s between %s and %s", name, baseline, candidate)
+		finding.Message = fmt.Sprintf("no clear difference between %s and %s: the %s in %s may be noise", baseline, candidate, r.amount(), name)
 		if r.settle > 0 {
 			finding.Next = fmt.Sprintf("about %s runs a side would settle it: --runs %d", units.Count(r.settle), r.settle)
 		}
@@ -85,7 +87,7 @@ func (r *row) conclusion(baseline, candidate string, tolerance float64) string {
 	name := qualified(r.to.Name, r.section)
 	switch {
 	case r.verdict == same:
-		return fmt.Sprintf("%s and %s have the same %s, to within %g%%", baseline, candidate, name, tolerance)
+		return fmt.Sprintf("%s and %s have the same %s: %s is within the tolerance of %g%%", baseline, candidate, name, r.amount(), tolerance)
 	case name != timing.WallTime || r.Candidate <= 0 || r.Baseline <= 0:
 		return fmt.Sprintf("%s is %s in %s than in %s: %s", name, r.verdict, candidate, baseline, r.amount())
 	case r.verdict == better && r.Baseline >= 1.5*r.Candidate:
@@ -152,6 +154,7 @@ func (p *pair) caveats() []report.Finding {
 			Evidence: fmt.Sprintf("%d of %s and %d of %s failed", p.baseline.Failed, baseline, p.candidate.Failed, candidate),
 		})
 	}
+	findings = append(findings, p.shellStart()...)
 	if len(p.rows) > 0 {
 		if r := p.rows[0]; r.paired && r.Bounded && r.Runs < max(len(r.from.Samples), len(r.to.Samples)) {
 			findings = append(findings, report.Finding{
@@ -171,6 +174,29 @@ func (p *pair) caveats() []report.Finding {
 		}
 	}
 	return findings
+}
+
+// shellStart is due when only one side's time includes the start of a shell,
+// and the times are short enough for that to show.
+func (p *pair) shellStart() []report.Finding {
+	const short = 100 * time.Millisecond
+	inShell := func(side *Side) bool {
+		command := side.series("").Command
+		return len(command) > 2 && command[0] == "/bin/sh" && command[1] == "-c"
+	}
+	wall := p.baseline.metric(resolved.CleanPass, timing.WallTime)
+	if inShell(p.baseline) == inShell(p.candidate) || wall == nil || wall.Value > float64(short) {
+		return nil
+	}
+	direct, shelled := p.names()
+	if inShell(p.baseline) {
+		direct, shelled = shelled, direct
+	}
+	return []report.Finding{{
+		Code: "shell_start", Level: report.Note,
+		Message: fmt.Sprintf("the time of %s includes the start of a shell, and that of %s does not", shelled, direct),
+		Next:    "to treat them alike, run both in a shell: perfrig bench --shell sh",
+	}}
 }
 
 // driftWarning is due when the two sides of a headline were measured at different times.

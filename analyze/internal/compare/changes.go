@@ -94,13 +94,13 @@ func (p *pair) worthShowing(room bool) []*row {
 	return shown
 }
 
-// shifts are the other metrics that changed beyond doubt, or with single
-// executions those that differ by more than drift, the largest first.
+// shifts are the other metrics that changed beyond doubt, or where even the
+// headline rests on single executions those that differ by more than drift, the largest first.
 func (p *pair) shifts() []*row {
 	var shifted []*row
 	for _, r := range p.rows {
 		proven := r.verdict == better || r.verdict == worse || r.doubt == noDirection
-		seen := r.doubt == singleRun && !r.to.Detail && r.size() >= driftFloor
+		seen := r.doubt == singleRun && p.rows[0].doubt == singleRun && !r.to.Detail && r.size() >= driftFloor
 		if !r.headline && (proven || seen) {
 			shifted = append(shifted, r)
 		}

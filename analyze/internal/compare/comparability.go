@@ -3,9 +3,11 @@ package compare
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/timing"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -18,9 +20,13 @@ const (
 	shown  = "shown"
 )
 
-// costGap is how many times as slow a pass must be in one run, relative to its
-// clean pass, for its cost to be clearly different.
-const costGap = 1.25
+// A pass's cost is clearly different when, relative to the clean pass, it is
+// costRatio times as slow in one run, and that comes to costTime. A pass mostly
+// runs once, and one hiccup makes up any smaller gap.
+const (
+	costRatio = 1.25
+	costTime  = 50 * time.Millisecond
+)
 
 // comparability gathers the differences between two runs. One that several
 // workloads share is said once.
@@ -66,15 +72,19 @@ func cautions(from, to *Side) differences {
 	found = append(found, settingsChanged(from, to)...)
 	for _, series := range to.Series {
 		a, b := from.metric(series.Pass, timing.PassCost), to.metric(series.Pass, timing.PassCost)
-		if a != nil && b != nil && max(100+a.Value, 100+b.Value) > costGap*min(100+a.Value, 100+b.Value) && !overlap(a, b) {
+		if a != nil && b != nil && costsDiffer(a, b, to.metric(resolved.CleanPass, timing.WallTime).Value) {
 			found.check(to.label()+" / "+series.Pass, "capture cost", units.Percent(a.Value), units.Percent(b.Value))
 		}
 	}
 	return found
 }
 
-func overlap(a, b *report.Metric) bool {
-	return a.Low != nil && b.Low != nil && *a.Low <= *b.High && *b.Low <= *a.High
+func costsDiffer(a, b *report.Metric, cleanTime float64) bool {
+	if a.Low != nil && b.Low != nil && *a.Low <= *b.High && *b.Low <= *a.High {
+		return false
+	}
+	cheap, dear := 1+min(a.Value, b.Value)/100, 1+max(a.Value, b.Value)/100
+	return dear > costRatio*cheap && (dear-cheap)*cleanTime > float64(costTime)
 }
 
 func (c *comparability) note(d difference, effect string) {
@@ -93,7 +103,7 @@ func (c *comparability) note(d difference, effect string) {
 	}
 }
 
-func (c *comparability) section(findings []report.Finding) report.Section {
+func (c *comparability) sections(findings []report.Finding) []report.Section {
 	section := report.Section{Analyzer: "comparability", Title: "Differences between the runs", Findings: findings}
 	table := report.Table{Name: "differences", Title: section.Title, Whole: true, Columns: []report.Column{
 		{Name: "field"}, {Name: "baseline", Wrap: true}, {Name: "candidate", Wrap: true}, {Name: "effect"}, {Name: "applies_to", Detail: true},
@@ -116,7 +126,10 @@ func (c *comparability) section(findings []report.Finding) report.Section {
 	if len(table.Rows) > 0 {
 		section.Tables = []report.Table{table}
 	}
-	return section
+	if len(section.Findings)+len(section.Tables) == 0 {
+		return nil
+	}
+	return []report.Section{section}
 }
 
 func (c *comparability) finding(n *noted) report.Finding {

@@ -26,7 +26,7 @@ func Variants(sides []*Side, settings Settings) []report.Section {
 	if len(pairs) == 0 {
 		return gate.sections(sides)
 	}
-	return slices.Concat(gate.sections(sides), explain(pairs, settings))
+	return explain(pairs, gate.sections(sides), settings)
 }
 
 // Runs compares the sides of two runs that can be compared, says why the others
@@ -49,10 +49,7 @@ func Runs(baselines, candidates []*Side, settings Settings) []report.Section {
 			gate.excused[side] = true
 		}
 	}
-	sections := slices.Concat(explain(pairs, settings), gate.sections(candidates))
-	if section := checks.section(findings); len(section.Findings)+len(section.Tables) > 0 {
-		sections = append(sections, section)
-	}
+	sections := explain(pairs, slices.Concat(checks.sections(findings), gate.sections(candidates)), settings)
 	if slices.ContainsFunc(matches, func(m [2]*Side) bool { return m[0].order() != m[1].order() }) {
 		sections = append(sections, OrderEffects(baselines, candidates, settings)...)
 	}
@@ -70,7 +67,7 @@ func Artifacts(baseline, candidate *Side, settings Settings) ([]report.Section, 
 	}
 	gate := newGate(settings)
 	gate.pairs[candidate] = p
-	sections := slices.Concat(explain([]*pair{p}, settings), gate.sections([]*Side{candidate}))
+	sections := explain([]*pair{p}, gate.sections([]*Side{candidate}), settings)
 	sections[0].Findings = append(sections[0].Findings, report.Finding{
 		Code: "no_fingerprint", Level: report.Warning,
 		Message: "loose files have no host fingerprint: nothing shows that they were made alike, and drift is not accounted for",
@@ -78,9 +75,10 @@ func Artifacts(baseline, candidate *Side, settings Settings) ([]report.Section, 
 	return sections, nil
 }
 
-// explain gives the verdicts of all pairs, and then the reasons for each.
-func explain(pairs []*pair, settings Settings) []report.Section {
-	sections := []report.Section{summary(pairs)}
+// explain gives the verdicts of all pairs, then the sections that decide the
+// exit status, and then the reasons for each verdict.
+func explain(pairs []*pair, deciding []report.Section, settings Settings) []report.Section {
+	sections := append([]report.Section{summary(pairs)}, deciding...)
 	sections[0].Findings = driftWarning(pairs)
 	for _, p := range pairs {
 		section := p.candidate.section("Baseline and candidate")

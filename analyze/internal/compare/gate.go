@@ -48,6 +48,8 @@ func (g *gate) sections(sides []*Side) []report.Section {
 	if len(g.rows)+len(g.findings) == 0 {
 		return nil
 	}
+	codes := []string{LimitInvalid, LimitUnmeasured, LimitExceeded, LimitUnclear}
+	slices.SortStableFunc(g.findings, func(a, b report.Finding) int { return slices.Index(codes, a.Code) - slices.Index(codes, b.Code) })
 	section := report.Section{Analyzer: "limits", Title: "Limits", Findings: g.findings}
 	if len(g.rows) > 0 {
 		order := []any{exceeded, unclear, met}

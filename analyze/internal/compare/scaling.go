@@ -53,7 +53,8 @@ func Scaling(sides []*Side, withCharts bool) []report.Section {
 		if len(m.lines) == len(byName[name]) {
 			continue // no line has two points
 		}
-		section := report.Section{Analyzer: "scaling", Title: "Scaling", Workload: name, Tables: []report.Table{m.table()}}
+		table := m.table()
+		section := report.Section{Analyzer: "scaling", Title: table.Title, Workload: name, Tables: []report.Table{table}}
 		if withCharts {
 			section.Charts = m.charts()
 		}
