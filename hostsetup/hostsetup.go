@@ -1,0 +1,226 @@
+// Package hostsetup tunes a host for measuring, and puts back exactly what it found.
+//
+// The machines that people measure on are shared, so the way back comes first:
+// earlier values are on disk before the first write, a guardian process
+// restores them if perfrig dies, and if the guardian dies too, the next perfrig
+// does. No write is trusted until it has been read back.
+package hostsetup
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/perfrig/perfrig/hostsetup/internal/journal"
+	"github.com/perfrig/perfrig/hostsetup/internal/knobs"
+	"github.com/perfrig/perfrig/hostsetup/internal/tree"
+	"github.com/perfrig/perfrig/internal/sudo"
+)
+
+// Knobs lists the names that a Setting can have.
+func Knobs() []string { return knobs.Names() }
+
+// CheckKnob checks a name and its value, without looking at any host.
+func CheckKnob(name, value string) error {
+	_, err := knobs.Canonical(name, value)
+	return err
+}
+
+// Help describes the knobs, one to a line.
+func Help() string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, knob := range knobs.All() {
+		values := knob.Values()
+		if len(knob.Words) > 3 {
+			values = strings.Join(knob.Words[:1], "|") + "|…|" + knob.Words[len(knob.Words)-1]
+		}
+		scope := ""
+		if knob.PerRun {
+			scope = " (runs only)"
+		}
+		fmt.Fprintf(table, "  %s=%s\t%s%s\n", knob.Name, values, knob.Help, scope)
+	}
+	_ = table.Flush() // a Builder does not fail
+	return text.String()
+}
+
+// Setting asks for a knob. An optional one is skipped where the host lacks it,
+// or where perfrig lacks the rights.
+type Setting struct {
+	Name, Value string
+	Optional    bool
+}
+
+// Request is the settings that should hold together.
+type Request struct {
+	Settings []Setting
+	// Workload is set when the caller starts the processes that the settings are
+	// for. Those that a process can have for itself then leave the host alone.
+	Workload bool
+}
+
+// Outcome is what became of a knob.
+type Outcome struct {
+	Name, Requested string
+	Effective       string // empty if it was skipped
+	Reason          string // why the two differ
+	Undone          string // what was found changed when it was read again
+}
+
+// Write is one change to the host.
+type Write struct{ Knob, Path, From, To string }
+
+// Process is what the caller does to each process of the workload.
+type Process struct {
+	CPUs, MemoryNodes []int
+	NoASLR, NoTHP     bool
+}
+
+// Result is what a request came to, or would.
+type Result struct {
+	Knobs   []Outcome
+	Writes  []Write
+	Process Process
+}
+
+// Host is a machine to tune. Whatever Apply changed comes back at Close, unless
+// Keep was called.
+type Host struct {
+	tree     *tree.Tree
+	settings tree.Settings
+	guard    []string
+
+	lock     *journal.Lock
+	guardian *guardian
+	journal  *journal.Journal // as loaded under the lock
+	layer    *journal.Layer   // this process's changes, on top of the journal
+	plan     *knobs.Plan      // in force
+	system   string           // the part of that plan's request that changes the host
+}
+
+// Open gives the host whose sys/ and proc/ lie under root. Nothing outside root
+// is touched. Guard is the arguments with which this same program calls Guard
+// for the root that follows them; without any, only the journal protects.
+func Open(root string, guard ...string) (*Host, error) {
+	t, err := tree.Open(root)
+	if err != nil {
+		return nil, err
+	}
+	return &Host{tree: t, settings: t, guard: guard}, nil
+}
+
+// Plan tells what Apply would do, and needs no rights.
+func (h *Host) Plan(request Request) (result *Result, err error) {
+	err = sudo.AsRoot(func() error {
+		plan, err := knobs.Make(h.settings, planRequest(request))
+		if err == nil {
+			result = h.result(plan, plan.Targets)
+		}
+		return err
+	})
+	return result, err
+}
+
+// Reserve finds all that would keep Apply from starting, and keeps any other
+// perfrig from tuning the host until Close.
+func (h *Host) Reserve(request Request) error {
+	return sudo.AsRoot(func() error {
+		_, err := h.reserve(request)
+		return err
+	})
+}
+
+// Apply brings a request about, in place of the one before. If any of it fails,
+// all of it is undone.
+func (h *Host) Apply(request Request) (result *Result, err error) {
+	err = sudo.AsRoot(func() error {
+		system := fmt.Sprint(request.Workload, knobs.SystemPart(planRequest(request).Settings))
+		if system != h.system {
+			if err := h.undo(); err != nil {
+				return err
+			}
+		}
+		if result, err = h.apply(request); err != nil {
+			return h.rollBack(err)
+		}
+		h.system = system
+		return nil
+	})
+	return result, err
+}
+
+// Admit readies the host for an execution, whose first process is held before
+// its exec: it moves that into the shield, and drops the caches if asked to.
+func (h *Host) Admit(pid int) error {
+	if h.plan == nil {
+		return nil
+	}
+	process := h.plan.Process
+	return sudo.AsRoot(func() error {
+		if process.Group {
+			if err := h.tree.Admit(pid); err != nil {
+				return fmt.Errorf("cannot move the workload to %s: %w", h.tree.Show(tree.Group), err)
+			}
+		}
+		if process.DropCaches {
+			if err := h.tree.DropCaches(); err != nil {
+				return fmt.Errorf("cannot drop the caches: %s: %w", h.tree.Show(tree.DropCachesFile), err)
+			}
+		}
+		return nil
+	})
+}
+
+// Keep makes what was applied stay until Restore.
+func (h *Host) Keep() error {
+	if h.layer == nil {
+		return nil
+	}
+	return sudo.AsRoot(func() error {
+		owners := h.layer.Owners
+		h.layer.Owners = nil
+		for _, outcome := range h.plan.Outcomes {
+			h.layer.Knobs = append(h.layer.Knobs, journal.Knob(outcome))
+		}
+		if err := h.journal.Save(h.tree); err != nil {
+			h.layer.Owners = owners
+			return h.rollBack(err)
+		}
+		h.layer = nil
+		return nil
+	})
+}
+
+// Close undoes what was applied. If that fails, the journal stays, and Restore
+// or any later perfrig tries again.
+func (h *Host) Close() error {
+	err := sudo.AsRoot(func() error {
+		defer h.release()
+		return h.undo()
+	})
+	return errors.Join(err, h.tree.Root.Close())
+}
+
+func planRequest(request Request) knobs.Request {
+	converted := knobs.Request{Workload: request.Workload}
+	for _, setting := range request.Settings {
+		converted.Settings = append(converted.Settings, knobs.Setting(setting))
+	}
+	return converted
+}
+
+func (h *Host) result(plan *knobs.Plan, written []knobs.Target) *Result {
+	p := plan.Process
+	result := &Result{Process: Process{CPUs: p.CPUs, MemoryNodes: p.Nodes, NoASLR: p.NoASLR, NoTHP: p.NoTHP}}
+	for _, o := range plan.Outcomes {
+		result.Knobs = append(result.Knobs, Outcome{Name: o.Name, Requested: o.Requested, Effective: o.Effective, Reason: o.Reason})
+	}
+	for _, target := range written {
+		if !target.Holds() {
+			result.Writes = append(result.Writes, Write{target.Knob, h.tree.Show(target.Path), target.From, target.To})
+		}
+	}
+	return result
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package knobs
+
+func canDisableASLR() error { return lacks("it needs Linux") }

@@ -1,0 +1,11 @@
+//go:build !linux
+
+package tree
+
+import "os"
+
+func kernelFileSystem(*os.Root, string) bool { return false }
+
+func readOnly(*os.Root, string) bool { return false }
+
+func syncFileSystems() {}
