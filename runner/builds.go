@@ -147,7 +147,7 @@ func (r *run) ready(ctx context.Context, series *resolved.Series) (string, error
 	}
 	defer os.Remove(given.Out) //nolint:errcheck // it stays if the build wrote there
 	err = r.hook(ctx, hook{
-		what: "build", log: name, dir: dir,
+		what: "build", log: rundir.HooksDir + "/" + name + ".log", dir: dir,
 		args: series.Build.Command.Expand(given), env: r.environment(series.Build.Env, dir, given),
 	})
 	if err != nil {

@@ -50,6 +50,9 @@ func (p *Plan) checkSeries(series *resolved.Series, made bool) error {
 	if series.Attach != nil && !series.Attach.All && !launch.Alive(series.Attach.PID) {
 		return fmt.Errorf("cannot attach: there is no process %d", series.Attach.PID)
 	}
+	if _, err := cpusOfCopies(series, nil); err != nil {
+		return err
+	}
 	if err := p.checkPrograms(series, made); err != nil {
 		return err
 	}
@@ -80,12 +83,16 @@ func (p *Plan) checkPrograms(series *resolved.Series, made bool) error {
 		}
 		return nil
 	}
-	var build error
+	var build, companion error
+	if series.Companion != nil {
+		companion = check("companion: ", series.Companion.Command, series.Env, made)
+	}
 	if series.Build != nil {
 		build = check("build: ", series.Build.Command, series.Build.Env, len(p.recipe.Series) > 1)
 	}
 	return errors.Join(
-		build,
+		build, companion,
+		check("wrap: ", series.Wrap, series.Env, made),
 		check("", series.Command, series.Env, made),
 		check("before: ", series.Before, series.Env, made),
 		check("after: ", series.After, series.Env, true),

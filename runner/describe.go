@@ -44,7 +44,13 @@ func describeSeries(s *resolved.Series, line func(name, value string)) {
 		line("build", s.Build.Command.String())
 	}
 	line("before", s.Before.String())
-	line("command", s.Command.String())
+	line("command", slices.Concat(s.Wrap, s.Command).String())
+	if s.Companion != nil {
+		line("beside", s.Companion.Command.String())
+	}
+	if s.Copies > 0 {
+		line("copies", fmt.Sprintf("%d, placement %s", s.Copies, s.Placement))
+	}
 	if s.Attach != nil && s.Attach.All {
 		line("attach", fmt.Sprintf("the whole system for %s", s.Attach.Duration))
 	} else if s.Attach != nil {
@@ -116,8 +122,8 @@ func (p *Plan) describeOrder(out io.Writer) {
 		}
 		for step := range phase.Steps(p.options.Seed, func(int) bool { return false }) {
 			build(step.Series)
-			id++
-			fmt.Fprintf(out, "%6d  %s\n", id, stepLabel(step))
+			fmt.Fprintf(out, "%6d  %s\n", id+1, stepLabel(step))
+			id += max(1, step.Series.Copies)
 		}
 		if slices.ContainsFunc(phase.Series, schedule.OpenEnded) {
 			fmt.Fprintln(out, "        more rounds as needed")

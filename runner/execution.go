@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -24,17 +25,18 @@ type execution struct {
 	dir    string // where it runs
 	folder string // where it is stored
 	given  resolved.Given
+	seat   *seat
 }
 
-func (r *run) newExecution(step schedule.Step) *execution {
+func (r *run) newExecution(step schedule.Step, dir string, copyNumber int) *execution {
 	r.lastID++
 	record := &rundir.Execution{
-		ID: r.lastID, Key: step.Series.Key, Host: rundir.LocalHost, Round: step.Round, Warmup: step.Warmup,
+		ID: r.lastID, Key: step.Series.Key, Host: rundir.LocalHost, Round: step.Round, Copy: copyNumber, Warmup: step.Warmup,
 		Started: time.Now().UTC(), Folder: rundir.Folder(r.lastID, step.Series.Key),
 	}
 	folder := filepath.Join(r.store.Abs, record.Folder)
 	return &execution{
-		run: r, series: step.Series, record: record, folder: folder,
+		run: r, series: step.Series, record: record, dir: dir, folder: folder,
 		given: resolved.Given{Out: filepath.Join(folder, rundir.OutDir), Perfrig: r.self},
 	}
 }
@@ -68,7 +70,7 @@ func (e *execution) hook(ctx context.Context, what string, command resolved.Comm
 		return nil
 	}
 	return e.run.hook(ctx, hook{
-		what: "the " + what + " hook", log: fmt.Sprintf("%04d-%s", e.record.ID, what), dir: e.dir,
+		what: "the " + what + " hook", log: fmt.Sprintf("%s/%04d-%s.log", rundir.HooksDir, e.record.ID, what), dir: e.dir,
 		args: command.Expand(e.given), env: e.run.environment(e.series.Env, e.dir, e.given),
 	})
 }
@@ -103,7 +105,7 @@ func (e *execution) measure(ctx context.Context) error {
 	defer captures.Close()
 	env := e.run.environment(e.series.Env, e.dir, e.given)
 	planned := &capture.Execution{
-		Command: e.series.Command.Expand(e.given), Env: env, Dir: e.dir, Folder: e.folder, Tool: tool(env, e.dir),
+		Command: slices.Concat(e.series.Wrap, e.series.Command).Expand(e.given), Env: env, Dir: e.dir, Folder: e.folder, Tool: tool(env, e.dir),
 	}
 	if err := captures.Prepare(ctx, planned); err != nil {
 		return refuseCapture(err)
@@ -115,11 +117,13 @@ func (e *execution) measure(ctx context.Context) error {
 	if err := e.run.host.enter(e.series); err != nil {
 		return err
 	}
-	if e.series.Attach != nil {
-		err = e.attach(ctx, captures)
-	} else {
-		err = e.launch(ctx, planned, captures, files.stop)
-	}
+	e.recordTools(ctx, planned)
+	err = e.accompanied(ctx, env, func() error {
+		if e.series.Attach != nil {
+			return e.attach(ctx, captures)
+		}
+		return e.launch(ctx, planned, captures, files.stop)
+	})
 	if err != nil {
 		return err
 	}
@@ -136,7 +140,7 @@ func (e *execution) collectCaptures(ctx context.Context, captures *capture.Set) 
 	}
 	own := e.record.Notes
 	e.record.Notes = nil
-	if err := json.Unmarshal(fields, &e.record.Captured); err != nil {
+	if err := json.Unmarshal(fields, e.record); err != nil {
 		return err
 	}
 	e.record.Notes = append(own, e.record.Notes...)

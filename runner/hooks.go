@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/runner/internal/launch"
 	"github.com/perfrig/perfrig/runner/internal/streams"
 )
@@ -38,18 +37,46 @@ func refuseExec(err error) error {
 
 // hook is an untimed command.
 type hook struct {
-	what, log string
+	what      string
+	log       string // from the run directory
 	args, env []string
 	dir       string
 }
 
 func (r *run) hook(ctx context.Context, h hook) error {
+	if err := r.startHook(&r.hooks, h, true); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { r.hooks.End(launch.Ending{Signal: syscall.SIGINT, Grace: endGrace}) })()
+	result, err := r.hooks.Wait()
+	switch {
+	case err != nil:
+		return refuseExec(err)
+	case result.ExitCode == 0 && !result.Ended:
+		return nil
+	}
+	return r.hookFailure(h, howEnded(result))
+}
+
+func (r *run) hookFailure(h hook, how string) *refusal {
+	return &refusal{
+		cause: fmt.Sprintf("%s %s; its log is %s", h.what, how, h.log),
+		tail:  streams.Tail(filepath.Join(r.store.Abs, h.log)),
+	}
+}
+
+// startHook gives the hook its log directly, which a server that it leaves
+// running can go on with.
+func (r *run) startHook(launcher *launch.Launcher, h hook, keep bool) error {
 	request, err := launch.Command(h.args, h.env, h.dir)
 	if err != nil {
 		return &refusal{cause: h.what + ": " + err.Error()}
 	}
-	name := filepath.Join(rundir.HooksDir, h.log+".log")
-	log, err := r.createLog(name)
+	path := filepath.Join(r.store.Abs, h.log)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	log, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}
@@ -59,30 +86,12 @@ func (r *run) hook(ctx context.Context, h hook) error {
 		return err
 	}
 	defer nothing.Close()
-	request.Files, request.Keep = [3]*os.File{nothing, log, log}, true
-	if _, err := r.hooks.Start(request); err != nil {
+	request.Files, request.Keep = [3]*os.File{nothing, log, log}, keep
+	if _, err := launcher.Start(request); err != nil {
 		return refuseExec(err)
 	}
-	r.hooks.Release()
-	defer context.AfterFunc(ctx, func() { r.hooks.End(launch.Ending{Signal: syscall.SIGINT, Grace: endGrace}) })()
-	result, err := r.hooks.Wait()
-	switch {
-	case err != nil:
-		return refuseExec(err)
-	case result.ExitCode == 0 && !result.Ended:
-		return nil
-	}
-	cause := fmt.Sprintf("%s %s; its log is %s", h.what, howEnded(result), filepath.ToSlash(name))
-	return &refusal{cause: cause, tail: streams.Tail(log.Name())}
-}
-
-// createLog opens a log for appending, which a server that a hook left running can go on with.
-func (r *run) createLog(name string) (*os.File, error) {
-	path := filepath.Join(r.store.Abs, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	launcher.Release()
+	return nil
 }
 
 func howEnded(result launch.Result) string {

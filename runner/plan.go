@@ -79,11 +79,12 @@ func NewPlan(recipe *recipes.Resolved, options Options) (*Plan, error) {
 func (p *Plan) Executions() int {
 	count := 0
 	for i := range p.recipe.Series {
-		count += planned(&p.recipe.Series[i])
+		count += planned(&p.recipe.Series[i]) * max(1, p.recipe.Series[i].Copies)
 	}
 	return count
 }
 
+// planned counts a series' rounds, warm-ups included.
 func planned(series *resolved.Series) int { return series.Warmup + schedule.Rounds(series) }
 
 // ownStreams says what of perfrig's own input and terminal an execution gets.

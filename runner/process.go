@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -41,6 +42,9 @@ func (e *execution) launch(ctx context.Context, planned *capture.Execution, capt
 	}
 	request.Files, request.Terminal = open.Files, e.series.PTY
 	e.run.host.confine(e.series, request)
+	if err := e.place(request); err != nil {
+		return errors.Join(err, open.Close())
+	}
 
 	result, endedAs, err := e.supervise(ctx, request, captures, endings{e.series, open, stopFiles})
 	if lost := open.Close(); lost != nil {
@@ -56,7 +60,7 @@ func (e *execution) launch(ctx context.Context, planned *capture.Execution, capt
 
 // supervise also returns the outcome for which perfrig ended the tree, if it did.
 func (e *execution) supervise(ctx context.Context, request *launch.Request, captures *capture.Set, endings endings) (launch.Result, rundir.Outcome, error) {
-	launcher := &e.run.workload
+	launcher := &e.seat.workload
 	pid, err := launcher.Start(request)
 	if err != nil {
 		return launch.Result{}, "", err
@@ -72,6 +76,8 @@ func (e *execution) supervise(ctx context.Context, request *launch.Request, capt
 		return launch.Result{}, "", err
 	}
 	over, endedAs := make(chan struct{}), make(chan rundir.Outcome, 1)
+	e.seat.awaitStart()
+	defer e.seat.awaitEnd()
 	e.record.Started = time.Now().UTC()
 	launcher.Release()
 	go func() { endedAs <- endings.watch(ctx, launcher, over) }()

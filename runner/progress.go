@@ -25,7 +25,7 @@ type Watcher struct {
 // Progress is how far a run has got.
 type Progress struct {
 	Doing         string // what starts now
-	Done, Planned int    // executions
+	Done, Planned int    // executions, of which copies that run together count as one
 	// Left is an estimate of the time to go, and 0 while there is none.
 	Left time.Duration
 }

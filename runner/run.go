@@ -32,7 +32,7 @@ type run struct {
 	store   *rundir.Writer
 	pace    *pace
 
-	workload launch.Launcher
+	seats []*seat // one for each copy that has run at once
 	// Hooks have a launcher of their own, so that a server which one of them
 	// starts lives on, and is not counted as part of the workload.
 	hooks launch.Launcher
@@ -41,6 +41,7 @@ type run struct {
 	trees     map[revision]workTree
 	abandoned map[*resolved.Series]bool
 	failures  map[*resolved.Series]int // in a row
+	versions  map[string]string        // of tools, by name
 	lastID    int
 	failed    bool
 }
@@ -51,7 +52,8 @@ type run struct {
 func (p *Plan) Run(ctx context.Context, watcher Watcher) (Result, error) {
 	r := &run{
 		Plan: p, watcher: watcher, pace: newPace(&p.recipe), builds: newBuilds(),
-		trees: map[revision]workTree{}, abandoned: map[*resolved.Series]bool{}, failures: map[*resolved.Series]int{},
+		versions: map[string]string{},
+		trees:    map[revision]workTree{}, abandoned: map[*resolved.Series]bool{}, failures: map[*resolved.Series]int{},
 	}
 	checkout := make(chan *rundir.Git, 1)
 	go func() { checkout <- git().State(ctx, p.recipe.Series[0].Dir) }()
@@ -102,21 +104,27 @@ func (r *run) onePhase(ctx context.Context, phase *schedule.Phase) error {
 // oneStep returns an error only when the run cannot go on.
 func (r *run) oneStep(ctx context.Context, step schedule.Step) error {
 	started := time.Now()
-	e := r.newExecution(step)
-	var err error
-	if e.dir, err = r.ready(ctx, step.Series); err != nil {
-		err = e.refuse(ctx, err)
+	var executions []*execution
+	dir, err := r.ready(ctx, step.Series)
+	if err != nil {
+		executions = append(executions, r.newExecution(step, dir, 0))
+		err = executions[0].refuse(ctx, err)
 		r.abandon(step.Series)
 	} else {
 		r.report(stepLabel(step))
-		err = e.perform(ctx)
+		executions, err = r.together(ctx, step, dir)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", stepLabel(step), err)
 	}
 	r.pace.finished(step.Series, time.Since(started))
-	r.account(step, e.record)
-	return r.store.Append(e.record)
+	for _, e := range executions {
+		r.account(step, e.record)
+		if err := r.store.Append(e.record); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // account tells the user of a failure. One that repeats is only counted.
@@ -141,7 +149,9 @@ func (r *run) abandon(series *resolved.Series) {
 }
 
 func (r *run) finish(ctx context.Context, err error) error {
-	r.workload.Close()
+	for _, seat := range r.seats {
+		seat.workload.Close()
+	}
 	r.hooks.Close()
 	if len(r.trees) > 0 {
 		_ = os.RemoveAll(filepath.Join(r.store.Abs, treesDir))

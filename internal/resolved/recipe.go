@@ -22,6 +22,13 @@ const (
 	Fixed       = "fixed"
 )
 
+// Ways to place copies on CPUs.
+const (
+	OnCores    = "cores"    // each on a core of its own
+	OnSiblings = "siblings" // on the SMT threads of one core, before the next core
+	Anywhere   = "none"
+)
+
 // Recipe is everything that a run needs to start.
 type Recipe struct {
 	Name string `json:"name"`
@@ -84,6 +91,13 @@ type Series struct {
 	Env      Env    `json:"env,omitempty"`
 	Input    string `json:"input,omitempty"` // a file for standard input, from Dir
 
+	Wrap      Command    `json:"wrap,omitempty"` // a tool put in front of the command
+	Companion *Companion `json:"companion,omitempty"`
+	// Copies start together in each round, placed as Placement says. With 0
+	// there is one, and it is not pinned.
+	Copies    int    `json:"copies,omitempty"`
+	Placement string `json:"placement,omitempty"`
+
 	Build     *Build  `json:"build,omitempty"`
 	BuildMode string  `json:"build_mode,omitempty"` // a label such as "release"; only equal ones compare
 	Before    Command `json:"before,omitempty"`
@@ -138,6 +152,17 @@ type Stop struct {
 	File    Text          `json:"file,omitempty"`   // a glob that the execution writes
 	Elapsed time.Duration `json:"elapsed,omitempty"`
 	Signal  string        `json:"signal"` // without SIG
+	Grace   time.Duration `json:"grace"`
+}
+
+// Companion is a process that runs beside the workload, and is not measured.
+// When the workload has ended it gets Wait to end by itself, then Signal, and
+// is killed after Grace.
+type Companion struct {
+	Command Command       `json:"command"`
+	Ready   string        `json:"ready,omitempty"` // a line of its output for which the workload waits
+	Wait    time.Duration `json:"wait"`
+	Signal  string        `json:"signal"`
 	Grace   time.Duration `json:"grace"`
 }
 

@@ -27,6 +27,7 @@ const (
 
 	StdoutLog    = "stdout.log"
 	StderrLog    = "stderr.log"
+	CompanionLog = "companion.log"
 	OutDir       = "out"       // what the workload wrote to {{out}}
 	CollectedDir = "collected" // what it wrote elsewhere
 	CapturedDir  = "captured"  // what captures wrote
@@ -94,6 +95,7 @@ type Execution struct {
 	Round  int    `json:"round"` // from 1; warm-ups count apart
 	Copy   int    `json:"copy"`  // from 0
 	Warmup bool   `json:"warmup"`
+	CPU    *int   `json:"cpu,omitempty"` // to which a copy was pinned
 
 	Outcome    Outcome `json:"outcome"`
 	ExitCode   *int    `json:"exit_code,omitempty"`
@@ -105,6 +107,8 @@ type Execution struct {
 	Times     *Times     `json:"times,omitempty"`
 	Resources *Resources `json:"resources,omitempty"`
 	Captured
+	// Tools gives the version of each outside program that took part.
+	Tools map[string]string `json:"tools,omitempty"`
 
 	Folder string `json:"folder"` // from the run directory, with slashes
 }

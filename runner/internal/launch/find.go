@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/tools"
 )
 
 // Command makes the request for a command, finding its program as a shell in
@@ -69,7 +71,7 @@ func find(name string, env []string, dir string) (string, error) {
 	if isExecutable(within(name)) {
 		return "", fmt.Errorf("%s is not on PATH; did you mean ./%s?", name, name)
 	}
-	return "", fmt.Errorf("%q is not on PATH; install it, or give its path", name)
+	return "", tools.Missing(name)
 }
 
 func isExecutable(path string) bool {

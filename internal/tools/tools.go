@@ -1,0 +1,84 @@
+// Package tools knows the outside programs that recipes and captures use:
+// where to get one that is missing, and how to ask for its version.
+package tools
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/perfrig/perfrig/internal/input"
+)
+
+type tool struct {
+	from    string   // where to get it
+	version []string // the arguments that print its version
+}
+
+// known lists Debian's package names, which Ubuntu shares.
+func known(program string) (tool, bool) {
+	debian := func(name string, version ...string) tool { return tool{"the package " + name, version} }
+	tracy := tool{from: "it from the capture and csvexport folders of Tracy's source, in the version that your program uses"}
+	t, ok := map[string]tool{
+		"bc":              debian("bc", "--version"),
+		"bpftrace":        debian("bpftrace", "--version"),
+		"cc":              debian("gcc", "--version"),
+		"coz":             debian("coz-profiler"),
+		"gdb":             debian("gdb", "--version"),
+		"heaptrack":       debian("heaptrack", "--version"),
+		"heaptrack_print": debian("heaptrack", "--version"),
+		"llvm-mca":        debian("llvm", "--version"),
+		"ltrace":          debian("ltrace", "--version"),
+		"ninja":           debian("ninja-build", "--version"),
+		"numactl":         debian("numactl", "--version"),
+		"perf":            debian("linux-perf", "--version"),
+		"strace":          debian("strace", "--version"),
+		"time":            debian("time", "--version"),
+		"tracy-capture":   tracy,
+		"tracy-csvexport": tracy,
+		"uftrace":         debian("uftrace", "--version"),
+		"valgrind":        debian("valgrind", "--version"),
+	}[filepath.Base(program)]
+	return t, ok
+}
+
+// Missing is the error for a program that is not on PATH.
+func Missing(program string) error {
+	if t, ok := known(program); ok {
+		return fmt.Errorf("%q is not on PATH; install %s", program, t.from)
+	}
+	return fmt.Errorf("%q is not on PATH; install it, or give its path", program)
+}
+
+// Command prepares an outside program to run.
+type Command func(ctx context.Context, args ...string) *exec.Cmd
+
+// Version is the first line that a tool gives for its version, or "unknown".
+// A script that perfrig does not know is not asked: it may take --version for
+// the command to wrap, or ignore it and do its work.
+func Version(ctx context.Context, command Command, program string) string {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	t, ok := known(program)
+	if !ok && isCompiled(command(ctx, program).Path) {
+		t.version = []string{"--version"}
+	}
+	if len(t.version) == 0 {
+		return "unknown"
+	}
+	cmd := command(ctx, append([]string{program}, t.version...)...)
+	cmd.WaitDelay = time.Second
+	output, err := cmd.CombinedOutput()
+	first, _, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
+	if err != nil || first == "" || len(first) > 200 {
+		return "unknown"
+	}
+	return first
+}
+
+func isCompiled(path string) bool {
+	return path != "/bin/sh" && string(input.Head(path, 4)) == "\x7fELF"
+}
