@@ -66,6 +66,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(
 		analyzeCommand(),
+		benchCommand(),
 		compareCommand(),
 		exportCommand(),
 		hostCommand(),
