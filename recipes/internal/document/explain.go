@@ -50,6 +50,12 @@ func explain(source, text string, failure error) error {
 	if strings.HasPrefix(strings.TrimLeft(lines[culprit], " -"), "\t") {
 		return fmt.Errorf("%s:%d: indented with a tab, which YAML forbids; use spaces", source, culprit+1)
 	}
+	if strings.Contains(strings.Join(lines[max(culprit-1, 0):culprit+1], ""), "\u00a0") {
+		if !strings.Contains(lines[culprit], "\u00a0") {
+			culprit--
+		}
+		return fmt.Errorf("%s:%d: %s", source, culprit+1, wideSpaceCure)
+	}
 	message := regexp.MustCompile(`^yaml: (line \d+: )?`).ReplaceAllString(failure.Error(), "")
 	for _, cure := range cures() {
 		if strings.Contains(message, cure[0]) {

@@ -46,6 +46,9 @@ func Parse(source string, text []byte) (*Node, error) {
 		return nil, fmt.Errorf("%s:%d: a second document starts here; a file holds one recipe, which may list several workloads", source, documents[1].Line)
 	}
 	c := converter{source: source}
+	for line := range strings.Lines(string(text)) {
+		c.lines = append(c.lines, []rune(line))
+	}
 	root := c.convert(documents[0].Content[0], 0)
 	return root, c.problems.Err()
 }
@@ -69,6 +72,7 @@ func decode(text string) ([]*yaml.Node, error) {
 
 type converter struct {
 	source       string
+	lines        [][]rune
 	values, text int
 	spent        bool
 	problems     Problems
@@ -99,9 +103,7 @@ func (c *converter) convert(from *yaml.Node, depth int) *Node {
 	if !c.admit(n.At, from.Value, depth) {
 		return n
 	}
-	if strings.HasPrefix(from.Tag, "!") && !strings.HasPrefix(from.Tag, "!!") {
-		c.problems.Addf(n.At, "YAML reads %s as a tag; put the value in quotes", from.Tag)
-	}
+	c.checkTag(from, n.At)
 	switch from.Kind {
 	case yaml.AliasNode:
 		return c.convert(from.Alias, depth+1)
@@ -130,6 +132,7 @@ func (c *converter) entries(from *yaml.Node, depth int) []Entry {
 	own := map[string]Position{}
 	for i := 0; i+1 < len(from.Content) && !c.spent; i += 2 {
 		key, value := c.convert(from.Content[i], depth+1), c.convert(from.Content[i+1], depth+1)
+		c.checkKey(from, i, key.At)
 		added := []Entry{{key.At, key.Text, value}}
 		merging := from.Content[i].Tag == "!!merge"
 		switch first, repeated := own[key.Text]; {

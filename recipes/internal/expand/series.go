@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/perfrig/perfrig/internal/resolved"
@@ -23,7 +24,7 @@ const (
 // The grammar has accepted every value that these read.
 
 func integer(n *document.Node) int {
-	number, _ := strconv.Atoi(n.Or("0"))
+	number, _ := strconv.Atoi(strings.TrimSuffix(n.Or("0"), ".0"))
 	return number
 }
 
@@ -101,6 +102,9 @@ func (s *scope) dir() string { return from(s.Base, s.get("dir").Or(".")) }
 // place says where the series runs, and sees that what must be there already is.
 func (s *scope) place(series *resolved.Series) {
 	series.Dir, series.Input = s.dir(), s.get("input").Or("")
+	if strings.HasPrefix(series.Input, "~/") {
+		series.Input = from(series.Dir, series.Input)
+	}
 	if revision := s.get("revision"); revision.Or("") != "" {
 		series.Revision = s.commit(revision, series.Dir)
 		return

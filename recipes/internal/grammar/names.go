@@ -17,6 +17,10 @@ import (
 // Preset is the knob that `host: NAME` stands for.
 const Preset = "preset"
 
+// timingMetrics are in every run, so a recipe's metric could not be told from
+// them. Other analyzers' names, such as fps, stay free for recipes.
+const timingMetrics = "wall_time user_time system_time peak_rss"
+
 func label() shape {
 	return verbatim(scalar("a name", textSchema(), func(s string) error {
 		if strings.TrimSpace(s) == "" {
@@ -76,7 +80,7 @@ func declaredParam() shape {
 
 func metricName() shape {
 	return matching(`^[A-Za-z_][\w.-]*$`, "use letters, digits and _, as in tokens_per_s").with(func(c *Checker, _ string, n *document.Node) {
-		if slices.Contains(c.known.Metrics, n.Text) {
+		if slices.Contains(strings.Fields(timingMetrics), n.Text) {
 			c.problems.Addf(n.At, "perfrig has a metric %q of its own; choose another name, such as app_%s", n.Text, n.Text)
 		}
 		c.metrics = append(c.metrics, n.Text)

@@ -15,7 +15,7 @@ import (
 	"github.com/perfrig/perfrig/recipes/internal/document"
 )
 
-// Auto, as the number of runs, leaves the choice to the runner.
+// Auto leaves the number of runs to the runner.
 const Auto = "auto"
 
 // signals are those of signal(7) that a program can be asked to end with.
@@ -52,7 +52,7 @@ func choice(words ...string) shape {
 }
 
 func atLeast(least int, s string) error {
-	number, err := strconv.ParseInt(s, 10, 32)
+	number, err := strconv.ParseInt(strings.TrimSuffix(s, ".0"), 10, 32)
 	if errors.Is(err, strconv.ErrRange) && number > 0 {
 		return fmt.Errorf("%s is too large, and past the limit of any plan", s)
 	}
