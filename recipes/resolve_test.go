@@ -69,6 +69,7 @@ func TestResolve(t *testing.T) {
 	set := func(values ...string) Overrides { return Overrides{Set: values} }
 	const app = "command: app\n"
 	const passes = app + "runs: 3\nwarmup: 2\ncapture: []\npasses: {z: {}, a: {runs: 2, capture: samples}, off: {enabled: false}}\n"
+	const rivals = app + "params: {a: {default: 1, optional: true, excludes: b}, b: {optional: true}}\nenv: {A: '{{a}}', B: '{{b}}'}"
 	const optional = "params: {x: {optional: true}}\n"
 	for _, c := range []struct {
 		name, text  string
@@ -99,6 +100,9 @@ func TestResolve(t *testing.T) {
 		{"a command of one param is a word", "params: {x: a b}\ncommand: '{{x}}'", Overrides{}, "command", `["a b"]`},
 		{"the command's words", "command: A=1 py -p x | tee\nbefore: [a, '{{command.0}}', '{{command}}']", Overrides{}, "before", `["a","py","py","-p","x"]`},
 		{"the program may come from a command", "params: {py: {from: echo py}}\ncommand: '{{py}} a'\nbefore: [b, '{{command.0}}']", Overrides{}, "before", `["b","py"]`},
+		{"a default stands", rivals, Overrides{}, "env", `{"A":"1"}`},
+		{"but gives way to what excludes it", rivals, set("b=2"), "env", `{"B":"2"}`},
+		{"even through --env", rivals, Overrides{Env: []string{"B=2"}}, "env", `{"B":"2"}`},
 		{"env stays as typed", app + "env: {A: 010, B: 1.10, C: off, D: null, E: '', F: 1e3}", Overrides{Env: []string{"G=a=b"}}, "env",
 			`{"A":"010","B":"1.10","C":"off","D":null,"E":"","F":"1e3","G":"a=b"}`},
 		{"unset variables in env", app + "env: {A: 'x:{{env.RECIPE_UNSET}}', B: '{{env.RECIPE_UNSET}}'}", Overrides{}, "env", `{"A":"x:"}`},
@@ -221,6 +225,8 @@ func TestFaultsHaveLineAndCure(t *testing.T) {
 		{text: app + "attach: {all: true, duration: 1s}", want: "has both command and attach"},
 		{app + "params: {t: 1s}\ntimeout: '{{t}}'", Overrides{Set: []string{"t=5"}}, `r.yaml:3: timeout: "5" needs a unit`},
 		{app + "params: {size: 1}", Overrides{Set: []string{"sise=1"}}, `--set: the recipe has no param "sise"; did you mean "size"?`},
+		{app + "params: {a: {optional: true, pattern: '[0-9]+'}}\nenv: {A: '{{a}}'}", Overrides{Env: []string{"A="}}, `--env: param "a" is "", which does not match`},
+		{app + "params: {a: {default: 1, optional: true, excludes: b}, b: {optional: true}}", Overrides{Set: []string{"a=1", "b=1"}}, "exclude each other"},
 		{app, Overrides{Env: []string{"A"}}, "write --env NAME=VALUE"},
 		{app, Overrides{Keys: map[string]any{"runs": -1}}, `--runs: "-1" is not a whole number`},
 		{app + "passes: {cpu: }", Overrides{Passes: []string{"cpo"}}, `did you mean "cpu"?`},

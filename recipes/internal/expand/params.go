@@ -16,7 +16,8 @@ type param struct {
 	at       document.Position
 	value    *document.Node
 	from     *document.Node
-	depth    int // of the layer that gave from
+	depth    int  // of the layer that gave from
+	given    bool // the value is not the one it was declared with
 	optional bool
 	pattern  string
 	excludes []*document.Node
@@ -25,6 +26,9 @@ type param struct {
 
 func (p *param) apply(entry document.Entry, depth int) {
 	n := entry.Value
+	if n.Kind != document.Map || n.Get("default") != nil || n.Get("from") != nil {
+		p.given = p.at != document.Position{}
+	}
 	p.at = entry.At
 	if n.Kind != document.Map {
 		p.value, p.from = n, nil
@@ -94,6 +98,7 @@ func (p *planner) newScope(key resolved.Key, layers stack, combination []documen
 	}
 	declare(grammar.Variant | grammar.CommandLine)
 	s.applySet(func(name string) bool { _, inMatrix := s.key.Params[name]; return !inMatrix })
+	s.applyEnvFlags()
 	declare(grammar.Pass)
 	// A pass's own values beat --set, but not the params that a pass introduces for the user to set.
 	s.applySet(func(name string) bool {
@@ -126,9 +131,49 @@ func (s *scope) applySet(applies func(name string) bool) {
 			} else {
 				p.value = flagText("--set", values[len(values)-1])
 			}
-			p.from = nil
+			p.from, p.given = nil, true
 		}
 	}
+}
+
+// applyEnvFlags takes --env NAME=VALUE for --set, where the recipe's NAME is
+// just a param that has rules. Otherwise the flag would slip past them.
+func (s *scope) applyEnvFlags() {
+	for _, flags := range s.flags {
+		for _, entry := range flags.Get("env").Pairs() {
+			var parts []template.Part
+			for _, l := range s.layers[:len(s.layers)-len(s.flags)] {
+				if value := l.Get("env").Get(entry.Name); value != nil {
+					parts = template.Parse(value.Or(""))
+				}
+			}
+			if len(parts) != 1 || parts[0].Escaped || len(template.Names(entry.Value.Text)) > 0 {
+				continue
+			}
+			name := parts[0].Name
+			_, inMatrix := s.key.Params[name]
+			if p := s.params[name]; p != nil && !inMatrix && (p.pattern != "" || len(s.rivals(name)) > 0) {
+				p.value, p.from, p.given = entry.Value, nil, true
+			}
+		}
+	}
+}
+
+// rivals returns the params that exclude this one, or that it excludes.
+func (s *scope) rivals(name string) []string {
+	excludes := func(a, b string) bool {
+		return slices.ContainsFunc(s.params[a].excludes, func(n *document.Node) bool { return n.Text == b })
+	}
+	return slices.DeleteFunc(slices.Clone(s.names), func(other string) bool {
+		return other == name || !excludes(name, other) && !excludes(other, name)
+	})
+}
+
+// givesWay reports whether an optional param's default yields to a rival that was given.
+func (s *scope) givesWay(name string, p *param) bool {
+	return p.optional && !p.given && (p.from != nil || !p.value.Empty()) && slices.ContainsFunc(s.rivals(name), func(other string) bool {
+		return s.params[other].given && !s.params[other].value.Empty()
+	})
 }
 
 // checkParams looks at every param that needs no outside command, used or not.
@@ -153,6 +198,7 @@ func (s *scope) evaluate(name string, p *param) value {
 	v := value{state: unset}
 	at := p.at
 	switch {
+	case s.givesWay(name, p):
 	case p.from != nil:
 		v = s.fromCommand(name, p)
 	case p.value.Empty():
