@@ -1,0 +1,74 @@
+package unwind
+
+import (
+	"debug/elf"
+	"sort"
+)
+
+// goTable reads frame sizes from .gopclntab, which even a stripped Go program
+// has. Frame pointers alone would skip the caller of a function with no frame,
+// and hot functions often have none. The layouts are runtime.pcHeader and
+// runtime._func, of Go 1.18 and later.
+type goTable struct {
+	text, count, quantum uint64
+	functions, values    []byte
+	flagsAt              uint64
+}
+
+// goFrame is what Go says of one address.
+type goFrame struct {
+	size      uint64 // how far the stack pointer has moved since the function's entry
+	outermost bool
+	switches  bool // the function changes stacks, so size means nothing
+}
+
+func loadGoTable(file *elf.File) *goTable {
+	data := sectionData(file, ".gopclntab")
+	if data == nil {
+		data = sectionData(file, ".data.rel.ro.gopclntab")
+	}
+	word := func(index uint64) uint64 { return at(data, 8*index).fixed(8) }
+	t := &goTable{
+		quantum: at(data, 6).fixed(1), count: word(1), text: word(3),
+		values: at(data, word(7)).data, functions: at(data, word(8)).data,
+		flagsAt: map[uint64]uint64{0xfffffff0: 37, 0xfffffff1: 41}[at(data, 0).fixed(4)],
+	}
+	code := file.Section(".text")
+	if t.flagsAt == 0 || code == nil || t.count >= uint64(len(t.functions))/8 {
+		return nil
+	}
+	// From Go 1.26 on only runtime.moduledata has the start of the code.
+	const textField = 22 * 8
+	for _, start := range []uint64{t.text, at(sectionData(file, ".go.module"), textField).fixed(8), code.Addr} {
+		if start-code.Addr < code.Size {
+			t.text = start
+			break
+		}
+	}
+	return t
+}
+
+func (t *goTable) frameAt(address uint64) (goFrame, bool) {
+	entry := func(index int) uint64 { return t.text + at(t.functions, 8*uint64(index)).fixed(4) }
+	index := sort.Search(int(t.count)+1, func(i int) bool { return entry(i) > address }) - 1
+	if index < 0 || index == int(t.count) {
+		return goFrame{}, false
+	}
+	const sizesField, topFrame, writesSP = 16, 1, 2
+	function := at(t.functions, 8*uint64(index)+4).fixed(4)
+	flags, sizes := at(t.functions, function+t.flagsAt).fixed(1), at(t.functions, function+sizesField).fixed(4)
+	if sizes == 0 { // C code that Go's linker took in
+		return goFrame{}, false
+	}
+	// Pairs of a zigzag change of the value and a length of code.
+	c, size, reached := at(t.values, sizes), int64(-1), entry(index)
+	for reached <= address {
+		delta := c.unsigned()
+		if delta == 0 {
+			return goFrame{}, false
+		}
+		size += int64(delta>>1) ^ -int64(delta&1)
+		reached += c.unsigned() * t.quantum
+	}
+	return goFrame{size: uint64(size), outermost: flags&topFrame != 0, switches: flags&writesSP != 0}, true
+}

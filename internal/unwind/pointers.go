@@ -1,0 +1,109 @@
+package unwind
+
+// On both architectures a frame pointer points at a record of two words: the
+// caller's frame pointer, and the return address.
+
+func (w *walker) followPointer() bool {
+	fp, known := w.registers.get(w.fp)
+	sp, hasSP := w.registers.get(w.sp)
+	outer, hasOuter := w.load(fp)
+	returnAddress, hasReturn := w.load(fp + 8)
+	if !known || !hasOuter || fp%8 != 0 || outer == fp || hasSP && fp < sp {
+		return false
+	}
+	var caller Registers
+	caller.set(w.fp, outer, true)
+	caller.set(w.sp, fp+16, !w.hasLinkRegister())
+	if !w.enter(caller, returnAddress, hasReturn) {
+		return false
+	}
+	w.byPointer = true
+	return true
+}
+
+// hasGoFrame reports whether the frame pointer is that of the interrupted Go
+// function, not still or again its caller's. On arm64 Go keeps the record just
+// below the stack pointer.
+func (w *walker) hasGoFrame(size uint64) bool {
+	fp, _ := w.registers.get(w.fp)
+	sp, _ := w.registers.get(w.sp)
+	if w.hasLinkRegister() {
+		return size > 0 && fp == sp-8
+	}
+	return size > 0 && fp == sp+size-8
+}
+
+// leave undoes an interrupted function that has taken size bytes of stack and
+// has no frame record in use.
+func (w *walker) leave(size uint64) bool {
+	caller := w.registers
+	sp, _ := caller.get(w.sp)
+	returnAddress, known := caller.get(w.link)
+	switch {
+	case !w.hasLinkRegister():
+		returnAddress, known = w.load(sp + size)
+		if saved, found := w.load(sp + size - 8); size > 0 && found {
+			caller.set(w.fp, saved, true)
+		}
+		size += 8
+	case size > 0:
+		returnAddress, known = w.load(sp)
+	}
+	caller.set(w.sp, sp+size, true)
+	return w.enter(caller, returnAddress, known)
+}
+
+// inBareLeaf recognises a function with no frame in a file with no tables that
+// calls no other, as arm64's vdso is. The link register then leads out of the
+// file, and to another place than the frame record does.
+func (w *walker) inBareLeaf(here *site, table *Table) bool {
+	link, known := w.registers.get(w.link)
+	if !w.hasLinkRegister() || !known || here.golang != nil || table == nil || len(table.sections)+len(table.stubs) > 0 {
+		return false
+	}
+	fp, _ := w.registers.get(w.fp)
+	recorded, _ := w.load(fp + 8)
+	other, _, mapped := w.locate(w.stripped(link))
+	return mapped && other != table && w.stripped(recorded) != w.stripped(link)
+}
+
+// keepsPointer reports whether a frame's rules describe a frame record.
+func (w *walker) keepsPointer(r *recipe) bool {
+	saved, link := r.ruleOf(w.fp), r.ruleOf(r.link)
+	record := saved.how == atOffset && link.how == atOffset && link.offset == saved.offset+8
+	// amd64 code without frame pointers also pushes rbp first, as any other register.
+	return record && (w.hasLinkRegister() || r.cfa.how == inRegister && r.cfa.register == w.fp)
+}
+
+// continueWithChain goes on where the stack copy ends: in a deep recursion, or
+// where Go has switched to another stack.
+func (w *walker) continueWithChain(here *site) (complete bool) {
+	for _, address := range w.restOfChain() {
+		if here.recipe != nil && !w.keepsPointer(here.recipe) {
+			return false
+		}
+		address = w.stripped(address)
+		var mapped bool
+		if here, _, mapped = w.siteOf(address, false); !mapped {
+			return false
+		}
+		if w.frames = append(w.frames, address); here.outermost {
+			return true
+		}
+	}
+	return false
+}
+
+// restOfChain retraces the kernel's steps up to the frame at hand, and returns
+// the return addresses that it found from there.
+func (w *walker) restOfChain() []uint64 {
+	wanted, known := w.registers.get(w.fp)
+	fp, _ := w.snapshot.Registers.get(w.fp)
+	for i := 1; known && i < len(w.snapshot.Chain); i++ {
+		if fp == wanted {
+			return w.snapshot.Chain[i:]
+		}
+		fp, known = w.load(fp)
+	}
+	return nil
+}
