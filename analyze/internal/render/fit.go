@@ -24,15 +24,22 @@ type fittedColumn struct {
 }
 
 // fit makes a grid no wider than room; 0 is no limit. Numbers are never cut.
-// Detail columns go before names get uncomfortably short, and other columns of
-// numbers only when names can get no shorter.
-func fit(grid view.Grid, room int) (columns []fittedColumn, dropped []string) {
+// Constant and Detail columns go before names get uncomfortably short, and other
+// columns only when names can get no shorter. The notes say what went.
+func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
 	for i := range grid.Columns {
 		columns = append(columns, measure(grid, i))
 	}
 	if room == 0 {
 		return columns, nil
 	}
+	for i := len(columns) - 1; i >= 0 && total(columns, comfortable) > room && len(columns) > 1; i-- {
+		if text, same := constant(grid, columns[i].index); same && !columns[i].Numeric && width(text) <= comfortable {
+			notes = slices.Insert(notes, 0, columns[i].Name+" is "+text+" in each row")
+			columns = slices.Delete(columns, i, i+1)
+		}
+	}
+	var dropped []string
 	drop := func(limit int, droppable func(fittedColumn) bool) {
 		for i := len(columns) - 1; i > 0 && total(columns, limit) > room; i-- {
 			if droppable(columns[i]) {
@@ -42,7 +49,7 @@ func fit(grid view.Grid, room int) (columns []fittedColumn, dropped []string) {
 		}
 	}
 	drop(comfortable, func(c fittedColumn) bool { return c.Detail })
-	drop(narrowest, func(c fittedColumn) bool { return c.Numeric })
+	drop(narrowest, func(c fittedColumn) bool { return c.Numeric && !c.Essential })
 	drop(narrowest, func(fittedColumn) bool { return true })
 	limit := room
 	for limit > narrowest && total(columns, limit) > room {
@@ -51,16 +58,24 @@ func fit(grid view.Grid, room int) (columns []fittedColumn, dropped []string) {
 	for i, column := range columns {
 		columns[i].width = column.within(limit)
 	}
-	return columns, dropped
+	if len(dropped) > 0 {
+		notes = append(notes, "no room for "+view.List(dropped, 3))
+	}
+	return columns, notes
+}
+
+// constant reports whether several rows all say the same in a column. A verdict
+// is what the reader came for, however often it is given.
+func constant(grid view.Grid, index int) (string, bool) {
+	first := grid.Rows[0][index]
+	return first.Text, len(grid.Rows) > 1 && first.Text != "" && grid.Columns[index].Name != "verdict" &&
+		!slices.ContainsFunc(grid.Rows, func(row []view.Cell) bool { return row[index].Text != first.Text })
 }
 
 func measure(grid view.Grid, index int) fittedColumn {
 	column := fittedColumn{Column: grid.Columns[index], index: index}
-	longest := ""
 	for _, row := range grid.Rows {
-		if w := width(row[index].Text); w > column.width {
-			column.width, longest = w, row[index].Text
-		}
+		column.width = max(column.width, width(row[index].Text))
 	}
 	if column.Numeric {
 		column.least = column.width
@@ -68,7 +83,7 @@ func measure(grid view.Grid, index int) fittedColumn {
 	if !grid.Headless {
 		column.width = max(column.width, width(column.Name))
 	}
-	column.Wrap = !column.Numeric && (column.Wrap || isProse(longest))
+	column.Wrap = column.Wrap || column.Name == "description"
 	return column
 }
 
@@ -91,7 +106,7 @@ func total(columns []fittedColumn, limit int) int {
 }
 
 func (c fittedColumn) fitted(cell string) string {
-	if c.Wrap {
+	if c.Wrap || isProse(cell) {
 		return strings.Join(wrap(cell, c.width), "\n")
 	}
 	return shorten(cell, c.width)

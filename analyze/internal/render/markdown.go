@@ -21,6 +21,10 @@ func Markdown(w io.Writer, r *report.Report, brief bool) error {
 		markdownFinding(&out, finding)
 	}
 	for _, block := range doc.Blocks {
+		if len(block.Grids)+len(block.Gaps) == 0 {
+			fmt.Fprintf(&out, "\n%s\n", escape(block.Title))
+			continue
+		}
 		fmt.Fprintf(&out, "\n### %s", escape(block.Title))
 		if block.Where != "" {
 			fmt.Fprintf(&out, ": %s", escape(block.Where))

@@ -2,6 +2,7 @@ package render
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
@@ -150,7 +151,7 @@ func (s *screen) grid(grid view.Grid) {
 	if s.Width > 0 {
 		room = max(s.Width-len(indent), narrowest)
 	}
-	columns, dropped := fit(grid, room)
+	columns, notes := fit(grid, room)
 	writer := table.NewWriter()
 	writer.SetStyle(table.Style{Box: table.BoxStyle{MiddleVertical: gutter}, Options: table.Options{SeparateColumns: true}})
 	var configs []table.ColumnConfig
@@ -177,12 +178,8 @@ func (s *screen) grid(grid view.Grid) {
 	for line := range strings.Lines(writer.Render()) {
 		s.lines = append(s.lines, strings.TrimRight(indent+line, " \n"))
 	}
-	var notes []string
 	if grid.Omitted > 0 {
-		notes = append(notes, units.Plural(grid.Omitted, "more row")+" (--top 0)")
-	}
-	if len(dropped) > 0 {
-		notes = append(notes, "no room for "+view.List(dropped, 3))
+		notes = slices.Insert(notes, 0, units.Plural(grid.Omitted, "more row")+" (--top 0)")
 	}
 	if len(notes) > 0 {
 		s.paragraph(indent, "… "+strings.Join(notes, "; "), faint)

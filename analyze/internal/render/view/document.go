@@ -46,7 +46,7 @@ func Compose(r *report.Report, brief bool) Document {
 			doc.Blocks = append(doc.Blocks, block)
 		}
 	}
-	if brief {
+	if isListing := len(r.Sections) == 1 && isBare(&r.Sections[0]); brief && !isListing {
 		doc.shorten()
 	}
 	doc.LeftOut = c.leftOut()
@@ -210,13 +210,11 @@ func (c *composer) leftOut() string {
 // shorten cuts the longest tables until the document fits two screens, or
 // until each is down to the few rows that make it worth its heading.
 func (d *Document) shorten() {
-	const twoScreens, mostRows, leastRows = 90, 24, 3
+	const twoScreens, mostRows, leastRows = 96, 24, 2
 	for rows := mostRows; rows >= leastRows && d.lines() > twoScreens; rows-- {
 		for _, block := range d.Blocks {
 			for i := range block.Grids {
-				if !block.Grids[i].Whole {
-					block.Grids[i].Cut(rows)
-				}
+				block.Grids[i].Cut(rows * block.Grids[i].Claim)
 			}
 		}
 	}
@@ -224,12 +222,12 @@ func (d *Document) shorten() {
 
 // lines estimates the document's height on a terminal.
 func (d *Document) lines() int {
-	const perFinding, perBlock, perGrid, perGap = 4, 1, 4, 2
+	const perFinding, perBlock, perGrid, perGap = 4, 2, 3, 2
 	lines := perFinding * len(d.Findings)
 	for _, block := range d.Blocks {
 		lines += perBlock + perGap*len(block.Gaps)
 		for _, grid := range block.Grids {
-			lines += perGrid + len(grid.Rows)
+			lines += perGrid + len(grid.Rows) + min(grid.Omitted, 1)
 		}
 	}
 	return lines

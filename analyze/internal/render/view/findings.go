@@ -39,7 +39,9 @@ func Findings(sections []report.Section, identities []Identity, brief bool) []Fi
 		}
 	}
 	for i := range findings {
-		findings[i].Where = List(places[i], 2)
+		if where := List(places[i], 2); !slices.Contains(strings.Fields(findings[i].Message), where) {
+			findings[i].Where = where
+		}
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(rank(a.Level), rank(b.Level)) })
 	return findings

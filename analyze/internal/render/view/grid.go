@@ -13,8 +13,9 @@ type Grid struct {
 	Columns     []Column
 	Rows        [][]Cell
 	Omitted     int
-	// Whole rows are not cut to make a report short.
-	Whole bool
+	// Claim is the grid's share of the rows of a short report, where an
+	// ordinary table has 1.
+	Claim int
 	// Headless grids explain themselves, as names beside their values do.
 	Headless bool
 }
@@ -25,6 +26,8 @@ type Column struct {
 	Numeric bool
 	Detail  bool
 	Wrap    bool
+	// Essential columns are the last that a narrow terminal drops.
+	Essential bool
 }
 
 // Cell is a value for people, with the number behind it for sorting.
@@ -66,8 +69,13 @@ func hasColumn(table *report.Table, name string) bool {
 // GridOf puts a table into words. Columns that would say nothing are left out.
 func GridOf(table *report.Table) Grid {
 	grid := Grid{
-		Name: table.Name, Title: Heading(table.Title, table.Name), Omitted: table.Omitted, Whole: table.Whole,
+		Name: table.Name, Title: Heading(table.Title, table.Name), Omitted: table.Omitted, Claim: 1,
 		Rows: make([][]Cell, len(table.Rows)),
+	}
+	if HasVerdicts(table) {
+		grid.Claim = 3
+	} else if table.Whole {
+		grid.Claim = 2
 	}
 	for _, column := range table.Columns {
 		if silent(table, column) {
@@ -77,9 +85,9 @@ func GridOf(table *report.Table) Grid {
 		head.Numeric = slices.ContainsFunc(table.Rows, func(row report.Row) bool { _, is := Number(row[column.Name]); return is })
 		switch {
 		case column.Name == changeColumn:
-			head.Name = "change"
+			head.Name, head.Essential = "change", true
 		case column.Name == lowColumn && hasColumn(table, highColumn):
-			head.Name = "95% interval"
+			head.Name, head.Essential, head.Detail = "95% interval", true, false
 		}
 		grid.Columns = append(grid.Columns, head)
 		for i, row := range table.Rows {
@@ -151,10 +159,26 @@ func toneOf(verdict string) Tone {
 	return ""
 }
 
-// Cut keeps the first rows.
+// Cut keeps that many rows: those with a bad verdict, then those with a good
+// one, then the first. They stay in their order.
 func (g *Grid) Cut(rows int) {
-	if len(g.Rows) > rows {
-		g.Omitted += len(g.Rows) - rows
-		g.Rows = g.Rows[:rows]
+	if len(g.Rows) <= rows {
+		return
 	}
+	keep := make([]bool, len(g.Rows))
+	for _, tone := range []Tone{Bad, Good, ""} {
+		for i, row := range g.Rows {
+			if rows > 0 && !keep[i] && (tone == "" || slices.ContainsFunc(row, func(c Cell) bool { return c.Tone == tone })) {
+				keep[i] = true
+				rows--
+			}
+		}
+	}
+	var kept [][]Cell
+	for i, row := range g.Rows {
+		if keep[i] {
+			kept = append(kept, row)
+		}
+	}
+	g.Rows, g.Omitted = kept, g.Omitted+len(g.Rows)-len(kept)
 }

@@ -9,7 +9,7 @@ import (
 
 // MetricList shows the metrics of one section, a row each.
 func MetricList(metrics []report.Metric) Grid {
-	table := report.Table{Whole: true, Columns: []report.Column{
+	table := report.Table{Columns: []report.Column{
 		{Name: "metric"}, {Name: "value", UnitFrom: "unit"}, {Name: "95% interval"}, {Name: "runs", Detail: true},
 	}}
 	averaged := false
@@ -24,7 +24,7 @@ func MetricList(metrics []report.Metric) Grid {
 		table.Rows = append(table.Rows, row)
 	}
 	grid := GridOf(&table)
-	grid.Headless = !averaged
+	grid.Headless, grid.Claim = !averaged, 4
 	if averaged {
 		grid.Columns[1].Name = "mean"
 	}
@@ -36,7 +36,7 @@ func MetricList(metrics []report.Metric) Grid {
 func MetricMatrix(metrics [][]report.Metric, identities []Identity) Grid {
 	const fewSections, manyMetrics = 3, 5
 	var names []string
-	grid := Grid{}
+	grid := Grid{Claim: 2}
 	_, identities = split(identities)
 	for _, metric := range slices.Concat(metrics...) {
 		names = appendNew(names, metric.Name)
@@ -45,7 +45,7 @@ func MetricMatrix(metrics [][]report.Metric, identities []Identity) Grid {
 		}
 	}
 	if len(metrics) <= fewSections && len(names) >= manyMetrics {
-		grid.Whole, grid.Columns = true, []Column{{Name: "metric"}}
+		grid.Claim, grid.Columns = 4, []Column{{Name: "metric"}}
 		for _, identity := range identities {
 			grid.Columns = append(grid.Columns, Column{Name: identity.String(), Numeric: true})
 		}
@@ -94,5 +94,9 @@ func margin(metric report.Metric) string {
 	if metric.Unit == report.Percent || side > 5*math.Abs(metric.Value) {
 		return " ±" + Quantity(side, metric.Unit)
 	}
-	return " ±" + Quantity(100*side/math.Abs(metric.Value), report.Percent)
+	share := 100 * side / math.Abs(metric.Value)
+	if share >= 10 {
+		return " ±" + Exact(math.Round(share)) + "%"
+	}
+	return " ±" + Quantity(share, report.Percent)
 }

@@ -16,7 +16,7 @@ func sparkGrids(section *report.Section) []Grid {
 		if !isPlot || !plot.Spark {
 			continue
 		}
-		grid := Grid{Title: Clean(plot.Title), Headless: true, Columns: []Column{{}, {}, {Numeric: true}}}
+		grid := Grid{Title: Clean(plot.Title), Headless: true, Claim: 2, Columns: []Column{{}, {}, {Numeric: true}}}
 		for _, series := range plot.Series {
 			if line, low, high := sparkline(series.Y); line != "" {
 				grid.Rows = append(grid.Rows, []Cell{{Text: Clean(series.Name)}, {Text: line}, {Text: Interval(low, high, plot.Y.Unit)}})

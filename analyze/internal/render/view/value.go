@@ -68,8 +68,11 @@ func pairs(entries map[string]string) string {
 
 // Quantity prints a number for people, scaled and with its unit.
 func Quantity(value float64, unit string) string {
-	if unit == "ratio" {
-		unit = ""
+	switch unit {
+	case "ratio":
+		return units.Count(value)
+	case "x":
+		return units.Count(value) + "×"
 	}
 	return Clean(units.Format(value, unit))
 }

@@ -14,7 +14,7 @@ function multipleFor(value, unit) {
   const scaled = scaledUnits[unit];
   if (!scaled) {
     const bare = unit === "" || unit === "count" || unit === "ratio";
-    return { size: 1, suffix: unit === "percent" ? "%" : bare ? "" : ` ${unit}` };
+    return { size: 1, suffix: unit === "percent" ? "%" : unit === "x" ? "×" : bare ? "" : ` ${unit}` };
   }
   let power = 0;
   while (power < scaled.names.length - 1 && Math.abs(value) >= scaled.step ** (power + 1)) power++;

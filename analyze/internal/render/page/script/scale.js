@@ -26,14 +26,15 @@ function linearTicks(low, high, unit, count, whole = false) {
 
 /** @param {number} low @param {number} high @param {string} unit @param {number} count @returns {Tick[]} */
 function logTicks(low, high, unit, count) {
-  const base = unit === "bytes" || high / low < 300 ? 2 : 10;
+  // Sizes and thread counts double; times go by decades, with 2 and 5 between when there is room.
+  const base = unit === "bytes" || (unit !== "ns" && high / low < 300) ? 2 : 10;
   const [from, to] = [low, high].map((value) => Math.log(value) / Math.log(base));
-  if (to - from < 2 || (base === 2 && unit === "ns")) return linearTicks(low, high, unit, Math.min(count, 4));
-  const ticks = [];
-  for (let power = Math.ceil(from); power <= to; power += Math.ceil((to - from) / Math.max(count, 2))) {
-    ticks.push({ value: base ** power, label: quantity(base ** power, unit) });
+  const factors = base === 10 && 3 * (to - from) <= count + 1 ? [1, 2, 5] : [1];
+  const values = [];
+  for (let power = Math.floor(from); power <= to; power += Math.ceil((to - from) / Math.max(count, 2))) {
+    values.push(...factors.map((factor) => factor * base ** power).filter((value) => value >= low && value <= high));
   }
-  return ticks;
+  return values.length < 3 && high / low < 10 ? linearTicks(low, high, unit, count) : values.map((value) => ({ value, label: quantity(value, unit) }));
 }
 
 /**
