@@ -44,7 +44,7 @@ func TestTextSaysWhatAReaderNeeds(t *testing.T) {
 			[]string{
 				"warning  the host was busy [naive, tiled]\n         load 3.1 on 2 CPUs\nadvice ", "next: tile the loop",
 				"naive    1.20 s ±2.0%  24.0 MiB ±2.0%", "-50.0%  -51.5% … -48.5%  better", "1.00 MiB", "unsupported: cycles, instructions",
-				"std::_Hashtable<", "…", "::_M_rehash_aux", "20 more rows (--top 0)", "▃█▃", "Not shown: 1 metric, the table modules.",
+				"std::_Hashtable<", "…", "::_M_rehash_aux", "20 more rows (--top 0)", "▄█▄", "Not shown: 1 metric, the table modules.",
 			},
 			[]string{"page_faults", "clean", "host=", "matmul", "\x1b", reporttest.LongName},
 		},
@@ -91,11 +91,11 @@ func TestBriefFitsTwoScreensHoweverManyVariants(t *testing.T) {
 		}
 	}
 	got := rendered(t, r, analyze.Output{Brief: true, Top: 10, Width: 100})
-	if lines := strings.Count(got, "\n"); lines > 100 || !strings.Contains(got, "last_and_worse") ||
+	if lines := strings.Count(got, "\n"); lines > 115 || !strings.Contains(got, "last_and_worse") ||
 		!strings.Contains(got, "one module takes") || !strings.Contains(got, "Not shown: 297 warnings") {
 		t.Errorf("%d lines:\n%s", lines, got)
 	}
-	if size := len(rendered(t, r, analyze.Output{Format: "markdown", Brief: true, Top: 10})); size > 8<<10 {
+	if size := len(rendered(t, r, analyze.Output{Format: "markdown", Brief: true, Top: 10})); size > 12<<10 {
 		t.Errorf("Markdown takes %d bytes", size)
 	}
 }

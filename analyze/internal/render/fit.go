@@ -3,17 +3,18 @@ package render
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
+const gutter = "  "
+
+// Widths of a shortened name.
 const (
-	gutter = "  "
-	// A name stays recognisable at comfortable columns, and is never given fewer than narrowest.
-	comfortable, narrowest = 32, 12
+	comfortable = 48
+	readable    = 20
+	narrowest   = 12
 )
 
 // fittedColumn is a column of a grid with the room it was given.
@@ -24,8 +25,7 @@ type fittedColumn struct {
 }
 
 // fit makes a grid no wider than room; 0 is no limit. Numbers are never cut.
-// Constant and Detail columns go before names get uncomfortably short, and other
-// columns only when names can get no shorter. The notes say what went.
+// It gives up what matters least first, and its notes say what that was.
 func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
 	for i := range grid.Columns {
 		columns = append(columns, measure(grid, i))
@@ -33,24 +33,31 @@ func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
 	if room == 0 {
 		return columns, nil
 	}
-	for i := len(columns) - 1; i >= 0 && total(columns, comfortable) > room && len(columns) > 1; i-- {
-		if text, same := constant(grid, columns[i].index); same && !columns[i].Numeric && width(text) <= comfortable {
-			notes = slices.Insert(notes, 0, columns[i].Name+" is "+text+" in each row")
-			columns = slices.Delete(columns, i, i+1)
-		}
-	}
-	var dropped []string
-	drop := func(limit int, droppable func(fittedColumn) bool) {
-		for i := len(columns) - 1; i > 0 && total(columns, limit) > room; i-- {
+	// drop goes from the right, until the rest fits with names of that width.
+	drop := func(names int, droppable func(fittedColumn) bool) (gone []fittedColumn) {
+		for i := len(columns) - 1; i >= 0 && len(columns) > 1 && total(columns, names) > room; i-- {
 			if droppable(columns[i]) {
-				dropped = slices.Insert(dropped, 0, columns[i].Name)
+				gone = append(gone, columns[i])
 				columns = slices.Delete(columns, i, i+1)
 			}
 		}
+		return gone
 	}
-	drop(comfortable, func(c fittedColumn) bool { return c.Detail })
-	drop(narrowest, func(c fittedColumn) bool { return c.Numeric && !c.Essential })
-	drop(narrowest, func(fittedColumn) bool { return true })
+	dropped := drop(comfortable, func(c fittedColumn) bool { return c.Detail })
+	for _, column := range drop(comfortable, func(c fittedColumn) bool { return isConstant(grid, c) }) {
+		notes = slices.Insert(notes, 0, column.Name+" is "+grid.Rows[0][column.index].Text+" in each row")
+	}
+	for i, column := range columns {
+		if column.Numeric && total(columns, comfortable) > room {
+			top, bottom := halves(column.Name)
+			columns[i].width = min(column.width, max(column.least, width(top), width(bottom)))
+		}
+	}
+	isSpare := func(c fittedColumn) bool { return c.Numeric && !c.Essential && c.index > 0 }
+	firstFigure := slices.IndexFunc(grid.Columns, func(c view.Column) bool { return c.Numeric })
+	dropped = append(dropped, drop(readable, func(c fittedColumn) bool { return isSpare(c) && c.index > firstFigure+1 })...)
+	dropped = append(dropped, drop(narrowest, isSpare)...)
+	dropped = append(dropped, drop(narrowest, func(fittedColumn) bool { return true })...)
 	limit := room
 	for limit > narrowest && total(columns, limit) > room {
 		limit--
@@ -58,18 +65,22 @@ func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
 	for i, column := range columns {
 		columns[i].width = column.within(limit)
 	}
-	if len(dropped) > 0 {
-		notes = append(notes, "no room for "+view.List(dropped, 3))
+	switch len(dropped) {
+	case 0:
+	case 1:
+		notes = append(notes, "no room for "+dropped[0].Name)
+	default:
+		notes = append(notes, "no room for "+units.Plural(len(dropped), "column"))
 	}
 	return columns, notes
 }
 
-// constant reports whether several rows all say the same in a column. A verdict
-// is what the reader came for, however often it is given.
-func constant(grid view.Grid, index int) (string, bool) {
-	first := grid.Rows[0][index]
-	return first.Text, len(grid.Rows) > 1 && first.Text != "" && grid.Columns[index].Name != "verdict" &&
-		!slices.ContainsFunc(grid.Rows, func(row []view.Cell) bool { return row[index].Text != first.Text })
+// isConstant reports whether several rows all have one short name in a column.
+// A verdict is what the reader came for, however often it is given.
+func isConstant(grid view.Grid, column fittedColumn) bool {
+	first := grid.Rows[0][column.index].Text
+	return len(grid.Rows) > 1 && !column.Numeric && column.Name != "verdict" && first != "" && width(first) <= readable &&
+		!slices.ContainsFunc(grid.Rows, func(row []view.Cell) bool { return row[column.index].Text != first })
 }
 
 func measure(grid view.Grid, index int) fittedColumn {
@@ -105,73 +116,28 @@ func total(columns []fittedColumn, limit int) int {
 	return sum
 }
 
-func (c fittedColumn) fitted(cell string) string {
+func (c fittedColumn) fitted(cell string) []string {
 	if c.Wrap || isProse(cell) {
-		return strings.Join(wrap(cell, c.width), "\n")
+		return wrap(cell, c.width)
 	}
-	return shorten(cell, c.width)
+	return []string{shorten(cell, c.width)}
 }
 
-// width counts terminal cells: two for a wide character, none for a combining one.
-func width(words string) int {
-	cells := 0
-	for _, r := range words {
-		cells += runeWidth(r)
+// head is the column's name, on two lines if it needs them.
+func (c fittedColumn) head() []string {
+	if top, bottom := halves(c.Name); width(c.Name) > c.width && top != "" {
+		return []string{shorten(top, c.width), shorten(bottom, c.width)}
 	}
-	return cells
+	return []string{shorten(c.Name, c.width)}
 }
 
-func runeWidth(r rune) int {
-	if r < utf8.RuneSelf {
-		return 1
-	}
-	return text.RuneWidth(r)
-}
-
-// shorten takes out the middle of a name, whose ends say the most. A room of 0 is no limit.
-func shorten(name string, room int) string {
-	if room == 0 || width(name) <= room {
-		return name
-	}
-	room -= runeWidth('…')
-	head := prefix(name, room/2)
-	room -= width(head)
-	tail := len(name)
-	for {
-		r, size := utf8.DecodeLastRuneInString(name[:tail])
-		if room -= runeWidth(r); room < 0 {
-			return head + "…" + name[tail:]
-		}
-		tail -= size
-	}
-}
-
-// prefix is as much of words as fits in room.
-func prefix(words string, room int) string {
-	for at, r := range words {
-		if room -= runeWidth(r); room < 0 {
-			return words[:at]
+// halves breaks a name after the separator that is nearest its middle.
+func halves(name string) (top, bottom string) {
+	best := 0
+	for at, r := range name {
+		if strings.ContainsRune("_- ", r) && max(at+1, len(name)-at-1) < max(best, len(name)-best) {
+			best = at + 1
 		}
 	}
-	return words
-}
-
-// wrap breaks lines at spaces, and inside a word only when it is longer than a
-// line. Runs of spaces stay, since evidence may be a program's aligned output.
-func wrap(words string, room int) []string {
-	var lines []string
-	for room > 1 {
-		line := prefix(words, room)
-		if len(line) == len(words) {
-			break
-		}
-		if space := strings.LastIndexByte(words[:len(line)+1], ' '); space > 0 {
-			line = line[:space]
-		}
-		lines, words = append(lines, strings.TrimRight(line, " ")), strings.TrimLeft(words[len(line):], " ")
-	}
-	if words != "" {
-		lines = append(lines, words)
-	}
-	return lines
+	return strings.TrimSpace(name[:best]), name[best:]
 }

@@ -5,10 +5,13 @@
 package render
 
 import (
+	"bytes"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-faster/jx"
 
@@ -26,8 +29,22 @@ func JSON(w io.Writer, r *report.Report) error {
 	e.optional("run", r.Run)
 	list(e, "sections", r.Sections, e.section)
 	e.ObjEnd()
-	_, err := w.Write(append(e.Bytes(), '\n'))
+	_, err := w.Write(append(escapeControls(e.Bytes()), '\n'))
 	return err
+}
+
+// escapeControls escapes DEL and the C1 codes, which JSON allows in a string
+// and which a terminal would obey.
+func escapeControls(data []byte) []byte {
+	var escaped []byte
+	for {
+		at := bytes.IndexFunc(data, func(r rune) bool { return r >= 0x7f && r <= 0x9f })
+		if at < 0 {
+			return append(escaped, data...)
+		}
+		r, size := utf8.DecodeRune(data[at:])
+		escaped, data = fmt.Appendf(append(escaped, data[:at]...), `\u%04x`, r), data[at+size:]
+	}
 }
 
 type encoder struct{ jx.Encoder }

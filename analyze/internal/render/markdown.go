@@ -15,7 +15,13 @@ import (
 // Markdown writes a report for a pull request or a bug report. A brief one
 // shortens long names and has no Detail columns, to stay at a few kilobytes.
 func Markdown(w io.Writer, r *report.Report, brief bool) error {
+	const longComment = 170 // lines
 	doc := view.Compose(r, brief)
+	_, err := io.WriteString(w, doc.Draw(longComment, func() string { return markdownDocument(doc, r.Run, brief) }))
+	return err
+}
+
+func markdownDocument(doc *view.Document, run string, brief bool) string {
 	var out strings.Builder
 	for _, finding := range doc.Findings {
 		markdownFinding(&out, finding)
@@ -40,14 +46,13 @@ func Markdown(w io.Writer, r *report.Report, brief bool) error {
 			fmt.Fprintf(&out, "\n> %s\n", escape(gap))
 		}
 	}
-	if doc.LeftOut != "" {
-		fmt.Fprintf(&out, "\nNot shown: %s. %s\n", escape(doc.LeftOut), howToSeeMore)
+	if doc.LeftOut() != "" {
+		fmt.Fprintf(&out, "\nNot shown: %s. %s\n", escape(doc.LeftOut()), howToSeeMore)
 	}
-	if r.Run != "" {
-		fmt.Fprintf(&out, "\nRun: %s\n", code(view.Clean(r.Run)))
+	if run != "" {
+		fmt.Fprintf(&out, "\nRun: %s\n", code(view.Clean(run)))
 	}
-	_, err := io.WriteString(w, strings.TrimPrefix(out.String(), "\n"))
-	return err
+	return strings.TrimPrefix(out.String(), "\n")
 }
 
 func markdownFinding(out *strings.Builder, f view.Finding) {

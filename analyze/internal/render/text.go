@@ -2,15 +2,12 @@ package render
 
 import (
 	"io"
-	"slices"
 	"strings"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/units"
 )
 
 // Terminal says where text goes.
@@ -34,33 +31,40 @@ const indent = "  "
 
 // Text writes a report for a terminal, the answer first.
 func Text(w io.Writer, r *report.Report, brief bool, terminal Terminal) error {
+	const twoScreens = 96
 	doc := view.Compose(r, brief)
-	s := &screen{Terminal: terminal}
+	_, err := io.WriteString(w, doc.Draw(twoScreens, func() string {
+		return (&screen{Terminal: terminal, brief: brief}).document(doc, r.Run)
+	}))
+	return err
+}
+
+func (s *screen) document(doc *view.Document, run string) string {
 	for _, finding := range doc.Findings {
-		s.finding(finding, brief)
+		s.finding(finding)
 	}
 	for _, block := range doc.Blocks {
 		s.block(block)
 	}
 	s.gap()
-	if doc.LeftOut != "" {
-		s.paragraph("", "Not shown: "+doc.LeftOut+". "+howToSeeMore, faint)
+	if doc.LeftOut() != "" {
+		s.paragraph("", "Not shown: "+doc.LeftOut()+". "+howToSeeMore, faint)
 	}
-	if r.Run != "" {
+	if run != "" {
 		// A path is copied, so it is never broken.
-		s.lines = append(s.lines, s.paint("Run: "+view.Clean(r.Run), faint))
+		s.lines = append(s.lines, s.paint("Run: "+view.Clean(run), faint))
 	}
 	if len(s.lines) == 0 {
 		s.lines = []string{"Nothing to report."}
 	}
-	_, err := io.WriteString(w, strings.TrimRight(strings.Join(s.lines, "\n"), "\n")+"\n")
-	return err
+	return strings.TrimRight(strings.Join(s.lines, "\n"), "\n") + "\n"
 }
 
 const howToSeeMore = "See more with --top N (0: all), --table NAME or --format html."
 
 type screen struct {
 	Terminal
+	brief bool
 	lines []string
 }
 
@@ -91,7 +95,7 @@ func (s *screen) paragraph(lead, words, style string) {
 	}
 }
 
-func (s *screen) finding(f view.Finding, brief bool) {
+func (s *screen) finding(f view.Finding) {
 	const hang = "         "
 	style := map[report.Level]string{report.Warning: yellow, report.Advice: cyan}[f.Level]
 	level := view.Clean(string(f.Level))
@@ -105,7 +109,7 @@ func (s *screen) finding(f view.Finding, brief bool) {
 		lead = hang
 	}
 	for _, line := range view.Lines(f.Evidence) {
-		if brief && s.Width > 0 {
+		if s.brief && s.Width > 0 {
 			line = shorten(line, 4*s.Width)
 		}
 		s.paragraph(hang, line, plain)
@@ -140,62 +144,4 @@ func (s *screen) block(block view.Block) {
 	for _, gap := range block.Gaps {
 		s.paragraph(indent, gap, faint)
 	}
-}
-
-func (s *screen) grid(grid view.Grid) {
-	if len(grid.Rows) == 0 || len(grid.Columns) == 0 {
-		s.paragraph(indent, "none", faint)
-		return
-	}
-	room := 0
-	if s.Width > 0 {
-		room = max(s.Width-len(indent), narrowest)
-	}
-	columns, notes := fit(grid, room)
-	writer := table.NewWriter()
-	writer.SetStyle(table.Style{Box: table.BoxStyle{MiddleVertical: gutter}, Options: table.Options{SeparateColumns: true}})
-	var configs []table.ColumnConfig
-	var head table.Row
-	for i, column := range columns {
-		align := text.AlignLeft
-		if column.Numeric {
-			align = text.AlignRight
-		}
-		configs = append(configs, table.ColumnConfig{Number: i + 1, Align: align, AlignHeader: align})
-		head = append(head, s.paint(shorten(column.Name, column.width), faint))
-	}
-	writer.SetColumnConfigs(configs)
-	if !grid.Headless {
-		writer.AppendHeader(head)
-	}
-	for _, cells := range grid.Rows {
-		row := make(table.Row, len(columns))
-		for i, column := range columns {
-			row[i] = s.paint(column.fitted(cells[column.index].Text), toneStyle(cells[column.index].Tone))
-		}
-		writer.AppendRow(row)
-	}
-	for line := range strings.Lines(writer.Render()) {
-		s.lines = append(s.lines, strings.TrimRight(indent+line, " \n"))
-	}
-	if grid.Omitted > 0 {
-		notes = slices.Insert(notes, 0, units.Plural(grid.Omitted, "more row")+" (--top 0)")
-	}
-	if len(notes) > 0 {
-		s.paragraph(indent, "… "+strings.Join(notes, "; "), faint)
-	}
-}
-
-func toneStyle(tone view.Tone) string {
-	switch tone {
-	case view.Good:
-		return green
-	case view.Bad:
-		return red
-	case view.Unclear:
-		return yellow
-	case view.Faint:
-		return faint
-	}
-	return plain
 }

@@ -48,11 +48,19 @@ func (p *page) kind(number int, k kind) {
 	}
 	p.printf("</h2>\n")
 	p.overview(k.all)
+	const listed, few = 3, 6
+	folded := len(k.shown) > few
 	for place, i := range k.shown {
+		if folded && place == listed {
+			p.printf("<details><summary>%s more</summary>\n", units.Count(len(k.all)-listed))
+		}
 		p.printf("<details class=\"part\" id=\"%s\"%s><summary>%s</summary>\n",
 			sectionID(i), openIf(place == 0 && len(p.report.Sections[i].Tables)+len(p.report.Sections[i].Charts) > 0),
 			cmp.Or(p.identities[i].String(), "Overall"))
 		p.section(i)
+		p.printf("</details>\n")
+	}
+	if folded {
 		p.printf("</details>\n")
 	}
 	p.leftOut(len(k.all)-len(k.shown), "section")

@@ -6,15 +6,17 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/units"
 )
 
 // Document is a report in the order in which it is read.
 type Document struct {
 	Findings []Finding
 	Blocks   []Block
-	// LeftOut names what a brief document does not show.
-	LeftOut string
+
+	brief, isListing bool
+	// What a brief document does not show.
+	findings        []Finding
+	metrics, tables []string
 }
 
 // Block is one section, or in a brief document all that are of one kind.
@@ -24,13 +26,13 @@ type Block struct {
 	Gaps         []string
 }
 
-// Compose lays a report out. A brief one fits in about two screens.
-func Compose(r *report.Report, brief bool) Document {
+// Compose lays a report out. A brief one has no details, and one block for each kind of section.
+func Compose(r *report.Report, brief bool) *Document {
 	identities := Distinguish(r.Sections)
-	c := composer{brief: brief}
-	doc := Document{Findings: Findings(r.Sections, identities, brief)}
+	doc := &Document{Findings: Findings(r.Sections, identities, brief), brief: brief}
+	doc.isListing = len(r.Sections) == 1 && isBare(&r.Sections[0])
 	if brief {
-		doc.Findings, c.findings = Leading(doc.Findings)
+		doc.Findings, doc.findings = Leading(doc.Findings)
 	}
 	for _, group := range groups(r.Sections, brief) {
 		var sections []*report.Section
@@ -38,7 +40,7 @@ func Compose(r *report.Report, brief bool) Document {
 		for _, i := range group {
 			sections, about = append(sections, &r.Sections[i]), append(about, identities[i])
 		}
-		block := c.block(sections, about)
+		block := doc.block(sections, about)
 		if r.Run == "" && len(group) == 1 && block.Where == "" {
 			block.Where = Clean(sections[0].Source)
 		}
@@ -46,10 +48,6 @@ func Compose(r *report.Report, brief bool) Document {
 			doc.Blocks = append(doc.Blocks, block)
 		}
 	}
-	if isListing := len(r.Sections) == 1 && isBare(&r.Sections[0]); brief && !isListing {
-		doc.shorten()
-	}
-	doc.LeftOut = c.leftOut()
 	return doc
 }
 
@@ -88,19 +86,12 @@ func groups(sections []report.Section, brief bool) [][]int {
 	return slices.Collect(slices.Chunk(slices.Concat(Kinds(sections)...), 1))
 }
 
-// composer remembers what it has left out.
-type composer struct {
-	brief           bool
-	findings        []Finding
-	metrics, tables []string
-}
-
-func (c *composer) block(sections []*report.Section, identities []Identity) Block {
+func (d *Document) block(sections []*report.Section, identities []Identity) Block {
 	shared, own := split(identities)
 	block := Block{Title: Heading(sections[0].Title, sections[0].Analyzer), Where: shared.String()}
-	block.Grids = slices.Concat(c.metricGrids(sections, own), c.sparks(sections, own), c.tableGrids(sections, own))
+	block.Grids = slices.Concat(d.metricGrids(sections, own), d.sparks(sections, own), d.tableGrids(sections, own))
 	gaps, names := Gaps(sections...), 0
-	if c.brief {
+	if d.brief {
 		const mostGaps, mostNames = 3, 4
 		if names = mostNames; len(gaps) > mostGaps {
 			others := Gap{Unavailable: report.Unavailable{State: "unavailable for other reasons"}}
@@ -116,14 +107,14 @@ func (c *composer) block(sections []*report.Section, identities []Identity) Bloc
 	return block
 }
 
-func (c *composer) metricGrids(sections []*report.Section, identities []Identity) []Grid {
+func (d *Document) metricGrids(sections []*report.Section, identities []Identity) []Grid {
 	var metrics [][]report.Metric
 	var owners []Identity
 	for i, section := range sections {
 		var shown []report.Metric
 		for _, metric := range section.Metrics {
-			if c.brief && metric.Detail {
-				c.metrics = appendNew(c.metrics, metric.Name)
+			if d.brief && metric.Detail {
+				d.metrics = appendNew(d.metrics, metric.Name)
 			} else {
 				shown = append(shown, metric)
 			}
@@ -144,7 +135,7 @@ func (c *composer) metricGrids(sections []*report.Section, identities []Identity
 }
 
 // sparks gives plots of one title one grid.
-func (c *composer) sparks(sections []*report.Section, identities []Identity) []Grid {
+func (d *Document) sparks(sections []*report.Section, identities []Identity) []Grid {
 	var grids []Grid
 	for i, section := range sections {
 		for _, grid := range sparkGrids(section) {
@@ -161,16 +152,16 @@ func (c *composer) sparks(sections []*report.Section, identities []Identity) []G
 	return grids
 }
 
-func (c *composer) tableGrids(sections []*report.Section, identities []Identity) []Grid {
+func (d *Document) tableGrids(sections []*report.Section, identities []Identity) []Grid {
 	var names []string
 	tables, owners := map[string][]*report.Table{}, map[string][]Identity{}
 	for i, section := range sections {
 		for j, table := range section.Tables {
-			if c.brief && table.Detail {
+			if d.brief && table.Detail {
 				if len(table.Rows) > 0 {
-					c.tables = appendNew(c.tables, table.Name)
+					d.tables = appendNew(d.tables, table.Name)
 				}
-			} else if len(table.Rows) > 0 || !c.brief || isBare(section) {
+			} else if len(table.Rows) > 0 || !d.brief || isBare(section) {
 				names = appendNew(names, table.Name)
 				tables[table.Name] = append(tables[table.Name], &section.Tables[j])
 				owners[table.Name] = append(owners[table.Name], identities[i])
@@ -187,48 +178,4 @@ func (c *composer) tableGrids(sections []*report.Section, identities []Identity)
 // isBare is true of a listing: were its table left out, nothing would be said.
 func isBare(section *report.Section) bool {
 	return len(section.Tables) == 1 && len(section.Metrics)+len(section.Findings) == 0
-}
-
-func (c *composer) leftOut() string {
-	var parts []string
-	if len(c.findings) > 0 {
-		parts = append(parts, tally(c.findings))
-	}
-	if len(c.metrics) > 0 {
-		parts = append(parts, units.Plural(len(c.metrics), "metric"))
-	}
-	switch len(c.tables) {
-	case 0:
-	case 1:
-		parts = append(parts, "the table "+c.tables[0])
-	default:
-		parts = append(parts, "the tables "+List(c.tables, 6))
-	}
-	return Clean(strings.Join(parts, ", "))
-}
-
-// shorten cuts the longest tables until the document fits two screens, or
-// until each is down to the few rows that make it worth its heading.
-func (d *Document) shorten() {
-	const twoScreens, mostRows, leastRows = 96, 24, 2
-	for rows := mostRows; rows >= leastRows && d.lines() > twoScreens; rows-- {
-		for _, block := range d.Blocks {
-			for i := range block.Grids {
-				block.Grids[i].Cut(rows * block.Grids[i].Claim)
-			}
-		}
-	}
-}
-
-// lines estimates the document's height on a terminal.
-func (d *Document) lines() int {
-	const perFinding, perBlock, perGrid, perGap = 4, 2, 3, 2
-	lines := perFinding * len(d.Findings)
-	for _, block := range d.Blocks {
-		lines += perBlock + perGap*len(block.Gaps)
-		for _, grid := range block.Grids {
-			lines += perGrid + len(grid.Rows) + min(grid.Omitted, 1)
-		}
-	}
-	return lines
 }

@@ -21,6 +21,7 @@ type Finding struct {
 func Findings(sections []report.Section, identities []Identity, brief bool) []Finding {
 	var findings []Finding
 	var places [][]string
+	differs := map[int]bool{}
 	index := map[report.Finding]int{}
 	for i, section := range sections {
 		for _, finding := range section.Findings {
@@ -33,12 +34,16 @@ func Findings(sections []report.Section, identities []Identity, brief bool) []Fi
 				at, index[key] = len(findings), len(findings)
 				findings, places = append(findings, Finding{Finding: finding, Section: i}), append(places, nil)
 			}
+			differs[at] = differs[at] || finding.Evidence != findings[at].Evidence
 			if place := identities[i].String(); place != "" && (len(places[at]) == 0 || places[at][len(places[at])-1] != place) {
 				places[at] = append(places[at], place)
 			}
 		}
 	}
 	for i := range findings {
+		if differs[i] && len(places[i]) > 1 && findings[i].Evidence != "" {
+			findings[i].Evidence = places[i][0] + ": " + findings[i].Evidence
+		}
 		if where := List(places[i], 2); !slices.Contains(strings.Fields(findings[i].Message), where) {
 			findings[i].Where = where
 		}

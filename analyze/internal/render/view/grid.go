@@ -18,6 +18,8 @@ type Grid struct {
 	Claim int
 	// Headless grids explain themselves, as names beside their values do.
 	Headless bool
+	// Flows lets the rows go on in a second column, as in a newspaper.
+	Flows bool
 }
 
 // Column is the head of a grid's column.

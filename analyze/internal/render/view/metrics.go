@@ -24,7 +24,7 @@ func MetricList(metrics []report.Metric) Grid {
 		table.Rows = append(table.Rows, row)
 	}
 	grid := GridOf(&table)
-	grid.Headless, grid.Claim = !averaged, 4
+	grid.Headless, grid.Flows, grid.Claim = !averaged, !averaged, 8
 	if averaged {
 		grid.Columns[1].Name = "mean"
 	}
@@ -45,7 +45,7 @@ func MetricMatrix(metrics [][]report.Metric, identities []Identity) Grid {
 		}
 	}
 	if len(metrics) <= fewSections && len(names) >= manyMetrics {
-		grid.Claim, grid.Columns = 4, []Column{{Name: "metric"}}
+		grid.Claim, grid.Columns = 8, []Column{{Name: "metric"}}
 		for _, identity := range identities {
 			grid.Columns = append(grid.Columns, Column{Name: identity.String(), Numeric: true})
 		}

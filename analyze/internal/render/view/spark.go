@@ -2,6 +2,7 @@ package view
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
@@ -16,7 +17,7 @@ func sparkGrids(section *report.Section) []Grid {
 		if !isPlot || !plot.Spark {
 			continue
 		}
-		grid := Grid{Title: Clean(plot.Title), Headless: true, Claim: 2, Columns: []Column{{}, {}, {Numeric: true}}}
+		grid := Grid{Title: Clean(plot.Title), Headless: true, Claim: 3, Columns: []Column{{}, {}, {Numeric: true}}}
 		for _, series := range plot.Series {
 			if line, low, high := sparkline(series.Y); line != "" {
 				grid.Rows = append(grid.Rows, []Cell{{Text: Clean(series.Name)}, {Text: line}, {Text: Interval(low, high, plot.Y.Unit)}})
@@ -47,17 +48,35 @@ func sparkline(values []float64) (line string, low, high float64) {
 	if low > high {
 		return "", 0, 0
 	}
-	blocks, floor := []rune("▁▂▃▄▅▆▇█"), min(low, 0)
+	blocks, floor, ceiling := []rune("▁▂▃▄▅▆▇█"), min(low, 0), highestOrdinary(peaks)
+	steps := len(blocks) - 1
+	if ceiling < high {
+		steps-- // the full block is kept for the spikes
+	}
 	var drawn strings.Builder
 	for _, peak := range peaks {
-		switch share := (peak - floor) / (high - floor); {
+		switch share := (peak - floor) / (ceiling - floor); {
 		case !Finite(peak):
 			drawn.WriteByte(' ')
+		case peak > ceiling:
+			drawn.WriteRune(blocks[len(blocks)-1])
 		case !Finite(share):
 			drawn.WriteRune(blocks[0])
 		default:
-			drawn.WriteRune(blocks[int(math.Round(share*float64(len(blocks)-1)))])
+			drawn.WriteRune(blocks[int(math.Round(share*float64(steps)))])
 		}
 	}
 	return drawn.String(), low, high
+}
+
+// highestOrdinary is the highest value that is no spike: on a spike's scale
+// everything else would be flat.
+func highestOrdinary(values []float64) float64 {
+	const spike = 3 // times the median
+	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !Finite(v) })
+	slices.Sort(sorted)
+	if median := sorted[len(sorted)/2]; median > 0 {
+		sorted = slices.DeleteFunc(sorted, func(v float64) bool { return v > spike*median })
+	}
+	return sorted[len(sorted)-1]
 }

@@ -27,8 +27,8 @@ function plotValues(data) {
   const rules = (vertical) => data.rules.filter((rule) => rule.vertical === vertical).map((rule) => rule.at);
   const xs = known([...points.map((point) => point[0]), ...data.marks.map((mark) => mark.x), ...rules(true)]);
   const ys = known([...points.flatMap((point) => point.slice(1)), ...data.marks.map((mark) => mark.y), ...rules(false)]);
-  // An axis that starts elsewhere makes noise look like a trend.
-  if (!data.y.log) ys.push(0);
+  // A line on an axis that starts elsewhere makes noise look like a trend. Dots are there to show the noise.
+  if (!data.y.log && data.series.some((series) => !series.dots)) ys.push(0);
   return { xs, ys };
 }
 

@@ -1,0 +1,72 @@
+package render
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+)
+
+// width counts terminal cells: two for a wide character, none for a combining one.
+func width(words string) int {
+	cells := 0
+	for _, r := range words {
+		cells += runeWidth(r)
+	}
+	return cells
+}
+
+func runeWidth(r rune) int {
+	if r < utf8.RuneSelf {
+		return 1
+	}
+	return text.RuneWidth(r)
+}
+
+// shorten takes out the middle of a name, whose ends say the most. A room of 0 is no limit.
+func shorten(name string, room int) string {
+	if room == 0 || width(name) <= room {
+		return name
+	}
+	room -= runeWidth('…')
+	head := prefix(name, room/2)
+	room -= width(head)
+	tail := len(name)
+	for {
+		r, size := utf8.DecodeLastRuneInString(name[:tail])
+		if room -= runeWidth(r); room < 0 {
+			return head + "…" + name[tail:]
+		}
+		tail -= size
+	}
+}
+
+// prefix is as much of words as fits in room.
+func prefix(words string, room int) string {
+	for at, r := range words {
+		if room -= runeWidth(r); room < 0 {
+			return words[:at]
+		}
+	}
+	return words
+}
+
+// wrap breaks lines at spaces, and inside a word only when it is longer than a
+// line. Runs of spaces stay, since evidence may be a program's aligned output.
+func wrap(words string, room int) []string {
+	var lines []string
+	for room > 1 {
+		line := prefix(words, room)
+		if len(line) == len(words) {
+			break
+		}
+		if space := strings.LastIndexByte(words[:len(line)+1], ' '); space > 0 {
+			line = line[:space]
+		}
+		lines, words = append(lines, strings.TrimRight(line, " ")), strings.TrimLeft(words[len(line):], " ")
+	}
+	if words != "" {
+		lines = append(lines, words)
+	}
+	return lines
+}

@@ -1,0 +1,105 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/perfrig/perfrig/analyze/internal/render/view"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+func (s *screen) grid(grid view.Grid) {
+	if len(grid.Rows) == 0 || len(grid.Columns) == 0 {
+		s.paragraph(indent, "none", faint)
+		return
+	}
+	room := 0
+	if s.Width > 0 {
+		room = max(s.Width-len(indent), narrowest)
+	}
+	if grid.Flows && room > 0 {
+		grid = flowed(grid, room)
+	}
+	columns, notes := fit(grid, room)
+	writer := table.NewWriter()
+	writer.SetStyle(table.Style{Box: table.BoxStyle{MiddleVertical: gutter}, Options: table.Options{SeparateColumns: true}})
+	var configs []table.ColumnConfig
+	var head table.Row
+	for i, column := range columns {
+		align := text.AlignLeft
+		if column.Numeric {
+			align = text.AlignRight
+		}
+		configs = append(configs, table.ColumnConfig{Number: i + 1, Align: align, AlignHeader: align, VAlignHeader: text.VAlignBottom})
+		head = append(head, s.paintLines(column.head(), faint))
+	}
+	writer.SetColumnConfigs(configs)
+	if !grid.Headless {
+		writer.AppendHeader(head)
+	}
+	for _, cells := range grid.Rows {
+		row := make(table.Row, len(columns))
+		for i, column := range columns {
+			cell := cells[column.index]
+			lines := column.fitted(cell.Text)
+			if s.brief && grid.Claim == 1 && len(lines) > 2 { // a ranking is read down, not across
+				lines = []string{lines[0], prefix(lines[1], column.width-runeWidth('…')) + "…"}
+			}
+			row[i] = s.paintLines(lines, toneStyle(cell.Tone))
+		}
+		writer.AppendRow(row)
+	}
+	for line := range strings.Lines(writer.Render()) {
+		s.lines = append(s.lines, strings.TrimRight(indent+line, " \n"))
+	}
+	if grid.Omitted > 0 {
+		notes = slices.Insert(notes, 0, units.Plural(grid.Omitted, "more row")+" (--top 0)")
+	}
+	if len(notes) > 0 {
+		s.paragraph(indent, "… "+strings.Join(notes, "; "), faint)
+	}
+}
+
+func toneStyle(tone view.Tone) string {
+	switch tone {
+	case view.Good:
+		return green
+	case view.Bad:
+		return red
+	case view.Unclear:
+		return yellow
+	case view.Faint:
+		return faint
+	}
+	return plain
+}
+
+func (s *screen) paintLines(lines []string, style string) string {
+	for i, line := range lines {
+		lines[i] = s.paint(line, style)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// flowed sets the second half of a long list beside the first, if there is room.
+func flowed(grid view.Grid, room int) view.Grid {
+	const shortList = 5
+	columns, _ := fit(grid, 0)
+	if len(grid.Rows) <= shortList || 2*(total(columns, room)+len(gutter)) > room {
+		return grid
+	}
+	half := (len(grid.Rows) + 1) / 2
+	rows := make([][]view.Cell, half)
+	for i := range rows {
+		beside := make([]view.Cell, len(grid.Columns))
+		if half+i < len(grid.Rows) {
+			beside = grid.Rows[half+i]
+		}
+		rows[i] = slices.Concat(grid.Rows[i], []view.Cell{{}}, beside)
+	}
+	grid.Rows, grid.Columns = rows, slices.Concat(grid.Columns, []view.Column{{}}, grid.Columns)
+	return grid
+}
