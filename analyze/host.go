@@ -11,3 +11,15 @@ import (
 func Host(facts, unreadable map[string]string, conditions map[string]float64) report.Section {
 	return host.Show(&rundir.Host{Fingerprint: facts, Unreadable: unreadable, Before: conditions})
 }
+
+// Knob is what became of a host setting. Effective is empty if it was skipped.
+type Knob struct{ Name, Requested, Effective, Reason string }
+
+// HostSetup describes knobs that were set outside any run.
+func HostSetup(knobs []Knob) report.Section {
+	var records []rundir.Knob
+	for _, k := range knobs {
+		records = append(records, rundir.Knob{Name: k.Name, Requested: k.Requested, Effective: k.Effective, Reason: k.Reason})
+	}
+	return host.Setup(records)
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfrig/perfrig/capture/internal/probe"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/sudo"
 	"github.com/perfrig/perfrig/internal/suggest"
 )
 
@@ -100,7 +101,8 @@ func (s *Set) Close() {
 func (s *Set) each(step func(probe.Capture) error) error {
 	var failures error
 	for i, capture := range s.captures {
-		if err := step(capture); err != nil {
+		// Under sudo perfrig is the invoking user, and the kernel may let only root count.
+		if err := sudo.Observing(func() error { return step(capture) }); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("capture %s: %w", s.names[i], err))
 		}
 	}

@@ -76,6 +76,9 @@ type Write struct{ Knob, Path, From, To string }
 type Process struct {
 	CPUs, MemoryNodes []int
 	NoASLR, NoTHP     bool
+	// Grouped says that Admit does the pinning, since the CPUs may be out of
+	// reach until then.
+	Grouped bool
 }
 
 // Result is what a request came to, or would.
@@ -160,7 +163,7 @@ func (h *Host) Admit(pid int) error {
 	process := h.plan.Process
 	return sudo.AsRoot(func() error {
 		if process.Group {
-			if err := h.tree.Admit(pid); err != nil {
+			if err := h.tree.Admit(pid, process.CPUs); err != nil {
 				return fmt.Errorf("cannot move the workload to %s: %w", h.tree.Show(tree.Group), err)
 			}
 		}
@@ -213,7 +216,7 @@ func planRequest(request Request) knobs.Request {
 
 func (h *Host) result(plan *knobs.Plan, written []knobs.Target) *Result {
 	p := plan.Process
-	result := &Result{Process: Process{CPUs: p.CPUs, MemoryNodes: p.Nodes, NoASLR: p.NoASLR, NoTHP: p.NoTHP}}
+	result := &Result{Process: Process{CPUs: p.CPUs, MemoryNodes: p.Nodes, NoASLR: p.NoASLR, NoTHP: p.NoTHP, Grouped: p.Group}}
 	for _, o := range plan.Outcomes {
 		result.Knobs = append(result.Knobs, Outcome{Name: o.Name, Requested: o.Requested, Effective: o.Effective, Reason: o.Reason})
 	}

@@ -48,3 +48,11 @@ func (h *host) close() error {
 	h.record.After = capture.Conditions("/")
 	return nil
 }
+
+// HostOptions say how the host is set up.
+type HostOptions struct {
+	// Root holds the sys/ and proc/ to read and tune. The default is /.
+	Root string
+	// Guard is the arguments with which this program calls hostsetup.Guard.
+	Guard []string
+}

@@ -10,13 +10,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfrig/perfrig/analyze"
+	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/capture"
+	"github.com/perfrig/perfrig/hostsetup"
 	"github.com/perfrig/perfrig/internal/topology"
 )
 
 func hostCommand() *cobra.Command {
 	return group(&cobra.Command{Use: "host", Short: "Describe this machine, and make it quiet for measuring"},
-		hostShowCommand())
+		hostShowCommand(), hostCheckCommand(), hostSetupCommand(), hostRestoreCommand(), hostGuardCommand())
 }
 
 // hostSubcommand adds what all of them share: the output flags and --root.
@@ -24,18 +26,25 @@ func hostSubcommand(cmd *cobra.Command, run func(root string, out *output, args 
 	out := addOutputFlags(cmd)
 	root := cmd.Flags().String("root", "/", "work on the copy of /sys and /proc under `DIR`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		switch {
-		case *root == "": // an unset shell variable must not mean this host
-			return errors.New("--root is empty: name the folder that holds sys/ and proc/")
-		case !cmd.Flags().Changed("root") && runtime.GOOS != "linux":
+		if !cmd.Flags().Changed("root") && runtime.GOOS != "linux" {
 			return fmt.Errorf("%s needs Linux", cmd.CommandPath())
 		}
-		if _, err := os.Stat(filepath.Join(*root, topology.CPUDir)); err != nil {
-			return fmt.Errorf("%s has no %s: --root takes a folder that holds sys/ and proc/", *root, topology.CPUDir)
+		if err := checkRoot(*root); err != nil {
+			return err
 		}
 		return run(*root, out, args)
 	}
 	return cmd
+}
+
+func checkRoot(root string) error {
+	if root == "" { // an unset shell variable must not mean this host
+		return errors.New("--root is empty: name the folder that holds sys/ and proc/")
+	}
+	if _, err := os.Stat(filepath.Join(root, topology.CPUDir)); err != nil {
+		return fmt.Errorf("%s has no %s: --root takes a folder that holds sys/ and proc/", root, topology.CPUDir)
+	}
+	return nil
 }
 
 func hostShowCommand() *cobra.Command {
@@ -48,5 +57,32 @@ func hostShowCommand() *cobra.Command {
 	}, func(root string, out *output, _ []string) error {
 		facts, unreadable := capture.Fingerprint(root, ".")
 		return out.writeSection(analyze.Host(facts, unreadable, capture.Conditions(root)))
+	})
+}
+
+func hostCheckCommand() *cobra.Command {
+	return hostSubcommand(&cobra.Command{
+		Use:   "check",
+		Short: "Tell what makes this machine noisy, and the cure for each",
+		Args:  arguments(0, 0),
+	}, func(root string, out *output, _ []string) error {
+		host, err := hostsetup.Open(root)
+		if err != nil {
+			return err
+		}
+		defer host.Close()
+		facts, unreadable := capture.Fingerprint(root, ".")
+		conditions := capture.Conditions(root)
+		section := report.Section{Analyzer: "host", Title: analyze.Host(facts, unreadable, conditions).Title}
+		for _, noise := range host.Check(facts, conditions) {
+			level := map[bool]report.Level{false: report.Warning, true: report.Note}[noise.Minor]
+			section.Findings = append(section.Findings, report.Finding{
+				Code: noise.Code, Level: level, Message: noise.Message, Evidence: noise.Evidence, Next: noise.Cure,
+			})
+		}
+		if len(section.Findings) == 0 {
+			section.Findings = []report.Finding{{Code: "quiet", Level: report.Note, Message: "No source of noise was found."}}
+		}
+		return out.writeSection(section)
 	})
 }

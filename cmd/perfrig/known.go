@@ -3,14 +3,17 @@ package main
 import (
 	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/capture"
+	"github.com/perfrig/perfrig/hostsetup"
 	"github.com/perfrig/perfrig/recipes"
 )
 
 // known gives the recipe check the names that belong to other packages.
 func known() recipes.Known {
 	return recipes.Known{
-		Captures: capture.Names(),
-		Metrics:  analyze.MetricNames(),
+		Captures:  capture.Names(),
+		Knobs:     hostsetup.Knobs(),
+		CheckKnob: hostsetup.CheckKnob,
+		Metrics:   analyze.MetricNames(),
 		CheckCapture: func(name string, options map[string]any) error {
 			return new(capture.Set).Add(name, options)
 		},

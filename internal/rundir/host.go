@@ -22,6 +22,7 @@ type Host struct {
 	After  map[string]float64 `json:"after,omitempty"`
 	// Knobs are the host settings that the recipe asked for.
 	Knobs []Knob `json:"knobs,omitempty"`
+	Notes []Note `json:"notes,omitempty"`
 }
 
 // Knob is what became of one requested host setting.

@@ -27,9 +27,13 @@ func Sections(run *rundir.Run) []report.Section {
 		h := &run.Hosts[i]
 		section := describe(h)
 		if len(h.Knobs) > 0 {
-			section.Tables = slices.Insert(section.Tables, 0, KnobTable(h.Knobs))
+			section.Tables = slices.Insert(section.Tables, 0, knobTable(h.Knobs))
 		}
 		section.Findings = append(knobFindings(h.Knobs), conditionFindings(h, usageOf(run, h.Name))...)
+		for _, note := range h.Notes {
+			level := map[bool]report.Level{false: report.Note, true: report.Warning}[note.Warning]
+			section.Findings = append(section.Findings, report.Finding{Code: note.Code, Level: level, Message: note.Message, Next: note.Next})
+		}
 		sections = append(sections, section)
 	}
 	return sections

@@ -9,8 +9,13 @@ import (
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
-// KnobTable shows each knob as requested and as effective.
-func KnobTable(knobs []rundir.Knob) report.Table {
+// Setup describes knobs that were set outside any run.
+func Setup(knobs []rundir.Knob) report.Section {
+	return report.Section{Analyzer: Name, Tables: []report.Table{knobTable(knobs)}, Findings: knobFindings(knobs)}
+}
+
+// knobTable shows each knob as requested and as effective.
+func knobTable(knobs []rundir.Knob) report.Table {
 	table := report.Table{
 		Name: "knobs", Title: "Host settings", Whole: true,
 		Columns: []report.Column{{Name: "knob"}, {Name: "requested"}, {Name: "effective"}},
@@ -35,7 +40,11 @@ func KnobTable(knobs []rundir.Knob) report.Table {
 
 func knobFindings(knobs []rundir.Knob) []report.Finding {
 	var findings []report.Finding
+	var skipped []string
 	for _, knob := range knobs {
+		if knob.Effective == "" && !slices.Contains(skipped, knob.Name) {
+			skipped = append(skipped, knob.Name)
+		}
 		if knob.Undone != "" {
 			findings = append(findings, report.Finding{
 				Code: "knob_undone", Level: report.Warning, Table: "knobs",
@@ -44,6 +53,11 @@ func knobFindings(knobs []rundir.Knob) []report.Finding {
 				Next:     "Stop what changed it, and run again. perfrig host check names the daemons that do this.",
 			})
 		}
+	}
+	if len(skipped) > 0 {
+		findings = append(findings, report.Finding{
+			Code: "knob_skipped", Level: report.Note, Table: "knobs", Message: "Not set on this host: " + strings.Join(skipped, ", ") + ".",
+		})
 	}
 	return findings
 }

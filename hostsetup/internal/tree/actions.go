@@ -22,12 +22,19 @@ func (t *Tree) DropCaches() error {
 	return t.write(DropCachesFile, "3")
 }
 
-// Admit moves a process into perfrig's control group.
-func (t *Tree) Admit(pid int) error {
+// Admit moves a process into perfrig's control group, and pins it to the CPUs,
+// or without any to those that it had: the move itself may undo a pinning.
+func (t *Tree) Admit(pid int, cpus topology.Set) error {
 	if !t.real {
 		return nil
 	}
-	return t.write(Group+"/cgroup.procs", strconv.Itoa(pid))
+	if len(cpus) == 0 {
+		cpus, _ = topology.Allowed(t)
+	}
+	if err := t.write(Group+"/cgroup.procs", strconv.Itoa(pid)); err != nil || len(cpus) == 0 {
+		return err
+	}
+	return pin(pid, cpus)
 }
 
 // removeGroup moves out whatever is left in the group, and does not kill it:

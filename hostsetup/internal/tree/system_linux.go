@@ -22,3 +22,11 @@ func kernelFileSystem(root *os.Root, path string) bool {
 func readOnly(root *os.Root, path string) bool { return mountOf(root, path).Flags&unix.ST_RDONLY != 0 }
 
 func syncFileSystems() { unix.Sync() }
+
+func pin(pid int, cpus []int) error {
+	var set unix.CPUSet
+	for _, cpu := range cpus {
+		set.Set(cpu)
+	}
+	return unix.SchedSetaffinity(pid, &set)
+}

@@ -9,3 +9,5 @@ func kernelFileSystem(*os.Root, string) bool { return false }
 func readOnly(*os.Root, string) bool { return false }
 
 func syncFileSystems() {}
+
+func pin(int, []int) error { return nil }

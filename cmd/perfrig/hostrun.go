@@ -1,0 +1,65 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/perfrig/perfrig/hostsetup"
+	"github.com/perfrig/perfrig/internal/sudo"
+	"github.com/perfrig/perfrig/runner"
+)
+
+// addHostFlags marks a command as one that runs workloads, which under sudo
+// belong to the invoking user.
+func addHostFlags(cmd *cobra.Command) {
+	cmd.Flags().Bool("as-root", false, "under sudo, stay root instead of becoming the invoking user")
+	cmd.Flags().String("root", "/", "rehearse the host's setup on the copy of /sys and /proc under `DIR`")
+}
+
+// hostOptions tells the runner which host to set up, and how to guard it.
+func hostOptions(cmd *cobra.Command) runner.HostOptions {
+	return runner.HostOptions{Root: flagText(cmd, "root", "/"), Guard: guardArguments()}
+}
+
+// prepareHost comes before every command, and so before a recipe is read. It
+// restores what a dead perfrig left behind, and gives up root under sudo.
+func prepareHost(cmd *cobra.Command, _ []string) error {
+	root := flagText(cmd, "root", "/")
+	if cmd.Flags().Changed("root") {
+		if err := checkRoot(root); err != nil {
+			return err
+		}
+	}
+	recoverHost(root, flagText(cmd, "dry-run", "false") == "true")
+	if flagText(cmd, "as-root", "true") == "true" {
+		return nil
+	}
+	user, err := sudo.Drop()
+	if user != "" && flagText(cmd, "quiet", "false") == "false" {
+		say("running as %s, who invoked sudo (--as-root stays root)", user)
+	}
+	return err
+}
+
+// recoverHost speaks even with --quiet, and never stops the command: one that
+// needs the host meets the same fault again.
+func recoverHost(root string, dryRun bool) {
+	host, err := hostsetup.Open(root)
+	if err != nil {
+		return
+	}
+	defer host.Close()
+	switch notice, err := host.Recover(dryRun); {
+	case err != nil:
+		say("perfrig: warning: %v", err)
+	case notice != "":
+		say("perfrig: %s", notice)
+	}
+}
+
+// flagText is the value of a flag that the command may not have.
+func flagText(cmd *cobra.Command, name, otherwise string) string {
+	if flag := cmd.Flags().Lookup(name); flag != nil {
+		return flag.Value.String()
+	}
+	return otherwise
+}

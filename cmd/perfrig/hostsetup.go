@@ -1,0 +1,136 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfrig/perfrig/analyze"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/hostsetup"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// guardArguments start hostGuardCommand.
+func guardArguments() []string { return []string{"host", "guard", "--"} }
+
+func hostGuardCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "guard ROOT", Hidden: true, Args: arguments(1, 1),
+		PersistentPreRunE: func(*cobra.Command, []string) error { return nil }, // its owner holds the host
+		RunE:              func(_ *cobra.Command, args []string) error { return hostsetup.Guard(args[0]) },
+	}
+}
+
+func hostSetupCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "setup [stable] [KNOB=VALUE…]",
+		Short: "Tune this machine until host restore",
+		Long: `Tune this machine until perfrig host restore, or the next boot. With no knob, the
+preset stable is applied. The value keep exempts a knob from the preset.
+
+` + hostsetup.Help(),
+		Example: `  sudo perfrig host setup
+  sudo perfrig host setup frequency=fixed smt=off
+  perfrig host setup stable smt=keep --dry-run`,
+	}
+	dryRun := cmd.Flags().Bool("dry-run", false, "print each write; change nothing")
+	return hostSubcommand(cmd, func(root string, out *output, args []string) error {
+		request, err := knobArguments(args)
+		if err != nil {
+			return err
+		}
+		host, err := hostsetup.Open(root, guardArguments()...)
+		if err != nil {
+			return err
+		}
+		carryOut := host.Apply
+		if *dryRun {
+			carryOut = host.Plan
+		}
+		result, err := carryOut(request)
+		if err == nil {
+			if err = cmd.Context().Err(); err == nil { // after Ctrl-C nothing stays
+				err = host.Keep()
+			}
+		}
+		if err := errors.Join(err, host.Close()); err != nil {
+			return err
+		}
+		return out.writeSection(setupSection(result, *dryRun))
+	})
+}
+
+func knobArguments(args []string) (hostsetup.Request, error) {
+	if len(args) == 0 {
+		args = []string{"stable"}
+	}
+	var request hostsetup.Request
+	for _, arg := range args {
+		name, value, found := strings.Cut(arg, "=")
+		if arg == "stable" {
+			name, value = "preset", arg
+		} else if !found {
+			return request, fmt.Errorf("host setup takes KNOB=VALUE or stable, not %q", arg)
+		}
+		request.Settings = append(request.Settings, hostsetup.Setting{Name: name, Value: value})
+	}
+	return request, nil
+}
+
+func setupSection(result *hostsetup.Result, dryRun bool) report.Section {
+	var knobs []analyze.Knob
+	for _, k := range result.Knobs {
+		knobs = append(knobs, analyze.Knob{Name: k.Name, Requested: k.Requested, Effective: k.Effective, Reason: k.Reason})
+	}
+	section := analyze.HostSetup(knobs)
+	section.Tables = append(section.Tables, writesTable(result.Writes, dryRun))
+	switch writes := units.Plural(len(result.Writes), "setting"); {
+	case len(result.Writes) == 0:
+		section.Title = "Nothing to write"
+	case dryRun:
+		section.Title = "Would write " + writes
+	default:
+		section.Title = "Wrote " + writes + "; perfrig host restore puts back what was there"
+	}
+	return section
+}
+
+func writesTable(writes []hostsetup.Write, dryRun bool) report.Table {
+	table := report.Table{
+		Name: "writes", Title: "Writes", Whole: true, Detail: !dryRun || len(writes) == 0,
+		Columns: []report.Column{{Name: "knob", Detail: true}, {Name: "path"}, {Name: "from"}, {Name: "to"}},
+	}
+	for _, write := range writes {
+		table.Rows = append(table.Rows, report.Row{"knob": write.Knob, "path": write.Path, "from": write.From, "to": write.To})
+	}
+	return table
+}
+
+func hostRestoreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "restore",
+		Short: "Put back every setting that perfrig changed",
+		Args:  arguments(0, 0),
+		// What a dead perfrig left is this command's own work, and belongs in its report.
+		PersistentPreRunE: func(*cobra.Command, []string) error { return nil },
+	}
+	dryRun := cmd.Flags().Bool("dry-run", false, "print each write; change nothing")
+	return hostSubcommand(cmd, func(root string, out *output, _ []string) error {
+		host, err := hostsetup.Open(root, guardArguments()...)
+		if err != nil {
+			return err
+		}
+		writes, err := host.Restore(*dryRun)
+		if err := errors.Join(err, host.Close()); err != nil {
+			return err
+		}
+		title := map[bool]string{false: "Restored ", true: "Would restore "}[*dryRun] + units.Plural(len(writes), "setting")
+		if len(writes) == 0 {
+			title = "Nothing to restore"
+		}
+		return out.writeSection(report.Section{Analyzer: "host", Title: title, Tables: []report.Table{writesTable(writes, *dryRun)}})
+	})
+}
