@@ -15,7 +15,7 @@ import (
 // Markdown writes a report for a pull request or a bug report. A brief one
 // shortens long names and has no Detail columns, to stay at a few kilobytes.
 func Markdown(w io.Writer, r *report.Report, brief bool) error {
-	const longComment = 170 // lines
+	const longComment = 144 // lines
 	doc := view.Compose(r, brief)
 	_, err := io.WriteString(w, doc.Draw(longComment, func() string { return markdownDocument(doc, r.Run, brief) }))
 	return err

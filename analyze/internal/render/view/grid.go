@@ -74,10 +74,8 @@ func GridOf(table *report.Table) Grid {
 		Name: table.Name, Title: Heading(table.Title, table.Name), Omitted: table.Omitted, Claim: 1,
 		Rows: make([][]Cell, len(table.Rows)),
 	}
-	if HasVerdicts(table) {
+	if HasVerdicts(table) || table.Whole {
 		grid.Claim = 3
-	} else if table.Whole {
-		grid.Claim = 2
 	}
 	for _, column := range table.Columns {
 		if silent(table, column) {

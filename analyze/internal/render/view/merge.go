@@ -12,7 +12,7 @@ import (
 // ones become one table, with columns that say whose each row is; of long
 // ones, the first stands for all.
 func merged(tables []*report.Table, owners []Identity) []Grid {
-	const shortTable, roomForAll = 2, 24
+	const shortTable, roomForAll = 2, 30
 	rows, longest := 0, 0
 	for _, table := range tables {
 		rows, longest = rows+len(table.Rows), max(longest, len(table.Rows))
@@ -25,7 +25,7 @@ func merged(tables []*report.Table, owners []Identity) []Grid {
 			grids = append(grids, GridOf(table))
 		}
 		return grids
-	case len(tables) > 1 && (longest <= shortTable || HasVerdicts(tables[0]) || rows <= roomForAll && !tables[0].Whole):
+	case len(tables) > 1 && (longest <= shortTable || HasVerdicts(tables[0]) || rows <= roomForAll):
 		return []Grid{joined(tables, owners, fields)}
 	}
 	grid := GridOf(tables[0])
@@ -39,7 +39,7 @@ func merged(tables []*report.Table, owners []Identity) []Grid {
 }
 
 func joined(tables []*report.Table, owners []Identity, fields []string) Grid {
-	all := report.Table{Name: tables[0].Name, Title: tables[0].Title}
+	all := report.Table{Name: tables[0].Name, Title: tables[0].Title, Whole: tables[0].Whole}
 	for _, name := range fields {
 		if !hasColumn(tables[0], name) {
 			all.Columns = append(all.Columns, report.Column{Name: name})
@@ -61,7 +61,7 @@ func joined(tables []*report.Table, owners []Identity, fields []string) Grid {
 			all.Rows = append(all.Rows, owned)
 		}
 	}
-	if !HasVerdicts(&all) {
+	if !HasVerdicts(&all) && !all.Whole {
 		all.Rows = byRank(all.Rows, tables)
 	}
 	return GridOf(&all)
