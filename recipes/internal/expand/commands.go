@@ -72,6 +72,9 @@ func withStandIns(filled template.Filled) template.Filled {
 
 func (s *scope) script(key string, n *document.Node, filled template.Filled, args []template.Word) resolved.Command {
 	command, err := shell.Command(filled, args)
+	if key == "wrap" { // the command follows it, so no shell can stand between them
+		command, err = shell.Words(filled)
+	}
 	if err != nil {
 		s.problems.Addf(n.At, "%s: %v", key, err)
 	}

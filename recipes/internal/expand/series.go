@@ -33,6 +33,13 @@ func duration(n *document.Node) time.Duration {
 	return length
 }
 
+func durationOr(n *document.Node, fallback time.Duration) time.Duration {
+	if n == nil {
+		return fallback
+	}
+	return duration(n)
+}
+
 func percent(n *document.Node) float64 {
 	share, _ := units.ParsePercent(n.Or("0%"))
 	return share
@@ -80,6 +87,7 @@ func (s *scope) series() resolved.Series {
 	series.Stop = stop(s.get("stop"))
 	series.PTY = s.get("pty").True()
 	series.IgnoreFailure = s.get("ignore_failure").True()
+	s.launch(&series)
 
 	series.Host = s.knobs()
 	series.Captures = s.captures()
@@ -152,14 +160,10 @@ func stop(n *document.Node) *resolved.Stop {
 	if n.Get("output") == nil && n.Get("file") == nil && n.Get("elapsed") == nil {
 		return nil
 	}
-	stop := &resolved.Stop{
+	return &resolved.Stop{
 		Output: n.Get("output").Or(""), File: resolved.Text(n.Get("file").Or("")), Elapsed: duration(n.Get("elapsed")),
-		Signal: grammar.SignalName(n.Get("signal").Or(defaultSignal)), Grace: defaultGrace,
+		Signal: grammar.SignalName(n.Get("signal").Or(defaultSignal)), Grace: durationOr(n.Get("grace"), defaultGrace),
 	}
-	if grace := n.Get("grace"); grace != nil {
-		stop.Grace = duration(grace)
-	}
-	return stop
 }
 
 func (s *scope) captures() []resolved.Capture {

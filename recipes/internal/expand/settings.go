@@ -82,7 +82,7 @@ func syntaxOf(key, name string) (quote func(string) string, isGlob bool) {
 	switch key + "." + name {
 	case "collect.collect", "require.require", "require.file", "stop.file":
 		return fresh.Escape, true
-	case "require.output", "stop.output":
+	case "require.output", "stop.output", "companion.ready":
 		return regexp.QuoteMeta, false
 	case "metrics.unit", "metrics.better", "metrics.reduce":
 		return nil, false

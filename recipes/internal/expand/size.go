@@ -46,7 +46,7 @@ func (p *planner) checkSize(workloads []workload) {
 func (p *planner) checkExecutions() {
 	total := int64(0)
 	for _, series := range p.series {
-		total += int64(max(series.Runs, 1)) + int64(series.Warmup)
+		total += (int64(max(series.Runs, 1)) + int64(series.Warmup)) * int64(max(series.Copies, 1))
 	}
 	if total <= maxExecutions {
 		return
@@ -55,7 +55,7 @@ func (p *planner) checkExecutions() {
 	if runs := p.with(stack{{p.Root, grammar.Top}}).last("runs"); runs != nil {
 		at = runs.At
 	}
-	p.problems.Addf(at, "the plan has %d executions, past the limit of %d; lower runs or warmup, or shrink the matrix", total, maxExecutions)
+	p.problems.Addf(at, "the plan has %d executions, past the limit of %d; lower runs, warmup or copies, or shrink the matrix", total, maxExecutions)
 }
 
 // overhead is counted for each piece of text, since even empty ones add up.

@@ -26,6 +26,8 @@ func (l Level) String() string {
 	return map[Level]string{Top: "recipe", Workload: "workload", Variant: "variant", Pass: "pass", CommandLine: "command line"}[l]
 }
 
+const maxCopies = 1024
+
 // key is a key of a layer.
 type key struct {
 	name   string
@@ -54,6 +56,10 @@ func keys() []key {
 		{"env", anyLevel, mapOf(variableName(), nullable(text())), "Variables for the command and its hooks. Null unsets."},
 		{"record_env", anyLevel, oneOrList(variablePattern()), "Inherited variables to record, and to set again in a repeat."},
 		{"input", anyLevel, text(), "A file for standard input, from dir."},
+		{"wrap", anyLevel, command(), "A tool to put in front of the command, as a list or plain words."},
+		{"companion", anyLevel, companion(), "A process that runs beside each execution, and is not measured."},
+		{"copies", anyLevel, countUpTo(maxCopies), "Copies of the command that start together in each round."},
+		{"placement", anyLevel, choice(resolved.OnCores, resolved.OnSiblings, resolved.Anywhere), "The CPUs to which copies are pinned. The default is cores."},
 
 		{"build", anyLevel, command(), "An untimed hook that runs once."},
 		{"build_mode", anyLevel, text(), "A label such as release. Only equal ones compare."},
@@ -107,6 +113,16 @@ func stop() shape {
 		field{"signal", signal(), "Sent to the main process. The default is INT."},
 		field{"grace", duration(), "The time until the process tree is killed. The default is 10s."},
 	).needs("output", "file", "elapsed")
+}
+
+func companion() shape {
+	return either(command(), record(
+		field{"command", command(), "What to run."},
+		field{"ready", expression(), "The workload waits for a line of its output that matches."},
+		field{"wait", duration(), "Its time to end by itself after the workload. The default is 1s."},
+		field{"signal", signal(), "Sent to it then. The default is TERM."},
+		field{"grace", duration(), "The time until it is killed. The default is 10s."},
+	).needs("command"))
 }
 
 func requirement() shape {

@@ -66,6 +66,15 @@ func count(least int) shape {
 	return scalar("a whole number", orParam(object{"type": "integer", "minimum": least}), func(s string) error { return atLeast(least, s) })
 }
 
+func countUpTo(most int) shape {
+	return scalar("a whole number", orParam(object{"type": "integer", "minimum": 1, "maximum": most}), func(s string) error {
+		if number, _ := strconv.ParseFloat(s, 64); number > float64(most) {
+			return fmt.Errorf("%s is past the limit of %d", s, most)
+		}
+		return atLeast(1, s)
+	})
+}
+
 func runs() shape {
 	schema := orParam(object{"type": "integer", "minimum": 1}, object{"const": Auto})
 	return scalar("a whole number or auto", schema, func(s string) error {

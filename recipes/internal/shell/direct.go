@@ -1,11 +1,13 @@
 package shell
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/recipes/internal/template"
 )
 
@@ -17,8 +19,26 @@ const builtins = ". : [ [[ alias bg break builtin cd chdir command continue decl
 
 func isBuiltin(name string) bool { return slices.Contains(strings.Fields(builtins), name) }
 
+// Words returns source as a vector, and refuses it if only a shell could run it.
+func Words(source template.Filled) (resolved.Command, error) {
+	s, err := parse(source)
+	if err != nil {
+		return nil, err
+	}
+	words, plain := s.words()
+	if !plain {
+		return nil, errors.New("it takes plain words, with no pipe, redirection, assignment, glob or $; write it as a list, and variables under env")
+	}
+	return Vector(words), nil
+}
+
 // direct returns the script's words if a shell would do nothing but execute them.
 func (s *script) direct() ([]template.Word, bool) {
+	words, plain := s.words()
+	return words, plain && (len(words) == 0 || !isBuiltin(words[0].String()))
+}
+
+func (s *script) words() (words []template.Word, plain bool) {
 	if len(s.file.Stmts) != 1 {
 		return nil, len(s.file.Stmts) == 0
 	}
@@ -27,8 +47,7 @@ func (s *script) direct() ([]template.Word, bool) {
 	if !isCall || statement.Negated || statement.Background || len(statement.Redirs) > 0 || len(call.Assigns) > 0 {
 		return nil, false
 	}
-	words, plain := s.plainWords(call.Args)
-	return words, plain && (len(words) == 0 || !isBuiltin(words[0].String()))
+	return s.plainWords(call.Args)
 }
 
 // plainWords returns the words up to the first that a shell would expand.
