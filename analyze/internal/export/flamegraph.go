@@ -79,6 +79,8 @@ func label(name string, width float64) string {
 		return name
 	case room < 3:
 		return ""
+	case strings.Contains(name, "/") && !strings.ContainsAny(name, "<( "): // a path is known by its end
+		return "…" + string(letters[len(letters)-room+1:])
 	}
 	return string(letters[:room-1]) + "…"
 }

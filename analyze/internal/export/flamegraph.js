@@ -16,6 +16,13 @@
   const left = Number(root.rect.getAttribute("x"));
   const fullWidth = Number(root.rect.getAttribute("width"));
 
+  /** As label in flamegraph.go. @param {string} name @param {number} room */
+  const label = (name, room) => {
+    if (name.length <= room) return name;
+    if (room < 3) return "";
+    return name.includes("/") && !/[<( ]/.test(name) ? `…${name.slice(1 - room)}` : `${name.slice(0, room - 1)}…`;
+  };
+
   /** @param {typeof root} target */
   const zoom = (target) => {
     const scale = fullWidth / Math.max(target.total, 1);
@@ -31,7 +38,7 @@
       frame.rect.setAttribute("x", String(x));
       frame.rect.setAttribute("width", String(width));
       frame.text.setAttribute("x", String(x + 3));
-      frame.text.textContent = frame.name.length <= room ? frame.name : room < 3 ? "" : frame.name.slice(0, room - 1) + "…";
+      frame.text.textContent = label(frame.name, room);
     }
   };
 

@@ -167,7 +167,7 @@ func TestInBrowser(t *testing.T) {
 
 func checkTables(b tab) {
 	const firstRow = `$("#s2t0 tbody td").textContent`
-	b.expect(`$$("#s2t0 tbody tr").length`, 15)
+	b.expect(`$$("#s2t0 tbody tr").length`, 12)
 	b.click("#s2t0 td button")
 	b.expect(`$("#s2t0 td span").textContent`, reporttest.LongName)
 	b.expect(`(navigator.clipboard.writeText = async text => { window.copied = text }, true)`, true)

@@ -12,6 +12,16 @@
 
 const boxHeight = 19;
 
+/** In little room a path is known by its end, and any other name by its start. @param {string} name @param {number} room */
+function boxLabel(name, room) {
+  if (name.length <= room) return name;
+  if (/^[^<( ]*[/\\]/.test(name)) {
+    const file = name.slice(name.search(/[^/\\]*$/));
+    return file.length < room ? `…${name.slice(1 - room)}` : boxLabel(file, room);
+  }
+  return room < 16 ? `${name.slice(0, room - 1)}…` : shorten(name, room);
+}
+
 class BoxCanvas {
   /** @param {BoxChart} chart */
   constructor(chart) {
@@ -119,7 +129,7 @@ class BoxCanvas {
       pen.fillRect(x, y, Math.max(width > 3 ? width - 1 : width, matches ? 1.5 : 0.5), boxHeight - 1);
       if (width > 28) {
         pen.fillStyle = "#14171a";
-        pen.fillText(shorten(box.name, Math.floor((width - 8) / 7.3)), x + 4, y + 13, width - 8);
+        pen.fillText(boxLabel(box.name, Math.floor((width - 8) / 7.3)), x + 4, y + 13, width - 8);
       }
       if (box === this.selected) {
         pen.strokeStyle = ink;

@@ -1,6 +1,6 @@
 // Sorting, filtering, folding and copying for the tables that the page already holds.
 
-const rowsAtFirst = 15;
+const rowsAtFirst = 12;
 const lettersAtFirst = 110;
 
 /** @param {HTMLTableElement} table */
@@ -32,7 +32,8 @@ function enhanceTable(table) {
       rows = order ? sortedRows(original, column, order === "ascending" ? 1 : -1) : original;
       show();
     };
-    head.replaceChildren(button(head.textContent?.trimEnd() ?? "", sort));
+    const words = (head.textContent ?? "").split(/(?<=_)/).flatMap((word) => [word, html("wbr")]);
+    head.replaceChildren(filled(button("", sort), {}, words));
   });
   const names = heads.map((head) => head.textContent ?? "");
   for (const { element, texts } of original) texts.forEach((text, column) => fold(element.cells[column], text));
@@ -68,7 +69,7 @@ function sortedRows(rows, column, direction) {
 
 /** Shows a long name shortened, and whole on request. @param {HTMLTableCellElement} cell @param {string} text */
 function fold(cell, text) {
-  if (text.length > 30) cell.classList.add("long");
+  if (text.length > 48) cell.classList.add("long");
   if (text.length <= lettersAtFirst) return;
   const shown = html("span", {}, shorten(text, lettersAtFirst - 10));
   const toggle = button("More", () => {
@@ -78,5 +79,5 @@ function fold(cell, text) {
     shown.textContent = open ? text : shorten(text, lettersAtFirst - 10);
   });
   toggle.ariaExpanded = "false";
-  cell.replaceChildren(shown, toggle, copyButton(() => text));
+  cell.replaceChildren(shown, html("span", { class: "actions" }, toggle, copyButton(() => text)));
 }
