@@ -1,7 +1,20 @@
-// Package simpler is one family of analyzers.
+// Package simpler explains runs of simpler, the task runtime for Ascend NPUs.
+//
+// There is a package for each file format and for each model. The models give
+// the figures of simpler's own tools, so that either can check the other. They
+// depart from those only where the tools mix runs that do not belong together,
+// or print a zero for what was not recorded.
 package simpler
 
-import "github.com/perfrig/perfrig/analyze/internal/analyzer"
+import (
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/simpler/dump"
+	"github.com/perfrig/perfrig/analyze/internal/simpler/logs"
+	"github.com/perfrig/perfrig/analyze/internal/simpler/scope"
+	"github.com/perfrig/perfrig/analyze/internal/simpler/tasks"
+)
 
-// Analyzers lists the package's analyzers.
-func Analyzers() []analyzer.Analyzer { return nil }
+// Analyzers lists the package's analyzers, from the whole run down to single values.
+func Analyzers() []analyzer.Analyzer {
+	return []analyzer.Analyzer{logs.Analyzer{}, tasks.Analyzer{}, scope.Analyzer{}, dump.Analyzer{}}
+}

@@ -1,0 +1,110 @@
+package dump
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+var (
+	entriesMetric   = analyzer.Metric{Name: "dumped_args", Unit: report.Count, Steady: true, Meaning: "The entries of simpler's args dump that the filters keep."}
+	tensorsMetric   = analyzer.Metric{Name: "dumped_tensors", Unit: report.Count, Steady: true, Meaning: "The tensors among dumped_args."}
+	bytesMetric     = analyzer.Metric{Name: "dumped_bytes", Unit: report.Bytes, Steady: true, Meaning: "The payload bytes of dumped_args."}
+	nonFiniteMetric = analyzer.Metric{
+		Name: "non_finite_tensors", Unit: report.Count, Better: report.Lower, Steady: true, Primary: true, Meaning: "The dumped tensors that hold a NaN or an Inf.",
+	}
+)
+
+func (d *dump) section(top int) report.Section {
+	var tensors, readable int
+	var size int64
+	var nonFinite []*arg
+	states := map[string]int{}
+	for _, a := range d.chosen {
+		if a.isScalar() {
+			continue
+		}
+		tensors, size = tensors+1, size+a.Size
+		if a.stored() > 0 {
+			readable++
+		}
+		if state := a.state(); state != "" {
+			states[state]++
+		}
+		if s := d.statistics[a]; s.nans+s.infinities > 0 {
+			nonFinite = append(nonFinite, a)
+		}
+	}
+	section := report.Section{
+		Metrics:  []report.Metric{entriesMetric.Of(float64(len(d.chosen))), tensorsMetric.Of(float64(tensors)), bytesMetric.Of(float64(size))},
+		Findings: d.losses(states),
+	}
+	if readable > 0 {
+		section.Metrics = append(section.Metrics, nonFiniteMetric.Of(float64(len(nonFinite))))
+	}
+	if len(nonFinite) > 0 {
+		first := nonFinite[0]
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "non_finite_values", Level: report.Advice, Table: "args",
+			Message:  fmt.Sprintf("There is NaN or Inf in %s; the first is %s.", units.Plural(len(nonFinite), "tensor"), first),
+			Evidence: fmt.Sprintf("%d NaN and %d Inf in %s", d.statistics[first].nans, d.statistics[first].infinities, units.Plural(first.stored(), "element")),
+			Next:     fmt.Sprintf("See its values with perfrig export --to text --index %d.", first.position),
+		})
+	}
+	if len(d.chosen) > 0 {
+		section.Tables = []report.Table{d.table(top, len(states) > 0)}
+	}
+	return section
+}
+
+func (d *dump) losses(states map[string]int) []report.Finding {
+	var findings []report.Finding
+	add := func(code string, level report.Level, message string) {
+		findings = append(findings, report.Finding{Code: code, Level: level, Message: message})
+	}
+	if len(d.chosen) == 0 && len(d.Args) > 0 {
+		add("no_matching_args", report.Note, fmt.Sprintf("The filters keep none of the dump's %s.", units.Plural(len(d.Args), "argument")))
+	}
+	if dropped := d.DroppedRecords + d.DroppedOverwrite; dropped > 0 {
+		add("args_dropped", report.Warning, fmt.Sprintf("simpler lost %s while dumping.", units.Plural(dropped, "record")))
+	}
+	if count := states["no payload"]; count > 0 {
+		add("no_payload", report.Note, fmt.Sprintf("Only metadata was recorded for %s; --dump-args 2 records every payload.", units.Plural(count, "tensor")))
+	}
+	if count := states["lost"]; count > 0 {
+		add("payloads_lost", report.Warning, fmt.Sprintf("%s is missing or cut off, so there are no values for %s.", d.payloadName(), units.Plural(count, "tensor")))
+	}
+	var partial []string
+	for _, state := range slices.Sorted(maps.Keys(states)) {
+		if state != "no payload" && state != "lost" {
+			partial = append(partial, fmt.Sprintf("%d %s", states[state], state))
+		}
+	}
+	if len(partial) > 0 {
+		add("partial_payloads", report.Warning, "Statistics cover only what could be read of some tensors: "+strings.Join(partial, ", ")+".")
+	}
+	return findings
+}
+
+func (d *dump) table(top int, anyPartial bool) report.Table {
+	shown := min(len(d.chosen), cmp.Or(top, len(d.chosen)))
+	table := report.Table{
+		Name: "args", Title: "Arguments", Key: []string{"task", "stage", "arg"}, Omitted: len(d.chosen) - shown,
+		Columns: []report.Column{
+			{Name: "index"}, {Name: "task"}, {Name: "stage"}, {Name: "arg"}, {Name: "dtype"}, {Name: "shape"}, {Name: "min"}, {Name: "max"}, {Name: "mean"},
+			{Name: "zeros", Unit: report.Count}, {Name: "nan", Unit: report.Count}, {Name: "inf", Unit: report.Count}, {Name: "value"},
+			{Name: "payload", Detail: !anyPartial}, {Name: "elements", Unit: report.Count, Detail: true},
+			{Name: "role", Detail: true}, {Name: "kind", Detail: true}, {Name: "checksum", Detail: true}, {Name: "name", Detail: true},
+		},
+	}
+	for _, a := range d.chosen[:shown] {
+		table.Rows = append(table.Rows, a.row(d.statistics[a]))
+	}
+	return table
+}

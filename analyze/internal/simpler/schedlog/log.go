@@ -1,0 +1,171 @@
+// Package schedlog reads what simpler's AICPU threads log about themselves.
+//
+// The threads interleave and no line names its round, so state is kept for
+// each thread, and its k-th summary is round k. Percentages are worked out
+// again rather than read: those of sub-phases can pass 100.
+package schedlog
+
+import (
+	"bytes"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// phase is a timed part of a thread's work. Times here are in nanoseconds.
+type phase struct {
+	name  string // a sub-phase is "parent.name"
+	time  float64
+	wait  float64 // of time, spent waiting for a lock or for room
+	isSub bool
+}
+
+// block is what one thread logged about one round.
+type block struct {
+	thread, round int
+	total, wall   float64 // the phases summed, and the loop's wall time; zero if not logged
+	loops, tasks  int64
+	phases        []phase
+	timedOut      bool
+}
+
+// Log holds the blocks of one case on one chip.
+type Log struct {
+	schedulers, orchestrators []block
+	// Lines is how many lines were understood.
+	Lines int
+
+	open   map[int]*block
+	rounds map[roundKey]int
+}
+
+type roundKey struct {
+	thread       int
+	orchestrator bool
+}
+
+type patterns struct{ thread, wall, breakdown, phase, wait, summary, orchestrator, orchWall *regexp.Regexp }
+
+var grammar = sync.OnceValue(func() patterns {
+	const us = `(\d{1,15}(?:\.\d+)?)us`
+	return patterns{
+		thread:       regexp.MustCompile(`^Thread (\d{1,6}):`),
+		wall:         regexp.MustCompile(`^ sched_start=\d+ sched_end(\(timeout\))?=\d+ sched_cost=` + us),
+		breakdown:    regexp.MustCompile(`^ === Scheduler Phase Breakdown: total=` + us),
+		phase:        regexp.MustCompile(`^( {2,})([\w+/]+) *: *` + us + `(.*)`),
+		wait:         regexp.MustCompile(`\bwait=` + us),
+		summary:      regexp.MustCompile(`^ Scheduler summary: total_time=` + us + `, loops=(\d{1,18}), tasks_scheduled=(\d{1,18})`),
+		orchestrator: regexp.MustCompile(`^ === Orchestrator Profiling: (\d{1,18}) tasks, total=` + us),
+		orchWall:     regexp.MustCompile(`^ orch_start=\d+ orch_end=\d+ orch_cost=` + us),
+	}
+})
+
+const threadWord = "Thread "
+
+// MayHold is a quick test that lets most other lines go by.
+func MayHold(line []byte) bool {
+	return bytes.Contains(line, []byte(threadWord)) && bytes.Contains(line, []byte("us"))
+}
+
+// Line takes in a line with any prefix. Two threads may have written on it.
+func (l *Log) Line(line []byte) {
+	for {
+		at := bytes.Index(line, []byte(threadWord))
+		if at < 0 {
+			return
+		}
+		line = line[at:]
+		end := len(line)
+		if next := bytes.Index(line[1:], []byte(threadWord)); next >= 0 {
+			end = next + 1
+		}
+		if head := grammar().thread.FindSubmatch(line[:end]); head != nil {
+			thread, _ := strconv.Atoi(string(head[1])) // at most six digits
+			if l.message(thread, string(line[len(head[0]):end])) {
+				l.Lines++
+			}
+		}
+		line = line[end:]
+	}
+}
+
+func (l *Log) message(thread int, text string) bool {
+	if l.open == nil {
+		l.open, l.rounds = map[int]*block{}, map[roundKey]int{}
+	}
+	g := grammar()
+	if m := g.phase.FindStringSubmatch(text); m != nil {
+		return l.addPhase(thread, m[2], len(m[1]) > 3, nanoseconds(m[3]), m[4])
+	}
+	if m := g.wall.FindStringSubmatch(text); m != nil {
+		l.open[thread] = &block{wall: nanoseconds(m[2]), timedOut: m[1] != ""}
+	} else if g.breakdown.MatchString(text) {
+		l.openBlock(thread).phases = []phase{}
+	} else if m := g.summary.FindStringSubmatch(text); m != nil {
+		b := l.openBlock(thread)
+		b.total, b.loops, b.tasks = nanoseconds(m[1]), integer(m[2]), integer(m[3])
+		l.schedulers = append(l.schedulers, l.closeBlock(thread, false))
+	} else if m := g.orchestrator.FindStringSubmatch(text); m != nil {
+		l.open[thread] = &block{tasks: integer(m[1]), total: nanoseconds(m[2]), phases: []phase{}}
+	} else if m := g.orchWall.FindStringSubmatch(text); m != nil {
+		l.openBlock(thread).wall = nanoseconds(m[1])
+		l.orchestrators = append(l.orchestrators, l.closeBlock(thread, true))
+	} else {
+		return false
+	}
+	return true
+}
+
+func (l *Log) addPhase(thread int, name string, isSub bool, time float64, extra string) bool {
+	b := l.open[thread]
+	if b == nil || b.phases == nil {
+		return false // some other indented line
+	}
+	p := phase{name: name, time: time, isSub: isSub}
+	if isSub && len(b.phases) > 0 {
+		parent, _, _ := strings.Cut(b.phases[len(b.phases)-1].name, ".")
+		p.name = parent + "." + name
+	}
+	if m := grammar().wait.FindStringSubmatch(extra); m != nil {
+		p.wait = nanoseconds(m[1])
+	}
+	b.phases = append(b.phases, p)
+	return true
+}
+
+func (l *Log) openBlock(thread int) *block {
+	if l.open[thread] == nil {
+		l.open[thread] = &block{}
+	}
+	return l.open[thread]
+}
+
+func (l *Log) closeBlock(thread int, orchestrator bool) block {
+	b, key := *l.open[thread], roundKey{thread, orchestrator}
+	b.thread, b.round = thread, l.rounds[key]
+	l.rounds[key]++
+	delete(l.open, thread)
+	return b
+}
+
+// HasPhases reports whether the lines come from a build with scheduler profiling.
+func (l *Log) HasPhases() bool {
+	for _, b := range l.schedulers {
+		if len(b.phases) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func nanoseconds(microseconds string) float64 {
+	value, _ := strconv.ParseFloat(microseconds, 64) // the pattern has checked it
+	return math.Round(value * 1000)
+}
+
+func integer(digits string) int64 {
+	value, _ := strconv.ParseInt(digits, 10, 64) // the pattern has checked it
+	return value
+}

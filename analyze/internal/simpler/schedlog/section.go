@@ -1,0 +1,253 @@
+package schedlog
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// Name is the "analyzer" of the sections.
+const Name = "scheduler_log"
+
+// Rebuild says how to get the phases.
+const Rebuild = "perfrig run simpler-sched rebuilds with SIMPLER_SCHED_PROFILING, which is a compile-time switch"
+
+var (
+	loopsMetric = analyzer.Metric{
+		Name: "scheduler_loops", Unit: report.Count, Detail: true,
+		Meaning: "Turns of simpler's scheduler loop, idle ones included, over all threads and rounds.",
+	}
+	tasksMetric = analyzer.Metric{
+		Name: "tasks_scheduled", Unit: report.Count, Steady: true, Detail: true,
+		Meaning: "Executions on a core that simpler's schedulers retired, over all threads and rounds. MIX and SPMD tasks count several times.",
+	}
+	costMetric = analyzer.Metric{
+		Name: "scheduler_time_per_task", Unit: report.Nanoseconds, Better: report.Lower,
+		Meaning: "The work of simpler's scheduler threads for each execution on a core.", Formula: "all phases but idle / tasks_scheduled",
+	}
+	submitMetric = analyzer.Metric{
+		Name: "orchestrator_time_per_task", Unit: report.Nanoseconds, Better: report.Lower,
+		Meaning: "The time that simpler's orchestrator takes to submit a task, waiting included.", Formula: "total / tasks of the Orchestrator Profiling lines",
+	}
+)
+
+// Metrics defines the section's figures.
+func Metrics() []analyzer.Metric {
+	return []analyzer.Metric{loopsMetric, tasksMetric, costMetric, submitMetric}
+}
+
+// Section sums up the log. It reports false if no thread ended a round.
+func (l *Log) Section() (report.Section, bool) {
+	if len(l.schedulers)+len(l.orchestrators) == 0 {
+		return report.Section{}, false
+	}
+	section := report.Section{Analyzer: Name, Title: "simpler scheduler log"}
+	if len(l.schedulers) > 0 {
+		l.describeSchedulers(&section)
+	}
+	if !l.HasPhases() {
+		section.Unavailable = append(section.Unavailable, report.Unavailable{
+			Name: costMetric.Name, State: report.Absent, Reason: "the log has no scheduler phases", Remedy: Rebuild,
+		})
+	}
+	l.describeOrchestrator(&section)
+	if len(l.open) > 0 && l.HasPhases() {
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "scheduler_log_cut", Level: report.Warning,
+			Message: fmt.Sprintf("The log ends before the summary of %s; that round is left out there.", units.Plural(len(l.open), "thread")),
+		})
+	}
+	return section, true
+}
+
+// sum adds blocks up, with their phases in order of first sight. Averages are left out.
+func sum(blocks []block) block {
+	var total block
+	index := map[string]int{}
+	for _, b := range blocks {
+		total.total, total.wall = total.total+b.total, total.wall+b.wall
+		total.loops, total.tasks = total.loops+b.loops, total.tasks+b.tasks
+		total.timedOut = total.timedOut || b.timedOut
+		for _, p := range b.phases {
+			if strings.HasPrefix(p.name, "avg/") {
+				continue
+			}
+			at, known := index[p.name]
+			if !known {
+				at, index[p.name] = len(total.phases), len(total.phases)
+				total.phases = append(total.phases, phase{name: p.name, isSub: p.isSub})
+			}
+			total.phases[at].time += p.time
+			total.phases[at].wait += p.wait
+		}
+	}
+	return total
+}
+
+func withPhases(blocks []block) []block {
+	return slices.DeleteFunc(slices.Clone(blocks), func(b block) bool { return len(b.phases) == 0 })
+}
+
+func (l *Log) describeSchedulers(section *report.Section) {
+	all := sum(l.schedulers)
+	section.Metrics = []report.Metric{loopsMetric.Of(float64(all.loops)), tasksMetric.Of(float64(all.tasks))}
+	section.Tables = []report.Table{l.threadTable(all), l.roundTable()}
+	if all.timedOut {
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "scheduler_timeout", Level: report.Warning, Message: "A scheduler thread gave up after a stall, so its times hold the timeout.",
+			Next: "Look for the stall report above its lines; SIMPLER_SCHEDULER_TIMEOUT_MS sets the limit.",
+		})
+	}
+	profiled := sum(withPhases(l.schedulers))
+	if len(profiled.phases) == 0 {
+		return
+	}
+	phases := phaseTable("scheduler_phases", "Scheduler phases, all threads", profiled)
+	phases.Detail = true
+	section.Tables = append(section.Tables, phases)
+	var busy float64
+	var largest phase
+	for _, p := range profiled.phases {
+		if !p.isSub && p.name != "idle" {
+			busy += p.time
+			if p.time > largest.time {
+				largest = p
+			}
+		}
+	}
+	if profiled.tasks > 0 && profiled.total > 0 && busy > 0 {
+		section.Metrics = append(section.Metrics, costMetric.Of(busy/float64(profiled.tasks)))
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "scheduler_load", Level: report.Note, Table: "scheduler_threads",
+			Message: fmt.Sprintf("The scheduler threads work for %s of their time; %s is the largest phase, with %s of that work.",
+				units.Percent(100*busy/profiled.total), largest.name, units.Percent(100*largest.time/busy)),
+		})
+	}
+}
+
+func (l *Log) threadTable(all block) report.Table {
+	table := report.Table{
+		Name: "scheduler_threads", Title: "Scheduler threads, all rounds", Key: []string{"thread"}, Whole: true,
+		Columns: append([]report.Column{{Name: "thread"}}, blockColumns(all.phases, false)...),
+	}
+	table.Columns = append(table.Columns, report.Column{Name: "rounds", Unit: report.Count})
+	byThread := map[int][]block{}
+	for _, b := range l.schedulers {
+		byThread[b.thread] = append(byThread[b.thread], b)
+	}
+	for _, thread := range slices.Sorted(maps.Keys(byThread)) {
+		row := blockRow(sum(byThread[thread]), false)
+		row["thread"], row["rounds"] = thread, len(byThread[thread])
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+func (l *Log) roundTable() report.Table {
+	table := report.Table{Name: "scheduler_rounds", Title: "Scheduler threads by round", Key: []string{"round", "thread"}, Detail: true}
+	var phases []phase
+	named := map[string]bool{}
+	for _, b := range slices.SortedStableFunc(slices.Values(l.schedulers), func(a, b block) int {
+		return cmp.Or(cmp.Compare(a.round, b.round), cmp.Compare(a.thread, b.thread))
+	}) {
+		row := blockRow(b, true)
+		row["round"], row["thread"] = b.round, b.thread
+		table.Rows = append(table.Rows, row)
+		for _, p := range b.phases {
+			if !named[p.name] {
+				named[p.name], phases = true, append(phases, p)
+			}
+		}
+	}
+	table.Columns = append([]report.Column{{Name: "round"}, {Name: "thread"}}, blockColumns(phases, true)...)
+	return table
+}
+
+func blockColumns(phases []phase, withSubs bool) []report.Column {
+	columns := []report.Column{
+		{Name: "total_time", Unit: report.Nanoseconds}, {Name: "loops", Unit: report.Count}, {Name: "tasks_scheduled", Unit: report.Count},
+	}
+	for _, p := range phases {
+		if withSubs || !p.isSub {
+			columns = append(columns, report.Column{Name: p.name, Unit: report.Nanoseconds, Detail: p.isSub || p.time == 0})
+		}
+	}
+	return append(columns, report.Column{Name: "sched_cost", Unit: report.Nanoseconds, Detail: true})
+}
+
+func blockRow(b block, withSubs bool) report.Row {
+	row := report.Row{}
+	for _, p := range b.phases {
+		if withSubs || !p.isSub {
+			row[p.name] = p.time
+		}
+	}
+	row["total_time"], row["loops"], row["tasks_scheduled"] = b.total, b.loops, b.tasks
+	if b.wall > 0 {
+		row["sched_cost"] = b.wall
+	}
+	return row
+}
+
+func phaseTable(name, title string, total block) report.Table {
+	table := report.Table{
+		Name: name, Title: title, Key: []string{"phase"}, Whole: true,
+		Columns: []report.Column{
+			{Name: "phase"}, {Name: "time", Unit: report.Nanoseconds}, {Name: "share", Unit: report.Percent}, {Name: "waiting", Unit: report.Nanoseconds},
+		},
+	}
+	for _, p := range total.phases {
+		row := report.Row{"phase": p.name, "time": p.time}
+		if total.total > 0 {
+			row["share"] = 100 * p.time / total.total
+		}
+		if p.wait > 0 {
+			row["waiting"] = p.wait
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+func (l *Log) describeOrchestrator(section *report.Section) {
+	if len(l.orchestrators) == 0 {
+		return
+	}
+	rounds := report.Table{
+		Name: "orchestrator_rounds", Title: "Orchestrator by round", Key: []string{"round"}, Detail: len(l.schedulers) > 0,
+		Columns: []report.Column{{Name: "round"}, {Name: "orch_cost", Unit: report.Nanoseconds}, {Name: "tasks", Unit: report.Count}},
+	}
+	for i, b := range l.orchestrators {
+		row := report.Row{"round": i, "orch_cost": b.wall}
+		if b.phases != nil {
+			row["tasks"] = b.tasks
+		}
+		rounds.Rows = append(rounds.Rows, row)
+	}
+	section.Tables = append(section.Tables, rounds)
+	all := sum(withPhases(l.orchestrators))
+	if all.tasks == 0 {
+		section.Unavailable = append(section.Unavailable, report.Unavailable{
+			Name: submitMetric.Name, State: report.Absent, Reason: "the build had no SIMPLER_ORCH_PROFILING", Remedy: "perfrig run simpler-sched builds with it",
+		})
+		return
+	}
+	section.Metrics = append(section.Metrics, submitMetric.Of(all.total/float64(all.tasks)))
+	section.Tables = append(section.Tables, phaseTable("orchestrator_phases", "Orchestrator phases, all rounds", all))
+	for _, p := range all.phases {
+		if p.name == "task+heap_alloc" && p.wait > all.total/2 && all.total > 0 {
+			section.Findings = append(section.Findings, report.Finding{
+				Code: "orchestrator_blocked", Level: report.Advice, Table: "orchestrator_phases",
+				Message:  fmt.Sprintf("The orchestrator waits for room in a ring for %s of its time.", units.Percent(100*p.wait/all.total)),
+				Evidence: fmt.Sprintf("task+heap_alloc waited %s of %s", units.Duration(p.wait), units.Duration(all.total)),
+				Next:     "The scope stats of perfrig run simpler name the ring, and the PTO2_RING_* size to try.",
+			})
+		}
+	}
+}

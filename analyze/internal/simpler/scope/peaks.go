@@ -1,0 +1,199 @@
+// Package scope finds how full simpler's rings got, and where.
+//
+// A record's _start and _end are a ring's tail and head, not times. High water
+// takes the tail from a scope's begin and the head from its end, so it is an
+// upper bound that can pass the capacity on a healthy run; the real occupancy
+// is always shown beside it.
+package scope
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/perfrig/perfrig/internal/input"
+)
+
+// knownVersion is the newest layout. Before it, heap positions wrapped at the capacity.
+const knownVersion = 6
+
+// maxRings is far more than the four that simpler has.
+const maxRings = 64
+
+type resource int
+
+const (
+	taskWindow resource = iota
+	heap
+	depPool
+	tensormap // one table for all rings
+	resourceCount
+)
+
+type header struct {
+	Version    int     `json:"version"`
+	Fatal      bool    `json:"fatal"`
+	Dropped    int64   `json:"dropped"`
+	Total      int64   `json:"total"`
+	TaskWindow []int64 `json:"task_window_max"`
+	Heap       []int64 `json:"heap_max"`
+	DepPool    []int64 `json:"dep_pool_max"`
+	Tensormap  int64   `json:"tensormap_max"`
+}
+
+// capacities has one for each ring.
+func (h header) capacities(r resource) []int64 {
+	return [...][]int64{h.TaskWindow, h.Heap, h.DepPool, {h.Tensormap}}[r]
+}
+
+// boundary is the begin or the end of a scope.
+type boundary struct {
+	Site       string `json:"site"`
+	Phase      string `json:"phase"`
+	Ring       int    `json:"ring"`
+	WindowTail int64  `json:"task_window_start"`
+	WindowHead int64  `json:"task_window_end"`
+	HeapTail   int64  `json:"heap_start"`
+	HeapHead   int64  `json:"heap_end"`
+	PoolTail   int64  `json:"dep_pool_start"`
+	PoolHead   int64  `json:"dep_pool_end"`
+	Tensormap  int64  `json:"tensormap"`
+}
+
+func (b boundary) positions(r resource) (tail, head int64) {
+	pair := [...][2]int64{{b.WindowTail, b.WindowHead}, {b.HeapTail, b.HeapHead}, {b.PoolTail, b.PoolHead}}[r]
+	return pair[0], pair[1]
+}
+
+type gaugeID struct {
+	resource
+	ring int
+}
+
+// gauge follows one resource of one ring through its scopes.
+type gauge struct {
+	gaugeID
+	capacity                    int64
+	highWater, occupancy, alloc int64 // the peaks
+	site                        string
+	scope                       int       // of the first peak in high water
+	history                     []float64 // high water at each scope's end
+}
+
+func (g *gauge) observe(site string, highWater, occupancy, alloc int64) {
+	if len(g.history) == 0 || highWater > g.highWater {
+		g.highWater, g.site, g.scope = highWater, site, len(g.history)
+	}
+	g.occupancy, g.alloc, g.history = max(g.occupancy, occupancy), max(g.alloc, alloc), append(g.history, float64(highWater))
+}
+
+// use is the peak high water in percent of the capacity, or 0 if that is not known.
+func (g *gauge) use() float64 {
+	if g.capacity <= 0 {
+		return 0
+	}
+	return 100 * float64(g.highWater) / float64(g.capacity)
+}
+
+// stats is one file.
+type stats struct {
+	header
+	gauges                            []*gauge // the fullest first
+	records, strays, unclosed, broken int
+	firstBroken                       int // a line number
+}
+
+func parse(r io.Reader) (*stats, error) {
+	lines := input.Lines(r)
+	s := &stats{}
+	number, err := s.readHeader(lines)
+	if err != nil {
+		return nil, err
+	}
+	type scopeID struct {
+		ring int
+		site string
+	}
+	open, gauges := map[scopeID][]boundary{}, map[gaugeID]*gauge{}
+	for lines.Scan() {
+		number++
+		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
+			continue
+		}
+		var b boundary
+		if json.Unmarshal(lines.Bytes(), &b) != nil || b.Phase != "begin" && b.Phase != "end" || b.Ring < 0 || b.Ring >= maxRings {
+			s.broken, s.firstBroken = s.broken+1, cmp.Or(s.firstBroken, number)
+			continue
+		}
+		s.records++
+		switch id := (scopeID{b.Ring, b.Site}); {
+		case b.Phase == "begin":
+			open[id] = append(open[id], b)
+			s.unclosed++
+		case len(open[id]) == 0:
+			s.strays++
+		default:
+			last := len(open[id]) - 1
+			s.measure(gauges, open[id][last], b)
+			open[id] = open[id][:last]
+			s.unclosed--
+		}
+	}
+	s.gauges = slices.SortedFunc(maps.Values(gauges), func(a, b *gauge) int {
+		return cmp.Or(cmp.Compare(b.use(), a.use()), cmp.Compare(a.resource, b.resource), cmp.Compare(a.ring, b.ring))
+	})
+	return s, lines.Err()
+}
+
+// readHeader returns the number of the header's line.
+func (s *stats) readHeader(lines *bufio.Scanner) (int, error) {
+	for number := 1; lines.Scan(); number++ {
+		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
+			continue
+		}
+		if err := json.Unmarshal(lines.Bytes(), &s.header); err != nil {
+			return 0, fmt.Errorf("line %d is not the header of scope stats: %w", number, err)
+		}
+		if s.Version == 0 || s.TaskWindow == nil {
+			return 0, fmt.Errorf("line %d lacks the version and capacities with which scope stats start", number)
+		}
+		return number, nil
+	}
+	return 0, cmp.Or(lines.Err(), errors.New("it is empty"))
+}
+
+func (s *stats) measure(gauges map[gaugeID]*gauge, begin, end boundary) {
+	gaugeOf := func(r resource, ring int) *gauge {
+		id := gaugeID{r, ring}
+		if gauges[id] == nil {
+			gauges[id] = &gauge{gaugeID: id}
+			if ring < len(s.capacities(r)) {
+				gauges[id].capacity = s.capacities(r)[ring]
+			}
+		}
+		return gauges[id]
+	}
+	for r := range tensormap {
+		if s.capacities(r) == nil {
+			continue // version 4 has no dep_pool
+		}
+		g := gaugeOf(r, end.Ring)
+		firstTail, firstHead := begin.positions(r)
+		tail, head := end.positions(r)
+		distance := func(from, to int64) int64 {
+			if to < from && r == heap && s.Version < knownVersion {
+				return to - from + g.capacity
+			}
+			return to - from
+		}
+		occupancy, alloc := distance(tail, head), distance(firstHead, head)
+		g.observe(end.Site, distance(firstTail, firstHead)+alloc, occupancy, alloc)
+	}
+	gaugeOf(tensormap, 0).observe(end.Site, end.Tensormap, end.Tensormap, 0)
+}

@@ -1,0 +1,180 @@
+package scope
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// The thresholds of simpler's own plot, in percent of the capacity.
+const warnFrom, dangerFrom = 50, 80
+
+// resources gives each variable's least value as simpler's runtime_maker.cpp checks it.
+var resources = [resourceCount]struct {
+	name, unit, variable string
+	least                int64
+}{
+	taskWindow: {"task_window", report.Count, "PTO2_RING_TASK_WINDOW", 4},
+	heap:       {"heap", report.Bytes, "PTO2_RING_HEAP", 1024},
+	depPool:    {"dep_pool", report.Count, "PTO2_RING_DEP_POOL", 4},
+	tensormap:  {"tensormap", report.Count, "", 0},
+}
+
+// metricOf defines a resource's peak.
+func metricOf(r resource) analyzer.Metric {
+	return analyzer.Metric{
+		Name: resources[r].name + "_use", Unit: report.Percent, Better: report.Lower, Detail: true, Primary: r == taskWindow || r == heap,
+		Meaning: "How full simpler's " + resources[r].name + " got, on the fullest ring. It is an upper bound and can pass 100%.",
+		Formula: "peak scope high water / capacity", Threshold: "warning from 50%, danger from 80%",
+	}
+}
+
+// sizeToTry is the smallest power of two that the peak fills less than half.
+// The task window must be one, and for the others it does no harm.
+func (g *gauge) sizeToTry() int64 {
+	return max(resources[g.resource].least, 1<<min(62, bits.Len64(uint64(max(0, g.highWater)))+1))
+}
+
+func (g *gauge) String() string {
+	if g.resource == tensormap {
+		return resources[tensormap].name
+	}
+	return fmt.Sprintf("ring %d %s", g.ring, resources[g.resource].name)
+}
+
+func (s *stats) section(charts bool) report.Section {
+	section := report.Section{Findings: s.damage()}
+	if len(s.gauges) == 0 {
+		section.Unavailable = []report.Unavailable{{
+			Name: metricOf(heap).Name, State: report.Absent, Reason: "the file has no finished scope; only the tensormap_and_ringbuffer runtime records them",
+		}}
+		return section
+	}
+	for r := range resourceCount {
+		at := slices.IndexFunc(s.gauges, func(g *gauge) bool { return g.resource == r && g.capacity > 0 })
+		if at < 0 {
+			continue
+		}
+		section.Metrics = append(section.Metrics, metricOf(r).Of(s.gauges[at].use()))
+		if s.gauges[at].use() >= warnFrom {
+			section.Findings = append(section.Findings, s.pressure(s.gauges[at]))
+		}
+	}
+	table := s.peakTable()
+	if fullest := s.gauges[0]; fullest.use() < warnFrom && fullest.capacity > 0 {
+		table.Detail = true
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "rings_have_room", Level: report.Note,
+			Message: fmt.Sprintf("No ring is short of room: the fullest is %s, with %s at %s.", fullest, units.Percent(fullest.use()), fullest.site),
+		})
+	}
+	section.Tables = []report.Table{table}
+	if charts {
+		section.Charts = []report.Chart{s.plot()}
+	}
+	return section
+}
+
+// pressure advises on the resource whose fullest ring this is.
+func (s *stats) pressure(g *gauge) report.Finding {
+	about := resources[g.resource]
+	amount := func(n int64) string { return units.Format(float64(n), about.unit) }
+	finding := report.Finding{
+		Code: "ring_filling", Level: report.Advice, Table: "ring_peaks",
+		Message:  fmt.Sprintf("The %s reaches %s of its capacity at %s.", g, units.Percent(g.use()), g.site),
+		Evidence: fmt.Sprintf("high water %s (an upper bound), really in use %s, capacity %s", amount(g.highWater), amount(g.occupancy), amount(g.capacity)),
+		Next:     "No variable sizes it: keep fewer tensors alive in that scope.",
+	}
+	if g.use() >= dangerFrom {
+		finding.Code = "ring_nearly_full"
+	}
+	if about.variable == "" {
+		return finding
+	}
+	var sizes []string
+	for ring, size := range s.capacities(g.resource) {
+		for _, other := range s.gauges {
+			if other.gaugeID == (gaugeID{g.resource, ring}) && other.use() >= warnFrom {
+				size = other.sizeToTry()
+			}
+		}
+		sizes = append(sizes, strconv.FormatInt(size, 10))
+	}
+	finding.Next = fmt.Sprintf("Try %s=%s (a size in the case's own config overrides it), or split that scope.", about.variable, strings.Join(sizes, ","))
+	return finding
+}
+
+func (s *stats) damage() []report.Finding {
+	var findings []report.Finding
+	add := func(happened bool, code, message string) {
+		if happened {
+			findings = append(findings, report.Finding{Code: code, Level: report.Warning, Message: message})
+		}
+	}
+	lost := s.Total - s.Dropped - int64(s.records+s.broken)
+	add(s.Fatal, "scope_fatal", "The run ended in a fatal error, so its last scopes never ended and the true peaks may be higher.")
+	add(s.Version > knownVersion, "scope_version", fmt.Sprintf("The file has version %d, and is read as version %d, the newest known.", s.Version, knownVersion))
+	add(s.Dropped > 0, "scopes_dropped", fmt.Sprintf("simpler dropped %s, so the true peaks may be higher.", units.Plural(s.Dropped, "record")))
+	add(lost > 0, "scopes_cut", fmt.Sprintf("The file lacks %s that its header counts, so the true peaks may be higher.", units.Plural(lost, "record")))
+	add(s.broken > 0, "scopes_unreadable", fmt.Sprintf("Left out %s, from line %d on.", units.Plural(s.broken, "unreadable line"), s.firstBroken))
+	add(s.strays+s.unclosed > 0, "scopes_unpaired",
+		fmt.Sprintf("Left out %s with no begin and %s with no end.", units.Plural(s.strays, "end"), units.Plural(s.unclosed, "begin")))
+	return findings
+}
+
+func (s *stats) peakTable() report.Table {
+	amount := func(name string, detail bool) report.Column {
+		return report.Column{Name: name, UnitFrom: "unit", Detail: detail}
+	}
+	table := report.Table{
+		Name: "ring_peaks", Title: "Peaks", Key: []string{"resource", "ring"},
+		Columns: []report.Column{
+			{Name: "resource"}, {Name: "ring"}, {Name: "use", Unit: report.Percent}, amount("high_water", false), amount("occupancy", false),
+			amount("scope_alloc", true), amount("capacity", false), amount("size_to_try", true), {Name: "site"},
+			{Name: "scope", Detail: true}, {Name: "scopes", Unit: report.Count, Detail: true}, {Name: "unit", Detail: true},
+		},
+	}
+	for _, g := range s.gauges {
+		row := report.Row{
+			"resource": resources[g.resource].name, "unit": resources[g.resource].unit,
+			"occupancy": g.occupancy, "site": g.site, "scope": g.scope, "scopes": len(g.history),
+		}
+		if g.capacity > 0 {
+			row["use"], row["capacity"] = g.use(), g.capacity
+		}
+		if g.resource != tensormap {
+			row["ring"], row["high_water"], row["scope_alloc"], row["size_to_try"] = g.ring, g.highWater, g.alloc, g.sizeToTry()
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+func (s *stats) plot() chart.Plot {
+	plot := chart.Plot{
+		Caption: chart.Caption{Title: "Ring fill", Note: "High water at the end of each scope. It is an upper bound, and can pass 100% on a healthy run."},
+		X:       chart.Axis{Label: "scope, counted on its ring"}, Y: chart.Axis{Label: "share of capacity", Unit: report.Percent},
+	}
+	for i, g := range s.gauges {
+		if g.capacity <= 0 || g.highWater <= 0 && i > 0 {
+			continue
+		}
+		line := chart.Series{Name: g.String(), Dots: len(g.history) == 1}
+		for scope, level := range g.history {
+			line.X, line.Y = append(line.X, float64(scope)), append(line.Y, 100*level/float64(g.capacity))
+		}
+		plot.Series = append(plot.Series, line)
+		if g.use() >= warnFrom {
+			plot.Marks = append(plot.Marks, chart.Mark{X: float64(g.scope), Y: g.use(), Label: g.site})
+			plot.Rules = []chart.Rule{{At: warnFrom, Label: "warning"}, {At: dangerFrom, Label: "danger"}}
+		}
+	}
+	return plot
+}

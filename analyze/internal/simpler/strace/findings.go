@@ -1,0 +1,133 @@
+package strace
+
+import (
+	"fmt"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// Thresholds, all between medians. simpler's guide only says "about equal" and
+// "dominates", so the numbers are ours.
+const (
+	aboutEqual = 0.8  // Orch and Sched as shares of Effective
+	dominates  = 0.5  // a part as a share of Host
+	slowStart  = 1.25 // the first round against the median
+)
+
+func (f *figures) findings() []report.Finding {
+	var findings []report.Finding
+	if f.failed > 0 {
+		findings = append(findings, report.Finding{
+			Code: "failed_round", Level: report.Warning,
+			Message: fmt.Sprintf("Left out %s: a run that fails still prints its spans.", units.Plural(f.failed, "failed round")),
+		})
+	}
+	if len(f.counted) == 0 && len(f.rounds) > 0 {
+		findings = append(findings, report.Finding{
+			Code: "only_warmup", Level: report.Warning, Message: fmt.Sprintf("Nothing is left of %s after the warm-up.", units.Plural(len(f.rounds), "round")),
+			Next: "Lower --warmup-rounds, or run more rounds.",
+		})
+	}
+	if len(f.counted) == 0 {
+		return findings
+	}
+	findings = append(findings, f.bounds()...)
+	return append(findings, f.startUp()...)
+}
+
+// bounds says where a round's time goes.
+func (f *figures) bounds() []report.Finding {
+	var findings []report.Finding
+	add := func(code, message, evidence, next string) {
+		findings = append(findings, report.Finding{Code: code, Level: report.Advice, Message: message, Evidence: evidence, Next: next, Table: "round_summary"})
+	}
+	host, device, effective := f.columns[hostColumn].median, f.columns[deviceColumn].median, f.columns[effectiveColumn].median
+	orch, sched := f.columns[orchColumn].median, f.columns[schedColumn].median
+	switch {
+	case device > 0 && host-device > dominates*host:
+		add("host_bound", fmt.Sprintf("Host-bound: %s of a round is spent outside the device.", units.Percent(100*(host-device)/host)),
+			fmt.Sprintf("Host %s, Device %s%s", units.Duration(host), units.Duration(device), f.largestHostPhase()),
+			"Shorten that phase first: faster kernels cannot win more than the Device time.")
+	case effective > 0 && host > 0 && device-effective > dominates*host:
+		add("device_fixed_cost", fmt.Sprintf("The device's start-up and teardown take %s of a round.", units.Percent(100*(device-effective)/host)),
+			fmt.Sprintf("Device %s, of which Effective %s", units.Duration(device), units.Duration(effective)),
+			"Give each run more work, or judge a change by Effective.")
+	}
+	evidence := fmt.Sprintf("Orch %s, Sched %s, Effective %s", units.Duration(orch), units.Duration(sched), units.Duration(effective))
+	switch {
+	case effective <= 0 || f.columns[orchColumn].count == 0 || f.columns[schedColumn].count == 0:
+	case min(orch, sched) >= aboutEqual*effective:
+		add("aicpu_bound", "AICPU-bound: the orchestrator is still submitting for nearly as long as tasks run.", evidence,
+			"Submit fewer, larger tasks. If the scope stats show a full ring, the orchestrator is waiting for room: enlarge that ring.")
+	case len(findings) == 0 && sched >= aboutEqual*effective:
+		add("task_bound", "The orchestrator ends early, so the time goes into running and scheduling tasks.", evidence,
+			"The scheduler overhead and the critical path tell which; perfrig run simpler records both.")
+	}
+	return findings
+}
+
+// largestHostPhase names the phase that holds most of the time outside the device.
+func (f *figures) largestHostPhase() string {
+	name, largest := "", 0.0
+	walk(f.tops, 0, func(n *node, depth int) {
+		if n.role != hostPhase || depth != 1 {
+			return
+		}
+		own, label := n.median, lastComponent(n.text)
+		for _, child := range n.children {
+			if child.role == deviceWall {
+				own, label = own-child.median, label+" outside device_wall"
+			}
+		}
+		if own > largest {
+			name, largest = label, own
+		}
+	})
+	if name == "" {
+		return ""
+	}
+	return fmt.Sprintf("; the largest host phase is %s, %s", name, units.Duration(largest))
+}
+
+// startUp points out one-time set-up that is still in the figures.
+func (f *figures) startUp() []report.Finding {
+	first, median := float64(f.rounds[0].times[hostColumn]), f.columns[hostColumn].median
+	switch {
+	case f.warmup > 0:
+	case len(f.rounds) == 1:
+		return []report.Finding{{
+			Code: "single_round", Level: report.Note, Message: "A single round includes one-time set-up, so it overstates Host.", Next: "Run the test with --rounds 100.",
+		}}
+	case median > 0 && first > slowStart*median:
+		return []report.Finding{{
+			Code: "slow_first_round", Level: report.Note,
+			Message: fmt.Sprintf("Round 0 took %.1f times the median, and is counted.", first/median), Next: "Leave it out with --warmup-rounds 1.",
+		}}
+	}
+	return nil
+}
+
+// damage reports the markers that could not be used.
+func (l *Log) damage() []report.Finding {
+	var findings []report.Finding
+	if l.Torn > 0 {
+		findings = append(findings, report.Finding{
+			Code: "torn_markers", Level: report.Warning,
+			Message: fmt.Sprintf("Left out %s of %s; those spans are absent from their rounds.", units.Plural(l.Torn, "torn marker"), units.Count(l.Torn+l.Parsed)),
+		})
+	}
+	if l.Repeated > 0 {
+		findings = append(findings, report.Finding{
+			Code: "repeated_markers", Level: report.Note,
+			Message: fmt.Sprintf("%s repeated a span of the same round; the earliest counts, once.", units.Plural(l.Repeated, "marker")),
+		})
+	}
+	if l.Surplus > 0 {
+		findings = append(findings, report.Finding{
+			Code: "surplus_markers", Level: report.Warning,
+			Message: fmt.Sprintf("Left out %s past the limit of %d names in one round.", units.Plural(l.Surplus, "marker"), maxSpans),
+		})
+	}
+	return findings
+}

@@ -1,0 +1,143 @@
+package strace
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/perfrig/perfrig/internal/spans"
+)
+
+// column is one figure of the rounds table.
+type column int
+
+const (
+	hostColumn column = iota
+	deviceColumn
+	effectiveColumn
+	orchColumn
+	schedColumn
+	columnCount
+)
+
+var columnNames = [columnCount]string{"host", "device", "effective", "orch", "sched"}
+
+// absent stands for a span that a round does not have.
+const absent = -1
+
+// round is an invocation with its figures, in nanoseconds.
+type round struct {
+	*invocation
+	times [columnCount]int64
+}
+
+// series is the rounds of one callable, in one case and on one rank.
+type series struct {
+	caseName       string
+	rank, callable int
+	rounds         []round // without those that failed
+	failed         int
+}
+
+// series lists them by case in the order of the log, then by rank and callable.
+// A callable is known by its position: its hid changes with its code, and
+// changed code is what people compare.
+func (l *Log) series() []*series {
+	var cases []string
+	ranks := map[string][]*process{}
+	type caseProcess struct {
+		name string
+		*process
+	}
+	own := map[caseProcess][]*invocation{}
+	for _, in := range l.invocations {
+		if !in.isRun {
+			continue
+		}
+		key := caseProcess{in.caseName, in.process}
+		if own[key] == nil {
+			if ranks[in.caseName] == nil {
+				cases = append(cases, in.caseName)
+			}
+			ranks[in.caseName] = append(ranks[in.caseName], in.process)
+		}
+		own[key] = append(own[key], in)
+	}
+	var all []*series
+	for _, name := range cases {
+		slices.SortStableFunc(ranks[name], l.compareProcesses)
+		for rank, process := range ranks[name] {
+			all = append(all, l.byCallable(name, rank, own[caseProcess{name, process}])...)
+		}
+	}
+	return all
+}
+
+func (l *Log) byCallable(caseName string, rank int, invocations []*invocation) []*series {
+	slices.SortFunc(invocations, func(a, b *invocation) int { return cmp.Compare(a.inv, b.inv) })
+	var all []*series
+	byHash := map[string]*series{}
+	for _, in := range invocations {
+		s := byHash[in.hid]
+		if s == nil {
+			s = &series{caseName: caseName, rank: rank, callable: len(all)}
+			byHash[in.hid], all = s, append(all, s)
+		}
+		if in.failed {
+			s.failed++
+		} else {
+			s.rounds = append(s.rounds, l.roundOf(in))
+		}
+	}
+	for _, s := range all {
+		s.dropPartialEffective()
+	}
+	return all
+}
+
+func (l *Log) roundOf(in *invocation) round {
+	r := round{in, [columnCount]int64{absent, absent, absent, absent, absent}}
+	window := spans.Span{Start: math.MaxInt64}
+	for _, span := range in.spans {
+		role := l.names[span.Name].role
+		switch role {
+		case root:
+			r.times[hostColumn] = span.Duration()
+		case deviceWall:
+			r.times[deviceColumn] = span.Duration()
+		case orch:
+			r.times[orchColumn] = span.Duration()
+		case sched:
+			r.times[schedColumn] = span.Duration()
+		}
+		if role == orch || role == sched {
+			window.Start, window.End = min(window.Start, span.Start), max(window.End, span.End)
+			r.times[effectiveColumn] = window.Duration()
+		}
+	}
+	return r
+}
+
+// dropPartialEffective removes the Effective of a round that lost orch or sched.
+// Where no round has both, nothing was lost and the one that exists is the window.
+func (s *series) dropPartialEffective() {
+	hasBoth := func(r round) bool { return r.times[orchColumn] != absent && r.times[schedColumn] != absent }
+	if !slices.ContainsFunc(s.rounds, hasBoth) {
+		return
+	}
+	for i, r := range s.rounds {
+		if !hasBoth(r) {
+			s.rounds[i].times[effectiveColumn] = absent
+		}
+	}
+}
+
+func timesOf(rounds []round, c column) []int64 {
+	times := make([]int64, 0, len(rounds))
+	for i := range rounds {
+		if t := rounds[i].times[c]; t != absent {
+			times = append(times, t)
+		}
+	}
+	return times
+}

@@ -1,0 +1,82 @@
+package tasks
+
+import (
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/simpler/deps"
+	"github.com/perfrig/perfrig/analyze/internal/simpler/jsonread"
+	"github.com/perfrig/perfrig/analyze/internal/simpler/outputs"
+	"github.com/perfrig/perfrig/analyze/report"
+)
+
+// located is a file with where it was found.
+type located struct {
+	*analyzer.File
+	execution *analyzer.Execution
+	place     outputs.Place
+}
+
+func locate(execution *analyzer.Execution, file *analyzer.File) located {
+	return located{file, execution, outputs.PlaceOf(file)}
+}
+
+func (l located) result(section report.Section) analyzer.Result {
+	section.Labels, section.Source = l.place.Labels(), outputs.SourceOf(l.execution, l.File)
+	return analyzer.Result{Execution: l.execution, Section: section}
+}
+
+// graphFile is a deps.json that is read at most once.
+type graphFile struct {
+	located
+	load func() (*deps.Graph, error)
+}
+
+func gather(subject *analyzer.Subject) (captures []located, graphs []*graphFile) {
+	for _, execution := range subject.Executions {
+		files := outputs.OfKind(execution, outputs.Deps)
+		given := len(files) > 0
+		for _, file := range outputs.OfKind(execution, outputs.Records) {
+			captures = append(captures, locate(execution, file))
+			if file.Named && !given {
+				files = append(files, outputs.Beside(execution, file, outputs.Deps)...)
+			}
+		}
+		seen := map[string]bool{}
+		for _, file := range files {
+			if !seen[file.Path] {
+				seen[file.Path] = true
+				load := sync.OnceValues(func() (*deps.Graph, error) { return jsonread.Load(file, deps.Parse) })
+				graphs = append(graphs, &graphFile{locate(execution, file), load})
+			}
+		}
+	}
+	return captures, graphs
+}
+
+// graphFor picks the graph for records: one that the user named, the one beside
+// them, the last of their case, or else the only one that the user led to.
+func graphFor(capture located, graphs []*graphFile) *graphFile {
+	only := len(graphs) == 1 && capture.execution.Record == nil
+	for _, suits := range []func(*graphFile) bool{
+		func(g *graphFile) bool { return only && g.Named },
+		func(g *graphFile) bool { return filepath.Dir(g.Path) == filepath.Dir(capture.Path) },
+		func(g *graphFile) bool { return g.place.SameCase(capture.place) && g.place.Folder != "" },
+		func(*graphFile) bool { return only },
+		func(g *graphFile) bool { return capture.execution.Record != nil && g.place.SameCase(capture.place) },
+	} {
+		for _, g := range slices.Backward(graphs) {
+			if suits(g) {
+				return g
+			}
+		}
+	}
+	return nil
+}
+
+// guessedWith reports whether the pair is our own guess from two output folders of a tree, rather than the user's.
+func (l located) guessedWith(g *graphFile) bool {
+	return filepath.Dir(g.Path) != filepath.Dir(l.Path) && outputs.FoundTogether(l.execution, l.File, g.File)
+}
