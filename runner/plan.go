@@ -34,6 +34,7 @@ type Options struct {
 	Stdin *os.File
 	// Terminal gives a pty its size, if Stdin is no terminal.
 	Terminal *os.File
+	Host     HostOptions
 }
 
 // Plan is a run that has been checked and is ready to start.

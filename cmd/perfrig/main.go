@@ -59,9 +59,10 @@ func rootCommand() *cobra.Command {
 		Example: `  perfrig run demo
   perfrig run build-time -- make -j8
   perfrig analyze build/`,
-		Version:       version.String(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Version:           version.String(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: prepareHost,
 	}
 	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(

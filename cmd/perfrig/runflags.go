@@ -37,6 +37,7 @@ func keyFlags() []struct{ name, value, help string } {
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
 	f := &runFlags{cmd: cmd, output: addOutputFlags(cmd), gate: addGateFlags(cmd)}
+	addHostFlags(cmd)
 	flags := cmd.Flags()
 	for _, key := range keyFlags() {
 		flags.Var(&placeholder{name: key.value}, key.name, key.help)

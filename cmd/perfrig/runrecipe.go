@@ -65,7 +65,7 @@ func (f *runFlags) plan(ctx context.Context, recipe *recipes.Recipe, overrides r
 	if err != nil {
 		return nil, err
 	}
-	options := runner.Options{Out: f.out, Seed: f.seed, Stdin: os.Stdin}
+	options := runner.Options{Out: f.out, Seed: f.seed, Stdin: os.Stdin, Host: hostOptions(f.cmd)}
 	if isTerminal(os.Stderr) {
 		options.Terminal = os.Stderr
 	}

@@ -40,7 +40,9 @@ func arguments(least, most int) cobra.PositionalArgs {
 func group(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 	var names []string
 	for _, sub := range subcommands {
-		names = append(names, sub.Name())
+		if !sub.Hidden {
+			names = append(names, sub.Name())
+		}
 	}
 	cmd.AddCommand(subcommands...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
