@@ -2,11 +2,10 @@ package timetrace
 
 import (
 	"hash/maphash"
-	"slices"
 	"sync"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/internal/spans"
+	"github.com/perfrig/perfrig/internal/stacks"
 )
 
 // build is the sums over all traces. It keeps no event.
@@ -21,7 +20,9 @@ type build struct {
 	linkerFunctions              map[*entry]*eventSum
 	includes                     *chains
 	instantiations               *chains // nil when no chart is wanted
-	touched                      []*entry
+	// instantiatingAt is the part of an include chain's self time that went to templates.
+	instantiatingAt map[stacks.Node]int64
+	touched         []*entry
 	skipped
 }
 
@@ -41,195 +42,9 @@ func newBuild(t *tree, f filter, charts bool) *build {
 	}
 	b.seed, b.filter = maphash.MakeSeed(), f
 	if charts {
-		b.instantiations = newChains(maxInstantiationDepth)
+		b.instantiations, b.instantiatingAt = newChains(maxInstantiationDepth), map[stacks.Node]int64{}
 	}
 	return b
-}
-
-// worker reads traces and adds them to a build.
-type worker struct {
-	*reader
-	build *build
-
-	tree, headerTree   spans.Tree
-	headers, functions []spans.Span
-	events             []eventSum // by event type
-}
-
-// addUnit adds the trace that was just read.
-func (w *worker) addUnit() {
-	w.events = append(w.events[:0], make([]eventSum, w.types.Len())...)
-	w.unit.threads = len(w.threads)
-	b := w.build
-	for _, t := range w.threads {
-		w.nest(t.spans)
-		b.mutex.Lock()
-		if w.unit.isCompile {
-			w.addHeaders()
-			w.addTemplates()
-		}
-		w.addFunctions()
-		for _, e := range b.touched {
-			e.closeUnit(w.unit.file)
-		}
-		b.touched = b.touched[:0]
-		b.mutex.Unlock()
-	}
-	w.unit.placeOnGPU()
-
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	units, events := &b.links, b.linkerEvents
-	if w.unit.isCompile {
-		units, events = &b.units, b.compilerEvents
-	}
-	*units = append(*units, w.unit)
-	for number, sum := range w.events {
-		if sum.count > 0 {
-			addTo(events, w.types.Name(int32(number)), sum)
-		}
-	}
-}
-
-func addTo[K comparable](sums map[K]*eventSum, key K, more eventSum) {
-	sum := sums[key]
-	if sum == nil {
-		sum = &eventSum{}
-		sums[key] = sum
-	}
-	sum.time += more.time
-	sum.count += more.count
-}
-
-// nest takes the self time of each kind of event from one tree of everything,
-// and then builds one of the headers and one of the instantiations. They must be
-// apart: each has its own self time, and from clang 19 on they cross other spans.
-func (w *worker) nest(all []spans.Span) {
-	w.tree.Rounded = false
-	w.tree.Build(all)
-	w.headers, w.functions = w.headers[:0], w.functions[:0]
-	templates := all[:0]
-	for i, span := range all {
-		w.events[span.Name].time += w.tree.Self[i]
-		w.events[span.Name].count++
-		switch w.eventType[span.Name].role {
-		case headerRole:
-			w.headers = append(w.headers, span)
-		case classRole, functionRole:
-			templates = append(templates, span)
-		case optimizeRole:
-			w.functions = append(w.functions, span)
-		}
-	}
-	w.tree.Rounded, w.headerTree.Rounded = true, true
-	w.tree.Build(inFileOrderAtTies(templates))
-	w.headerTree.Build(inFileOrderAtTies(w.headers))
-}
-
-// inFileOrderAtTies undoes what sorting did to equal spans, since a tree takes
-// the later in the file for the parent.
-func inFileOrderAtTies(sorted []spans.Span) []spans.Span {
-	for from, to := 0, 0; from < len(sorted); from = to {
-		for to < len(sorted) && sorted[to].Start == sorted[from].Start && sorted[to].End == sorted[from].End {
-			to++
-		}
-		slices.Reverse(sorted[from:to])
-	}
-	return sorted
-}
-
-func (w *worker) addHeaders() {
-	tree := &w.headerTree
-	header := func(i int) *entry { return w.entries[tree.Spans[i].Tag] }
-	w.addTree(tree, header)
-	for i, parent := range tree.Parent {
-		if parent == spans.NoParent {
-			header(i).direct++
-			w.unit.headers += tree.Spans[i].Duration()
-			w.unit.isGPUHost = w.unit.isGPUHost || isGPURuntime(header(i).name)
-		}
-	}
-	w.build.includes.add(tree, func(i int, _ bool) *entry { return header(i) })
-	if w.build.filter.header != nil {
-		w.unit.matchedHeaders.add(tree, header)
-	}
-}
-
-func (w *worker) addTemplates() {
-	tree := &w.tree
-	template := func(i int) *entry { return w.entries[tree.Spans[i].Tag] }
-	w.addTree(tree, template)
-	w.addTree(tree, func(i int) *entry { return template(i).set })
-	for i, parent := range tree.Parent {
-		if parent == spans.NoParent {
-			w.unit.templates += tree.Spans[i].Duration()
-		}
-	}
-	drills := w.build.filter.template != nil
-	if drills {
-		w.unit.matchedTemplates.add(tree, template)
-	}
-	if w.build.instantiations == nil {
-		return
-	}
-	w.build.instantiations.add(tree, func(i int, inside bool) *entry {
-		switch {
-		case !drills:
-			return template(i).set
-		case inside || template(i).wanted:
-			return template(i)
-		}
-		return nil
-	})
-}
-
-func (w *worker) addFunctions() {
-	for _, span := range w.functions {
-		function := w.entries[span.Tag]
-		if !w.unit.isCompile {
-			addTo(w.build.linkerFunctions, function, eventSum{span.Duration(), 1})
-			continue
-		}
-		w.build.book(function, span.Duration(), span.Duration(), true)
-		w.build.book(function.set, span.Duration(), span.Duration(), true)
-	}
-}
-
-func (w *worker) addTree(tree *spans.Tree, entryOf func(i int) *entry) {
-	tree.Outermost(func(i int) int32 { return entryOf(i).id }, func(i int, outermost bool) {
-		w.build.book(entryOf(i), tree.Spans[i].Duration(), tree.Self[i], outermost)
-	})
-}
-
-// book adds one span. Only the outermost of a recursion adds to inclusive time.
-func (b *build) book(e *entry, duration, self int64, outermost bool) {
-	if !e.open {
-		e.open, b.touched = true, append(b.touched, e)
-	}
-	e.count++
-	e.self += self
-	if outermost {
-		e.outermost++
-		e.pending += duration
-	}
-}
-
-func (m *match) add(tree *spans.Tree, entryOf func(i int) *entry) {
-	const other, wanted = 0, 1
-	key := func(i int) int32 {
-		if entryOf(i).wanted {
-			return wanted
-		}
-		return other
-	}
-	tree.Outermost(key, func(i int, outermost bool) {
-		if key(i) == wanted {
-			m.count++
-			if outermost {
-				m.time += tree.Spans[i].Duration()
-			}
-		}
-	})
 }
 
 // sum adds a figure over the compiled units.

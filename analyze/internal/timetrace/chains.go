@@ -18,7 +18,7 @@ type chains struct {
 	maxDepth int32
 	counts   []int64 // by node
 	depths   []int32
-	nodes    []stacks.Node // scratch: by span
+	nodes    []stacks.Node // of the latest tree, by span
 }
 
 func newChains(maxDepth int32) *chains {

@@ -14,9 +14,12 @@ const (
 // setOf replaces each outermost list of template arguments by <$>.
 //
 // Nearly always every angle bracket is a real one, and counting them is quick.
-// One that is not leaves the count uneven or a telltale word in the result, and
-// only then is the name read with care.
+// One that is not is in quotes, or leaves the count uneven or a telltale word in
+// the result, and only then is the name read with care.
 func setOf(name []byte) []byte {
+	if bytes.IndexByte(name, '\'') >= 0 || bytes.IndexByte(name, '"') >= 0 {
+		return carefulSetOf(name)
+	}
 	set := make([]byte, 0, 64)
 	for rest := name; ; {
 		open := bytes.IndexByte(rest, '<')
@@ -31,7 +34,7 @@ func setOf(name []byte) []byte {
 		set = append(append(set, rest[:open]...), anyArguments...)
 		rest = rest[open+length:]
 	}
-	if bytes.Count(set, []byte(">")) != bytes.Count(set, []byte("<")) || bytes.ContainsAny(set, `')"`) || bytes.Contains(set, []byte(operatorWord)) {
+	if bytes.Count(set, []byte(">")) != bytes.Count(set, []byte("<")) || bytes.IndexByte(set, ')') >= 0 || bytes.Contains(set, []byte(operatorWord)) {
 		return carefulSetOf(name)
 	}
 	return set

@@ -78,8 +78,11 @@ func explain(ctx context.Context, execution *analyzer.Execution, options analyze
 	e.addAdvice()
 	e.addNotes()
 	if options.Charts {
-		if err := e.addCharts(ctx); err != nil {
+		if err := e.addFlames(ctx, options.Export != ""); err != nil {
 			return nil, err
+		}
+		if timeline := e.timeline(); len(timeline.Tracks) > 0 {
+			e.Charts = append(e.Charts, timeline)
 		}
 	}
 	return &e.Section, fault

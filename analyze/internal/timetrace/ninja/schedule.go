@@ -90,8 +90,10 @@ func (r Run) CriticalPath(graph Graph) []int {
 	}
 	last, most := "", int64(-1)
 	for _, step := range r.Steps {
-		if time := visit(step.Outputs[0]); time > most {
-			last, most = step.Outputs[0], time
+		for _, output := range step.Outputs {
+			if time := visit(output); time > most {
+				last, most = output, time
+			}
 		}
 	}
 	var path []int

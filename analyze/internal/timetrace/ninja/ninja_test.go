@@ -1,0 +1,191 @@
+package ninja
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math"
+	"os"
+	"os/exec"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	os.Exit(m.Run())
+}
+
+// line is a log line whose stamp is given in milliseconds from some epoch time.
+func line(output string, start, end, stamp int) string {
+	return fmt.Sprintf("%d\t%d\t%d\t%s\t%x\n", start, end, int64(1.7e18)+int64(stamp)*1e6+1, output, output)
+}
+
+func latest(version int, lines ...string) (string, error) {
+	log, err := ReadLog(strings.NewReader(fmt.Sprintf("%s%d\n%s", Signature, version, strings.Join(lines, ""))))
+	if err != nil {
+		return "", err
+	}
+	var outputs []string
+	for _, step := range log.Latest().Steps {
+		outputs = append(outputs, strings.Join(step.Outputs, "+"))
+	}
+	slices.Sort(outputs)
+	return strings.Join(outputs, " "), nil
+}
+
+func TestOnlyTheLatestRunCounts(t *testing.T) {
+	tests := []struct {
+		name    string
+		version int
+		lines   []string
+		want    string
+	}{
+		{"no drop after a short run", 7, []string{line("a", 0, 100, 0), line("b", 100, 300, 100), line("c", 0, 5000, 400)}, "c"},
+		{"the same in version 5", 5, []string{line("a", 0, 100, 100), line("c", 0, 5000, 5200)}, "c"},
+		{"a step takes as long again", 7, []string{line("a", 0, 200, 0), line("b", 0, 250, 0), line("a", 0, 200, 300)}, "a"},
+		{"a restat rule ends the run", 7, []string{line("a", 0, 900, 0), line("b", 900, 1500, 1490)}, "a b"},
+		{"all stamps were taken again", 7, []string{line("b", 0, 700, 9700), line("x", 0, 50, 50), line("a", 0, 300, 9300)}, "a b"},
+		{"a step writes nothing", 5, []string{line("a", 0, 100, 100), "100\t900\t0\ttest\t1\n"}, "a test"},
+		{"an output keeps an old time", 5, []string{line("a", 0, 10, 10), line("b", 0, 20, 20), line("c", 0, 30, 30), line("d", 30, 40, -9000)}, "a b c d"},
+		{"no stamps", 6, []string{"0\t9\t0\tx\t1\n", "0\t5\t0\ta\t2\n", "0\t5\t0\tb\t2\n", "bad line\n"}, "a+b"},
+		{"Windows", 6, []string{"0\t100\t7900000000000001\tx\t1\r\n", "0\t500\t7900000100000001\ta\t2\r\n", "500\t600\t7900000105000001\tb\t3\r\n"}, "a b"},
+	}
+	for _, test := range tests {
+		if got, err := latest(test.version, test.lines...); got != test.want || err != nil {
+			t.Errorf("%s: got %q, %v, want %q", test.name, got, err, test.want)
+		}
+	}
+	if _, err := latest(8); err == nil {
+		t.Error("an unknown version was read")
+	}
+}
+
+func TestRunsAreToldApartInAShuffledLog(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		version, origin := rapid.IntRange(5, 7).Draw(t, "version"), 0
+		var lines, want []string
+		for run := range rapid.IntRange(1, 3).Draw(t, "runs") {
+			now := 0
+			want = nil
+			for i := range rapid.IntRange(2, 6).Draw(t, "steps") {
+				start, end := now, now+100*(i+1)+rapid.IntRange(0, 50).Draw(t, "duration")
+				stamp := origin + start
+				if version == 5 {
+					stamp = origin + end
+				}
+				name := fmt.Sprint(run, "-", i)
+				lines, want, now = append(lines, line(name, start, end, stamp)), append(want, name), end
+			}
+			origin += now + rapid.IntRange(20, 5000).Draw(t, "pause")
+		}
+		if got, _ := latest(version, rapid.Permutation(lines).Draw(t, "order")...); got != strings.Join(want, " ") {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	})
+}
+
+func TestWeightedTimeSharesEachInstant(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var run Run
+		for range rapid.IntRange(1, 8).Draw(t, "steps") {
+			start := rapid.Int64Range(0, 20).Draw(t, "start")
+			run.Steps = append(run.Steps, Step{Start: start, End: start + rapid.Int64Range(0, 20).Draw(t, "duration")})
+		}
+		weighted, alone := make([]float64, len(run.Steps)), make([]int64, len(run.Steps))
+		for now := range int64(40) {
+			var running []int
+			for i, step := range run.Steps {
+				if step.Start <= now && now < step.End {
+					running = append(running, i)
+				}
+			}
+			for _, i := range running {
+				weighted[i] += 1 / float64(len(running))
+				alone[i] += 1 / int64(len(running))
+			}
+		}
+		got := run.Schedule()
+		if !slices.Equal(got.Alone, alone) || !slices.EqualFunc(got.Weighted, weighted, func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {
+			t.Fatalf("got %+v, want %v and %v", got, weighted, alone)
+		}
+	})
+}
+
+func manifestFiles() fstest.MapFS {
+	return fstest.MapFS{
+		"build.ninja": {Data: []byte(`# a comment that ends in $
+dir = out
+include rules.ninja
+build $dir/a$ b.o | ./side: run c$:d.in $
+    ${dir}/../e.in || order |@ check
+build order: phony gen
+subninja sub.ninja
+build $dir/$name: run $dir/a$ b.o inner/x
+  name = app
+build gen: run
+build check: run
+`)},
+		"rules.ninja": {Data: []byte("rule run\r\n  command = touch $out\r\n")},
+		"sub.ninja":   {Data: []byte("dir = inner\nbuild $dir/x:run gen\n")},
+	}
+}
+
+func readManifest(files fs.FS) (Graph, error) {
+	return ReadManifest("build.ninja", func(name string) ([]byte, error) { return fs.ReadFile(files, name) })
+}
+
+func TestTheManifestReadsAsNinjaDrawsIt(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, manifestFiles()); err != nil {
+		t.Fatal(err)
+	}
+	drawing, err := exec.Command(testenv.Program(t, "ninja"), "-C", dir, "-t", "graph", "out/app", "side").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, _ := ReadDOT(bytes.NewReader(drawing))
+	got, err := readManifest(manifestFiles())
+	delete(got, "check")
+	if err != nil || len(want) != 6 || !maps.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("got %q, %v\nwant %q", got, err, want)
+	}
+}
+
+func TestTheCriticalPathCrossesStepsThatDidNotRun(t *testing.T) {
+	graph, _ := readManifest(manifestFiles())
+	graph["gen"] = []string{"out/app"} // and it survives a cycle
+	run := Run{Steps: []Step{
+		{Outputs: []string{"out/app"}, Start: 9, End: 10}, {Outputs: []string{"gen"}, End: 3},
+		{Outputs: []string{"inner/x"}, Start: 3, End: 5}, {Outputs: []string{"out/a b.o", "side"}, Start: 3, End: 9},
+	}}
+	if got := run.CriticalPath(graph); !reflect.DeepEqual(got, []int{1, 3, 0}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func FuzzReaders(f *testing.F) {
+	f.Add(manifestFiles()["build.ninja"].Data, line("gen", 0, 5, 0)+line("order", 5, 9, 5))
+	f.Add([]byte("\"1\" [label=\"a\"]\n\"2\" -> \"1\"\n}\ninclude build.ninja\n"), "0\t1\t0\ta\t1\n")
+	f.Fuzz(func(t *testing.T, graphText []byte, logText string) {
+		log, err := ReadLog(strings.NewReader(Signature + "7\n" + logText))
+		if err != nil {
+			t.Fatal(err)
+		}
+		run := log.Latest()
+		drawn, _ := ReadDOT(bytes.NewReader(graphText))
+		written, _ := readManifest(fstest.MapFS{"build.ninja": {Data: graphText}})
+		if s := run.Schedule(); s.Idle > s.Elapsed || len(log.Steps) > 0 && min(len(run.CriticalPath(drawn)), len(run.CriticalPath(written))) == 0 {
+			t.Errorf("%+v has no path, or the schedule %+v", run, s)
+		}
+	})
+}
