@@ -83,7 +83,7 @@ func (v traceView) unusedFindings() []report.Finding {
 	}
 	finding := report.Finding{Code: "trace_events_unused", Level: report.Note, Message: "Left out " + strings.Join(parts, ", ") + "."}
 	if loss.Unclosed+loss.Unopened+loss.Untimed > 0 {
-		finding.Level, finding.Message = report.Warning, finding.Message+" Their threads were busier than shown."
+		finding.Level, finding.Message = report.Warning, finding.Message+" Busy times may be too low."
 	}
 	if len(loss.StillOpen) > 0 {
 		finding.Evidence = "still open at the end: " + strings.Join(loss.StillOpen, ", ")

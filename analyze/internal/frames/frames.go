@@ -144,6 +144,9 @@ func (r request) execution(ctx context.Context, execution *analyzer.Execution) (
 	}
 	windows, runs := library.rest()
 	builds, overview := windowSections(windows, execution.Record == nil)
+	if len(windows) > 1 || len(captures)+len(runs) > 0 {
+		shorten(builds)
+	}
 	sections := slices.Concat(overview, numbered(append(captures, builds...), "capture"), numbered(r.soakSections(runs, benches), "run"))
 	if len(sections) > 0 {
 		sections[0].Findings = append(sections[0].Findings, library.findings()...)

@@ -66,7 +66,7 @@ type load struct {
 }
 
 // lineLoad reads the load from a summary line. Its busy share includes the
-// waits inside packets, so those that the line lists are taken out. They are
+// waits inside packets, so the waiting stages that it lists are taken out. They are
 // sums over all workers, which leaves an upper bound.
 func lineLoad(line *summary.Line) load {
 	var l load
@@ -80,20 +80,26 @@ func lineLoad(line *summary.Line) load {
 	}
 	var waits, busy float64
 	for _, phase := range line.Phases() {
-		if digest.KindOf(phase.Name) == digest.Wait && !isPresenterPhase(phase.Name) {
+		if strings.HasPrefix(phase.Name, "Driver.Packet.") && digest.KindOf(phase.Name) == digest.Wait {
 			waits += 100 * phase.Value * 1e6 / frame
 		}
 	}
 	for _, other := range line.Workers() {
-		busy += other.Value
+		if busy += other.Value; other.Name != worker.Name && other.Value >= pacing.Loaded {
+			worker.Name = "one of the queue workers" // the line does not say whose the waits are
+		}
 	}
 	// All workers together did this much, so no single one did more.
 	l.thread, l.cpu, l.atMost = worker.Name, max(min(worker.Value, busy-waits, 100), 0), true
 	return l
 }
 
-func isPresenterPhase(name string) bool {
-	return strings.HasPrefix(name, "Driver.Present") || strings.HasPrefix(name, "Vulkan.Retire") || strings.HasPrefix(name, "VideoOut.")
+// bound lets no mere upper bound of the CPU outweigh a loaded GPU.
+func (l load) bound(stats pacing.Stats) pacing.Bound {
+	if l.atMost {
+		return pacing.Limit(stats, min(l.cpu, pacing.Loaded), l.gpu)
+	}
+	return pacing.Limit(stats, l.cpu, l.gpu)
 }
 
 func (l load) String() string {
@@ -117,7 +123,7 @@ func judge(section *report.Section, stats pacing.Stats, l load) {
 		measure(section, gpuPercent, l.gpu)
 	}
 	finding := report.Finding{Level: report.Advice, Evidence: l.String()}
-	bound := pacing.Limit(stats, l.cpu, l.gpu)
+	bound := l.bound(stats)
 	switch bound {
 	case pacing.VSync:
 		finding.Message = fmt.Sprintf("Vsync-bound: typical frames hold %g Hz, so faster code would add headroom but no frames.", pacing.RefreshRate(stats))

@@ -96,7 +96,7 @@ func explain(cause digest.Cause) string {
 	var words string
 	switch {
 	case cause.Reason == digest.NotRecorded:
-		return fmt.Sprintf("%s on %s", cause.Reason, cause.Thread.Name)
+		return fmt.Sprintf("%s (%s)", cause.Reason, cause.Thread.Name)
 	case cause.Reason == digest.Ordinary:
 		return string(cause.Reason)
 	case cause.Thread == nil:

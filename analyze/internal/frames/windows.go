@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfrig/perfrig/analyze/internal/frames/pacing"
 	"github.com/perfrig/perfrig/analyze/internal/frames/summary"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/stats"
@@ -27,11 +26,6 @@ func windowSections(windows []*summary.Line, loose bool) (builds, overview []rep
 		if len(group) > 1 && loose {
 			average(&section, group)
 		}
-		if len(windows) > 1 {
-			for i := range section.Tables {
-				section.Tables[i].Detail = true
-			}
-		}
 		builds = append(builds, section)
 	}
 	if len(windows) > 1 {
@@ -40,6 +34,15 @@ func windowSections(windows []*summary.Line, loose bool) (builds, overview []rep
 		overview = append(overview, section)
 	}
 	return builds, overview
+}
+
+// shorten keeps the tables of secondary sections out of the short report.
+func shorten(sections []report.Section) {
+	for _, section := range sections {
+		for i := range section.Tables {
+			section.Tables[i].Detail = true
+		}
+	}
 }
 
 func lineSection(line *summary.Line) report.Section {
@@ -102,9 +105,9 @@ func windowTable(windows []*summary.Line) report.Table {
 		[]report.Column{plain("bound"), detail(plain("trace_dropped")), detail(plain("trace"))},
 	)}
 	return fill(table, windows, mostRows, func(line *summary.Line) report.Row {
-		row, l := frameRow(line), lineLoad(line)
+		row := frameRow(line)
 		row["line"], row["commit"], row["window"] = line.Number, line.Commit(), line.Window.Spec
-		row["bound"], row["trace_dropped"], row["trace"] = string(pacing.Limit(lineStats(line), l.cpu, l.gpu)), line.Dropped, line.Trace
+		row["bound"], row["trace_dropped"], row["trace"] = string(lineLoad(line).bound(lineStats(line))), line.Dropped, line.Trace
 		return row
 	})
 }
@@ -183,7 +186,7 @@ func droppedFindings(lines []*summary.Line) []report.Finding {
 	finding := report.Finding{
 		Code: droppedCode, Level: report.Warning, Next: largerBuffer,
 		Message:  "A thread's buffer overflowed, so its trace is incomplete. The summary's own figures are whole.",
-		Evidence: fmt.Sprintf("in %s, first at %s:%d %s", units.Plural(len(dropped), "line"), dropped[0].Source, dropped[0].Number, dropped[0].Text("trace_dropped_threads")),
+		Evidence: fmt.Sprintf("in %s, first at %s:%d%s", units.Plural(len(dropped), "line"), dropped[0].Source, dropped[0].Number, dropped[0].Drops()),
 	}
 	if slices.ContainsFunc(dropped, (*summary.Line).TotalsFull) {
 		finding.Message, finding.Next = "A thread had more names than AnyPS5 can sum, so the summary's phases and busy shares are too low.", ""

@@ -21,6 +21,8 @@ const (
 	// Saturated is the share at which it does so even at the display's rate.
 	Saturated = 95
 
+	gpuFull = 85 // from here the GPU counts as the limit, however busy a thread looks
+
 	refreshTolerance = 0.015 // of p50 from the period; covers 59.94 Hz
 	jitterTolerance  = 0.10  // of p90 from p50; a smooth real run shows 2%
 )
@@ -46,7 +48,7 @@ func Limit(s Stats, cpu, gpu float64) Bound {
 		return VSync
 	case load < Loaded:
 		return Unclear
-	case gpu >= cpu || gpu >= Saturated-10:
+	case gpu >= cpu || gpu >= gpuFull:
 		// A thread that feeds a full GPU often blocks in calls that are not named as waits.
 		return GPU
 	}

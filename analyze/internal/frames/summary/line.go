@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/traceevent"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // FileName is where AnyPS5 appends its lines.
@@ -176,6 +177,17 @@ func (l *Line) FullAfter(thread string) (at, lost int64, ok bool) {
 	seconds, ok := drop.Get("events_full_after_s").Float()
 	lost, _ = drop.Get("events_lost").Int()
 	return int64(seconds * 1e9), max(lost, 0), ok && seconds >= 0 && seconds*1e3 <= maxMillis
+}
+
+// Drops lists the threads that lost events, each after a semicolon.
+func (l *Line) Drops() string {
+	var text strings.Builder
+	for name, drop := range l.raw.Get("trace_dropped_threads").Members() {
+		if lost, ok := drop.Get("events_lost").Int(); ok {
+			fmt.Fprintf(&text, "; %s lost %s", strings.ToValidUTF8(string(name), "\uFFFD"), units.Plural(lost, "event"))
+		}
+	}
+	return text.String()
 }
 
 // TotalsFull reports whether a thread had more names than the line's own sums could hold.
