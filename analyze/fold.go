@@ -137,7 +137,7 @@ func (group repetitions) means() []report.Metric {
 		}
 	}
 	for i, metric := range metrics {
-		metrics[i] = samples[metric.Name].Mean(metric)
+		metrics[i] = samples[metric.Name].Mean(metric, group[0].Execution.Series)
 	}
 	return metrics
 }

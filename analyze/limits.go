@@ -41,6 +41,8 @@ func (c *Comparison) Check(recipe []byte) error {
 
 // Gate is what in a report should stop a CI job, each as a list of messages.
 type Gate struct {
+	Limits int // how many were checked
+
 	Invalid       []string // limits on an absent metric, or with no baseline
 	Unmeasured    []string // limits on a workload that failed
 	NotComparable []string
@@ -56,6 +58,11 @@ func GateOf(r *report.Report) Gate {
 		compare.LimitExceeded: &gate.Exceeded, compare.LimitUnclear: &gate.Unclear,
 	}
 	for _, section := range r.Sections {
+		if section.Analyzer == compare.LimitsName {
+			for _, table := range section.Tables {
+				gate.Limits += len(table.Rows) + table.Omitted
+			}
+		}
 		for _, finding := range section.Findings {
 			if list := lists[finding.Code]; list != nil {
 				*list = append(*list, finding.Message)

@@ -128,8 +128,8 @@ func addParamFlags(flags *pflag.FlagSet) *paramFlags {
 			return nil
 		}
 	}
-	flags.FuncP("parameter-list", "L", "`NAME A,B,…`: time the commands with {NAME} as each value", taking(1))
-	flags.FuncP("parameter-scan", "P", "`NAME MIN MAX`: time the commands with {NAME} as each number", taking(2))
+	flags.FuncP("parameter-list", "L", "with `NAME A,B,C`, time the commands with {NAME} as each value", taking(1))
+	flags.FuncP("parameter-scan", "P", "with `NAME MIN MAX`, time the commands with {NAME} as each number", taking(2))
 	flags.StringVarP(&p.step, "parameter-step-size", "D", "", "the `STEP` of a scan (default 1)")
 	return p
 }

@@ -48,6 +48,9 @@ func (g *gate) options(options analyze.Options) analyze.Options {
 func (g *gate) status(r *report.Report) error {
 	found := analyze.GateOf(r)
 	if g.failOnUnclear {
+		if found.Limits == 0 && len(found.NotComparable) == 0 {
+			say("perfrig: --fail-on-unclear had no limit to check; add --limit or --fail-on-regression")
+		}
 		found.Exceeded = slices.Concat(found.Exceeded, found.Unclear)
 	}
 	for _, outcome := range []struct {

@@ -31,6 +31,11 @@ type errorsOf struct{ baseline, candidate, difference float64 }
 // Paired compares samples of equal length that were taken side by side. Its
 // interval misses with probability alpha.
 func Paired(baseline, candidate []float64, alpha float64) Change {
+	return paired(baseline, candidate, alpha, critical)
+}
+
+// paired takes the quantile function, which is too slow to call in every trial of a simulation.
+func paired(baseline, candidate []float64, alpha float64, critical func(alpha, freedom float64) float64) Change {
 	n := float64(len(baseline))
 	differences := make([]float64, len(baseline))
 	for i := range differences {
@@ -40,7 +45,7 @@ func Paired(baseline, candidate []float64, alpha float64) Change {
 	b, varianceB := meanVariance(candidate)
 	_, varianceD := meanVariance(differences)
 	change := Change{Baseline: a, Candidate: b, Runs: len(baseline), alpha: alpha, freedom: n - 1}
-	return change.bound(errorsOf{varianceA / n, varianceB / n, varianceD / n}, baseline, candidate)
+	return change.bound(errorsOf{varianceA / n, varianceB / n, varianceD / n}, baseline, candidate, critical)
 }
 
 // Independent compares samples that have no pairs, by Welch's method.
@@ -54,10 +59,10 @@ func Independent(baseline, candidate []float64, alpha float64) Change {
 		shareA, shareB := errorA/sum, errorB/sum
 		change.freedom = 1 / (shareA*shareA/(nA-1) + shareB*shareB/(nB-1))
 	}
-	return change.bound(errorsOf{errorA, errorB, errorA + errorB}, baseline, candidate)
+	return change.bound(errorsOf{errorA, errorB, errorA + errorB}, baseline, candidate, critical)
 }
 
-func (c Change) bound(errs errorsOf, baseline, candidate []float64) Change {
+func (c Change) bound(errs errorsOf, baseline, candidate []float64, critical func(alpha, freedom float64) float64) Change {
 	size := math.Abs(c.Baseline)
 	if size > 0 {
 		c.Relative, c.Percent = true, 100*(c.Candidate-c.Baseline)/size
@@ -122,23 +127,6 @@ func (c Change) RunsToSettle(tolerance float64) int {
 	runs := min(max(float64(c.Runs)*ratio*ratio+z*z/2, float64(c.Runs+1)), 1e9)
 	step := max(1, math.Pow(10, math.Floor(math.Log10(runs))-1)) // two digits are all that it is good for
 	return int(math.Ceil(runs/step) * step)
-}
-
-// MinRoundsToStop is the fewest rounds at which a precision counts as reached.
-const MinRoundsToStop = 10
-
-// NarrowEnough reports whether sampling may stop, for an interval from n
-// samples that reaches so far each way.
-//
-// Stopping as soon as the interval is narrow would favour the moments at which
-// the spread happens to look small, and the interval would miss too often. So
-// it must be narrow enough even if the spread is at its upper 90% bound.
-func NarrowEnough(reach float64, n int, wanted float64) bool {
-	if n < MinRoundsToStop {
-		return false
-	}
-	freedom := float64(n - 1)
-	return reach*math.Sqrt(freedom/distuv.ChiSquared{K: freedom}.Quantile(0.1)) <= wanted
 }
 
 // Pair keeps the samples of the rounds that both sides have.

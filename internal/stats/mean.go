@@ -16,15 +16,36 @@ import (
 // Alpha is the share of intervals that may miss.
 const Alpha = 0.05
 
+// MinRoundsToStop is the fewest rounds at which a precision counts as reached.
+const MinRoundsToStop = 10
+
+// AlphaFor is the level at which to compute an interval, so that it misses with
+// probability Alpha.
+//
+// A series that stops once its interval is narrow tends to stop when the spread
+// happens to look small, and then misses up to 7 times in 100. The stricter
+// level makes up for that; it comes from the simulations in the tests.
+func AlphaFor(stopsWhenNarrow bool) float64 {
+	if stopsWhenNarrow {
+		return 0.03
+	}
+	return Alpha
+}
+
 // MeanInterval is the mean with Student's 95% interval. One sample has none.
 // The interval stops at 0 unless a sample is negative.
 func MeanInterval(samples []float64) (mean, low, high float64, ok bool) {
+	return MeanIntervalAt(samples, Alpha)
+}
+
+// MeanIntervalAt is MeanInterval at another level.
+func MeanIntervalAt(samples []float64, alpha float64) (mean, low, high float64, ok bool) {
 	mean, variance := meanVariance(samples)
 	n := float64(len(samples))
 	if n < 2 {
 		return mean, 0, 0, false
 	}
-	half := critical(Alpha, n-1) * math.Sqrt(variance/n)
+	half := critical(alpha, n-1) * math.Sqrt(variance/n)
 	low = mean - half
 	if slices.Min(samples) >= 0 {
 		low = max(low, 0)

@@ -62,7 +62,7 @@ func SlowStart(samples []float64) int {
 	}
 	half := len(samples) / 2
 	median, reach := usual(samples[half:])
-	fence := max(median+max(reach, 0.1*median), slices.Max(samples[half:]))
+	fence := max(median+max(reach, 0.15*median), slices.Max(samples[half:]))
 	count := 0
 	for count < half && samples[count] > fence {
 		count++

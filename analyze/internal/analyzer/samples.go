@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/stats"
 )
@@ -47,9 +48,10 @@ func (s *Samples) position(round int) (int, bool) {
 	return at, known
 }
 
-// Mean fills in the metric's samples, their mean and its interval.
-func (s *Samples) Mean(metric report.Metric) report.Metric {
-	mean, low, high, ok := stats.MeanInterval(s.Values)
+// Mean fills in the metric's samples, their mean and its interval. How wide
+// that is depends on whether the series ran to a precision.
+func (s *Samples) Mean(metric report.Metric, series *resolved.Series) report.Metric {
+	mean, low, high, ok := stats.MeanIntervalAt(s.Values, stats.AlphaFor(series != nil && series.Precision > 0))
 	metric.Statistic, metric.Value, metric.Samples, metric.Rounds = "mean", mean, s.Values, s.Rounds
 	metric.Low, metric.High = nil, nil
 	if ok {

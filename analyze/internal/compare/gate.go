@@ -10,6 +10,9 @@ import (
 	"github.com/perfrig/perfrig/internal/units"
 )
 
+// LimitsName is the analyzer of the section with the limits.
+const LimitsName = "limits"
+
 // Codes of the findings that decide the exit status.
 const (
 	LimitInvalid    = "limit_invalid"
@@ -50,7 +53,7 @@ func (g *gate) sections(sides []*Side) []report.Section {
 	}
 	codes := []string{LimitInvalid, LimitUnmeasured, LimitExceeded, LimitUnclear}
 	slices.SortStableFunc(g.findings, func(a, b report.Finding) int { return slices.Index(codes, a.Code) - slices.Index(codes, b.Code) })
-	section := report.Section{Analyzer: "limits", Title: "Limits", Findings: g.findings}
+	section := report.Section{Analyzer: LimitsName, Title: "Limits", Findings: g.findings}
 	if len(g.rows) > 0 {
 		order := []any{exceeded, unclear, met}
 		slices.SortStableFunc(g.rows, func(a, b report.Row) int {

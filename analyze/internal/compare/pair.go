@@ -54,7 +54,8 @@ func newPair(baseline, candidate *Side, settings Settings) *pair {
 		}
 	}
 	for _, r := range p.rows {
-		r.measure(stats.Alpha / float64(max(1, families[r.family])))
+		alpha := stats.AlphaFor(baseline.series(r.section.Pass).Precision > 0 || candidate.series(r.section.Pass).Precision > 0)
+		r.measure(alpha / float64(max(1, families[r.family])))
 		r.verdict, r.doubt = judge(r.Change, r.to.Better, settings.Tolerance, r.floor(settings, limits))
 		if r.doubt == noise {
 			r.settle = r.RunsToSettle(settings.Tolerance)
@@ -193,8 +194,10 @@ func (r *row) classify(settings Settings, limits []limit) {
 	}
 }
 
+// samples has a value for each round. Samples without rounds come from within
+// one execution, and so are a single piece of evidence.
 func samples(metric *report.Metric) []float64 {
-	if len(metric.Samples) == 0 {
+	if len(metric.Rounds) == 0 || len(metric.Rounds) != len(metric.Samples) {
 		return []float64{metric.Value}
 	}
 	return metric.Samples
@@ -205,7 +208,7 @@ func varies(metric *report.Metric) bool {
 }
 
 func (r *row) measure(alpha float64) {
-	if r.paired {
+	if r.paired && len(samples(r.from)) > 1 && len(samples(r.to)) > 1 {
 		a, b := stats.Pair(r.from.Samples, r.from.Rounds, r.to.Samples, r.to.Rounds)
 		if len(a) > 1 {
 			r.Change = stats.Paired(a, b, alpha)

@@ -8,6 +8,7 @@ import (
 	"regexp/syntax"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
@@ -41,7 +42,9 @@ func newMatcher(metric resolved.Metric, pattern *regexp.Regexp) *matcher {
 	m := &matcher{Metric: metric, pattern: pattern}
 	if tree, err := syntax.Parse(metric.Pattern, syntax.Perl); err == nil && tree.Op == syntax.OpConcat {
 		for _, part := range tree.Sub {
-			if text := string(part.Rune); part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0 && len(text) > len(m.literal) {
+			exact := part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0
+			// The replacement character also matches any invalid byte.
+			if text := string(part.Rune); exact && len(text) > len(m.literal) && !strings.ContainsRune(text, utf8.RuneError) {
 				m.literal = []byte(text)
 			}
 		}

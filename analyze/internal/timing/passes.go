@@ -39,7 +39,7 @@ func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyz
 			continue
 		}
 		samples := wallTimes(pass)
-		section := report.Section{Pass: pass[0].Record.Pass, Metrics: []report.Metric{samples.Mean(metrics[0].Of(0))}}
+		section := report.Section{Pass: pass[0].Record.Pass, Metrics: []report.Metric{samples.Mean(metrics[0].Of(0), pass[0].Series)}}
 		if change := stats.Independent(clean, samples.Values, stats.Alpha); len(clean) > 0 && change.Relative {
 			cost := metrics[1].Of(change.Percent)
 			if change.Bounded {

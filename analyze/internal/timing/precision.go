@@ -1,6 +1,8 @@
 package timing
 
 import (
+	"slices"
+
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
@@ -37,25 +39,28 @@ func Precise(run *rundir.Run, workload string, percent float64) bool {
 }
 
 func preciseOnHost(variants []*resolved.Series, samples []analyzer.Samples, percent float64) bool {
-	baseline, compared := samples[0], false
-	for i, candidate := range samples {
-		if i == 0 || len(candidate.Values) == 0 || len(baseline.Values) == 0 {
+	alpha := stats.AlphaFor(true)
+	for i, own := range samples {
+		if len(own.Values) == 0 {
 			continue
 		}
-		var change stats.Change
-		if variants[0].Order != resolved.Fixed && variants[i].Order != resolved.Fixed {
-			a, b := stats.Pair(baseline.Values, baseline.Rounds, candidate.Values, candidate.Rounds)
-			change = stats.Paired(a, b, stats.Alpha)
-		} else {
-			change = stats.Independent(baseline.Values, candidate.Values, stats.Alpha)
+		var reach float64
+		rounds, baseline := len(own.Values), samples[0]
+		switch {
+		case i == 0 && slices.ContainsFunc(samples[1:], func(s analyzer.Samples) bool { return len(s.Values) > 0 }):
+			continue // what counts is the change from it
+		case i == 0 || len(baseline.Values) == 0:
+			mean, _, high, _ := stats.MeanIntervalAt(own.Values, alpha)
+			reach = 100 * (high - mean) / mean
+		default:
+			change := stats.Independent(baseline.Values, own.Values, alpha)
+			if variants[0].Order != resolved.Fixed && variants[i].Order != resolved.Fixed {
+				a, b := stats.Pair(baseline.Values, baseline.Rounds, own.Values, own.Rounds)
+				change = stats.Paired(a, b, alpha)
+			}
+			rounds, reach = change.Runs, (change.High-change.Low)/2
 		}
-		if compared = true; !stats.NarrowEnough((change.High-change.Low)/2, change.Runs, percent) {
-			return false
-		}
-	}
-	for _, alone := range samples {
-		if mean, _, high, _ := stats.MeanInterval(alone.Values); !compared && len(alone.Values) > 0 &&
-			!stats.NarrowEnough(high-mean, len(alone.Values), percent/100*mean) {
+		if rounds < stats.MinRoundsToStop || reach > percent {
 			return false
 		}
 	}

@@ -110,7 +110,7 @@ func (times) Analyze(_ context.Context, subject *analyzer.Subject, options analy
 			}
 		}
 		if len(samples.Values) > 0 {
-			section.Metrics = append(section.Metrics, samples.Mean(f.Of(0)))
+			section.Metrics = append(section.Metrics, samples.Mean(f.Of(0), clean[0].Series))
 		} else if !f.Detail {
 			section.Unavailable = append(section.Unavailable, report.Unavailable{
 				Name: f.Name, State: report.Absent, Reason: "it is known only for a process that perfrig starts and waits for",

@@ -1,0 +1,108 @@
+package analyze_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/perfrig/perfrig/analyze"
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+)
+
+func decision(gate analyze.Gate) string {
+	switch {
+	case len(gate.Invalid) > 0:
+		return "invalid"
+	case len(gate.Unmeasured) > 0:
+		return "unmeasured"
+	case len(gate.Exceeded) > 0:
+		return "exceeded"
+	case len(gate.Unclear) > 0:
+		return "unclear"
+	case gate.Limits > 0:
+		return "met"
+	}
+	return "no limit"
+}
+
+// scoring has variants that print these numbers, in seconds or in no unit.
+func scoring(metric resolved.Metric, scores ...int) *madeRun {
+	metric.Name, metric.Pattern = "score", `(\d+)`
+	return timed(around(1, 0, 4), around(1, 0, 4)).
+		series(func(s *resolved.Series) { s.Metrics = []resolved.Metric{metric} }).
+		leaves("stdout.log", func(e *rundir.Execution) string { return fmt.Sprint(scores[e.Variant[0]-'a']) })
+}
+
+func TestLimits(t *testing.T) {
+	flat, higher := around(100, 0, 10), resolved.Metric{Better: "higher"}
+	for _, c := range []struct {
+		limit, want string
+		run         *madeRun
+	}{
+		{"wall_time:max=110ms", "met", timed(around(100, 5, 10))},
+		{"wall_time<=90ms", "exceeded", timed(around(100, 5, 10))},
+		{"wall_time:max=101ms", "unclear", timed(around(100, 5, 10))},
+		{"wall_time:max=90ms", "exceeded", timed([]float64{100})},
+		{"wall_time:max=90ms", "exceeded", timed([]float64{100, 150})},
+		{"peak_rss:min=1MiB,max=100MiB", "met", timed(flat)},
+		{"peak_rss>=1GiB", "exceeded", timed(flat)},
+		{"wall_time:worse_by=5%", "exceeded", timed(flat, around(110, 1, 10))},
+		{"wall_time:worse_by=5%", "met", timed(flat, around(103, 1, 10))},
+		{"wall_time:worse_by=5%", "met", timed(flat, around(50, 1, 10))},
+		{"wall_time:worse_by=5%", "unclear", timed(flat, around(104, 3, 10))},
+		{"wall_time:worse_by=5%", "unclear", timed(flat, around(110, 30, 10))},
+		{"wall_time:worse_by=5%", "unclear", timed([]float64{100}, []float64{200})},
+		{"wall_time:worse_by=5%", "invalid", timed(flat)},
+		{"wall_time:worse_by=5%", "unmeasured", timed(flat, around(-1, 0, 10))},
+		{"wall_time:worse_by=5%", "unmeasured", timed(nil, flat)},
+		{"cycles:max=5", "invalid", timed(flat)},
+		{"wall_time:max=2GiB", "invalid", timed(flat)},
+		{"score:worse_by=5%", "exceeded", scoring(higher, 100, 90)},
+		{"score:worse_by=5%", "met", scoring(higher, 100, 200)},
+		{"score:worse_by=5%", "invalid", scoring(resolved.Metric{}, 100, 90)},
+		{"score:max=3", "met", scoring(resolved.Metric{Unit: "s"}, 2, 2)},
+		{"score:max=1500ms", "exceeded", scoring(resolved.Metric{Unit: "s"}, 2, 2)},
+	} {
+		if got := c.run.analyzed(t, analyze.Comparison{Limits: []string{c.limit}}); decision(analyze.GateOf(got.Report)) != c.want {
+			t.Errorf("%s: want %s, got %+v %v", c.limit, c.want, analyze.GateOf(got.Report), got.rows("limits"))
+		}
+	}
+}
+
+func TestFailOnRegression(t *testing.T) {
+	flat := around(100, 0, 10)
+	lenient := func(s *resolved.Series) { s.Limits = []resolved.Limit{{Metric: "wall_time", WorseBy: new(50.0)}} }
+	for name, c := range map[string]struct {
+		want string
+		run  *madeRun
+	}{
+		"8% slower":            {"met", timed(around(108, 1, 10))},
+		"12% slower":           {"exceeded", timed(around(112, 1, 10))},
+		"more memory":          {"exceeded", timed(flat).each(func(e *rundir.Execution) { e.Resources.PeakRSS *= 2 })},
+		"the recipe's own 50%": {"met", timed(around(130, 1, 10)).series(lenient)},
+	} {
+		if gate := analyze.GateOf(c.run.against(t, timed(flat), analyze.Comparison{FailOnRegression: true}).Report); decision(gate) != c.want {
+			t.Errorf("%s: got %+v", name, gate)
+		}
+	}
+}
+
+func TestHopelessGatesAreRefusedBeforeTheRun(t *testing.T) {
+	recipe, _ := json.Marshal(timed([]float64{1}).Recipe)
+	limit := func(text string) analyze.Comparison { return analyze.Comparison{Limits: []string{text}} }
+	for words, comparison := range map[string]analyze.Comparison{
+		"no baseline":              {FailOnRegression: true},
+		"no such run":              {Baseline: t.TempDir()},
+		"need --baseline":          {Force: true},
+		`did you mean "kernel"`:    {Ignore: []string{"kernal"}},
+		"not a percentage":         {Tolerance: "0.05"},
+		`did you mean "wall_time"`: limit("wal_time:max=1s"),
+		"needs a unit":             limit("wall_time:max=1"),
+		"is above max":             limit("wall_time:min=2s,max=1s"),
+		"write it as":              limit("wall_time"),
+		"unknown rule":             limit("wall_time:max=1s,mid=2s"),
+	} {
+		wantWords(t, fmt.Sprint(comparison.Check(recipe)), words)
+	}
+}
