@@ -210,3 +210,29 @@ func TestWritingRepeatsAndChangesNothing(t *testing.T) {
 		t.Error("the report changed")
 	}
 }
+
+func TestTerminalSavesRoomBeforeItDropsFigures(t *testing.T) {
+	metrics := &report.Report{Sections: []report.Section{{Analyzer: "any"}}}
+	for i := range 7 {
+		metrics.Sections[0].Metrics = append(metrics.Sections[0].Metrics, report.Metric{Name: fmt.Sprint("m", i), Value: float64(i)})
+	}
+	columns := []report.Column{{Name: "thread"}, {Name: "state"}, {Name: "busy_per_frame", Unit: "ns"}, {Name: "wait_per_frame", Unit: "ns"}}
+	threads := reportOfTable(columns,
+		report.Row{"thread": "queue worker", "state": "running", "busy_per_frame": 1e6, "wait_per_frame": 2e6},
+		report.Row{"thread": "presenter", "state": "running", "busy_per_frame": 3e6})
+	for want, r := range map[string]*report.Report{
+		"Any\n  m0  0    m4  4\n  m1  1    m5  5\n  m2  2    m6  6\n  m3  3\n": metrics,
+		`Any
+  T
+                    busy_      wait_
+  thread        per_frame  per_frame
+  queue worker    1.00 ms    2.00 ms
+  presenter       3.00 ms          –
+  … state is running in each row
+`: threads,
+	} {
+		if got := rendered(t, r, analyze.Output{Width: 40}); got != want {
+			t.Errorf("got\n%swant\n%s", got, want)
+		}
+	}
+}

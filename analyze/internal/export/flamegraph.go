@@ -46,7 +46,7 @@ func flameGraph(w io.Writer, flame *chart.Flame) error {
 	}
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, `<?xml version="1.0" encoding="UTF-8"?>
-<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %[1]d %[2]d" width="100%%">
+<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %[1]d %[2]d" width="%[1]d" height="%[2]d">
 <style>%[3]s</style>
 <rect id="paper" width="100%%" height="100%%"/>
 <text id="heading" x="%[4]d" y="24">%[5]s</text>

@@ -35,7 +35,7 @@ func (p *page) flame(flame *chart.Flame) *figure {
 // script's numbers cannot hold a time stamp in nanoseconds.
 func (p *page) timeline(timeline *chart.Timeline, limit int) *figure {
 	f := p.newFigure("timeline", timeline.Caption)
-	shown, omitted := first(timeline.Tracks, p.limits.items)
+	shown, omitted := first(timeline.Tracks, p.limits.rows/4)
 	f.omit(omitted, "more track", "Not drawn: %s.")
 	origin, end := int64(math.MaxInt64), int64(math.MinInt64)
 	var durations []int64

@@ -140,7 +140,7 @@ func TestInBrowser(t *testing.T) {
 			check(page)
 		})
 	}
-	const awkward = `</script><b id="stray">]]><!-- "'&amp;`
+	const awkward = `</script><b id="stray">]]><!--<script> "'&amp;`
 	t.Run("names stay text", func(t *testing.T) {
 		page := open(browser, t, "report.html", written(t, reporttest.Named(awkward)))
 		page.drawn()

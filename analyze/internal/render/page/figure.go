@@ -33,8 +33,12 @@ func (p *page) figure(c report.Chart) {
 	if f == nil {
 		return
 	}
-	// Marshal escapes <, so nothing in the data can end the element. It cannot fail: see number.
-	data, _ := json.Marshal(f)
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // it would double the size of C++ names
+	_ = encoder.Encode(f)        // cannot fail: see number
+	// Only these two can end a script element, or keep it from ending.
+	data := strings.NewReplacer("</", `<\/`, "<!", `\u003c!`).Replace(encoded.String())
 	p.printf("<figure><script type=\"application/json\">%s</script><noscript>%s: this chart needs JavaScript.</noscript></figure>\n",
 		markup(data), f.Title)
 }

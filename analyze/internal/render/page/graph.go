@@ -1,6 +1,11 @@
 package page
 
-import "github.com/perfrig/perfrig/analyze/internal/chart"
+import (
+	"fmt"
+
+	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/internal/units"
+)
 
 // graph keeps what is highlighted before all else.
 func (p *page) graph(graph *chart.Graph) *figure {
@@ -27,8 +32,10 @@ func (p *page) graph(graph *chart.Graph) *figure {
 			}
 		}
 	}
-	f.omit(len(graph.Nodes)-len(nodes), "more node", "Not drawn: %s.")
-	f.omit(len(graph.Edges)-len(edges), "more edge", "Not drawn: %s. perfrig export --to dot has all.")
+	if len(nodes) < len(graph.Nodes) || len(edges) < len(graph.Edges) {
+		f.LeftOut = fmt.Sprintf("Not drawn: %s and %s. perfrig export --to dot has all.",
+			units.Plural(len(graph.Nodes)-len(nodes), "more node"), units.Plural(len(graph.Edges)-len(edges), "edge"))
+	}
 	f.Data = object{"nodes": nodes, "edges": edges}
 	return f
 }
