@@ -19,6 +19,7 @@ type Finding struct {
 // Findings gathers a report's findings: warnings, then advice, then notes.
 // With brief, one message is one finding even where its evidence differs.
 func Findings(sections []report.Section, identities []Identity, brief bool) []Finding {
+	identities = withoutSoleLabels(sections, identities)
 	var findings []Finding
 	var places [][]string
 	differs := map[int]bool{}

@@ -138,6 +138,8 @@ func cellOf(row report.Row, column report.Column) Cell {
 		return Cell{Text: Clean(Exact(value))}
 	case column.Name == changeColumn:
 		return Cell{Text: signedPercent(number), Value: &number, Tone: toneOf(Exact(row[verdictColumn]))}
+	case column.Name == "difference" && number > 0:
+		return Cell{Text: "+" + Quantity(number, unit), Value: &number}
 	case column.Name == lowColumn && !Missing(row[highColumn]):
 		high, _ := Number(row[highColumn])
 		return Cell{Text: signedPercent(number) + " … " + signedPercent(high), Value: &number}

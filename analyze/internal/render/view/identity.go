@@ -96,6 +96,33 @@ func addSources(sections []report.Section, identities []Identity) {
 	}
 }
 
+// withoutSoleLabels drops the labels that are the same in all sections of an
+// analyzer. Its heading gives them once, and each finding need not.
+func withoutSoleLabels(sections []report.Section, identities []Identity) []Identity {
+	firsts, varies := map[string]map[string]string{}, map[[2]string]bool{}
+	for _, section := range sections {
+		first, seen := firsts[section.Analyzer]
+		if !seen {
+			first, firsts[section.Analyzer] = section.Labels, section.Labels
+		}
+		for _, labels := range []map[string]string{first, section.Labels} {
+			for name := range labels {
+				if first[name] != section.Labels[name] {
+					varies[[2]string{section.Analyzer, name}] = true
+				}
+			}
+		}
+	}
+	shorter := make([]Identity, len(sections))
+	for i, section := range sections {
+		shorter[i] = slices.DeleteFunc(slices.Clone(identities[i]), func(field Field) bool {
+			_, isLabel := section.Labels[field.Name]
+			return isLabel && !varies[[2]string{section.Analyzer, field.Name}]
+		})
+	}
+	return shorter
+}
+
 // split separates what several identities share from what tells them apart.
 func split(identities []Identity) (shared Identity, own []Identity) {
 	for _, field := range identities[0] {
