@@ -61,7 +61,7 @@ func (p *pair) answer(r *row, tolerance float64) report.Finding {
 	finding := report.Finding{Code: "change_" + r.verdict, Level: report.Advice, Evidence: r.evidence()}
 	switch r.doubt {
 	case singleRun:
-		finding.Message = fmt.Sprintf("%s is %s in %s, but one execution cannot tell a change from noise", name, r.amount(), candidate)
+		finding.Message = fmt.Sprintf("%s changed by %s in %s, but one execution cannot tell a change from noise", name, r.amount(), candidate)
 		finding.Next = "--runs 10 gives an interval and a verdict"
 		if p.candidate.Run == nil {
 			finding.Next = "for a verdict, let a recipe with two variants make these files several times"
@@ -72,7 +72,7 @@ func (p *pair) answer(r *row, tolerance float64) report.Finding {
 			finding.Next = fmt.Sprintf("about %s runs a side would settle it: --runs %d", units.Count(r.settle), r.settle)
 		}
 	case drift:
-		finding.Message = fmt.Sprintf("%s is %s in %s, which drift between the two times could explain", name, r.amount(), candidate)
+		finding.Message = fmt.Sprintf("%s changed by %s in %s, which drift between the two times could explain", name, r.amount(), candidate)
 		finding.Next = "more runs cannot settle it; measure both as interleaved variants of one run"
 	case noDirection:
 		finding.Message = fmt.Sprintf("%s changed by %s in %s, and nothing says which way is better", name, r.amount(), candidate)

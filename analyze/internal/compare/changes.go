@@ -75,7 +75,8 @@ func (p *pair) unmeasuredRow() (report.Row, bool) {
 	return cells, true
 }
 
-// worthShowing is the headline rows, and if there is room the shifts and peak RSS.
+// worthShowing is the headline rows, and if there is room the shifts and
+// peak RSS. Where no metric is a headline, the first few stand in.
 func (p *pair) worthShowing(room bool) []*row {
 	var shown []*row
 	for _, r := range p.rows {
@@ -83,11 +84,13 @@ func (p *pair) worthShowing(room bool) []*row {
 			shown = append(shown, r)
 		}
 	}
-	if room || len(shown) == 0 {
+	headless := len(shown) == 0
+	if room || headless {
 		shown = append(shown, p.shifts()...)
 	}
 	for _, r := range p.rows {
-		if room && r.to.Name == timing.PeakRSS && !slices.Contains(shown, r) {
+		fills := headless && !r.to.Detail && len(shown) < shownShifts
+		if (fills || room && r.to.Name == timing.PeakRSS) && !slices.Contains(shown, r) {
 			shown = append(shown, r)
 		}
 	}
