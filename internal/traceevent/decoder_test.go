@@ -68,6 +68,11 @@ func checkEvent(t failer, e *Event, want map[string]any) {
 			t.Fatalf("%s reads as %q", value, e.Text(value))
 		}
 	}
+	for key := range args {
+		if !bytes.Equal(e.Arg(key), e.Text(e.Args.Get(key))) {
+			t.Fatalf("argument %q of %s is %q", key, e.Args, e.Arg(key))
+		}
+	}
 	if args != nil && !reflect.DeepEqual(members, args) {
 		t.Fatalf("args are %v, want %v", members, args)
 	}

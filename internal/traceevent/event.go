@@ -18,6 +18,9 @@ type Event struct {
 	Args Value
 	Raw  Value // the whole event, for any other member
 
+	// Most args have one member, which is then not searched for a second time.
+	onlyKey []byte
+	onlyArg Value
 	empty   bool
 	scratch []byte
 }
@@ -36,7 +39,15 @@ func (e *Event) Text(v Value) []byte {
 }
 
 // Arg is the text of a member of args, or nil. It lasts until the next Scan.
-func (e *Event) Arg(key string) []byte { return e.Text(e.Args.Get(key)) }
+func (e *Event) Arg(key string) []byte {
+	if e.onlyArg == nil {
+		return e.Text(e.Args.Get(key))
+	}
+	if string(e.onlyKey) != key {
+		return nil
+	}
+	return e.Text(e.onlyArg)
+}
 
 type member uint8
 
@@ -173,13 +184,26 @@ func (e *Event) parseMember(key member, data []byte, i int) (end int) {
 			e.Phase = phase[0]
 		}
 	case argsMember:
-		e.Args, end = scanValue(data, i)
+		e.Args, end = e.scanArgs(data, i)
 	case id2Member:
 		e.ID2, end = scanValue(data, i)
 	case otherMember:
 		end = skipValue(data, i, 0)
 	}
 	return end
+}
+
+func (e *Event) scanArgs(data []byte, i int) (args Value, end int) {
+	e.onlyArg = nil
+	if i+1 < len(data) && data[i] == '{' && data[i+1] == '"' {
+		if colon := plainStringEnd(data, i+1); colon > 0 && colon < len(data) && data[colon] == ':' {
+			if end = skipValue(data, colon+1, 1); end > 0 && end < len(data) && data[end] == '}' {
+				e.onlyKey, e.onlyArg = data[i+2:colon-1], data[colon+1:end]
+				return data[i : end+1], end + 1
+			}
+		}
+	}
+	return scanValue(data, i)
 }
 
 // scanText reads a value as text. Null is no text.

@@ -3,7 +3,6 @@ package timetrace
 import (
 	"bytes"
 	"encoding/binary"
-	"math/bits"
 )
 
 const (
@@ -40,34 +39,46 @@ func setOf(name []byte) []byte {
 	return set
 }
 
-// countedArguments measures the list with which text starts, or returns -1.
+// countedArguments measures the list with which text starts, or returns -1. It
+// takes 32 bytes at once wherever they cannot close it.
 func countedArguments(text []byte) int {
+	const block = 32
 	depth := 0
-	for i := 0; i < len(text); {
-		if i+8 <= len(text) && depth > 0 {
-			word := binary.LittleEndian.Uint64(text[i:])
-			if closers := countByte(word, '>'); closers < depth {
-				depth += countByte(word, '<') - closers
-				i += 8
+	for from := 0; from < len(text); from += block {
+		part := text[from:min(from+block, len(text))]
+		if len(part) == block {
+			if openers, closers := countBrackets((*[block]byte)(part)); closers < depth {
+				depth += openers - closers
 				continue
 			}
 		}
-		switch i++; text[i-1] {
-		case '<':
-			depth++
-		case '>':
-			if depth--; depth == 0 {
-				return i
+		for i, c := range part {
+			if c == '<' {
+				depth++
+			} else if c == '>' {
+				if depth--; depth == 0 {
+					return from + i + 1
+				}
 			}
 		}
 	}
 	return -1
 }
 
-func countByte(word uint64, c byte) int {
+// countBrackets counts in the eight bytes of a word side by side. '<' and '>'
+// differ only in the bit of value 2.
+func countBrackets(block *[32]byte) (openers, closers int) {
 	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	zeroed := word ^ uint64(c)*ones
-	return bits.OnesCount64(^((zeroed&lows + lows) | zeroed | lows))
+	var all, closing uint64
+	for i := 0; i < len(block); i += 8 {
+		word := binary.LittleEndian.Uint64(block[i:])
+		zeroed := (word | 2*ones) ^ '>'*ones
+		brackets := ^((zeroed&lows + lows) | zeroed) >> 7 & ones
+		all += brackets
+		closing += brackets & (word >> 1)
+	}
+	closers = int(closing * ones >> 56) // the top byte of the product is the sum of the bytes
+	return int(all*ones>>56) - closers, closers
 }
 
 func carefulSetOf(name []byte) []byte {

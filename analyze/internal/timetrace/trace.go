@@ -11,53 +11,6 @@ import (
 	"github.com/perfrig/perfrig/internal/traceevent"
 )
 
-// role is what an event's name means to the analysis.
-type role uint8
-
-const (
-	otherRole role = iota
-	summaryRole
-	compilerRole
-	linkerRole
-	ltoRole
-	frontendRole
-	backendRole
-	headerRole
-	classRole
-	functionRole
-	optimizeRole
-	moduleRole
-	passRole
-)
-
-func roleOf(name string) role {
-	switch name {
-	case "ExecuteCompiler":
-		return compilerRole
-	case "ExecuteLinker":
-		return linkerRole
-	case "LTO":
-		return ltoRole
-	case "Frontend":
-		return frontendRole
-	case "Backend":
-		return backendRole
-	case "Source":
-		return headerRole
-	case "InstantiateClass":
-		return classRole
-	case "InstantiateFunction":
-		return functionRole
-	case "OptFunction":
-		return optimizeRole
-	case "OptModule", "ModuleToFunctionPassAdaptor":
-		return moduleRole
-	case "RunPass":
-		return passRole
-	}
-	return otherRole
-}
-
 const (
 	// traceStart is how clang and lld begin a trace.
 	traceStart = `{"traceEvents":[`
@@ -81,6 +34,8 @@ type reader struct {
 
 	types     spans.Names // event names, which are Span.Name
 	eventType []eventType
+	// recentTypes spares most events the hashing of their name.
+	recentTypes [256]int32
 
 	unit    unit
 	threads []thread
@@ -155,7 +110,7 @@ func (r *reader) take(e *traceevent.Event) {
 	if kind.role == summaryRole {
 		return
 	}
-	r.isLLVM = r.isLLVM || kind.role != otherRole || e.Args.Get("detail") != nil
+	r.isLLVM = r.isLLVM || kind.role != otherRole || e.Arg("detail") != nil
 	r.unit.isDevice = r.unit.isDevice || kind.isDevice
 	if named := r.note(kind.role, e, span); named != nil {
 		span.Tag, r.entries = int32(len(r.entries)), append(r.entries, named)
@@ -205,7 +160,15 @@ func (r *reader) placeOf(e *traceevent.Event) place {
 }
 
 func (r *reader) typeOf(name []byte) int32 {
+	guess := &r.recentTypes[0]
+	if n := len(name); n > 0 {
+		guess = &r.recentTypes[uint8(n)*31+name[0]+name[n/2]*7]
+	}
+	if int(*guess) < r.types.Len() && r.types.Name(*guess) == string(name) {
+		return *guess
+	}
 	number := r.types.Intern(name)
+	*guess = number
 	if int(number) == len(r.eventType) {
 		kind := eventType{role: roleOf(string(name)), isDevice: isDevicePass(name)}
 		if bytes.HasPrefix(name, []byte("Total ")) {
