@@ -58,9 +58,9 @@ func (e Event) kernelOnly() bool {
 		e.Type == unix.PERF_TYPE_TRACEPOINT && !strings.HasPrefix(e.Name, "syscalls:")
 }
 
-// needsNoPMU reports whether the kernel counts the event by itself.
-func (e Event) needsNoPMU() bool {
-	return e.Type == unix.PERF_TYPE_SOFTWARE || e.Type == unix.PERF_TYPE_TRACEPOINT
+// NeedsPMU is false for the events that the kernel counts by itself.
+func (e Event) NeedsPMU() bool {
+	return e.Type != unix.PERF_TYPE_SOFTWARE && e.Type != unix.PERF_TYPE_TRACEPOINT
 }
 
 // onCorePMU reports whether the event is of a type that the kernel hands to the CPU's own PMU.

@@ -91,6 +91,9 @@ func (h *Host) Setting(name string) (value int, known bool) {
 	return value, err == nil
 }
 
+// TracingFile is the content of a file in tracefs, or nothing.
+func (h *Host) TracingFile(name string) string { return h.text(h.tracing(), name) }
+
 // PMU is a source of events in sysfs.
 type PMU struct {
 	Name string

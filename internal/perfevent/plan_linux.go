@@ -46,13 +46,13 @@ func (h *Host) Plan(groups [][]string) (Plan, error) {
 // multiplexed with it, or count on one kind of core alone.
 func (h *Host) byPMU(events []Event) [][]Event {
 	samePMU := func(a, b Event) bool {
-		onCore := func(e Event) bool { return e.onCorePMU() || !e.needsNoPMU() && h.isCoreType(e.Type) }
+		onCore := func(e Event) bool { return e.onCorePMU() || e.NeedsPMU() && h.isCoreType(e.Type) }
 		return a.Core == b.Core && (a.Type == b.Type || onCore(a) && onCore(b))
 	}
 	var groups [][]Event
 	for _, event := range events {
 		at := slices.IndexFunc(groups, func(group []Event) bool { return samePMU(group[0], event) })
-		if at < 0 || event.needsNoPMU() {
+		if at < 0 || !event.NeedsPMU() {
 			at, groups = len(groups), append(groups, nil)
 		}
 		groups[at] = append(groups[at], event)

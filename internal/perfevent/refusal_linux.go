@@ -38,7 +38,7 @@ func (h *Host) Explain(event Event, target Target, err error) *Refusal {
 		return refuse(Denied, reason, remedy)
 	case errors.Is(err, unix.ENOSYS):
 		return refuse(Unsupported, "this kernel or sandbox has no perf_event_open", "use a kernel with CONFIG_PERF_EVENTS, outside the sandbox")
-	case errors.Is(err, unix.ENOENT) && !event.needsNoPMU():
+	case errors.Is(err, unix.ENOENT) && event.NeedsPMU():
 		return notOnThisCPU(event.Name)
 	case errors.Is(err, unix.EMFILE):
 		return refuse(NotCounted, "it takes more open files than are allowed", "raise ulimit -n, or name fewer events")
@@ -60,7 +60,7 @@ func (h *Host) denial(event Event, target Target) (reason, remedy string) {
 		needed, what = 0, "events of the whole system"
 	case event.kernelOnly() || event.Exclude&modeBits != 0 && event.Exclude&unix.PerfBitExcludeKernel == 0:
 		needed, what = 1, "events in the kernel"
-	case !event.needsNoPMU() && !event.onCorePMU() && !h.isCoreType(event.Type):
+	case event.NeedsPMU() && !event.onCorePMU() && !h.isCoreType(event.Type):
 		needed, what = 1, "events that cannot leave the kernel out"
 	}
 	level, known := h.Setting("perf_event_paranoid")

@@ -70,7 +70,7 @@ func (h *Host) encode(name Name) ([]Event, error) {
 
 func (h *Host) onEachCore(kind uint32, config uint64) []Event {
 	plain := Event{Type: kind, Config: [3]uint64{config}}
-	if plain.needsNoPMU() || len(h.Cores()) < 2 {
+	if !plain.NeedsPMU() || len(h.Cores()) < 2 {
 		return []Event{plain}
 	}
 	var events []Event

@@ -1,0 +1,155 @@
+package sampler
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/perfrig/perfrig/capture/internal/probe"
+	"github.com/perfrig/perfrig/internal/perfevent"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/unwind"
+)
+
+type capture struct {
+	options
+	arch *unwind.Arch
+	path string
+
+	// refusals are of the events that were tried in vain, in order.
+	refusals  []*perfevent.Refusal
+	streams   streams
+	features  map[int]fields
+	recorder  *recorder
+	converter *converter
+	converted chan struct{}
+}
+
+func newCapture(o options) (probe.Capture, error) {
+	return &capture{options: o, arch: unwind.ArchOf(runtime.GOARCH)}, nil
+}
+
+func (c *capture) Check(*probe.Execution) error {
+	_, err := c.plan(perfevent.Local(), c.eventNames(perfevent.Target{})[0], perfevent.Target{}, c.arch)
+	if errors.As(err, new(*perfevent.Refusal)) {
+		return nil
+	}
+	return err
+}
+
+func (c *capture) Prepare(_ context.Context, e *probe.Execution) error {
+	c.path = filepath.Join(e.Folder, rundir.CapturedDir, rundir.SamplesFile)
+	return nil
+}
+
+func (c *capture) Attach(given probe.Target) error {
+	host, target := perfevent.Local(), perfevent.Target(given)
+	if len(host.OnlineCPUs()) == 0 {
+		return errors.New("cannot tell which CPUs are online: is /sys mounted?")
+	}
+	for _, name := range c.eventNames(target) {
+		sources, err := c.plan(host, name, target, c.arch)
+		var refusal *perfevent.Refusal
+		if err == nil {
+			c.streams, refusal = c.open(host, sources, target)
+		} else if !errors.As(err, &refusal) {
+			return err
+		}
+		if refusal == nil {
+			return c.start(host, target)
+		}
+		c.refusals = append(c.refusals, refusal)
+	}
+	return nil
+}
+
+func (c *capture) start(host *perfevent.Host, target perfevent.Target) error {
+	if err := os.MkdirAll(filepath.Dir(c.path), 0o777); err != nil {
+		return err
+	}
+	file, err := createDataFile(c.path, c.streams)
+	if err != nil {
+		return err
+	}
+	if c.recorder, err = startRecorder(c.streams); err != nil {
+		return errors.Join(err, file.finish(nil))
+	}
+	c.features = hostFeatures(host, c.streams)
+	c.converter = &converter{arch: c.arch, file: file, spaces: newSpaces()}
+
+	// What exists is read on this goroutine, which has the rights, and after
+	// the start, so that nothing can be mapped unseen in between.
+	before := existing{root: os.DirFS("/"), id: c.streams[0].ids[0], data: c.streams[0].attr.Bits&unix.PerfBitMmapData != 0}
+	var records []record
+	if c.samplesKernel() {
+		records = before.kernel()
+	}
+	if target.Running || target.PID == 0 {
+		c.streams.each(perfevent.Descriptor.Start)
+		records = slices.Concat(records, before.processes(target.PID))
+	}
+	c.converted = make(chan struct{})
+	go func() {
+		defer close(c.converted)
+		c.converter.addRound(records)
+		c.recorder.deliver(c.converter.addRound)
+	}()
+	return nil
+}
+
+func (c *capture) samplesKernel() bool { return c.streams[0].attr.Bits&unix.PerfBitExcludeKernel == 0 }
+
+func (c *capture) Halt() {
+	if c.recorder != nil {
+		c.streams.each(perfevent.Descriptor.Stop)
+		c.recorder.stop()
+	}
+}
+
+// finish completes the file, once.
+func (c *capture) finish() error {
+	if c.recorder == nil {
+		return nil
+	}
+	c.Halt()
+	<-c.converted
+	c.recorder.close()
+	c.recorder = nil
+	c.converter.finish(c.streams.lost(), c.streams[0].ids[0])
+	var kernelNotes []byte
+	if c.samplesKernel() {
+		kernelNotes, _ = os.ReadFile("/sys/kernel/notes")
+	}
+	if ids := buildIDs(c.converter.spaces.modules, buildIDIn(kernelNotes)); len(ids) > 0 {
+		c.features[featureBuildIDs] = ids
+	}
+	return c.converter.file.finish(c.features)
+}
+
+func (c *capture) Collect(_ context.Context, captured *rundir.Captured) error {
+	if c.converter == nil {
+		if len(c.refusals) > 0 {
+			last := c.refusals[len(c.refusals)-1]
+			captured.Unavailable = append(captured.Unavailable, rundir.Unavailable{
+				Name: "samples", State: last.State, Reason: last.Error(), Remedy: last.Remedy,
+			})
+		}
+		return nil
+	}
+	if err := c.finish(); err != nil {
+		return err
+	}
+	captured.Notes = append(captured.Notes, c.notes()...)
+	return nil
+}
+
+func (c *capture) Close() {
+	_ = c.finish() // Collect reports it
+	c.streams.close()
+	c.streams = nil
+}

@@ -1,0 +1,11 @@
+//go:build !linux
+
+package sampler
+
+import (
+	"errors"
+
+	"github.com/perfrig/perfrig/capture/internal/probe"
+)
+
+func newCapture(options) (probe.Capture, error) { return nil, errors.New("sampling needs Linux") }

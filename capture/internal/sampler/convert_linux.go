@@ -1,0 +1,117 @@
+package sampler
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/perfrig/perfrig/internal/unwind"
+)
+
+// tally is what a recording holds.
+type tally struct{ samples, lost, throttles uint64 }
+
+// converter puts records in order of time, unwinds the samples and writes them out.
+type converter struct {
+	arch   *unwind.Arch
+	file   *dataFile
+	spaces *spaces
+	tally
+
+	pending []record
+	horizon uint64 // the latest time of the rounds before this one
+	chain   []uint64
+	out     fields
+}
+
+// addRound holds back what is newer than the round before: a ring that was
+// read earlier may yet get an older record, such as the mmap of sampled code.
+func (c *converter) addRound(records []record) {
+	c.pending = append(c.pending, records...)
+	if len(c.pending) == 0 {
+		return
+	}
+	slices.SortStableFunc(c.pending, func(a, b record) int { return cmp.Compare(a.time, b.time) })
+	ready := sort.Search(len(c.pending), func(i int) bool { return c.pending[i].time > c.horizon })
+	c.horizon = max(c.horizon, c.pending[len(c.pending)-1].time)
+	for i := range ready {
+		c.convert(&c.pending[i])
+	}
+	if c.pending = slices.Delete(c.pending, 0, ready); ready > 0 {
+		c.file.endRound()
+	}
+}
+
+func (c *converter) convert(r *record) {
+	switch r.kind() {
+	case unix.PERF_RECORD_SAMPLE:
+		c.samples++
+		c.file.write(c.unwound(r))
+		return
+	case unix.PERF_RECORD_LOST:
+		c.lost += r.word(headerSize + 8)
+	case unix.PERF_RECORD_LOST_SAMPLES:
+		c.lost += r.word(headerSize)
+	case unix.PERF_RECORD_THROTTLE:
+		c.throttles++
+	default:
+		c.spaces.apply(r)
+	}
+	c.file.write(r.data)
+}
+
+// unwound is the sample with the user's part of its chain replaced.
+func (c *converter) unwound(r *record) []byte {
+	process := c.spaces.of(r.number(sampleTask))
+	if r.chainAt == 0 {
+		const sampleIP = 16
+		process.locate(r.word(sampleIP)) // so that the file has its build id
+		return r.data
+	}
+	depth := int(r.word(r.chainAt))
+	chain := words(r.data[r.chainAt+8:], depth)
+	if marker := slices.Index(chain, userContext); marker >= 0 {
+		chain = c.walk(process, r, chain[:marker+1], chain[marker+1:])
+	}
+	c.out = append(c.out[:0], r.data[:r.chainAt]...)
+	c.out = append(c.out.u64(uint64(len(chain))).u64(chain...), r.data[r.chainAt+8+8*depth:]...)
+	order.PutUint16(c.out[6:], uint16(len(c.out)))
+	return c.out
+}
+
+// walk takes a chain up to its user marker, and the kernel's guess at the rest.
+func (c *converter) walk(process *space, r *record, kernel, guessed []uint64) []uint64 {
+	c.chain = append(c.chain[:0], kernel...)
+	if len(guessed) == 0 {
+		return c.chain[:len(kernel)-1]
+	}
+	// Within an exec the registers are still those of the program that is gone.
+	if _, _, mapped := process.locate(guessed[0]); mapped {
+		process.inExec = false
+	} else if process.inExec && len(kernel) > 1 {
+		return c.chain[:len(kernel)-1]
+	}
+	complete := false
+	if r.registers == nil {
+		c.chain = append(c.chain, guessed[0])
+	} else {
+		snapshot := unwind.Snapshot{Registers: c.arch.Registers(c.arch.Mask(), r.registers), Stack: r.stack, Chain: guessed}
+		c.chain, complete = c.arch.Walk(&snapshot, process.locate, c.chain)
+	}
+	if !complete {
+		c.chain = append(c.chain, userContext)
+	}
+	return c.chain
+}
+
+// finish writes what is pending, and a record for the part of the kernel's
+// total of lost records that no ring has told of.
+func (c *converter) finish(lost, id uint64) {
+	c.addRound(nil)
+	if lost > c.lost {
+		untold := record{data: framed(unix.PERF_RECORD_LOST, 0, fields(nil).u64(id, lost-c.lost).u64(0, c.horizon, 0, id))}
+		c.convert(&untold)
+	}
+}

@@ -1,0 +1,129 @@
+package sampler
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// order is that of the kernel's records, and so of the file.
+var order = binary.NativeEndian
+
+// The layouts are those of perf_event_open(2), for the fields of commonFields.
+const (
+	headerSize  = 8
+	trailerSize = 32 // pid and tid, time, cpu, identifier
+	branchSize  = 24
+	// sampleTask and sampleTime are offsets in a sample.
+	sampleTask = 24
+	sampleTime = 32
+	// userContext is PERF_CONTEXT_USER, which starts the user's part of a chain.
+	userContext = 1<<64 - 512
+)
+
+// record is a copy of one of the kernel's.
+type record struct {
+	time uint64
+	// data is the record, for a sample without its registers and stack.
+	data []byte
+	// chainAt is the offset of a sample's call chain, if that is to be unwound.
+	chainAt   int
+	registers []uint64 // none for a kernel thread or a 32-bit process
+	stack     []byte
+}
+
+func (r *record) kind() uint32         { return order.Uint32(r.data) }
+func (r *record) misc() uint16         { return order.Uint16(r.data[4:]) }
+func (r *record) word(at int) uint64   { return order.Uint64(r.data[at:]) }
+func (r *record) number(at int) uint32 { return order.Uint32(r.data[at:]) }
+func (r *record) size() int            { return len(r.data) + len(r.stack) + 8*len(r.registers) }
+
+func words(data []byte, count int) []uint64 {
+	values := make([]uint64, count)
+	for i := range values {
+		values[i] = order.Uint64(data[8*i:])
+	}
+	return values
+}
+
+// copyRecord keeps only the part of a sample's stack that the kernel filled.
+func copyRecord(raw []byte, attr *unix.PerfEventAttr) record {
+	if order.Uint32(raw) != unix.PERF_RECORD_SAMPLE {
+		return record{time: order.Uint64(raw[len(raw)-trailerSize+8:]), data: bytes.Clone(raw)}
+	}
+	r := record{time: order.Uint64(raw[sampleTime:])}
+	if attr.Sample_type&unwindFields == 0 {
+		r.data = bytes.Clone(raw)
+		return r
+	}
+	const beforeChain = commonFields | unix.PERF_SAMPLE_ADDR | unix.PERF_SAMPLE_PERIOD
+	r.chainAt = headerSize + 8*bits.OnesCount64(attr.Sample_type&beforeChain)
+	at := r.chainAt
+	next := func() int {
+		at += 8
+		return int(order.Uint64(raw[at-8:]))
+	}
+	depth := next()
+	if at += 8 * depth; attr.Sample_type&unix.PERF_SAMPLE_BRANCH_STACK != 0 {
+		branches := next()
+		at += branchSize * branches
+	}
+	cut := at
+	if abi := next(); abi != unix.PERF_SAMPLE_REGS_ABI_NONE {
+		count := bits.OnesCount64(attr.Sample_regs_user)
+		if abi == unix.PERF_SAMPLE_REGS_ABI_64 {
+			r.registers = words(raw[at:], count)
+		}
+		at += 8 * count
+	}
+	if size := next(); size > 0 {
+		stack := raw[at : at+size]
+		at += size
+		r.stack = bytes.Clone(stack[:next()])
+	}
+	r.data = slices.Concat(raw[:cut], raw[at:])
+	return r
+}
+
+// fields builds the bytes of a record or of a part of the file.
+type fields []byte
+
+func (f fields) u16(value uint16) fields { return order.AppendUint16(f, value) }
+func (f fields) u32(value uint32) fields { return order.AppendUint32(f, value) }
+
+func (f fields) u64(values ...uint64) fields {
+	for _, value := range values {
+		f = order.AppendUint64(f, value)
+	}
+	return f
+}
+
+// padded adds text with at least one NUL, up to a multiple of 8 bytes.
+func (f fields) padded(text string) fields {
+	return append(append(f, text...), make([]byte, 8-len(text)%8)...)
+}
+
+// sized adds text as the file's features hold it.
+func (f fields) sized(text string) fields {
+	padded := fields(nil).padded(text)
+	return append(f.u32(uint32(len(padded))), padded...)
+}
+
+// framed puts a record's header before its body.
+func framed(kind uint32, misc uint16, body fields) fields {
+	return append(fields(nil).u32(kind).u16(misc).u16(uint16(headerSize+len(body))), body...)
+}
+
+// madeUp is a record that the kernel did not write, from before the recording.
+func madeUp(kind uint32, misc uint16, body fields, id uint64) record {
+	return record{data: framed(kind, misc, body.u64(0, 0, 0, id))}
+}
+
+// cString reads text that ends at a NUL.
+func cString(data []byte) string {
+	text, _, _ := bytes.Cut(data, []byte{0})
+	return string(text)
+}
