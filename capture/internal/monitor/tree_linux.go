@@ -48,7 +48,7 @@ type tree struct {
 	members   map[int]process
 	strangers map[int]bool
 	// departed is what ended processes spent that no member took over, less
-	// what a running tree had spent before it was watched.
+	// what the tree had spent before it was watched.
 	departed spent
 	knowsIO  bool
 }
@@ -57,11 +57,10 @@ func watchTree(proc fs.FS, target probe.Target) *tree {
 	t := &tree{proc: proc, members: map[int]process{}, strangers: map[int]bool{}}
 	root, _ := t.stat(target.PID)
 	t.members[target.PID] = root
-	t.discover()
+	t.read()
+	t.departed = t.departed.plus(t.total(), -1)
 	if !target.Running {
 		t.adopter = root.parent
-	} else if t.read() != nil {
-		t.departed = t.departed.plus(t.total(), -1)
 	}
 	return t
 }

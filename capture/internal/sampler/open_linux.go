@@ -73,7 +73,9 @@ func explain(host *perfevent.Host, s source, target perfevent.Target, err error)
 	return refusal
 }
 
-func isRejection(err error) bool { return errors.Is(err, unix.EINVAL) || errors.Is(err, unix.EOPNOTSUPP) }
+func isRejection(err error) bool {
+	return errors.Is(err, unix.EINVAL) || errors.Is(err, unix.EOPNOTSUPP)
+}
 
 func (s *stream) open(threads []int, ringSize int) error {
 	for _, cpu := range s.cpus {
