@@ -57,6 +57,12 @@ func drawSpans(t *rapid.T) []Span {
 		start := rapid.Int64Range(-20, 20).Draw(t, "start")
 		list[i] = Span{start, start + rapid.Int64Range(0, 20).Draw(t, "length"), rapid.Int32Range(0, 3).Draw(t, "name"), int32(i)}
 	}
+	if rapid.Bool().Draw(t, "in order of start") {
+		slices.SortStableFunc(list, func(a, b Span) int { return int(a.Start - b.Start) })
+		for i := range list {
+			list[i].Tag = int32(i)
+		}
+	}
 	return list
 }
 

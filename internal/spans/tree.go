@@ -79,6 +79,9 @@ func (t *Tree) findSelf() {
 // sortSpans sorts by start, then longer first, then later first. It moves
 // indexes rather than records, in the scratch space of order.
 func sortSpans(spans []Span, order []int32) {
+	if sortTies(spans) {
+		return
+	}
 	for i := range order {
 		order[i] = int32(i)
 	}
@@ -98,6 +101,28 @@ func sortSpans(spans []Span, order []int32) {
 		}
 		spans[at], order[at] = held, int32(at)
 	}
+}
+
+// sortTies is the quick way for spans that are in order of start already, as
+// some tracers write them. It reports whether they were.
+func sortTies(spans []Span) bool {
+	for i := 1; i < len(spans); i++ {
+		if spans[i].Start < spans[i-1].Start {
+			return false
+		}
+	}
+	for len(spans) > 0 {
+		n := 1
+		for n < len(spans) && spans[n].Start == spans[0].Start {
+			n++
+		}
+		if n > 1 {
+			slices.Reverse(spans[:n])
+			slices.SortStableFunc(spans[:n], func(a, b Span) int { return cmp.Compare(b.End, a.End) })
+		}
+		spans = spans[n:]
+	}
+	return true
 }
 
 // subtractChildren lets no child take more than its parent has left.

@@ -33,6 +33,12 @@ type loader struct {
 	asyncEdges []edge
 	asyncKeys  spans.Names
 
+	// Hundreds of slices in a row have the same batch, and names repeat in a
+	// cycle. Guessing both spares most of the hashing.
+	lastArgs            []byte
+	lastBatch, lastName int32
+	follows             []int32 // by name: the name that came next last time
+
 	noteBytes int
 	scratch   []byte
 }
@@ -41,7 +47,9 @@ type loader struct {
 func Read(ctx context.Context, r io.Reader) (*Trace, error) {
 	l := &loader{Trace: &Trace{}, byKey: map[string]*pendingTrack{}, processes: map[string]string{}}
 	l.notes.InternString("")
-	scanner := traceevent.NewScanner(r)
+	source := readAhead(r)
+	defer source.stop()
+	scanner := traceevent.NewScanner(source)
 	for scanner.Scan() {
 		if l.Events++; l.Events%(1<<16) == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -83,7 +91,7 @@ func (l *loader) addTimed(e *traceevent.Event) {
 			return
 		}
 		l.lastSlice = l.track(e)
-		l.lastSlice.slices.add(spans.Span{Start: e.Time, End: e.Time + e.Dur, Name: l.names.Intern(e.Name), Tag: l.note(e)})
+		l.lastSlice.slices.add(spans.Span{Start: e.Time, End: e.Time + e.Dur, Name: l.sliceName(e.Name), Tag: l.note(e)})
 	case 'B', 'E':
 		track, name := l.track(e), l.names.Intern(e.Name)
 		mark := edge{time: e.Time, key: name, name: name, begins: e.Phase == 'B'}
@@ -102,6 +110,19 @@ func (l *loader) addTimed(e *traceevent.Event) {
 	default:
 		l.addInstant(e)
 	}
+}
+
+func (l *loader) sliceName(name []byte) int32 {
+	if int(l.lastName) < len(l.follows) {
+		if guess := l.follows[l.lastName]; l.names.Name(guess) == string(name) {
+			l.lastName = guess
+			return guess
+		}
+	}
+	number := l.names.Intern(name)
+	l.follows = append(l.follows, make([]int32, l.names.Len()-len(l.follows))...)
+	l.follows[l.lastName], l.lastName = number, number
+	return number
 }
 
 func (l *loader) addInstant(e *traceevent.Event) {
@@ -166,7 +187,10 @@ func (l *loader) note(e *traceevent.Event) int32 {
 		return 0
 	}
 	if l.AnyPS5 {
-		return l.notes.Intern(e.Arg("batch"))
+		if !bytes.Equal(e.Args, l.lastArgs) {
+			l.lastArgs, l.lastBatch = append(l.lastArgs[:0], e.Args...), l.notes.Intern(e.Arg("batch"))
+		}
+		return l.lastBatch
 	}
 	if l.noteBytes > maxNoteBytes {
 		return 0
