@@ -83,6 +83,9 @@ func hostCheckCommand() *cobra.Command {
 		if len(section.Findings) == 0 {
 			section.Findings = []report.Finding{{Code: "quiet", Level: report.Note, Message: "No source of noise was found."}}
 		}
+		if !out.cmd.Flags().Changed("top") { // the findings are all that there is, so none is left out
+			_ = out.cmd.Flags().Set("top", "0")
+		}
 		return out.writeSection(section)
 	})
 }

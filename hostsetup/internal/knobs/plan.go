@@ -80,8 +80,8 @@ type planner struct {
 // Make plans a request.
 func Make(host tree.Settings, request Request) (*Plan, error) {
 	wishes, err := expand(request.Settings)
-	if err != nil {
-		return nil, err
+	if err != nil || len(wishes) == 0 {
+		return &Plan{}, err
 	}
 	machine, err := topology.Read(host)
 	if err != nil {
