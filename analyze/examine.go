@@ -65,12 +65,13 @@ type offer struct {
 	file      *analyzer.File
 }
 
-// manyExecutions is where the heads of all logs become too much to keep.
-const manyExecutions = 1000
+// keptHeads is how many files keep their head for the analyzers that come to read them.
+const keptHeads = 250
 
 // recognize shows each file to all analyzers at once, while its head is at hand.
 func recognize(ctx context.Context, all []analyzer.Analyzer, executions []*analyzer.Execution) (offers [][]offer, faults []error) {
 	offers = make([][]offer, len(all))
+	seen := 0
 	for _, execution := range executions {
 		for _, file := range execution.All {
 			if file.Size == 0 || ctx.Err() != nil {
@@ -87,7 +88,7 @@ func recognize(ctx context.Context, all []analyzer.Analyzer, executions []*analy
 					faults = append(faults, fmt.Errorf("%s: %w", file.Path, err))
 				}
 			}
-			if len(executions) > manyExecutions {
+			if seen++; seen > keptHeads {
 				file.ForgetHead()
 			}
 		}
