@@ -76,13 +76,14 @@ func Section(records *swimlane.Records, linked *swimlane.Linked, names task.Name
 	if makespan := compute + stall; makespan > 0 {
 		worst := cause(slices.Index(stalls[:], slices.Max(stalls[:])))
 		finding := report.Finding{
-			Code: "path_stalled", Level: report.Advice, Table: "path_time",
+			Code: "path_stalled", Level: report.Note, Table: "path_time",
 			Message: fmt.Sprintf("The critical path stalls for %s of the makespan, most of all in %s.", units.Percent(100*float64(stall)/float64(makespan)), worst),
 			Evidence: fmt.Sprintf("compute %s, stall %s; the dependencies alone need %s",
 				units.Duration(d.ns(compute)), units.Duration(d.ns(stall)), units.Duration(d.ns(staticLength))),
 			Next: remedies[worst],
 		}
 		if compute >= stall {
+			finding.Level = report.Advice
 			finding.Code, finding.Next = "path_computing", fmt.Sprintf("Speed up %s, which has the most time on it.", families.Rows[0]["family"])
 			finding.Message = fmt.Sprintf("The critical path computes for %s of the makespan.", units.Percent(100*float64(compute)/float64(makespan)))
 		}

@@ -12,13 +12,15 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
+const title = "simpler args dump"
+
 // Analyzer reads args dumps. Given two of them, it also compares them.
 type Analyzer struct{}
 
 // About implements analyzer.Analyzer.
 func (Analyzer) About() analyzer.About {
 	return analyzer.About{
-		Name: "args_dump", Title: "simpler args dump", Flags: flags(), Exports: exportFormats(),
+		Name: "args_dump", Title: title, Flags: flags(), Exports: exportFormats(),
 		Metrics: []analyzer.Metric{entriesMetric, tensorsMetric, bytesMetric, nonFiniteMetric, differingMetric()},
 	}
 }
@@ -70,9 +72,8 @@ func analyzeExecution(ctx context.Context, execution *analyzer.Execution, keep f
 			faults = append(faults, err)
 			continue
 		}
-		section.Labels, section.Source = outputs.PlaceOf(file).Labels(), outputs.SourceOf(execution, file)
-		section.Findings = append(section.Findings, outputs.Choice(execution, file)...)
-		dumps, results = append(dumps, d), append(results, analyzer.Result{Execution: execution, Section: section})
+		section.Title = title
+		dumps, results = append(dumps, d), append(results, outputs.Result(execution, file, section))
 	}
 	// Two ranks of one run are meant to differ.
 	if len(dumps) == 2 && execution.Record == nil && options.Export == "" &&

@@ -22,6 +22,11 @@ func (r *reading) failures() []report.Finding {
 	for _, name := range slices.Sorted(maps.Keys(r.failed)) {
 		findings = append(findings, report.Finding{Code: "case_failed", Level: report.Warning, Message: name + " failed.", Evidence: r.failed[name]})
 	}
+	if r.refusedSwimlane {
+		findings = append(findings, report.Finding{
+			Code: "swimlane_refused", Level: report.Warning, Message: "This version of simpler records no swimlane for a multi-chip test.", Next: "Leave that pass out with --pass -swimlane.",
+		})
+	}
 	if r.errorDetail != "" {
 		findings = append(findings, report.Finding{
 			Code: "runtime_failed", Level: report.Warning, Message: "simpler's runtime failed.", Evidence: r.errorDetail, Next: r.errorHint,

@@ -83,8 +83,9 @@ func analyzeLoose(ctx context.Context, execution *analyzer.Execution, warmup int
 			results = append(results, analyzer.Result{Execution: execution, Section: section})
 		}
 		if len(sections) > 0 {
-			first := &results[len(results)-len(sections)]
-			first.Findings = append(first.Findings, outputs.Choice(execution, files[0])...)
+			if outputs.KindByName(files[0]) == outputs.HostLog {
+				outputs.SayWhich(&results[len(results)-len(sections)].Section, execution, files[0])
+			}
 		} else if lack, known := r.whyNoMarkers(nil); known {
 			silent = append(silent, fmt.Errorf("%s has no [STRACE] markers: %s. %s", r.source, lack.Evidence, lack.Next))
 		}
@@ -180,12 +181,14 @@ func (r *reading) roundSections(warmup int, options analyzer.Options) []report.S
 	}
 	findings := r.placeCases()
 	r.markers.FailCases(r.failed)
-	sections := r.markers.Sections(warmup, options)
+	sections, simulated := r.markers.Sections(warmup, options), r.markers.Simulated()
 	for i := range sections {
-		sections[i].Source = r.source
+		if sections[i].Source = r.source; simulated {
+			sections[i].Title += " on the simulator (not NPU times)"
+		}
 	}
 	sections[0].Findings = slices.Concat(r.failures(), sections[0].Findings, findings, r.losses())
-	if r.markers.Simulated() {
+	if simulated {
 		sections[0].Findings = append(sections[0].Findings, report.Finding{
 			Code: "simulator", Level: report.Note, Message: "This ran on the simulator, whose times measure host threads and say nothing about an NPU.",
 		})

@@ -33,6 +33,7 @@ type reading struct {
 	drops                  map[string]int64 // lines that each process's logger lost
 	switchedOff            []string         // diagnostics that --rounds disabled
 	sawTest, sawLauncher   bool
+	refusedSwimlane        bool
 	cut                    []string // files that end too early
 }
 
@@ -106,6 +107,8 @@ func (r *reading) line(line []byte) {
 		r.sawTest = true
 	case has(line, "[scheduler] START "):
 		r.sawLauncher = true
+	case has(line, "swimlane is not supported for L3"):
+		r.refusedSwimlane = true
 	case has(line, "[chip_process "):
 		if m := grammar().chip.FindSubmatch(line); m != nil {
 			r.markers.OnDevice(integer(m[1]), integer(m[2]))

@@ -142,26 +142,37 @@ func artifacts(execution *analyzer.Execution) []*analyzer.File {
 	return slices.DeleteFunc(slices.Clone(execution.All), func(file *analyzer.File) bool { return KindByName(file) == Other })
 }
 
-// Choice says which folder a file came from, if the tree holds others. It gives nothing otherwise.
-func Choice(execution *analyzer.Execution, chosen *analyzer.File) []report.Finding {
+// Result makes a section the result about one file, labelled by its place.
+func Result(execution *analyzer.Execution, file *analyzer.File, section report.Section) analyzer.Result {
+	section.Labels, section.Source = PlaceOf(file).Labels(), file.Path
+	if execution.Record != nil {
+		section.Source = execution.Source + "/" + file.Name
+	}
+	SayWhich(&section, execution, file)
+	return analyzer.Result{Execution: execution, Section: section}
+}
+
+// SayWhich names the output folder that was picked from a tree: in the title,
+// which even the short report shows, and with a note if there were others.
+func SayWhich(section *report.Section, execution *analyzer.Execution, chosen *analyzer.File) {
 	place := PlaceOf(chosen)
 	if execution.Record != nil || chosen.Named || place.Folder == "" {
-		return nil
+		return
 	}
+	section.Title += ", from " + filepath.Base(place.Folder)
 	folders := map[string]bool{}
 	for _, file := range artifacts(execution) {
-		if folder := PlaceOf(file).Folder; folder != "" && givenPath(execution, file) == givenPath(execution, chosen) {
+		if folder := PlaceOf(file).Folder; folder != "" && FoundTogether(execution, file, chosen) {
 			folders[folder] = true
 		}
 	}
-	if len(folders) < 2 {
-		return nil
+	if len(folders) > 1 {
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "newest_output", Level: report.Note,
+			Message: fmt.Sprintf("Read %s: of %s, the newest with this file for the case that ran last. Name a folder to read another.",
+				filepath.Base(place.Folder), units.Plural(len(folders), "output folder")),
+		})
 	}
-	return []report.Finding{{
-		Code: "newest_output", Level: report.Note,
-		Message: fmt.Sprintf("Read %s: of %s, the newest with this file for the case that ran last. Name a folder to read another.",
-			filepath.Base(place.Folder), units.Plural(len(folders), "output folder")),
-	}}
 }
 
 // Beside lists the files of a kind in the folder of another file. It looks on
@@ -203,14 +214,6 @@ func Distinguish(results []analyzer.Result) {
 			results[i].Labels["input"] = r.Source
 		}
 	}
-}
-
-// SourceOf names a file for a section: within its run, or as the user would type it.
-func SourceOf(execution *analyzer.Execution, file *analyzer.File) string {
-	if execution.Record != nil {
-		return execution.Source + "/" + file.Name
-	}
-	return file.Path
 }
 
 // FoundTogether reports whether one of the paths that the user gave led to both files.

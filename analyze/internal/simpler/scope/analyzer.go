@@ -9,12 +9,14 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/simpler/outputs"
 )
 
+const title = "simpler scope stats"
+
 // Analyzer reads scope_stats.jsonl.
 type Analyzer struct{}
 
 // About implements analyzer.Analyzer.
 func (Analyzer) About() analyzer.About {
-	about := analyzer.About{Name: "scope_stats", Title: "simpler scope stats"}
+	about := analyzer.About{Name: "scope_stats", Title: title}
 	for r := range resourceCount {
 		about.Metrics = append(about.Metrics, metricOf(r))
 	}
@@ -37,10 +39,7 @@ func (Analyzer) Analyze(_ context.Context, subject *analyzer.Subject, options an
 				faults = append(faults, err)
 				continue
 			}
-			section := s.section(options.Charts)
-			section.Labels, section.Source = outputs.PlaceOf(file).Labels(), outputs.SourceOf(execution, file)
-			section.Findings = append(section.Findings, outputs.Choice(execution, file)...)
-			results = append(results, analyzer.Result{Execution: execution, Section: section})
+			results = append(results, outputs.Result(execution, file, s.section(options.Charts)))
 		}
 	}
 	outputs.Distinguish(results)

@@ -50,7 +50,7 @@ func (g *gauge) String() string {
 }
 
 func (s *stats) section(charts bool) report.Section {
-	section := report.Section{Findings: s.damage()}
+	section := report.Section{Title: title, Findings: s.damage()}
 	if len(s.gauges) == 0 {
 		section.Unavailable = []report.Unavailable{{
 			Name: metricOf(heap).Name, State: report.Absent, Reason: "the file has no finished scope; only the tensormap_and_ringbuffer runtime records them",

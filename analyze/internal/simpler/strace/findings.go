@@ -11,7 +11,7 @@ import (
 // "dominates", so the numbers are ours.
 const (
 	aboutEqual = 0.8  // Orch and Sched as shares of Effective
-	dominates  = 0.5  // a part as a share of Host
+	dominates  = 0.5  // a part as a share of its whole
 	slowStart  = 1.25 // the first round against the median
 )
 
@@ -54,13 +54,16 @@ func (f *figures) bounds() []report.Finding {
 			fmt.Sprintf("Device %s, of which Effective %s", units.Duration(device), units.Duration(effective)),
 			"Give each run more work, or judge a change by Effective.")
 	}
+	if len(f.rounds) == 1 && len(findings) > 0 {
+		findings[0].Level = report.Note // it may be set-up that the next round does not repeat
+	}
 	evidence := fmt.Sprintf("Orch %s, Sched %s, Effective %s", units.Duration(orch), units.Duration(sched), units.Duration(effective))
 	switch {
 	case effective <= 0 || f.columns[orchColumn].count == 0 || f.columns[schedColumn].count == 0:
 	case min(orch, sched) >= aboutEqual*effective:
 		add("aicpu_bound", "AICPU-bound: the orchestrator is still submitting for nearly as long as tasks run.", evidence,
 			"Submit fewer, larger tasks. If the scope stats show a full ring, the orchestrator is waiting for room: enlarge that ring.")
-	case len(findings) == 0 && sched >= aboutEqual*effective:
+	case len(findings) == 0 && sched >= aboutEqual*effective && orch < dominates*effective:
 		add("task_bound", "The orchestrator ends early, so the time goes into running and scheduling tasks.", evidence,
 			"The scheduler overhead and the critical path tell which; perfrig run simpler records both.")
 	}

@@ -94,7 +94,7 @@ func (l *Log) section(f *figures, several bool, options analyzer.Options) report
 	if len(f.counted) > 0 {
 		section.Metrics, section.Unavailable = f.metrics()
 		tree := treeTable(f.tops, f.columns[hostColumn], f.columns[effectiveColumn])
-		tree.Detail = several
+		tree.Detail = several || len(f.rounds) == 1
 		section.Tables = []report.Table{f.summaryTable(), tree}
 	}
 	section.Tables = append(section.Tables, f.roundsTable(options.Top))

@@ -24,8 +24,7 @@ func locate(execution *analyzer.Execution, file *analyzer.File) located {
 }
 
 func (l located) result(section report.Section) analyzer.Result {
-	section.Labels, section.Source = l.place.Labels(), outputs.SourceOf(l.execution, l.File)
-	return analyzer.Result{Execution: l.execution, Section: section}
+	return outputs.Result(l.execution, l.File, section)
 }
 
 // graphFile is a deps.json that is read at most once.

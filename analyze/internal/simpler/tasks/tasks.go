@@ -109,7 +109,7 @@ func (g *graphFile) describe(query deps.Query, options analyzer.Options) (analyz
 	}
 	names, findings := g.names()
 	section := graph.Section(query, flows, names, options)
-	section.Findings = slices.Concat(section.Findings, findings, outputs.Choice(g.execution, g.File))
+	section.Findings = append(section.Findings, findings...)
 	return g.result(section), nil
 }
 
@@ -136,7 +136,7 @@ func (c located) describe(g *graphFile, options analyzer.Options) ([]analyzer.Re
 	}
 	model := overhead.Section(records, p.linked, p.lack, names)
 	background.Wait()
-	model.Findings = slices.Concat(p.findings, records.Losses(), model.Findings, unnamed, outputs.Choice(c.execution, c.File))
+	model.Findings = slices.Concat(p.findings, records.Losses(), model.Findings, unnamed)
 	if records.Simulated && c.execution.Record == nil {
 		model.Findings = append(model.Findings, report.Finding{Code: "simulator", Level: report.Note, Message: outputs.SimulatorCaveat})
 	}
