@@ -31,6 +31,11 @@ func inputsOf(dir string, all tree) []string {
 func TestGraphsMatchTheSamples(t *testing.T) {
 	eachSample(t, "deps", func(t *testing.T, dir string, want, _ tree) {
 		s := sectionOf(t, "deps", nil, dir)
+		if want["reduced_dataflow_mode_edges_removed"] == nil {
+			// The viewer of July, which had no dataflow modes, also dropped edges that keep a tensor alive.
+			match(t, s.metrics(), want, exactly, "implied_edges", "reduced_mode_edges_removed")
+			delete(want, "reduced_mode_edges_removed")
+		}
 		match(t, s.metrics(), want, exactly, "graph_tasks", "entries_in_tasks_array", "graph_nodes", "graph_nodes", "graph_edges", "unique_edges",
 			"graph_edge_records", "annotated_edges", "graph_tensors", "tensors", "max_fan_in", "max_fanin", "max_fan_out", "max_fanout",
 			"redundant_edges", "reduced_mode_edges_removed", "implied_edges", "pure_transitive_reduction_edges_removed")
@@ -212,7 +217,7 @@ func export(t *testing.T, format string, flags map[string]string, path string) s
 	var out bytes.Buffer
 	r, err := analyze.Paths(t.Context(), []string{path}, analyze.Options{Export: format, Flags: flags})
 	if err == nil {
-		err = analyze.Export(&out, r, format)
+		_, err = analyze.Export(&out, r, format, "")
 	}
 	if err != nil {
 		t.Fatal(err)
