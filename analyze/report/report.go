@@ -20,7 +20,7 @@ type Report struct {
 // Section is what one analyzer says about one thing.
 type Section struct {
 	Analyzer string            `json:"analyzer"`
-	Title    string            `json:"-"` // a heading; "Name: summary" is shown even with nothing under it
+	Title    string            `json:"-"` // a heading for people
 	Workload string            `json:"workload,omitempty"`
 	Params   map[string]string `json:"params,omitempty"`
 	Variant  string            `json:"variant,omitempty"`

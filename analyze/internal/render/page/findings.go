@@ -52,19 +52,31 @@ func (p *page) finding(f view.Finding, kinds []kind) {
 		p.printf("<p><b>Next:</b> %s</p>", f.Next)
 	}
 	p.printf("</div>")
-	if slices.ContainsFunc(kinds, func(k kind) bool { return slices.Contains(k.shown, f.Section) }) {
-		p.printf(`<a href="#%s">Evidence</a>`, p.evidenceID(f))
+	if id := p.evidenceID(f, kinds); id != "" {
+		p.printf(`<a href="#%s">Evidence</a>`, id)
 	}
 	p.printf("</article>\n")
 }
 
-// evidenceID is the table that the finding names, or else its section.
-func (p *page) evidenceID(f view.Finding) markup {
-	tables, _ := first(p.report.Sections[f.Section].Tables, p.limits.items)
-	if at := slices.IndexFunc(tables, func(t report.Table) bool { return t.Name == f.Table && len(t.Rows) > 0 }); at >= 0 {
-		return tableID(f.Section, at)
+// evidenceID is the table that the finding names, or else its section. Where
+// that holds only findings, the analyzer's first section on the page stands in.
+func (p *page) evidenceID(f view.Finding, kinds []kind) markup {
+	sections, section := p.report.Sections, -1
+	for _, k := range kinds {
+		if slices.Contains(k.shown, f.Section) {
+			section = f.Section
+		} else if section < 0 && !hasBody(&sections[f.Section]) && sections[k.shown[0]].Analyzer == sections[f.Section].Analyzer {
+			section = k.shown[0]
+		}
 	}
-	return sectionID(f.Section)
+	if section < 0 {
+		return ""
+	}
+	tables, _ := first(sections[section].Tables, p.limits.items)
+	if at := slices.IndexFunc(tables, func(t report.Table) bool { return t.Name == f.Table && len(t.Rows) > 0 }); at >= 0 {
+		return tableID(section, at)
+	}
+	return sectionID(section)
 }
 
 func sectionID(section int) markup      { return markup(fmt.Sprintf("s%d", section)) }

@@ -7,6 +7,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -15,6 +16,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -110,12 +112,17 @@ func (p *page) title() string {
 	if p.report.Run != "" {
 		return filepath.Base(p.report.Run)
 	}
+	// Otherwise it is the file that was read, or the folder that holds them all.
+	shared := ""
 	for _, section := range p.report.Sections {
-		if section.Source != "" {
-			return section.Source
+		shared = cmp.Or(shared, section.Source)
+		for section.Source != "" && !strings.HasPrefix(section.Source+string(filepath.Separator), shared+string(filepath.Separator)) {
+			if shared = filepath.Dir(shared); shared == filepath.Dir(shared) {
+				return "report"
+			}
 		}
 	}
-	return "report"
+	return cmp.Or(shared, "report")
 }
 
 func (p *page) navigation(kinds []kind, hasFindings bool) {

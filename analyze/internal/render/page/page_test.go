@@ -100,3 +100,19 @@ func BenchmarkSmallPage(b *testing.B) {
 		}
 	}
 }
+
+func TestTitleIsWhatWasRead(t *testing.T) {
+	for want, sources := range map[string][]string{
+		"out/a.log": {"out/a.log", ""},
+		"out":       {"out/a/x.json", "out/ab/y.json", "out"},
+		"report":    {"a.log", "b.log"},
+	} {
+		p := &page{report: &report.Report{}}
+		for _, source := range sources {
+			p.report.Sections = append(p.report.Sections, report.Section{Source: source})
+		}
+		if got := p.title(); got != want {
+			t.Errorf("%q: got %q, want %q", sources, got, want)
+		}
+	}
+}

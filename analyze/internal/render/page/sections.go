@@ -21,20 +21,24 @@ type kind struct {
 func (p *page) shownKinds() (kinds []kind, omitted int) {
 	groups := view.Kinds(p.report.Sections)
 	for _, group := range groups {
-		group = slices.DeleteFunc(group, func(i int) bool {
-			s := &p.report.Sections[i]
-			return len(s.Metrics)+len(s.Tables)+len(s.Charts)+len(s.Unavailable) == 0
-		})
+		group = slices.DeleteFunc(group, func(i int) bool { return !hasBody(&p.report.Sections[i]) })
 		if len(group) == 0 || len(kinds) == p.limits.items {
 			omitted += len(group)
 			continue
 		}
 		section := &p.report.Sections[group[0]]
 		shown, _ := first(group, max(p.limits.items/2, 1))
-		title, summary, _ := strings.Cut(view.Heading(section.Title, section.Analyzer), ": ")
+		title, summary := view.Heading(section.Title, section.Analyzer), ""
+		if view.IsHeadline(section) {
+			title, summary, _ = strings.Cut(title, ": ")
+		}
 		kinds = append(kinds, kind{title, summary, group, shown})
 	}
 	return kinds, omitted
+}
+
+func hasBody(s *report.Section) bool {
+	return len(s.Metrics)+len(s.Tables)+len(s.Charts)+len(s.Unavailable) > 0
 }
 
 func (p *page) kind(number int, k kind) {

@@ -44,16 +44,18 @@ func Compose(r *report.Report, brief bool) *Document {
 		if r.Run == "" && len(group) == 1 && block.Where == "" {
 			block.Where = Clean(sections[0].Source)
 		}
-		if len(block.Grids)+len(block.Gaps) > 0 || isHeadline(sections[0]) {
+		if len(block.Grids)+len(block.Gaps) > 0 || IsHeadline(sections[0]) {
 			doc.Blocks = append(doc.Blocks, block)
 		}
 	}
 	return doc
 }
 
-// isHeadline is true of a section that keeps its all in details, and says in
-// its title what a short report needs, as the host's does.
-func isHeadline(section *report.Section) bool { return strings.Contains(section.Title, ": ") }
+// IsHeadline is true of the host's section, whose title ("Host: …") says all
+// that a short report needs.
+func IsHeadline(section *report.Section) bool {
+	return section.Analyzer == "host" && strings.Contains(section.Title, ": ")
+}
 
 // Kinds gathers the indices of the sections that differ only in identity.
 // Those with verdicts come first, since they are the answer.

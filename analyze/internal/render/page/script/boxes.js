@@ -12,7 +12,7 @@
 
 const boxHeight = 19;
 
-/** In little room a path is known by its end, and any other name by its start. @param {string} name @param {number} room */
+/** In little room a path is known by its end, and any other name by its start. @param {string} name @param {number} room @returns {string} */
 function boxLabel(name, room) {
   if (name.length <= room) return name;
   if (/^[^<( ]*[/\\]/.test(name)) {
@@ -126,7 +126,7 @@ class BoxCanvas {
       if ((x + width < painted && !matches) || (width <= 0 && box.size > 0)) continue;
       painted = x + Math.max(width, 0.5);
       pen.fillStyle = matches === false ? "#c9cdd3" : box.color;
-      pen.fillRect(x, y, Math.max(width > 3 ? width - 1 : width, matches ? 1.5 : 0.5), boxHeight - 1);
+      pen.fillRect(x, y, Math.max(width > 3 ? width - 1 : width, matches || this.chart.tracks ? 1 : 0.5), boxHeight - 1);
       if (width > 28) {
         pen.fillStyle = "#14171a";
         pen.fillText(boxLabel(box.name, Math.floor((width - 8) / 7.3)), x + 4, y + 13, width - 8);

@@ -40,6 +40,26 @@ function placesIn(layers, sources, targets) {
   return { places, tallest };
 }
 
+/** @typedef {{x: number, y: number, width: number, layer: number}} NodeBox its left side and its middle */
+
+/**
+ * The four points of an edge's curve. One that skips a layer arches over the
+ * boxes between, and one that goes back passes under them.
+ * @param {NodeBox} from @param {NodeBox} to
+ */
+function route(from, to) {
+  const layers = to.layer - from.layer;
+  const [x1, x2] = [from.x + from.width, to.x];
+  if (layers === 1 || (layers > 1 && Math.abs(from.y - to.y) > 20)) {
+    return [[x1, from.y], [x1 + 40, from.y], [x2 - 40, to.y], [x2, to.y]];
+  }
+  const side = layers < 0 ? 1 : -1;
+  const reach = side * (36 + 18 * Math.min(Math.abs(layers), 3));
+  const [leave, arrive] = layers > 0 ? [0.85, 0.15] : layers < 0 ? [0.3, 0.7] : [0.4, 0.6];
+  const [left, right] = [from.x + leave * from.width, to.x + arrive * to.width];
+  return [[left, from.y + 12 * side], [left, from.y + reach], [right, to.y + reach], [right, to.y + 12 * side]];
+}
+
 /** @param {HTMLElement} host @param {GraphData} data */
 function drawGraph(host, { nodes, edges }) {
   const [sources, targets] = [0, 1].map(() => nodes.map(() => /** @type {number[]} */ ([])));
@@ -50,25 +70,26 @@ function drawGraph(host, { nodes, edges }) {
   const layers = layersOf(sources);
   const { places, tallest } = placesIn(layers, sources, targets);
   const labels = nodes.map((node) => shorten(node.label, 30));
-  /** @type {{x: number, y: number, width: number}[]} */
+  /** @type {NodeBox[]} */
   const boxes = [];
-  let right = 4;
-  for (const layer of layers) {
+  let right = 16;
+  for (const [depth, layer] of layers.entries()) {
     const width = 16 + 7 * Math.max(...layer.map((node) => labels[node].length));
-    for (const node of layer) boxes[node] = { x: right, y: 30 + places[node] * 38, width };
-    right += width + 60;
+    for (const node of layer) boxes[node] = { x: right, y: 84 + places[node] * 38, width, layer: depth };
+    right += width + 70;
   }
-  const [width, height] = [right - 20, tallest * 38 + 22];
+  const [width, height] = [right - 54, tallest * 38 + 130];
   const head = svg("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse", orient: "auto" });
   // An id that two graphs shared would lose its arrows when the first is folded away.
   head.id += document.querySelectorAll("marker").length;
   const picture = svg("svg", { class: "graph", width, height, viewBox: `0 0 ${width} ${height}` }, filled(head, {}, [svg("path", { d: "M0,0L8,4L0,8z" })]));
   const lines = edges.map(({ from, to, label, highlight }) => {
-    const [x1, y1, x2, y2] = [boxes[from].x + boxes[from].width, boxes[from].y, boxes[to].x, boxes[to].y];
-    // An edge that skips a layer or goes back arches, so as not to hide behind the boxes between.
-    const arch = Math.abs(x2 - x1 - 60) > 1 && Math.abs(y1 - y2) < 20 ? 34 : 0;
-    const d = `M${x1},${y1}C${x1 + 40},${y1 - arch} ${x2 - 40},${y2 - arch} ${x2},${y2}`;
-    return explained(svg("path", { class: highlight ? "edge highlight" : "edge", d, "marker-end": `url(#${head.id})` }), [`${nodes[from].label} → ${nodes[to].label}`, label]);
+    const [start, first, second, end] = route(boxes[from], boxes[to]);
+    const line = svg("g", { class: highlight ? "edge highlight" : "edge" });
+    line.append(svg("path", { d: `M${start}C${first} ${second} ${end}`, "marker-end": `url(#${head.id})` }));
+    const [x, y] = [0, 1].map((i) => (start[i] + 3 * first[i] + 3 * second[i] + end[i]) / 8);
+    if (label && edges.length <= 60) line.append(svg("text", { x, y: y + 4 }, shorten(label, 12)));
+    return explained(line, [`${nodes[from].label} → ${nodes[to].label}`, label]);
   });
   picture.append(...lines);
   const kinds = [...new Set(nodes.map((node) => node.kind))];
