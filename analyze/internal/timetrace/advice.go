@@ -13,8 +13,8 @@ import (
 
 // Below these shares, in percent, a change is not worth the reader's attention.
 const (
-	worthSaving = 1  // of the compile time
-	holdsUp     = 10 // of the elapsed time, or of the compile time
+	worthSaving = 0.1 // of the compile time
+	holdsUp     = 10  // of the elapsed time, or of the compile time
 	// pathBound is the share of the elapsed time from which the critical path,
 	// and not the number of cores, decides how long the build takes.
 	pathBound = 80
@@ -58,7 +58,7 @@ func (e *explanation) advisePrecompiling() {
 func (e *explanation) adviseCutting() {
 	// One line in a header is easier to cut than a line in each of many sources.
 	edges := e.inclusions.edges
-	at := max(slices.IndexFunc(edges, func(edge edge) bool { return edge.includer != sourceFiles && e.share(edge.time) >= worthSaving }), 0)
+	at := max(slices.IndexFunc(edges, func(edge edge) bool { return edge.includer != sourceFiles && e.share(edge.time) >= 10*worthSaving }), 0)
 	if len(edges) == 0 || e.share(edges[at].time) < worthSaving {
 		return
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // chainsShown is how many chains a header gets, unless all are asked for.
-const chainsShown = 3
+const chainsShown = 5
 
 // sourceFiles stands for the includer of a direct include.
 const sourceFiles = "(source files)"

@@ -85,9 +85,6 @@ func (e *explanation) nestedRow(key string, item *entry) report.Row {
 	}
 }
 
-// average is the inclusive time of one span. Recursive ones are part of another.
-func (e *entry) average() int64 { return (e.inclusive + e.outermost/2) / max(e.outermost, 1) }
-
 func nestedTable(name, title, key string, r *ranking, more ...report.Column) report.Table {
 	columns := []report.Column{text(key), times("time"), times("self_time"), counts("count"), detail(times("average")), counts("files")}
 	table := newTable(name, title, slices.Concat(columns, more, []report.Column{detail(text("costliest_file"))})...)

@@ -52,7 +52,7 @@ func project(t *testing.T) string {
 func TestNestedTimeCountsOnce(t *testing.T) {
 	got := analyze(t, analyzer.Options{}, project(t))
 	equal(t, "files", got.cells("slowest_files", "file", "time", "frontend", "backend", "headers", "templates"), "a/x.cpp.json 1000 800 200 200 100; b/x.cpp.json 500 400 100 150 60")
-	equal(t, "templates", got.cells("templates", "template", "time", "self_time", "count", "average", "files"), "f<1> 160 100 3 80 2; C<int> 50 30 1 50 1; f<2> 30 30 1 30 1")
+	equal(t, "templates", got.cells("templates", "template", "time", "self_time", "count", "average", "files"), "f<1> 160 100 3 53 2; C<int> 50 30 1 50 1; f<2> 30 30 1 30 1")
 	equal(t, "sets", got.cells("template_sets", "set", "time", "self_time", "count"), "f<$> 160 130 4; C<$> 50 30 1")
 	equal(t, "behind", got.cells("template_set_files", "set", "file", "time"), "f<$> a/x.cpp.json 100; f<$> b/x.cpp.json 60; C<$> a/x.cpp.json 50")
 	equal(t, "chains", got.cells("include_chains", "header", "via", "count", "time"), "src/lib.h (source files) 2 350; /usr/include/map src/lib.h 2 220")
@@ -148,15 +148,16 @@ func TestOnlyWholeCompileTracesCount(t *testing.T) {
 	got := analyze(t, analyzer.Options{}, writeTree(t, map[string]string{
 		"a.json": whole, "CMakeFiles/3.25.1/CompilerIdC/a.json": whole, "compile_commands.json": `[{"file":"a.c"}]`, "profile.json": otherTrace,
 		"cut.json": whole[:len(whole)-30], "cut.json.gz": gzipped(whole)[:60], "empty.cpp.json": "", "start.json": `{"trace`,
+		"time.json": trace(100, event("Source", "a.h", 9, -5)),
 	}))
 	equal(t, "compile time", got.metric("compile_time"), 100_000)
-	equal(t, "damaged", got.cells("damaged_traces", "file"), "cut.json; cut.json.gz; start.json; empty.cpp.json")
+	equal(t, "damaged", got.cells("damaged_traces", "file"), "cut.json; cut.json.gz; start.json; time.json; empty.cpp.json")
 	equal(t, "skipped", got.finding("skipped_files"), "Skipped 3 files (2 other JSON, 1 compiler probe). ")
 	equal(t, "left to others", fmt.Sprint(got.unclaimed), "[empty.cpp.json]")
 }
 
 func TestALoneTraceOfAnotherToolIsLeftAlone(t *testing.T) {
-	for _, text := range []string{otherTrace, otherTrace[:len(otherTrace)-2], traceStart} {
+	for _, text := range []string{otherTrace, otherTrace[:len(otherTrace)-2], traceStart, `[{"name":"mark","ph":"X","ts":0,"args":{"detail":1}},`} {
 		got := analyze(t, analyzer.Options{}, writeTree(t, map[string]string{"trace.json": text}))
 		if got.err != nil || len(got.Metrics) > 0 || len(got.unclaimed) != 1 {
 			t.Errorf("%s gave %+v", text, got)

@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
 	"github.com/perfrig/perfrig/internal/spans"
 	"github.com/perfrig/perfrig/internal/traceevent"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 const (
@@ -19,7 +21,9 @@ const (
 	patience = 512
 	// passesChecked is how many pass titles are searched for a GPU target.
 	passesChecked = 64
-	noEntry       = -1
+	// longestSpan keeps the sums from overflowing.
+	longestSpan = uint64(7 * 24 * time.Hour)
+	noEntry     = -1
 )
 
 // errForeign marks a file that is whole, but no trace of clang or lld.
@@ -43,7 +47,9 @@ type reader struct {
 	entries []*entry // what Span.Tag refers to
 	open    []spans.Span
 	passes  int
-	isLLVM  bool
+	// Other tools also write args.detail, so it alone only earns a full reading.
+	hasDetail, startsAsLLVM, isLLVM bool
+	impossible                      int // spans with times that no compiler writes
 }
 
 type eventType struct {
@@ -63,7 +69,7 @@ func newReader(names *catalogs) *reader {
 // read fills unit, threads and entries. Any error but errForeign means damage.
 func (r *reader) read(source io.Reader, file int32) error {
 	r.unit, r.threads, r.entries, r.open = unit{file: file}, r.threads[:0], r.entries[:0], r.open[:0]
-	r.current, r.passes = 0, 0
+	r.current, r.passes, r.impossible, r.hasDetail = 0, 0, 0, false
 	r.buffer.Reset(source)
 	head, err := r.buffer.Peek(r.buffer.Size())
 	switch {
@@ -74,9 +80,10 @@ func (r *reader) read(source io.Reader, file int32) error {
 	case !bytes.HasPrefix(head, []byte(traceStart)) && !traceevent.Sniff(head):
 		return errForeign
 	}
+	r.startsAsLLVM = bytes.HasPrefix(head, []byte(traceStart+`{"pid":`))
 	events := 0
 	for r.scanner.Reset(r.buffer); r.scanner.Scan(); events++ {
-		if events == patience && !r.isLLVM {
+		if events == patience && !r.isLLVM && !r.hasDetail {
 			return errForeign
 		}
 		r.take(r.scanner.Event())
@@ -91,6 +98,8 @@ func (r *reader) read(source io.Reader, file int32) error {
 		return errors.New(damage)
 	case !r.unit.isCompile && !r.unit.isLink:
 		return errForeign
+	case r.impossible > 0:
+		return fmt.Errorf("%s with a negative or impossible time", units.Plural(r.impossible, "event"))
 	}
 	return nil
 }
@@ -99,18 +108,22 @@ func (r *reader) take(e *traceevent.Event) {
 	if e.Phase == 'e' && len(r.open) > 0 {
 		// Ids are always 0, so an end belongs to the latest begin.
 		span := r.open[len(r.open)-1]
-		span.End, r.open = max(e.Time, span.Start), r.open[:len(r.open)-1]
+		span.End, r.open = e.Time, r.open[:len(r.open)-1]
 		r.add(e.TID, span)
 	}
 	if e.Phase != 'X' && e.Phase != 'b' {
 		return
 	}
-	span := spans.Span{Start: e.Time, End: e.Time + max(e.Dur, 0), Name: r.typeOf(e.Name), Tag: noEntry}
+	span := spans.Span{Start: e.Time, End: e.Time + e.Dur, Name: r.typeOf(e.Name), Tag: noEntry}
 	kind := r.eventType[span.Name]
 	if kind.role == summaryRole {
 		return
 	}
-	r.isLLVM = r.isLLVM || kind.role != otherRole || e.Arg("detail") != nil
+	if !r.isLLVM {
+		detailed := e.Arg("detail") != nil
+		r.hasDetail = r.hasDetail || detailed
+		r.isLLVM = kind.role == compilerRole || kind.role == linkerRole || detailed && (kind.role != otherRole || r.startsAsLLVM)
+	}
 	r.unit.isDevice = r.unit.isDevice || kind.isDevice
 	if named := r.note(kind.role, e, span); named != nil {
 		span.Tag, r.entries = int32(len(r.entries)), append(r.entries, named)
@@ -183,6 +196,10 @@ func (r *reader) typeOf(name []byte) int32 {
 const maxThreads = 1024
 
 func (r *reader) add(tid []byte, span spans.Span) {
+	if span.End < span.Start || uint64(span.Duration()) > longestSpan {
+		r.impossible++
+		return
+	}
 	if r.current == len(r.threads) || r.threads[r.current].id != string(tid) {
 		r.switchThread(string(tid))
 	}

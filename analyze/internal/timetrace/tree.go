@@ -136,7 +136,7 @@ func (t *tree) noTraces(b *build) error {
 		return nil // in a run, the capture has said why
 	}
 	cause, next := t.whyNoTraces(b)
-	return fmt.Errorf("no -ftime-trace files under %s: %s; %s", t.Source, cause, next)
+	return fmt.Errorf("no traces under %s: %s; %s", t.Source, cause, next)
 }
 
 const recordBuild = "record a clean build with: perfrig run build-time --set clean='make clean' -- make"
@@ -144,15 +144,15 @@ const recordBuild = "record a clean build with: perfrig run build-time --set cle
 func (t *tree) whyNoTraces(b *build) (cause, next string) {
 	switch compiler := compilerOf(t.objects); {
 	case compiler == buildtree.GCC:
-		return "its objects were compiled by gcc, which writes none", buildtree.UseClang
+		return "its objects were compiled by gcc, which has no -ftime-trace", buildtree.UseClang
 	case compiler == buildtree.Clang:
-		return "clang compiled its objects without that flag, or a compiler cache supplied them", recordBuild
+		return "clang compiled its objects without -ftime-trace, or a compiler cache supplied them", recordBuild
 	case len(t.objects) > 0:
-		return "its objects were compiled without that flag, by another compiler than clang, or came from a cache", recordBuild
+		return "its objects were compiled without -ftime-trace, by another compiler than clang, or came from a cache", recordBuild
 	case b.probes > 0:
-		return "there are only CMake's probes, so nothing has been built yet", recordBuild
+		return "there are only CMake's probes, so nothing has been built with -ftime-trace yet", recordBuild
 	}
-	return "nothing was compiled with that flag", recordBuild
+	return "nothing was compiled with -ftime-trace", recordBuild
 }
 
 // compilerOf asks a sample of the objects, and goes by the majority.

@@ -69,7 +69,7 @@ func isProgramOfGCC(path string) bool {
 
 func (s *stock) explain(captured *rundir.Captured, roots []string) {
 	if s.compiled == 0 {
-		captured.Missing = append(captured.Missing, "the build left no -ftime-trace files: "+s.whyNone(roots))
+		captured.Missing = append(captured.Missing, "the build left no traces of -ftime-trace: "+s.whyNone(roots))
 		return
 	}
 	if s.stale > 0 {
