@@ -11,10 +11,11 @@ import (
 	"github.com/go-delve/delve/pkg/dwarf/frame"
 )
 
-// Table is what one ELF file says about its frames. It keeps nothing open. It
-// remembers the addresses asked for, so it is for one goroutine at a time.
+// Table is what one ELF file says about its frames. It remembers the addresses
+// asked for, so it is for one goroutine at a time.
 type Table struct {
-	segments []elf.ProgHeader
+	machine  elf.Machine
+	segments []*elf.Prog
 	entry    uint64
 	stubs    []elf.SectionHeader
 	golang   *goTable
@@ -32,14 +33,15 @@ type site struct {
 }
 
 // Load reads a file's tables. Beside an error it returns what could be read.
+// Keep the file open while walking: on arm64 some instructions are read too.
 func Load(file *elf.File) (*Table, error) {
-	t := &Table{entry: file.Entry, sites: map[uint64]*site{}}
+	t := &Table{machine: file.Machine, entry: file.Entry, sites: map[uint64]*site{}}
 	if file.Class != elf.ELFCLASS64 || file.Data != elf.ELFDATA2LSB {
 		return t, errors.New("only 64-bit little-endian code can be unwound")
 	}
 	for _, segment := range file.Progs {
 		if segment.Type == elf.PT_LOAD && segment.Flags&elf.PF_X != 0 {
-			t.segments = append(t.segments, segment.ProgHeader)
+			t.segments = append(t.segments, segment)
 		}
 	}
 	for _, section := range file.Sections {
@@ -117,7 +119,7 @@ func (t *Table) siteAt(offset uint64) *site {
 		found = &site{}
 		for _, segment := range t.segments {
 			if offset-segment.Off < segment.Filesz {
-				found = t.describe(offset - segment.Off + segment.Vaddr)
+				found = t.describe(segment, offset-segment.Off+segment.Vaddr)
 			}
 		}
 		t.sites[offset] = found
@@ -128,7 +130,7 @@ func (t *Table) siteAt(offset uint64) *site {
 // entryLength is as much code as follows the entry point before it calls or jumps away.
 const entryLength = 64
 
-func (t *Table) describe(address uint64) *site {
+func (t *Table) describe(segment *elf.Prog, address uint64) *site {
 	if t.golang != nil {
 		if found, ok := t.golang.frameAt(address); ok {
 			return &site{golang: &found, outermost: found.outermost}
@@ -137,7 +139,12 @@ func (t *Table) describe(address uint64) *site {
 	for _, entries := range t.sections {
 		if entry, err := entries.FDEForPC(address); err == nil {
 			if r := recipeAt(entry, address); r != nil {
-				return &site{recipe: r, outermost: r.ruleOf(r.link).how == undefined}
+				outermost := r.ruleOf(r.link).how == undefined
+				// Only an interrupted frame is at an aligned address: a call is looked up one byte back.
+				if t.machine == elf.EM_AARCH64 && address%4 == 0 && !r.signal {
+					r = edgeRecipe(r, segment, int64(address-segment.Vaddr), int64(address-entry.Begin()))
+				}
+				return &site{recipe: r, outermost: outermost}
 			}
 		}
 	}

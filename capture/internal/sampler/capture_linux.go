@@ -121,6 +121,7 @@ func (c *capture) finish() error {
 	c.recorder.close()
 	c.recorder = nil
 	c.converter.finish(c.streams.lost(), c.streams[0].ids[0])
+	c.converter.spaces.close()
 	var kernelNotes []byte
 	if c.samplesKernel() {
 		kernelNotes, _ = os.ReadFile("/sys/kernel/notes")

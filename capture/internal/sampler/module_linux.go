@@ -28,6 +28,7 @@ type identity struct {
 type module struct {
 	identity
 	used    bool
+	file    *elf.File // open for the table
 	table   *unwind.Table
 	foundID string // the build id, if either the kernel or the file told it
 	fault   error
@@ -82,12 +83,12 @@ func (m *module) loadIfSame(path string) (same bool, err error) {
 	if err != nil { // code in another format, as under Wine, has only frame pointers
 		return m.buildID == "" && !os.IsPermission(err), nil
 	}
-	defer file.Close()
 	id := buildIDOf(file)
 	if m.buildID != "" && id != m.buildID {
+		file.Close()
 		return false, nil
 	}
-	m.foundID = id
+	m.file, m.foundID = file, id
 	m.table, err = unwind.Load(file)
 	return true, err
 }

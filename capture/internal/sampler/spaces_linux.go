@@ -33,6 +33,14 @@ func newSpaces() *spaces {
 	return &spaces{byPID: map[uint32]*space{}, modules: map[identity]*module{}}
 }
 
+func (s *spaces) close() {
+	for _, m := range s.modules {
+		if m.file != nil {
+			m.file.Close()
+		}
+	}
+}
+
 func (s *spaces) of(pid uint32) *space {
 	if s.byPID[pid] == nil {
 		s.byPID[pid] = &space{pid: pid, threads: 1}

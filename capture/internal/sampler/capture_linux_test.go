@@ -1,0 +1,219 @@
+package sampler
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/perfrig/perfrig/capture/internal/probe"
+	"github.com/perfrig/perfrig/capture/internal/probetest"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/testenv"
+)
+
+const withoutFramePointers = "gcc -O2 -fomit-frame-pointer -pthread testdata/split.c"
+
+func TestThePlantedSplitShowsWithoutFramePointers(t *testing.T) {
+	program := compile(t, withoutFramePointers)
+	for way, root := range map[string]string{"plain": "_start", "thread": "work", "child": "main", "signal": "main", "library": "main"} {
+		t.Run(way, func(t *testing.T) {
+			path := dataPath(sample(t, nil, program, way))
+			expectSplit(t, stacksByPerf(t, path), "leaf", root)
+			expectWhole(t, path)
+		})
+	}
+	t.Run("vdso", func(t *testing.T) {
+		path := dataPath(sample(t, nil, program, "vdso"))
+		stacks := stacksByPerf(t, path)
+		if under := len(slices.DeleteFunc(slices.Clone(stacks), func(s stack) bool { return !s.has("ask_time") })); under < len(stacks)*8/10 {
+			t.Errorf("%d of %d samples are under ask_time", under, len(stacks))
+		}
+		expectWhole(t, path)
+	})
+	t.Run("a stack deeper than its copy is marked", func(t *testing.T) {
+		path := dataPath(sample(t, nil, program, "deep"))
+		expectSplit(t, stacksByPerf(t, path), "leaf", "descend")
+		if all, broken := chains(t, path); broken < len(all)*9/10 {
+			t.Errorf("%d of %d stacks are broken", broken, len(all))
+		}
+	})
+}
+
+func TestEachKindOfTableUnwinds(t *testing.T) {
+	for _, c := range []struct{ name, build, way string }{
+		{"debug_frame", "gcc -O2 -g -fomit-frame-pointer -fno-asynchronous-unwind-tables -pthread testdata/split.c", "plain"},
+		{"debug_frame of version 4", "clang -O2 -gdwarf-4 -fomit-frame-pointer -fno-asynchronous-unwind-tables -pthread testdata/split.c", "plain"},
+		{"frame pointers alone", "gcc -O0 -fno-asynchronous-unwind-tables -pthread testdata/split.c", "plain"},
+		{"frame pointers beyond the copy", "gcc -O0 -pthread testdata/split.c", "deep"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			expectSplit(t, stacksByPerf(t, dataPath(sample(t, nil, compile(t, c.build), c.way))), "leaf", "main")
+		})
+	}
+}
+
+// leafShare is what perf report gives the hottest function, which must be the leaf.
+func leafShare(t *testing.T, path string) float64 {
+	t.Helper()
+	report := output(t, "perf", "report", "-i", path, "--stdio", "-q", "--no-children", "-g", "none", "--sort", "sym")
+	found := regexp.MustCompile(`^\s*([\d.]+)%.*leaf`).FindStringSubmatch(report)
+	if found == nil {
+		t.Fatalf("the leaf is not the hottest:\n%s", report)
+	}
+	share, _ := strconv.ParseFloat(found[1], 64)
+	return share
+}
+
+func TestLanguagesAgreeWithPerf(t *testing.T) {
+	for _, c := range []struct{ name, build, root string }{
+		{"C++", "g++ -O2 -fomit-frame-pointer -pthread testdata/split.cc", "_M_invoke"},
+		{"Rust", "rustc -O testdata/split.rs", "_start"},
+		{"Go", "go build -ldflags=-w ./testdata/split", "runtime.main"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			program, theirs := compile(t, c.build), t.TempDir()+"/perf.data"
+			ours := dataPath(sample(t, probe.Options{"event": "cpu-clock:u"}, program))
+			expectSplit(t, stacksByPerf(t, ours), "leaf", c.root)
+			expectWhole(t, ours)
+			output(t, "perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-F", "999", "-o", theirs, program)
+			if got, want := leafShare(t, ours), leafShare(t, theirs); got < want-5 || got > want+5 {
+				t.Errorf("the leaf has %v%%, and %v%% in perf's own recording", got, want)
+			}
+		})
+	}
+}
+
+func TestGoCallersAreRightAtEveryInstruction(t *testing.T) {
+	program := compile(t, "go build -ldflags=-w ./testdata/calls")
+	expectCallers(t, stacksBySymbols(t, dataPath(sample(t, probe.Options{"rate": 4000}, program, "20000000")), program), "runtime.goexit")
+}
+
+// expectCallers checks the stacks of the programs with short functions, frame by frame.
+func expectCallers(t *testing.T, stacks []stack, root string) {
+	t.Helper()
+	expectSplit(t, stacks, "between", root)
+	right := regexp.MustCompile(`^(((leaf )?between )?(heavy|light) )?work `)
+	for _, s := range stacks {
+		if line := strings.Join(s, " "); len(s) > 0 && slices.Contains([]string{"leaf", "between", "heavy", "light"}, s[0]) && !right.MatchString(line) {
+			t.Fatalf("wrong stack %q", line)
+		}
+	}
+}
+
+func TestTheFileHasBuildIDsAndNoStackMemory(t *testing.T) {
+	const id, secret = "0123456789abcdef", "this-lies-on-the-stack"
+	program := compile(t, strings.Replace(withoutFramePointers, "-O2", "-O2 -Wl,--build-id=0x"+id, 1))
+	path := dataPath(sample(t, nil, program, secret, "50"))
+	if ids := output(t, "perf", "buildid-list", "-i", path); !regexp.MustCompile(id + `\s+` + program).MatchString(ids) {
+		t.Errorf("got %s", ids)
+	}
+	if file, _ := os.ReadFile(path); bytes.Contains(file, []byte(secret)) {
+		t.Error("the program's argument is in the file")
+	}
+}
+
+func TestAPeriodSamplesEverySoManyEventsWithAddresses(t *testing.T) {
+	// Whatever the size of its pages, a program's start takes some faults.
+	options := probe.Options{"event": "page-faults", "period": 1, "addresses": true, "stack": 0}
+	count := func() int {
+		return strings.Count(output(t, "perf", "script", "-i", dataPath(sample(t, options, "perf", "--version")), "-F", "addr"), "\n")
+	}
+	every := count()
+	options["period"] = 10
+	if tenth := count(); every < 200 || tenth < every/13 || tenth > every/8 {
+		t.Errorf("%d samples at period 1, and %d at period 10", every, tenth)
+	}
+}
+
+func TestARunningProcessIsSampledInAllItsThreads(t *testing.T) {
+	sample(t, nil, "true")
+	running := exec.Command(compile(t, withoutFramePointers), "thread", "1000000")
+	if err := running.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = running.Process.Kill(), running.Wait() }()
+	spend := func(ticks int) {
+		for until := cpuTicks(running.Process.Pid) + ticks; cpuTicks(running.Process.Pid) < until; {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}
+	spend(2)
+	path := dataPath(probetest.Watch(t, Kind(), nil, probe.Target{PID: running.Process.Pid, Running: true}, func() { spend(25) }))
+	expectSplit(t, stacksByPerf(t, path), "leaf", "work")
+	expectWhole(t, path)
+}
+
+func cpuTicks(pid int) int {
+	stat, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/stat"))
+	ticks, _ := strconv.Atoi(strings.Fields(string(stat))[13])
+	return ticks
+}
+
+func TestAKilledRecordingStillOpens(t *testing.T) {
+	sample(t, nil, "true")
+	capture, _ := Kind().New(nil)
+	defer capture.Close()
+	result := probetest.Result{Folder: t.TempDir()}
+	_ = capture.Prepare(t.Context(), &probe.Execution{Folder: result.Folder})
+	if err := capture.Attach(probe.Target{PID: os.Getpid(), Running: true}); err != nil {
+		t.Fatal(err)
+	}
+	var unfinished []byte
+	for deadline := time.Now().Add(time.Minute); len(unfinished) < 56 || order.Uint64(unfinished[48:]) < 20000; {
+		if unfinished, _ = os.ReadFile(dataPath(result)); time.Now().After(deadline) {
+			t.Fatal("nothing is written before the end")
+		}
+	}
+	copied := t.TempDir() + "/perf.data"
+	_ = os.WriteFile(copied, unfinished, 0o644)
+	if stacks := stacksByPerf(t, copied); len(stacks) < 20 {
+		t.Errorf("perf finds %d samples", len(stacks))
+	}
+}
+
+// BenchmarkTargetSamplingCost times a CPU-bound program alone, under the
+// sampler and under perf. The program times itself through the shell, so that
+// neither tool's start is counted. The targets: at most 1.03, and under perf's.
+func BenchmarkTargetSamplingCost(b *testing.B) {
+	program, dir := compile(b, withoutFramePointers), b.TempDir()
+	command := []string{"bash", "-c", `TIMEFORMAT='%R %U %S'; { time "$0" plain 500; } 2>"$1"`, program, dir + "/times"}
+	idle := probe.Kind{New: func(probe.Options) (probe.Capture, error) { return unsampled{}, nil }}
+	perf := []string{testenv.Program(b, "perf"), "record", "-q", "-N", "-B", "--no-bpf-event", "-F", "999", "--call-graph", "dwarf", "-o", dir + "/perf.data"}
+	ways := []func(){
+		func() { probetest.Run(b, idle, nil, command...) },
+		func() { sample(b, nil, command...) },
+		func() { probetest.Run(b, idle, nil, slices.Concat(perf, command)...) },
+	}
+	ratios := map[string][]float64{}
+	for round := range 21 {
+		var wall, user, system [3]float64
+		for turn := range ways {
+			way := (round + turn) % len(ways)
+			ways[way]()
+			times, _ := os.ReadFile(dir + "/times")
+			if _, err := fmt.Sscan(string(times), &wall[way], &user[way], &system[way]); err != nil {
+				b.Fatal(err)
+			}
+		}
+		for way, name := range map[int]string{1: "perfrig", 2: "perf"} {
+			ratios[name+"-x-wall"] = append(ratios[name+"-x-wall"], wall[way]/wall[0])
+			ratios[name+"-x-cpu"] = append(ratios[name+"-x-cpu"], (user[way]+system[way])/(user[0]+system[0]))
+		}
+	}
+	for name, values := range ratios {
+		slices.Sort(values)
+		b.ReportMetric(values[len(values)/2], name)
+	}
+}
+
+type unsampled struct{ probe.Idle }
+
+func (unsampled) Collect(context.Context, *rundir.Captured) error { return nil }

@@ -1,0 +1,143 @@
+package sampler
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"golang.org/x/sys/unix"
+	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/capture/internal/probe"
+	"github.com/perfrig/perfrig/internal/perfevent"
+	"github.com/perfrig/perfrig/internal/unwind"
+)
+
+// alderLake has P-cores, which need the auxiliary event for loads, and E-cores, which do not.
+func alderLake() *perfevent.Host {
+	root := fstest.MapFS{"sys/devices/system/cpu/online": {Data: []byte("0-3")}}
+	files := map[string]string{
+		"cpu_core/type": "4", "cpu_core/cpus": "0-1", "cpu_core/events/mem-loads": "event=0xcd,umask=0x1,ldlat=3",
+		"cpu_core/events/mem-loads-aux": "event=0x03,umask=0x82",
+		"cpu_atom/type":                 "8", "cpu_atom/cpus": "2-3", "cpu_atom/events/mem-loads": "event=0xd0,umask=0x5,ldlat=3",
+	}
+	for _, pmu := range []string{"cpu_core", "cpu_atom"} {
+		files[pmu+"/format/event"], files[pmu+"/format/umask"], files[pmu+"/format/ldlat"] = "config:0-7", "config:8-15", "config1:0-15"
+	}
+	for name, text := range files {
+		root["sys/bus/event_source/devices/"+name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return perfevent.At(root)
+}
+
+func planned(t *testing.T, given probe.Options) []source {
+	t.Helper()
+	o, err := parseOptions(given)
+	if err != nil {
+		t.Fatal(err)
+	}
+	target := perfevent.Target{PID: 7}
+	sources, err := o.plan(alderLake(), o.eventNames(target)[0], target, unwind.ArchOf("amd64"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return sources
+}
+
+// The numbers are those of perf_event_open(2) and Intel's event lists.
+func TestOptionsGiveThePublishedAttrs(t *testing.T) {
+	for _, c := range []struct {
+		options probe.Options
+		want    []string
+	}{
+		{nil, []string{
+			"[2 3] 0:800000000:0 every 999 precise 3 fields 131a7 branches 0",
+			"[0 1] 0:400000000:0 every 999 precise 3 fields 131a7 branches 0",
+		}},
+		{probe.Options{"event": "cpu_core/r20c4/pp", "period": 700001, "branches": true, "stack": 0}, []string{
+			"[0 1] 4:20c4:0 every 700001 precise 2 fields 10887 branches 10008",
+			"[2 3] 1:9:0 every 1 precise 0 fields 10087 branches 0",
+		}},
+		{probe.Options{"load_latency": 30, "rate": 4000, "stack": false}, []string{
+			"[2 3] 8:5d0:1e every 4000 precise 3 fields 1c18f branches 0",
+			"[0 1] 4:1cd:1e every 4000 precise 3 fields 1c18f branches 0 behind 8203",
+		}},
+		{probe.Options{"event": "cpu-clock"}, []string{"[0 1 2 3] 1:0:0 every 999 precise 0 fields 131a7 branches 0"}},
+	} {
+		var got []string
+		for _, s := range planned(t, c.options) {
+			a := s.attr
+			line := fmt.Sprintf("%v %d:%x:%x every %d precise %d fields %x branches %x", s.cpus, a.Type, a.Config, a.Ext1, a.Sample, a.Bits>>15&3, a.Sample_type, a.Branch_sample_type)
+			if s.leader != nil {
+				line += fmt.Sprintf(" behind %x", s.leader.Config[0])
+			}
+			got = append(got, line)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%v:\n got %q\nwant %q", c.options, got, c.want)
+		}
+	}
+}
+
+func TestPrecisionGoesDownOnlyWhenLeftToTheHost(t *testing.T) {
+	for precise, want := range map[any]string{true: "321032103210", 2: "222", false: "000"} {
+		got := ""
+		for _, attr := range planned(t, probe.Options{"precise": precise})[0].attempts() {
+			got += fmt.Sprint(attr.Bits >> 15 & 3)
+		}
+		if got != want {
+			t.Errorf("precise: %v tries %s, want %s", precise, got, want)
+		}
+	}
+}
+
+func TestBadOptionsSayWhatIsWrong(t *testing.T) {
+	for want, options := range map[string]probe.Options{
+		"not both": {"rate": 1, "period": 1}, "positive": {"rate": 0}, "whole number": {"period": -1},
+		"0 to 3": {"precise": 4}, "60KiB": {"stack": "1MiB"}, `did you mean "call"`: {"branches": "calls"},
+		"addresses": {"load_latency": 7, "event": "cycles"}, "unknown option": {"frequency": 99},
+	} {
+		if _, err := parseOptions(options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v: got %v, want %q", options, err, want)
+		}
+	}
+}
+
+func TestUnwindingKeepsTheFieldsAroundTheStack(t *testing.T) {
+	attr := planned(t, probe.Options{"branches": true, "addresses": true})[0].attr
+	const address, period, weight, dataSource, code = 0xadd, 77, 300, 0x42, 0x1000
+	head := fields(nil).u64(1, code).u32(7).u32(7).u64(5, address, 0, period)
+	branches, tail := fields(nil).u64(1, 0xf0, 0x70, 1), fields(nil).u64(weight, dataSource)
+	registers := fields(nil).u64(unix.PERF_SAMPLE_REGS_ABI_64).u64(slices.Repeat([]uint64{code}, 17)...)
+	raw := framed(unix.PERF_RECORD_SAMPLE, 2, slices.Concat(head.u64(3, userContext, code, 0xbad), branches, registers.u64(16, 0, 0, 8), tail))
+
+	copied := copyRecord(raw, &attr)
+	c := converter{arch: unwind.ArchOf("amd64"), spaces: newSpaces()}
+	want := framed(unix.PERF_RECORD_SAMPLE, 2, slices.Concat(head.u64(3, userContext, code, userContext), branches, tail))
+	if got := c.unwound(&copied); !slices.Equal(got, want) || len(copied.stack) != 8 {
+		t.Errorf("got  %x\nwant %x", got, want)
+	}
+}
+
+func TestALaterMappingReplacesWhatItOverlaps(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var process space
+		offsets := map[uint64]uint64{}
+		for i := range rapid.Uint64Max(8).Draw(t, "mappings") {
+			start := rapid.Uint64Max(30).Draw(t, "start")
+			end := start + rapid.Uint64Range(1, 20).Draw(t, "length")
+			process.add(mapping{start, end, 1000 * i, &module{used: true}})
+			for address := start; address < end; address++ {
+				offsets[address] = 1000*i + address - start
+			}
+		}
+		for address := range uint64(52) {
+			want, wanted := offsets[address]
+			if _, got, mapped := process.locate(address); mapped != wanted || got != want {
+				t.Fatalf("address %d is at %d, want %d", address, got, want)
+			}
+		}
+	})
+}
