@@ -6,6 +6,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/counters"
 	"github.com/perfrig/perfrig/analyze/internal/frames"
+	"github.com/perfrig/perfrig/analyze/internal/machine"
 	"github.com/perfrig/perfrig/analyze/internal/profile"
 	"github.com/perfrig/perfrig/analyze/internal/simpler"
 	"github.com/perfrig/perfrig/analyze/internal/timetrace"
@@ -18,6 +19,7 @@ func analyzers() []analyzer.Analyzer {
 	return slices.Concat(
 		timing.Analyzers(),
 		counters.Analyzers(),
+		machine.Analyzers(),
 		timetrace.Analyzers(),
 		simpler.Analyzers(),
 		frames.Analyzers(),

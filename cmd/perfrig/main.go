@@ -74,6 +74,7 @@ func rootCommand() *cobra.Command {
 		recipesCommand(),
 		runCommand(),
 		runsCommand(),
+		workloadsCommand(),
 	)
 	return root
 }
