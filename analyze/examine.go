@@ -30,22 +30,39 @@ func examine(ctx context.Context, subject *analyzer.Subject, options Options, co
 		if !handOut(executions, offers[i]) && subject.Run == nil {
 			continue
 		}
-		var results []analyzer.Result
-		err := guarded(a, func() (err error) {
-			results, err = a.Analyze(ctx, subject, options.forAnalyzers())
-			return err
-		})
-		switch {
-		case ctx.Err() != nil:
-			return found, ctx.Err()
-		case errors.As(err, new(analyzer.UsageError)):
-			return found, err
-		case err != nil:
-			found.faults = append(found.faults, err)
+		folded := folding{about: a.About()}
+		for _, piece := range pieces(subject, folded.about.Piecewise) {
+			err := guarded(a, func() error {
+				results, err := a.Analyze(ctx, piece, options.forAnalyzers())
+				folded.add(results)
+				return err
+			})
+			switch {
+			case ctx.Err() != nil:
+				return found, ctx.Err()
+			case errors.As(err, new(analyzer.UsageError)):
+				return found, err
+			case err != nil:
+				found.faults = append(found.faults, err)
+			}
 		}
-		found.sections = append(found.sections, fold(a.About(), results, compared)...)
+		found.sections = append(found.sections, folded.sections(compared)...)
 	}
 	return found, ctx.Err()
+}
+
+// pieces splits a long subject, if its analyzer allows that.
+func pieces(subject *analyzer.Subject, allowed bool) []*analyzer.Subject {
+	const size = 1000
+	if !allowed || len(subject.Executions) <= size {
+		return []*analyzer.Subject{subject}
+	}
+	var all []*analyzer.Subject
+	for executions := range slices.Chunk(subject.Executions, size) {
+		all = append(all, &analyzer.Subject{Run: subject.Run, Host: subject.Host, Executions: executions})
+	}
+	all[0].Others = subject.Others
+	return all
 }
 
 // guarded turns an analyzer's panic into an error, so that one odd input does

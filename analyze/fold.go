@@ -12,13 +12,71 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
-// repetitions are the results that describe the same thing in several executions.
-type repetitions []*analyzer.Result
+// folding makes one section of the results that describe the same thing in
+// several executions.
+type folding struct {
+	about  analyzer.About
+	groups []*repetitions
+	index  map[[3]string]*repetitions
+}
 
-// fold makes one section of each set of repetitions.
-func fold(about analyzer.About, results []analyzer.Result, compared bool) []compare.Section {
+// repetitions are such results. Their metrics and gaps are taken out of them as
+// they come, since those are most of their memory.
+type repetitions struct {
+	results []*analyzer.Result
+	metrics []report.Metric
+	samples map[string]*analyzer.Samples
+	missing []report.Unavailable
+	missed  map[string]int // in how many executions
+}
+
+func (f *folding) add(results []analyzer.Result) {
+	if f.index == nil {
+		f.index = map[[3]string]*repetitions{}
+	}
+	for i := range results {
+		result := &results[i]
+		result.Analyzer, result.Title = cmp.Or(result.Analyzer, f.about.Name), cmp.Or(result.Title, f.about.Title)
+		dropNonFinite(&result.Section)
+		if !recorded(result) {
+			f.groups = append(f.groups, &repetitions{results: []*analyzer.Result{result}})
+			continue
+		}
+		result.Pass = result.Execution.Record.Pass
+		id := [3]string{result.Analyzer, result.Pass}
+		if len(result.Labels) > 0 {
+			id[2] = fmt.Sprintf("%q", result.Labels)
+		}
+		if f.index[id] == nil {
+			f.index[id] = &repetitions{samples: map[string]*analyzer.Samples{}, missed: map[string]int{}}
+			f.groups = append(f.groups, f.index[id])
+		}
+		f.index[id].add(result)
+	}
+}
+
+func (group *repetitions) add(result *analyzer.Result) {
+	for _, metric := range result.Metrics {
+		if !counts(result) {
+			break
+		}
+		if group.samples[metric.Name] == nil {
+			group.samples[metric.Name], group.metrics = new(analyzer.Samples), append(group.metrics, metric)
+		}
+		group.samples[metric.Name].Add(result.Execution.Record, metric.Value)
+	}
+	for _, missing := range result.Unavailable {
+		if group.missed[missing.Name]++; group.missed[missing.Name] == 1 {
+			group.missing = append(group.missing, missing)
+		}
+	}
+	result.Metrics, result.Unavailable = nil, nil
+	group.results = append(group.results, result)
+}
+
+func (f *folding) sections(compared bool) []compare.Section {
 	var sections []compare.Section
-	for _, group := range repeated(about, results) {
+	for _, group := range f.groups {
 		section := compare.Section{Section: group.section()}
 		if compared {
 			section.Tallies = compare.Tallies(group.tables())
@@ -29,40 +87,14 @@ func fold(about analyzer.About, results []analyzer.Result, compared bool) []comp
 }
 
 // tables gives those of each execution that counts.
-func (group repetitions) tables() [][]report.Table {
+func (group *repetitions) tables() [][]report.Table {
 	var tables [][]report.Table
-	for _, result := range group {
+	for _, result := range group.results {
 		if !recorded(result) || counts(result) {
 			tables = append(tables, result.Tables)
 		}
 	}
 	return tables
-}
-
-func repeated(about analyzer.About, results []analyzer.Result) []repetitions {
-	type identity struct{ analyzer, pass, labels string }
-	var groups []repetitions
-	index := map[identity]int{}
-	for i := range results {
-		result := &results[i]
-		result.Analyzer, result.Title = cmp.Or(result.Analyzer, about.Name), cmp.Or(result.Title, about.Title)
-		dropNonFinite(&result.Section)
-		if !recorded(result) {
-			groups = append(groups, repetitions{result})
-			continue
-		}
-		result.Pass = result.Execution.Record.Pass
-		id := identity{analyzer: result.Analyzer, pass: result.Pass}
-		if len(result.Labels) > 0 {
-			id.labels = fmt.Sprintf("%q", result.Labels)
-		}
-		if at, known := index[id]; known {
-			groups[at] = append(groups[at], result)
-		} else {
-			index[id], groups = len(groups), append(groups, repetitions{result})
-		}
-	}
-	return groups
 }
 
 func recorded(result *analyzer.Result) bool {
@@ -86,20 +118,26 @@ func dropNonFinite(section *report.Section) {
 	})
 }
 
-func (group repetitions) section() report.Section {
-	if !recorded(group[0]) {
-		return group[0].Section
+func (group *repetitions) section() report.Section {
+	if !recorded(group.results[0]) {
+		return group.results[0].Section
 	}
 	typical := group.typical()
 	section := typical.Section
-	section.Metrics = group.means()
-	if len(group) > 1 {
-		section.Unavailable, section.Findings = group.unavailable(), group.findings(typical)
+	section.Findings = group.findings(typical)
+	for _, metric := range group.metrics {
+		section.Metrics = append(section.Metrics, group.samples[metric.Name].Mean(metric, typical.Execution.Series))
+	}
+	for _, missing := range group.missing {
+		if missed := group.missed[missing.Name]; missed < len(group.results) {
+			missing.Reason += fmt.Sprintf(" (in %d of %d executions)", missed, len(group.results))
+		}
+		section.Unavailable = append(section.Unavailable, missing)
 	}
 	if len(section.Tables)+len(section.Charts) > 0 {
 		section.Source = cmp.Or(section.Source, typical.Execution.Source)
 	}
-	if len(group) > 1 {
+	if len(group.results) > 1 {
 		section.Tables = slices.Clone(section.Tables)
 		for i, table := range section.Tables {
 			section.Tables[i].Title = fmt.Sprintf("%s (execution %d, the median one)",
@@ -110,10 +148,10 @@ func (group repetitions) section() report.Section {
 }
 
 // typical is the result of the execution with the median wall time.
-func (group repetitions) typical() *analyzer.Result {
-	sorted := slices.DeleteFunc(slices.Clone(group), func(r *analyzer.Result) bool { return !counts(r) })
+func (group *repetitions) typical() *analyzer.Result {
+	sorted := slices.DeleteFunc(slices.Clone(group.results), func(r *analyzer.Result) bool { return !counts(r) })
 	if len(sorted) == 0 {
-		return group[0]
+		return group.results[0]
 	}
 	slices.SortFunc(sorted, func(a, b *analyzer.Result) int {
 		first, second := a.Execution.Record, b.Execution.Record
@@ -122,55 +160,16 @@ func (group repetitions) typical() *analyzer.Result {
 	return sorted[(len(sorted)-1)/2]
 }
 
-func (group repetitions) means() []report.Metric {
-	var metrics []report.Metric
-	samples := map[string]*analyzer.Samples{}
-	for _, result := range group {
-		if !counts(result) {
-			continue
-		}
-		for _, metric := range result.Metrics {
-			if samples[metric.Name] == nil {
-				samples[metric.Name], metrics = new(analyzer.Samples), append(metrics, metric)
-			}
-			samples[metric.Name].Add(result.Execution.Record, metric.Value)
-		}
-	}
-	for i, metric := range metrics {
-		metrics[i] = samples[metric.Name].Mean(metric, group[0].Execution.Series)
-	}
-	return metrics
-}
-
-// unavailable lists what any execution lacked, and says so when only some did.
-func (group repetitions) unavailable() []report.Unavailable {
-	var all []report.Unavailable
-	seen := map[string]int{}
-	for _, result := range group {
-		for _, missing := range result.Unavailable {
-			if seen[missing.Name]++; seen[missing.Name] == 1 {
-				all = append(all, missing)
-			}
-		}
-	}
-	for i, missing := range all {
-		if seen[missing.Name] < len(group) {
-			all[i].Reason += fmt.Sprintf(" (in %d of %d executions)", seen[missing.Name], len(group))
-		}
-	}
-	return all
-}
-
 // findings gives each code once, in the words of the typical execution if it
 // has that code and else of the first that does.
-func (group repetitions) findings(typical *analyzer.Result) []report.Finding {
+func (group *repetitions) findings(typical *analyzer.Result) []report.Finding {
 	all := slices.Clone(typical.Findings)
 	from := map[string]*analyzer.Result{}
 	for _, finding := range all {
 		from[finding.Code] = typical
 	}
 	seen, lastSeen := map[string]int{}, map[string]*analyzer.Result{}
-	for _, result := range group {
+	for _, result := range group.results {
 		for _, finding := range result.Findings {
 			if lastSeen[finding.Code] != result {
 				seen[finding.Code], lastSeen[finding.Code] = seen[finding.Code]+1, result
@@ -185,8 +184,8 @@ func (group repetitions) findings(typical *analyzer.Result) []report.Finding {
 		}
 	}
 	for i, finding := range all {
-		if seen[finding.Code] < len(group) {
-			where := fmt.Sprintf("in %d of %d executions, such as %s", seen[finding.Code], len(group), from[finding.Code].Execution.Source)
+		if seen[finding.Code] < len(group.results) {
+			where := fmt.Sprintf("in %d of %d executions, such as %s", seen[finding.Code], len(group.results), from[finding.Code].Execution.Source)
 			all[i].Evidence = strings.TrimPrefix(finding.Evidence+"; "+where, "; ")
 		}
 	}

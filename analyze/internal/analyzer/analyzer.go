@@ -30,6 +30,9 @@ type About struct {
 	Metrics []Metric
 	Flags   []Flag
 	Exports []string // formats of its chart.File values
+	// Piecewise says that each execution's results come from that execution
+	// alone. A long run is then handed over in pieces, which bounds memory.
+	Piecewise bool
 }
 
 // Metric defines a metric for limits, comparisons and explain.

@@ -46,7 +46,10 @@ func Variants(ctx context.Context, run *rundir.Run) ([]*Variant, error) {
 		p.series = append(p.series, &run.Recipe.Series[i])
 	}
 	hosts := map[string][]string{} // of each workload
-	for _, record := range run.Executions {
+	for i, record := range run.Executions {
+		if i > 0 && slices.Equal(record.Unavailable, run.Executions[i-1].Unavailable) {
+			record.Unavailable = run.Executions[i-1].Unavailable // the same sentences are half of every record
+		}
 		execution, err := executionOf(ctx, run, record)
 		if err != nil {
 			return nil, err
