@@ -140,14 +140,14 @@ func (h *Host) record(plan *knobs.Plan) error {
 		place, _ := tree.PlaceOf(t.Path)
 		switch at, seen := known[t.Path]; {
 		case seen && t.To != "":
-			h.layer.Entries[at].Knob, h.layer.Entries[at].After = t.Knob, t.To
+			h.layer.Entries[at] = journal.Entry{Knob: t.Knob, Path: t.Path, Before: h.layer.Entries[at].Before, After: t.To}
 		case seen || t.Holds():
 		case t.From == "" && place.Stage == tree.Cgroup: // it goes with the new group
 		case !place.Accepts(t.From):
 			return fmt.Errorf("cannot set %s: %s reads %.40q, which could not be written back", t.Knob, h.tree.Show(t.Path), t.From)
 		default:
 			known[t.Path] = len(h.layer.Entries)
-			h.layer.Entries = append(h.layer.Entries, journal.Entry{Knob: t.Knob, Path: t.Path, Before: t.From, After: t.To})
+			h.layer.Entries = append(h.layer.Entries, journal.Entry{Knob: t.Knob, Path: t.Path, Before: t.From, After: t.To, Masked: t.Masked})
 		}
 	}
 	return h.journal.Save(h.tree)

@@ -2,6 +2,7 @@ package hostsetup
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -33,6 +34,7 @@ func TestMain(m *testing.M) {
 		_ = os.WriteFile(os.Args[2], nil, 0o644)
 		time.Sleep(time.Hour)
 	default:
+		_ = flag.Set("rapid.seed", "1") // a flag on the command line still wins
 		m.Run()
 	}
 }
@@ -239,7 +241,7 @@ func checkSetups(t *testing.T) {
 	perfrig(t, run, 0, "from host setup")
 	expectFields(t, run.Dir+"/run/executions/*/stdout.log", "Cpus_allowed_list", "1")
 	expectValues(t, policies+"1/scaling_max_freq", "1600000", "/sys/fs/cgroup/perfrig/cpuset.cpus.partition", "root")
-	perfrig(t, asRoot("host restore"), 0, "Restored")
+	perfrig(t, asRoot("host restore"), 0, "restored")
 }
 
 // QEMU takes the write to this register and goes on reading 0.
@@ -329,10 +331,39 @@ func TestKnobsOnARealArmKernel(t *testing.T) {
 		"frequency=fixed": {boost, "0", policies + "0/scaling_min_freq", "1800000", policies + "0/scaling_max_freq", "1800000"},
 		"turbo=off":       {boost, "0"},
 	} {
-		perfrig(t, asRoot("host setup "+knob), 0, "Wrote")
+		perfrig(t, asRoot("host setup "+knob), 0, "wrote")
 		expectValues(t, want...)
-		perfrig(t, asRoot("host restore"), 0, "Restored")
+		perfrig(t, asRoot("host restore"), 0, "restored")
 		time.Sleep(200 * time.Millisecond)
 		expectBack(t, before)
 	}
+}
+
+// cppcTable gives one CPU a base of 2.5 GHz, with its registers in reserved memory.
+func cppcTable() string {
+	const none = "ResourceTemplate () { Register (SystemMemory, 0, 0, 0, 0) }"
+	var entries []string
+	for i, entry := range strings.Fields("23 3 166 100 50 20 none own own own none none own own none own own own none own none 500 2500") {
+		own := fmt.Sprintf("ResourceTemplate () { Register (SystemMemory, 32, 0, %#x, 3) }", 0x10000000+4*i)
+		entries = append(entries, strings.NewReplacer("none", none, "own", own).Replace(entry))
+	}
+	return `DefinitionBlock ("", "SSDT", 2, "TEST", "CPPC", 1) {
+		External (\_SB.CPUS.C000, ProcessorObj)
+		Scope (\_SB) { Method (_OSC, 4) { Return (Arg3) } }
+		Scope (\_SB.CPUS.C000) { Name (_CPC, Package () { ` + strings.Join(entries, ", ") + ` }) } }`
+}
+
+func TestFrequencyUnderARealAMDDriver(t *testing.T) {
+	if !guest.Enter(t, guest.Machine{
+		Arch: "amd64", CPU: "EPYC-Rome", Kernel: []string{"amd_pstate=passive", "memmap=4K$0x10000000"},
+		ACPI: []string{cppcTable()}, Programs: programs(), Timeout: 10 * time.Minute,
+	}) {
+		return
+	}
+	expectValues(t, policies+"0/scaling_driver", "amd-pstate")
+	before := settings()
+	perfrig(t, asRoot("host setup frequency=fixed"), 0, "2.5 GHz")
+	expectValues(t, "/"+cpuDir+"cpufreq/boost", "0", policies+"0/scaling_min_freq", "2500000", policies+"0/scaling_max_freq", "2500000")
+	perfrig(t, asRoot("host restore"), 0, "restored")
+	expectBack(t, before)
 }

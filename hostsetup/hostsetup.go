@@ -34,7 +34,7 @@ func Help() string {
 	for _, knob := range knobs.All() {
 		values := knob.Values()
 		if len(knob.Words) > 3 {
-			values = strings.Join(knob.Words[:1], "|") + "|…|" + knob.Words[len(knob.Words)-1]
+			values = knob.Words[0] + "|…|" + knob.Words[len(knob.Words)-1]
 		}
 		scope := ""
 		if knob.PerRun {

@@ -7,12 +7,14 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/perfrig/perfrig/hostsetup/internal/journal"
 	"github.com/perfrig/perfrig/hostsetup/internal/tree"
 	"github.com/perfrig/perfrig/internal/sudo"
+	"github.com/perfrig/perfrig/internal/topology"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -65,7 +67,7 @@ func (h *Host) pending(j *journal.Journal) []Write {
 		if err != nil {
 			value = entry.After
 		}
-		if value != "" && !tree.Same(entry.Path, value, entry.Before) {
+		if value != "" && h.isBack(entry) != nil {
 			writes = append(writes, Write{entry.Knob, h.tree.Show(entry.Path), value, entry.Before})
 		}
 	}
@@ -182,6 +184,11 @@ func (h *Host) isBack(entry journal.Entry) error {
 	place, known := tree.PlaceOf(entry.Path)
 	if !known {
 		return errors.New("not a setting that perfrig changes")
+	}
+	if before, err := strconv.ParseInt(entry.Before, 10, 64); entry.Masked && err == nil {
+		if now, ok := topology.Number(h.settings, entry.Path); ok && now > before {
+			return nil
+		}
 	}
 	err := h.differs(entry.Path, entry.Before)
 	if place.Fleeting && errors.Is(err, fs.ErrNotExist) {

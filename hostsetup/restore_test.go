@@ -271,3 +271,15 @@ func TestCpusetsOfCgroupVersion1GetTheirCPUsBack(t *testing.T) {
 	restore(t, root)
 	expectUnchanged(t, before, root)
 }
+
+func TestALimitThatTurboHidIsNotLostAndAPassingCapIsNotKept(t *testing.T) {
+	root, _ := workstation(t)
+	const hidden, capped = cpuDir + "cpufreq/policy0/scaling_max_freq", cpuDir + "cpufreq/policy3/scaling_max_freq"
+	setUp(t, root, "turbo=off")
+	hosttest.Write(t, root, map[string]string{hidden: "2000000", capped: "2000000"}) // the base, now that turbo is off and the cap gone
+	setUp(t, root, "frequency=1GHz")
+	restore(t, root)
+	if got := valueAt(root, hidden) + " " + valueAt(root, capped); got != "4000000 2000000" {
+		t.Errorf("the limits are %s", got)
+	}
+}

@@ -89,7 +89,7 @@ command: |
   cat $TREE/sys/devices/system/cpu/smt/control >>seen
   echo 1 >$TREE/proc/sys/kernel/numa_balancing
 host: {numa_balancing: off, e_cores: {value: off, optional: true}}
-variants: {shared: {}, alone: {host: {smt: off}}}
+variants: {shared: {}, alone: {host: {numa_balancing: off, smt: off}}}
 runs: 2
 order: fixed`)
 	output, err := cmd.CombinedOutput()

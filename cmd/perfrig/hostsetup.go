@@ -89,11 +89,11 @@ func setupSection(result *hostsetup.Result, dryRun bool) report.Section {
 	section.Tables = append(section.Tables, writesTable(result.Writes, dryRun))
 	switch writes := units.Plural(len(result.Writes), "setting"); {
 	case len(result.Writes) == 0:
-		section.Title = "Nothing to write"
+		section.Title = "Host: nothing to write"
 	case dryRun:
-		section.Title = "Would write " + writes
+		section.Title = "Host: would write " + writes
 	default:
-		section.Title = "Wrote " + writes + "; perfrig host restore puts back what was there"
+		section.Title = "Host: wrote " + writes + "; perfrig host restore puts back what was there"
 	}
 	return section
 }
@@ -127,9 +127,9 @@ func hostRestoreCommand() *cobra.Command {
 		if err := errors.Join(err, host.Close()); err != nil {
 			return err
 		}
-		title := map[bool]string{false: "Restored ", true: "Would restore "}[*dryRun] + units.Plural(len(writes), "setting")
+		title := map[bool]string{false: "Host: restored ", true: "Host: would restore "}[*dryRun] + units.Plural(len(writes), "setting")
 		if len(writes) == 0 {
-			title = "Nothing to restore"
+			title = "Host: nothing to restore"
 		}
 		return out.writeSection(report.Section{Analyzer: "host", Title: title, Tables: []report.Table{writesTable(writes, *dryRun)}})
 	})

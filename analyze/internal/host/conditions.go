@@ -40,7 +40,7 @@ func conditionFindings(h *rundir.Host, used usage) []report.Finding {
 		findings = append(findings, report.Finding{Code: code, Level: report.Warning, Message: message, Evidence: evidence, Next: next, Table: "conditions"})
 	}
 	if evidence := neighbours(h, used); evidence != "" {
-		warn("busy_neighbours", "Other processes competed for the CPUs.", evidence,
+		warn("busy_neighbours", "Other processes were busy during the run.", evidence,
 			"Run again on a quiet host, or keep them away with --host shield=CPUS as root.")
 	}
 	steal := change(h, rundir.StealTime)

@@ -61,6 +61,9 @@ type Entry struct {
 	Path   string `json:"path"`
 	Before string `json:"before"`
 	After  string `json:"after,omitempty"`
+	// Masked marks a limit that is put back only if it reads lower. If it reads
+	// higher, Before was a passing cap, which a write would make permanent.
+	Masked bool `json:"masked,omitempty"`
 }
 
 // Standing reports whether the layer is meant to stay.

@@ -31,6 +31,8 @@ type Target struct {
 	Knob, Path, From, To string
 	// Soft targets may be refused, as many interrupts do.
 	Soft bool
+	// Masked marks a saved limit that a write only hides behind a lower one.
+	Masked bool
 }
 
 // Holds reports whether there is nothing to write.
@@ -186,10 +188,12 @@ func (p *planner) target(t Target) bool {
 }
 
 // save journals a setting that a write may change in passing, if it exists.
-func (p *planner) save(path string) {
+func (p *planner) save(path string) { p.saveAs(path, false) }
+
+func (p *planner) saveAs(path string, masked bool) {
 	value := p.peek(path)
 	if place, known := tree.PlaceOf(path); known && value != "" && place.Accepts(value) {
-		p.Saved = append(p.Saved, Target{Knob: p.outcome.Name, Path: path, From: value})
+		p.Saved = append(p.Saved, Target{Knob: p.outcome.Name, Path: path, From: value, Masked: masked})
 	}
 }
 

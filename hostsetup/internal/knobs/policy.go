@@ -40,6 +40,12 @@ func turbo(p *planner, value string) error {
 	case strings.HasPrefix(switches[0].Path, intelDir):
 		p.save(intelDir + "min_perf_pct")
 		p.save(intelDir + "max_perf_pct")
+		// Without turbo the limits read lower. A later layer would take that
+		// for their own value, and write it back for good.
+		for _, policy := range p.policies {
+			p.saveAs(policy.Dir+"/scaling_min_freq", true)
+			p.saveAs(policy.Dir+"/scaling_max_freq", true)
+		}
 	default: // switching boost overwrites the limit and each policy's own switch
 		for _, policy := range p.policies {
 			p.save(policy.Dir + "/boost")
