@@ -74,12 +74,13 @@ func (e *explanation) adviseCutting() {
 }
 
 func (e *explanation) adviseExtern() {
-	// Functions come first: extern template leaves a class's own instantiation in place.
+	// A function is preferred: extern template leaves a class's own instantiation in place.
 	worth := keep(e.extern.entries, func(t *entry) bool { return e.share(t.saving()) >= worthSaving })
 	if len(worth) == 0 {
 		return
 	}
-	template := worth[max(slices.IndexFunc(worth, func(t *entry) bool { return t.isFunction }), 0)]
+	isCloseFunction := func(t *entry) bool { return t.isFunction && t.saving() >= worth[0].saving()/4 }
+	template := worth[max(slices.IndexFunc(worth, isCloseFunction), 0)]
 	next := "Declare it extern template in its header, and instantiate it in one source file."
 	if !template.isFunction {
 		next = "extern template spares only a class's member functions; for the class itself, instantiate it in a precompiled header."
