@@ -53,9 +53,10 @@ func countedArguments(text []byte) int {
 			}
 		}
 		for i, c := range part {
-			if c == '<' {
+			switch c {
+			case '<':
 				depth++
-			} else if c == '>' {
+			case '>':
 				if depth--; depth == 0 {
 					return from + i + 1
 				}
@@ -119,9 +120,10 @@ func tokenLength(name []byte, i int) int {
 		return 3
 	case rest[0] == '"':
 		for end := 1; end < len(rest); end++ {
-			if rest[end] == '\\' {
+			switch rest[end] {
+			case '\\':
 				end++
-			} else if rest[end] == '"' {
+			case '"':
 				return end + 1
 			}
 		}
