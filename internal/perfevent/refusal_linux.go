@@ -61,7 +61,7 @@ func (h *Host) denial(event Event, target Target) (reason, remedy string) {
 	case event.kernelOnly() || event.Exclude&modeBits != 0 && event.Exclude&unix.PerfBitExcludeKernel == 0:
 		needed, what = 1, "events in the kernel"
 	case event.NeedsPMU() && !event.onCorePMU() && !h.isCoreType(event.Type):
-		needed, what = 1, "events that cannot leave the kernel out"
+		needed, what = 1, "events that include the kernel"
 	}
 	level, known := h.Setting("perf_event_paranoid")
 	switch {

@@ -5,7 +5,10 @@ import "time"
 // Captured is what captures add to an execution's line. Anything larger goes
 // into files under CapturedDir.
 type Captured struct {
-	Counters    []Counter     `json:"counters,omitempty"`
+	Counters []Counter `json:"counters,omitempty"`
+	// CountedFor is how long the counters of a running target were on. That
+	// includes the time that other captures took to attach.
+	CountedFor  time.Duration `json:"counted_for,omitempty"`
 	Unavailable []Unavailable `json:"unavailable,omitempty"`
 	Notes       []Note        `json:"notes,omitempty"`
 	// Missing names data that a capture needed and did not get. It fails the

@@ -1,6 +1,7 @@
 package counters
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -72,7 +73,7 @@ func cpusUsed(counts []count, record *rundir.Execution) (float64, bool) {
 		return 0, false
 	}
 	if clock, found := plain(counts, "task-clock"); found {
-		return clock.value() / float64(times.Wall), true
+		return clock.value() / float64(cmp.Or(record.CountedFor, times.Wall)), true
 	}
 	asked := slices.ContainsFunc(record.Unavailable, func(u rundir.Unavailable) bool { return u.Name == "task-clock" })
 	if !asked || times.User == nil || times.System == nil {

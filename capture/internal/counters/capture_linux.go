@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/perfrig/perfrig/capture/internal/monitor"
 	"github.com/perfrig/perfrig/capture/internal/probe"
@@ -17,6 +18,8 @@ type capture struct {
 	target   probe.Target
 	counting *perfevent.Counting
 	monitor  *monitor.Monitor
+
+	started, halted time.Time
 }
 
 func newCapture(o options) (probe.Capture, error) { return &capture{options: o}, nil }
@@ -42,6 +45,7 @@ func (c *capture) Attach(target probe.Target) error {
 		return err
 	}
 	c.target, c.counting = target, host.Count(plan, perfevent.Target(target))
+	c.started = time.Now()
 	if c.interval > 0 {
 		c.monitor, err = monitor.Start(c.folder, target, c.interval, func() []rundir.Counter {
 			counters, _ := read(c.counting) // Collect reports what cannot be read
@@ -54,6 +58,7 @@ func (c *capture) Attach(target probe.Target) error {
 func (c *capture) Halt() {
 	if c.counting != nil {
 		c.counting.Stop()
+		c.halted = time.Now()
 	}
 	if c.monitor != nil {
 		c.monitor.Stop()
@@ -67,6 +72,9 @@ func (c *capture) Collect(_ context.Context, captured *rundir.Captured) error {
 	counters, unreadable := read(c.counting)
 	counters, idle := settle(counters, c.target)
 	captured.Counters = append(captured.Counters, counters...)
+	if c.target.Running {
+		captured.CountedFor = c.halted.Sub(c.started)
+	}
 	for _, refusal := range slices.Concat(c.counting.Refused, unreadable, idle) {
 		missing := rundir.Unavailable{Name: refusal.Event, State: refusal.State, Reason: refusal.Reason, Remedy: refusal.Remedy}
 		if !slices.Contains(captured.Unavailable, missing) {

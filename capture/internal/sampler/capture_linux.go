@@ -72,7 +72,7 @@ func (c *capture) start(host *perfevent.Host, target perfevent.Target) error {
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o777); err != nil {
 		return err
 	}
-	file, err := createDataFile(c.path, c.streams)
+	file, err := createDataFile(c.path, c.streams, c.samplesKernel())
 	if err != nil {
 		return err
 	}
@@ -92,6 +92,9 @@ func (c *capture) start(host *perfevent.Host, target perfevent.Target) error {
 	if target.Running || target.PID == 0 {
 		c.streams.each(perfevent.Descriptor.Start)
 		records = slices.Concat(records, before.processes(target.PID))
+		var now unix.Timespec
+		_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // it cannot fail
+		c.converter.begin = uint64(now.Nano())
 	}
 	c.converted = make(chan struct{})
 	go func() {

@@ -18,6 +18,9 @@ type converter struct {
 	arch   *unwind.Arch
 	file   *dataFile
 	spaces *spaces
+	// begin is when the measurement starts. Before it perfrig itself was at
+	// work, finding out what a running target has mapped.
+	begin uint64
 	tally
 
 	pending []record
@@ -47,8 +50,10 @@ func (c *converter) addRound(records []record) {
 func (c *converter) convert(r *record) {
 	switch r.kind() {
 	case unix.PERF_RECORD_SAMPLE:
-		c.samples++
-		c.file.write(c.unwound(r))
+		if r.time >= c.begin {
+			c.samples++
+			c.file.write(c.unwound(r))
+		}
 		return
 	case unix.PERF_RECORD_LOST:
 		c.lost += r.word(headerSize + 8)

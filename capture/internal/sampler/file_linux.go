@@ -29,8 +29,13 @@ type dataFile struct {
 	err                          error
 }
 
-func createDataFile(path string, all streams) (*dataFile, error) {
-	file, err := os.Create(path)
+// createDataFile keeps a file with the kernel's addresses from other users, as perf does.
+func createDataFile(path string, all streams, private bool) (*dataFile, error) {
+	mode := os.FileMode(0o666)
+	if private {
+		mode = 0o600
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {
 		return nil, err
 	}

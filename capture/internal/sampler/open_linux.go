@@ -112,7 +112,8 @@ func (s *stream) openOne(thread, cpu int) (descriptor perfevent.Descriptor, err 
 	leader := perfevent.NoLeader
 	if s.leader != nil {
 		attr := s.leader.Attr()
-		attr.Bits |= s.attr.Bits & (unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitEnableOnExec)
+		attr.Bits |= s.attr.Bits & (unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitEnableOnExec | unix.PerfBitUseClockID)
+		attr.Clockid = s.attr.Clockid
 		if leader, err = s.leader.Open(&attr, thread, cpu, perfevent.NoLeader); err != nil {
 			return leader, err
 		}

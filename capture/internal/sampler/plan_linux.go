@@ -82,11 +82,17 @@ func (o options) plan(host *perfevent.Host, name string, target perfevent.Target
 	}
 	if len(uncovered) > 0 { // code that is mapped on another kind of core must be known too
 		dummy := perfevent.Event{Name: "dummy", Type: unix.PERF_TYPE_SOFTWARE, Config: [3]uint64{unix.PERF_COUNT_SW_DUMMY}}
-		attr := dummy.Attr()
-		attr.Sample, attr.Sample_type, attr.Bits = 1, commonFields, sidebandBits|target.StartBits()
-		sources = append(sources, source{event: dummy, attr: attr, cpus: uncovered})
+		sources = append(sources, source{event: dummy, attr: commonAttr(dummy, target), cpus: uncovered})
 	}
 	return sources, nil
+}
+
+// commonAttr takes its times from a clock that perfrig and the workload can read too.
+func commonAttr(event perfevent.Event, target perfevent.Target) unix.PerfEventAttr {
+	attr := event.Attr()
+	attr.Bits |= sidebandBits | unix.PerfBitUseClockID | target.StartBits()
+	attr.Sample, attr.Sample_type, attr.Clockid = 1, commonFields, unix.CLOCK_MONOTONIC
+	return attr
 }
 
 func (o options) resolve(host *perfevent.Host, name string) ([]perfevent.Event, error) {
@@ -136,9 +142,8 @@ func (o options) precision(event perfevent.Event) int {
 }
 
 func (o options) attr(host *perfevent.Host, event perfevent.Event, target perfevent.Target, arch *unwind.Arch) unix.PerfEventAttr {
-	attr := event.Attr()
-	attr.Bits |= sidebandBits | target.StartBits()
-	attr.Sample_type, attr.Read_format = commonFields, unix.PERF_FORMAT_LOST
+	attr := commonAttr(event, target)
+	attr.Read_format = unix.PERF_FORMAT_LOST
 	switch {
 	case o.period > 0:
 		// With a PERIOD field the kernel would sample every software event.
@@ -192,7 +197,7 @@ func (s source) attempts() []unix.PerfEventAttr {
 
 // Rings start as large as this, and are halved until the kernel allows the locked memory.
 const (
-	largestRing = 4 << 20
+	largestRing = 8 << 20
 	allRings    = 128 << 20
 )
 
@@ -204,11 +209,12 @@ func firstRingSize(cpus int) int {
 	return size
 }
 
-// fit sizes the stack copy so that a ring holds 50 ms of samples, where it
-// can: perfrig may be kept off the CPU for that long.
+// fit sizes the stack copy so that a ring still holds the samples of a time for
+// which perfrig may be kept off the CPU. Few programs need the largest size, so
+// that must leave more to spare.
 func (o options) fit(attr unix.PerfEventAttr, ring int) unix.PerfEventAttr {
 	attr.Bits |= unix.PerfBitWatermark
-	attr.Wakeup = uint32(ring / 4)
+	attr.Wakeup = uint32(ring / 8)
 	if attr.Sample_type&unix.PERF_SAMPLE_STACK_USER == 0 {
 		return attr
 	}
@@ -218,9 +224,11 @@ func (o options) fit(attr unix.PerfEventAttr, ring int) unix.PerfEventAttr {
 		if attr.Bits&unix.PerfBitFreq != 0 {
 			rate = int(attr.Sample)
 		}
-		size = 32 << 10
-		for size > 8<<10 && size*rate/20 > ring {
-			size /= 2
+		size = 8 << 10
+		for _, larger := range []struct{ size, milliseconds int }{{16 << 10, 50}, {32 << 10, 50}, {maxStack, 125}} {
+			if larger.size*rate*larger.milliseconds/1000 <= ring {
+				size = larger.size
+			}
 		}
 	}
 	attr.Sample_stack_user = uint32(size)
