@@ -147,7 +147,7 @@ func (v traceView) flame() chart.Flame {
 				tree.Self[i] = 0
 			}
 		}
-		tree.Fold(profile, profile.Child(stacks.Root, profile.Intern(thread.Name)), func(i int) stacks.Frame { return frames[tree.Spans[i].Name] })
+		tree.Fold(profile, profile.Child(stacks.Root, profile.Intern(thread.Role())), func(i int) stacks.Frame { return frames[tree.Spans[i].Name] })
 	}
 	flame := chart.Flame{Caption: chart.Caption{Title: "Slices by thread"}, Profile: profile}
 	if v.Trace.AnyPS5 {

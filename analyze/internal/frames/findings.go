@@ -54,6 +54,7 @@ func (v traceView) lossFindings() []report.Finding {
 			Message: fmt.Sprintf("The buffer of %s was full after %s of %s. Its figures describe only that time.",
 				thread.Name, units.Duration(thread.Covered), units.Duration(v.Duration())),
 		}
+		finding.Evidence = "inferred: the summary says only that events were dropped, and this thread has the most"
 		if thread.Full.Lost > 0 {
 			finding.Evidence = units.Plural(thread.Full.Lost, "event") + " lost"
 		}

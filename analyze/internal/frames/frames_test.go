@@ -303,3 +303,10 @@ func FuzzAnalyze(f *testing.F) {
 		}
 	})
 }
+
+func TestThreadKeysHoldNoPidOrTid(t *testing.T) {
+	s := analyze(t, nil, write(t, t.TempDir(), "t.json", `[{"ph":"X","name":"a","ts":0,"dur":2,"pid":4711,"tid":4712},{"ph":"X","name":"a","ts":0,"dur":1,"pid":4711,"tid":4713}]`))[0]
+	if row := s.rows("threads")[1]; row["thread"] != "tid 4713" || row["process"] != "process 1" || row["role"] != "tid N" || row["nth"] != 2 {
+		t.Errorf("%v", row)
+	}
+}

@@ -59,8 +59,9 @@ func (v traceView) timeByName() report.Table {
 type counter map[[2]string]int
 
 func (c counter) next(thread *digest.Thread) int {
-	c[[2]string{thread.Process, thread.Name}]++
-	return c[[2]string{thread.Process, thread.Name}]
+	key := [2]string{thread.Process, thread.Role()}
+	c[key]++
+	return c[key]
 }
 
 // workerThreads is the table of threads for AnyPS5.
@@ -105,10 +106,10 @@ func (v traceView) workerThreads() report.Table {
 // threads is the table of threads for other traces.
 func (v traceView) threads() report.Table {
 	table := report.Table{
-		Name: "threads", Title: "Threads", Key: []string{"process", "thread", "nth"},
+		Name: "threads", Title: "Threads", Key: []string{"process", "role", "nth"},
 		Columns: []report.Column{
 			plain("thread"), plain("process"), duration("busy"), percent("busy_percent"), count("slices"), plain("largest"),
-			detail(plain("pid")), detail(plain("tid")), detail(plain("nth")),
+			detail(plain("pid")), detail(plain("tid")), detail(plain("role")), detail(plain("nth")),
 		},
 	}
 	ranked := slices.Clone(v.Threads)
@@ -116,7 +117,7 @@ func (v traceView) threads() report.Table {
 	seen := counter{}
 	return fill(table, ranked, v.rows(), func(thread *digest.Thread) report.Row {
 		row := report.Row{
-			"thread": thread.Name, "process": thread.Process, "pid": thread.PID, "tid": thread.TID, "nth": seen.next(thread),
+			"thread": thread.Name, "process": thread.Process, "pid": thread.PID, "tid": thread.TID, "role": thread.Role(), "nth": seen.next(thread),
 			"busy": thread.Busy, "busy_percent": thread.Percent(thread.Busy), "slices": len(thread.Slices),
 		}
 		if len(thread.Largest) > 0 {

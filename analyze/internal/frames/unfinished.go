@@ -2,11 +2,13 @@ package frames
 
 import (
 	"bytes"
+	"path/filepath"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
@@ -42,7 +44,15 @@ func unfinished(others []*analyzer.Execution) []report.Finding {
 		}
 		reached, line := lastStage(execution)
 		isSoak := execution.Series.Env["APS5_TRACE_FRAMES"] == nil && execution.Series.Env["APS5_TRACE_SECONDS"] == nil
-		if reached.message == "" || told[reached.message] || isSoak && len(execution.Files) > 0 {
+		if len(execution.Files) > 0 && (isSoak || reached.message == "") {
+			findings = append(findings, report.Finding{
+				Code: "data_of_failed_execution", Level: report.Warning,
+				Message: "The execution did not end well, so what AnyPS5 wrote until then is not in this report.",
+				Next:    resolved.Quote("perfrig", "analyze", filepath.Dir(execution.Files[0].Path)),
+			})
+			continue
+		}
+		if reached.message == "" || told[reached.message] {
 			continue
 		}
 		told[reached.message] = true

@@ -21,7 +21,7 @@ const (
 const (
 	weightWork       = 1.0
 	weightWait       = 0.9
-	weightGap        = 0.8  // outside any scope, on a worker that marks its idle time
+	weightGap        = 0.85 // outside any scope, on a worker that marks its idle time
 	weightGPU        = 0.75 // below the wait for it, which names the thread that was held up
 	weightElsewhere  = 0.7  // in any other trace, off the thread of the frame marker
 	weightMarkerGap  = 0.5  // there, outside any scope on that thread

@@ -45,6 +45,15 @@ type Track struct {
 	Last bool
 }
 
+// Role is the track's name without its tid, and so the same in the next run.
+// A short tid is the producer's own numbering, and stays.
+func (t *Track) Role() string {
+	if len(t.TID) <= 2 {
+		return t.Name
+	}
+	return strings.ReplaceAll(t.Name, t.TID, "N")
+}
+
 // Overflow is the moment from which a thread recorded nothing.
 type Overflow struct {
 	At   int64

@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/spans"
@@ -42,6 +43,7 @@ func (p *pile) take() []spans.Span {
 
 // finish pairs what came in halves, and names the tracks.
 func (l *loader) finish() {
+	unnamed := 0
 	for _, track := range l.pending {
 		unopened, unclosed := pair(track.edges, true, track.slices.add)
 		l.Loss.Unopened += unopened
@@ -56,7 +58,11 @@ func (l *loader) finish() {
 			slices.Reverse(track.Slices)
 		}
 		track.edges = nil
-		track.Process = cmp.Or(l.processes[track.PID], "pid "+strings.ToValidUTF8(track.PID, "\uFFFD"))
+		if l.processes[track.PID] == "" {
+			unnamed++ // a pid would differ in the next run
+			l.processes[track.PID] = "process " + strconv.Itoa(unnamed)
+		}
+		track.Process = l.processes[track.PID]
 		track.Name = cmp.Or(track.Name, "tid "+strings.ToValidUTF8(track.TID, "\uFFFD"))
 		track.Pseudo, track.Last = l.isPseudo(track.Track), track == l.lastSlice
 		l.Slices += len(track.Slices)
