@@ -19,7 +19,17 @@ params:
     default: 4194304
     pattern: '[1-9][0-9]{0,5}|[1-3][0-9]{6}|4(0[0-9]{5}|1[0-8][0-9]{4}|19[0-3][0-9]{3}|194[0-2][0-9]{2}|19430[0-4])'
     help: events for each thread, from 1 to 4194304, at 40 bytes each
-# To AnyPS5 an empty variable is malformed, so the unused ones are unset.
+  every:
+    default: "{{bench}}0" # AnyPS5 refuses bench=1 without intervals, so that brings 10 s ones
+    optional: true
+    pattern: '[1-9][0-9]{0,6}|[12][0-9]{7}|30[0-9]{6}|31[0-4][0-9]{5}|315[0-2][0-9]{4}|3153[0-5][0-9]{3}|31536000'
+    help: whole seconds in an interval, from 1 to 31536000
+  bench:
+    optional: true
+    pattern: "1"
+    help: keeps every frame time of the intervals; AnyPS5 knows no other value
+# To AnyPS5 an empty variable is malformed, so all are unset here, and the workload
+# sets again those that have a value.
 env:
   APS5_TRACE_FRAMES: null
   APS5_TRACE_SECONDS: null
@@ -32,11 +42,12 @@ workloads:
     env:
       APS5_TRACE_FRAMES: "{{frames}}"
       APS5_TRACE_SECONDS: "{{seconds}}"
+      APS5_TRACE_SUMMARY_EVERY: "{{every}}"
+      APS5_TRACE_BENCH: "{{bench}}"
 record_env: ["APS5_*"]
 pty: true
 # The .gz exists long before it is complete. This line follows the summary line.
 stop: {output: '\[trace\] (wrote |writing .* failed: )', signal: INT, grace: 10s}
 require:
-  - file: "{{out}}/aps5-summary.jsonl"
-    output: '"trace": ?"aps5-trace-'
+  - output: '\[trace\] wrote '
     hint: AnyPS5 writes its trace only when the window closes, never at exit

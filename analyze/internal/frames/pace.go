@@ -138,7 +138,7 @@ func judge(section *report.Section, stats pacing.Stats, l load) {
 		}
 	case pacing.Unclear:
 		finding.Code, finding.Level = "bound_unclear", report.Note
-		finding.Message = "Nothing measured sets the frame rate: the time goes to waits, or to threads that are not traced."
+		finding.Message = "Nothing measured is busy enough to set the frame rate. Look at the waits, and at threads that are not traced."
 	}
 	if bound != pacing.Unclear {
 		finding.Code = string(bound) + "_bound"

@@ -81,7 +81,7 @@ func (d *Digest) Causes() []Cause {
 		if recorded == 0 {
 			continue
 		}
-		b.fill(thread, d.Frames)
+		b.fill(thread, d.Frames, d.weighGap(thread) > 0)
 		offer := func(s series, typical int64, suspect Suspect, weight float64) {
 			for _, sample := range s {
 				suspect.Thread, suspect.Time, suspect.Excess = thread, sample.time, sample.time-typical

@@ -46,7 +46,8 @@ type breakdown struct {
 }
 
 // fill replaces the content by that of a thread, in one pass over its slices.
-func (b *breakdown) fill(thread *Thread, frames []Frame) {
+// Its gaps cost an entry for every frame, which adds up over thousands of threads.
+func (b *breakdown) fill(thread *Thread, frames []Frame, withOutside bool) {
 	for _, name := range b.names {
 		b.self[name] = b.self[name][:0]
 	}
@@ -54,8 +55,8 @@ func (b *breakdown) fill(thread *Thread, frames []Frame) {
 
 	next := 0
 	spread := func(s *series, start, end int64) {
-		for next < len(frames) && frames[next].End <= start {
-			next++
+		if next < len(frames) && frames[next].End <= start {
+			next += Window{Frames: frames[next:]}.framesBefore(start)
 		}
 		for f := next; f < len(frames) && frames[f].Start < end; f++ {
 			s.add(f, min(end, frames[f].End)-max(start, frames[f].Start))
@@ -63,7 +64,7 @@ func (b *breakdown) fill(thread *Thread, frames []Frame) {
 	}
 	reached, begun := int64(0), false
 	thread.Tree.Segments(func(i int, start, end int64) {
-		if begun && start > reached {
+		if withOutside && begun && start > reached {
 			spread(&b.outside, reached, start)
 		}
 		reached, begun = end, true
