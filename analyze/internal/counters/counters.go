@@ -22,7 +22,7 @@ func Analyzers() []analyzer.Analyzer { return []analyzer.Analyzer{recorded{}, ov
 type recorded struct{}
 
 func (recorded) About() analyzer.About {
-	return analyzer.About{Name: "counters", Title: "Counters", Metrics: slices.Concat(rateMetrics(), eventMetrics())}
+	return analyzer.About{Name: "counters", Title: "Counters", Piecewise: true, Metrics: slices.Concat(rateMetrics(), eventMetrics())}
 }
 
 func (recorded) Recognizes(*analyzer.File) bool { return false }

@@ -53,8 +53,12 @@ func TestOnARealPMU(t *testing.T) {
 		}
 	})
 	t.Run("a tracepoint gives every hit", func(t *testing.T) {
-		if all, _ := chains(t, dataPath(sample(t, probe.Options{"event": "syscalls:sys_enter_exit"}, "/bin/bare"))); len(all) != 1 {
-			t.Errorf("%d samples", len(all))
+		path := dataPath(sample(t, probe.Options{"event": "syscalls:sys_enter_exit"}, "/bin/bare"))
+		if got := stacksBySymbols(t, path, "/bin/bare"); len(got) != 1 {
+			t.Errorf("got %q", got)
+		}
+		if _, broken := chains(t, path); broken > 0 {
+			t.Error("its stack is broken")
 		}
 	})
 	t.Run("an ordinary user with little locked memory", func(t *testing.T) {

@@ -157,6 +157,9 @@ func (o options) attr(host *perfevent.Host, event perfevent.Event, target perfev
 			attr.Sample = min(attr.Sample, uint64(most))
 		}
 	}
+	if event.Type == unix.PERF_TYPE_TRACEPOINT { // perf report crashes on one without its arguments
+		attr.Sample_type |= unix.PERF_SAMPLE_RAW
+	}
 	if o.stack != 0 {
 		attr.Sample_type |= unix.PERF_SAMPLE_CALLCHAIN
 	}

@@ -67,7 +67,11 @@ func copyRecord(raw []byte, attr *unix.PerfEventAttr) record {
 		return int(order.Uint64(raw[at-8:]))
 	}
 	depth := next()
-	if at += 8 * depth; attr.Sample_type&unix.PERF_SAMPLE_BRANCH_STACK != 0 {
+	at += 8 * depth
+	if attr.Sample_type&unix.PERF_SAMPLE_RAW != 0 {
+		at += 4 + int(order.Uint32(raw[at:]))
+	}
+	if attr.Sample_type&unix.PERF_SAMPLE_BRANCH_STACK != 0 {
 		branches := next()
 		at += branchSize * branches
 	}

@@ -17,4 +17,4 @@ KEEP void work(void) {
 }
 
 __asm__(".global _start\n.type _start, %function\n_start: .cfi_startproc\n.cfi_undefined x30\n"
-	"bl work\nmov x0, 0\nmov x8, 93\nsvc 0\n.cfi_endproc\n.size _start, . - _start");
+	"bl work\nmov x0, 0\nmov x8, 93\nsvc 0\nbrk 0\n.cfi_endproc\n.size _start, . - _start");
