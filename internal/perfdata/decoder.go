@@ -18,9 +18,8 @@ const maxWaiting = (128 << 20) / blockSize
 // nothing can still come that is older than the newest of the round before.
 type decoder struct {
 	*Recording
-	visit   func(*Sample)
-	machine *machine
-	blocks  blocks
+	visit  func(*Sample)
+	blocks blocks
 
 	queue           []waiting
 	order           []turn

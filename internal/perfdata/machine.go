@@ -21,6 +21,7 @@ type machine struct {
 	last     *Thread
 	kernel   Space
 	modules  map[Module]*Module
+	inOrder  []*Module
 	buildIDs map[string]string
 }
 
@@ -144,7 +145,7 @@ func (m *machine) intern(module Module) *Module {
 	if known == nil {
 		known = new(module)
 		known.Index = len(m.modules)
-		m.modules[module] = known
+		m.modules[module], m.inOrder = known, append(m.inOrder, known)
 	}
 	return known
 }

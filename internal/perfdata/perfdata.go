@@ -43,6 +43,7 @@ type Recording struct {
 	data     section
 	byID     map[uint64]*Event
 	buildIDs map[string]string // by path
+	machine  *machine
 	release  func()
 }
 
@@ -115,6 +116,7 @@ func discard(file *os.File) {
 // New is Open for bytes that are at hand.
 func New(source io.ReaderAt, size int64) (*Recording, error) {
 	r := &Recording{source: source, byID: map[uint64]*Event{}, buildIDs: map[string]string{}, release: func() {}}
+	r.machine = newMachine(r.buildIDs)
 	if err := r.readHeader(uint64(size)); err != nil {
 		return nil, err
 	}
@@ -128,6 +130,9 @@ func (r *Recording) Close() { r.release() }
 // slices are reused; its Event, Mapping and Module may be kept. Call it once.
 // Damage among the records is no error: see Cut and Unreadable.
 func (r *Recording) Samples(ctx context.Context, visit func(*Sample)) error {
-	d := &decoder{Recording: r, visit: visit, machine: newMachine(r.buildIDs), deferred: map[uint64][]byte{}}
+	d := &decoder{Recording: r, visit: visit, deferred: map[uint64][]byte{}}
 	return d.run(ctx)
 }
+
+// Modules lists those that have been mapped so far, in order of Index.
+func (r *Recording) Modules() []*Module { return r.machine.inOrder }

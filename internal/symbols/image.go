@@ -1,0 +1,196 @@
+package symbols
+
+import (
+	"cmp"
+	"debug/elf"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfrig/perfrig/internal/unwind"
+)
+
+// maxCode is the size of the largest function whose code is read.
+const maxCode = 1 << 20
+
+// image is an ELF file that is known to be a module. Its large parts are read when first needed.
+type image struct {
+	file     *elf.File
+	debug    *elf.File // a separate debug file, or nil
+	modified time.Time
+
+	info    lazy[*debugInfo]
+	goTable lazy[*goTable]
+	unwind  lazy[*unwind.Table]
+}
+
+type lazy[T any] struct {
+	value T
+	made  bool
+}
+
+func (l *lazy[T]) get(build func() T) T {
+	if !l.made {
+		l.value, l.made = build(), true
+	}
+	return l.value
+}
+
+func (im *image) close() {
+	im.file.Close()
+	if im.debug != nil {
+		im.debug.Close()
+	}
+}
+
+// with gives the debug file if it has that section, and else the mapped file.
+func (im *image) with(section string) *elf.File {
+	if im.debug != nil && im.debug.Section(section) != nil {
+		return im.debug
+	}
+	return im.file
+}
+
+func (im *image) golang() *goTable {
+	return im.goTable.get(func() *goTable { return loadGoTable(im.file) })
+}
+
+func (im *image) dwarf() *debugInfo {
+	return im.info.get(func() *debugInfo { return loadDebugInfo(im.with(".debug_info")) })
+}
+
+func (im *image) hasNames() bool {
+	return im.with(".symtab").Section(".symtab") != nil || im.golang() != nil
+}
+
+func (im *image) arch() string {
+	return map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_386: "386", elf.EM_AARCH64: "arm64"}[im.file.Machine]
+}
+
+func (im *image) read(offset, size uint64) []byte {
+	for _, segment := range im.file.Progs {
+		if segment.Type == elf.PT_LOAD && offset-segment.Off < segment.Filesz && size <= maxCode {
+			code := make([]byte, size)
+			if n, _ := segment.ReadAt(code, int64(offset-segment.Off)); n == len(code) {
+				return code
+			}
+		}
+	}
+	return nil
+}
+
+func (im *image) inlined(address uint64) (names []string) {
+	info := im.dwarf()
+	for call := info.callAt(address); call != nil; call = call.parent {
+		if name := info.nameOf(call.origin); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (im *image) line(address uint64) Line {
+	line := im.dwarf().lineAt(address)
+	for call := im.dwarf().callAt(address); call != nil && (line.Number == 0 || isSystemSource(line.File)); call = call.parent {
+		line = call.from
+	}
+	if line.Number == 0 {
+		return im.golang().lineAt(address)
+	}
+	return line
+}
+
+func isSystemSource(path string) bool {
+	return slices.ContainsFunc([]string{"/usr/include/", "/usr/lib/", "/rustc/", "/rust/deps/"}, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) ||
+		strings.Contains(path, "/include/c++/") || strings.Contains(path, "/lib/rustlib/")
+}
+
+// functions lists the code by its offset in the mapped file, whose layout a debug file does not keep.
+func (im *image) functions() []*Function {
+	owner := im.with(".symtab")
+	symbols, _ := owner.Symbols()
+	if len(symbols) == 0 {
+		owner = im.file
+		symbols, _ = owner.DynamicSymbols()
+	}
+	symbols = slices.DeleteFunc(symbols, func(s elf.Symbol) bool { return !isCode(owner, s) })
+	if owner.Section(".symtab") == nil {
+		symbols = append(symbols, im.golang().symbols()...)
+	}
+	symbols = append(symbols, stubs(im.file)...)
+	if owner.Machine == elf.EM_ARM {
+		for i := range symbols {
+			symbols[i].Value &^= 1 // the mark of Thumb code
+		}
+	}
+	slices.SortFunc(symbols, func(a, b elf.Symbol) int {
+		if a.Value != b.Value {
+			return cmp.Compare(a.Value, b.Value)
+		}
+		return preferred(a, b)
+	})
+	symbols = slices.CompactFunc(symbols, func(a, b elf.Symbol) bool { return a.Value == b.Value })
+
+	var functions []*Function
+	var end uint64 // of the last function
+	for i, s := range symbols {
+		size := s.Size
+		if size == 0 { // assembly often has none
+			if s.Value < end || int(s.Section) >= len(owner.Sections) {
+				continue
+			}
+			section := owner.Sections[s.Section]
+			size = max(section.Addr+section.Size, s.Value) - s.Value
+			if i+1 < len(symbols) {
+				size = min(size, symbols[i+1].Value-s.Value)
+			}
+		}
+		if offset, mapped := im.offsetOf(s.Value); mapped && size > 0 {
+			name, _, _ := strings.Cut(s.Name, "@@")
+			functions, end = append(functions, &Function{Name: name, Offset: offset, Address: s.Value, Size: size}), s.Value+size
+		}
+	}
+	slices.SortStableFunc(functions, func(a, b *Function) int { return cmp.Compare(a.Offset, b.Offset) })
+	return functions
+}
+
+func (im *image) offsetOf(address uint64) (uint64, bool) {
+	for _, segment := range im.file.Progs {
+		if segment.Type == elf.PT_LOAD && address-segment.Vaddr < segment.Filesz {
+			return address - segment.Vaddr + segment.Off, true
+		}
+	}
+	return 0, false
+}
+
+// isCode leaves out Arm's marks of code and data, which start with $.
+func isCode(file *elf.File, s elf.Symbol) bool {
+	kind := elf.ST_TYPE(s.Info)
+	return (kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC || kind == elf.STT_NOTYPE) && s.Name != "" && s.Name[0] != '$' &&
+		int(s.Section) < len(file.Sections) && file.Sections[s.Section].Flags&elf.SHF_EXECINSTR != 0
+}
+
+// preferred orders the aliases of one function: the public name before the inner ones.
+func preferred(a, b elf.Symbol) int {
+	rank := func(s elf.Symbol) []int {
+		local := 0
+		if elf.ST_BIND(s.Info) == elf.STB_LOCAL {
+			local = 1
+		}
+		return []int{-int(min(s.Size, 1)), local, len(s.Name) - len(strings.TrimLeft(s.Name, "_")), len(s.Name)}
+	}
+	return cmp.Or(slices.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
+}
+
+// sectionData is nil for a section that is missing or unreadable.
+func sectionData(file *elf.File, name string) []byte {
+	section := file.Section(name)
+	if section == nil || section.Type == elf.SHT_NOBITS {
+		return nil
+	}
+	data, err := section.Data()
+	if err != nil {
+		return nil
+	}
+	return data
+}

@@ -1,0 +1,229 @@
+// Package symbols tells the function, source line and instruction at an address
+// of a recording.
+//
+// A wrong name is worse than none, so a file is used only when it is known to be
+// the one that ran. A run keeps the answers that its report needs (see Store),
+// and is then read without this host's files.
+package symbols
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sort"
+	"strings"
+
+	"github.com/perfrig/perfrig/internal/perfdata"
+)
+
+// Function is a named stretch of a module. A Resolver has one value for each,
+// so pointers can be compared.
+type Function struct {
+	Name string `json:"name"` // demangled, without parameters
+	// Offset is what Mapping.OffsetOf gives for its first byte, and Address is
+	// that byte as objdump numbers it.
+	Offset  uint64 `json:"offset"`
+	Address uint64 `json:"address"`
+	Size    uint64 `json:"size"`
+
+	module *module
+	used   bool // it has been given out, and its name demangled
+}
+
+// Module is the body of code that the function is part of.
+func (f *Function) Module() *perfdata.Module { return f.module.Module }
+
+// Line is a place in the source. It is zero where that is not known.
+type Line struct {
+	File   string `json:"file"`
+	Number int    `json:"line"`
+}
+
+// Resolver answers for one recording, and is for one goroutine at a time. For a
+// return address, ask about the byte before it.
+type Resolver struct {
+	recording *perfdata.Recording
+	modules   []*module // by Index
+	stored    *store    // nil where the run kept nothing
+	sources   map[string]*sourceFile
+
+	// What the user pointed to.
+	folders, files []string
+	given          []*Function // from a perf map, at the addresses that it ran at
+
+	// owners holds a process of each module while the processes may still exist.
+	owners     map[*perfdata.Module]int32
+	kernelList func() (*kernelSymbols, error)
+}
+
+// module is what is known of one body of code. The maps remember each answer.
+type module struct {
+	*perfdata.Module
+	functions []*Function // in order of Offset
+	problem   string      // why there are none
+	arch      string      // as Go names it
+	image     *image      // nil but for an ELF file that is at hand
+
+	inlined map[uint64][]string
+	lines   map[uint64]Line
+	code    map[uint64][]byte // by the function's offset
+}
+
+// New prepares to resolve the addresses of a recording. Extra names a folder of
+// binaries and debug files, one such file, or a list of symbols in the form of
+// a perf map. It may be empty.
+func New(recording *perfdata.Recording, extra string) (*Resolver, error) {
+	r := newLive(recording)
+	if extra != "" {
+		if err := r.addExtra(extra); err != nil {
+			return nil, err
+		}
+	}
+	if !strings.HasPrefix(recording.Host.Recorder, "perfrig") {
+		return r, nil
+	}
+	var err error
+	if r.stored, err = readStore(storePath(recording.Path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w", storePath(recording.Path), err)
+	}
+	return r, nil
+}
+
+func (r *Resolver) addExtra(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		r.folders = append(r.folders, path)
+	case isELF(path):
+		r.files = append(r.files, path)
+	default:
+		if r.given, err = readPerfMap(path); err == nil && len(r.given) == 0 {
+			return fmt.Errorf("%s is no folder, no ELF file and no list of lines like \"START SIZE NAME\"", path)
+		}
+	}
+	return err
+}
+
+// Close frees the files that were opened.
+func (r *Resolver) Close() {
+	for _, m := range r.modules {
+		if m != nil && m.image != nil {
+			m.image.close()
+		}
+	}
+}
+
+func (r *Resolver) module(of *perfdata.Module) *module {
+	if of.Index >= len(r.modules) {
+		r.modules = append(r.modules, make([]*module, of.Index+1-len(r.modules))...)
+	}
+	if r.modules[of.Index] != nil {
+		return r.modules[of.Index]
+	}
+	m := &module{Module: of, inlined: map[uint64][]string{}, lines: map[uint64]Line{}, code: map[uint64][]byte{}}
+	if r.stored == nil || len(r.folders)+len(r.files) > 0 {
+		if err := r.load(m); errors.Is(err, errTooEarly) {
+			return m
+		} else if err != nil {
+			m.problem = err.Error()
+		}
+	}
+	if r.stored != nil && len(m.functions) == 0 {
+		r.stored.fill(m)
+	}
+	for _, f := range m.functions {
+		f.module = m
+	}
+	r.modules[of.Index] = m
+	return m
+}
+
+// Problem says why a module has no names, or is empty.
+func (r *Resolver) Problem(of *perfdata.Module) string { return r.module(of).problem }
+
+// Function gives the function at an address of a mapping, or nil. The mapping may be nil.
+func (r *Resolver) Function(mapping *perfdata.Mapping, address uint64) *Function {
+	if mapping == nil {
+		return nil
+	}
+	m, offset := r.module(mapping.Module), mapping.OffsetOf(address)
+	if f := m.function(offset); f != nil {
+		return f
+	}
+	listed := find(r.given, address)
+	if listed == nil {
+		return nil
+	}
+	return m.adopt(&Function{Name: listed.Name, Offset: mapping.OffsetOf(listed.Offset), Address: listed.Address, Size: listed.Size})
+}
+
+func (m *module) function(offset uint64) *Function {
+	f := find(m.functions, offset)
+	if f != nil && !f.used {
+		f.used, f.Name = true, readable(f.Name)
+	}
+	return f
+}
+
+// adopt adds a function that the user's list names.
+func (m *module) adopt(f *Function) *Function {
+	f.module, f.used, f.Name = m, true, readable(f.Name)
+	at := firstAfter(m.functions, f.Offset)
+	m.functions = append(m.functions[:at:at], append([]*Function{f}, m.functions[at:]...)...)
+	return f
+}
+
+func firstAfter(functions []*Function, offset uint64) int {
+	return sort.Search(len(functions), func(i int) bool { return functions[i].Offset > offset })
+}
+
+func find(functions []*Function, offset uint64) *Function {
+	if i := firstAfter(functions, offset) - 1; i >= 0 && offset-functions[i].Offset < functions[i].Size {
+		return functions[i]
+	}
+	return nil
+}
+
+// Inlined lists the functions that were inlined at an offset of f's module, innermost first.
+func (f *Function) Inlined(offset uint64) []string {
+	m := f.module
+	names, known := m.inlined[offset]
+	if !known && m.image != nil {
+		if names = m.image.inlined(f.addressOf(offset)); len(names) > 0 {
+			m.inlined[offset] = names
+		}
+	}
+	return names
+}
+
+// Line gives the source line at an offset of f's module. For code inlined from
+// the system's headers or Rust's library it is the line that uses that code.
+func (f *Function) Line(offset uint64) Line {
+	m := f.module
+	line, known := m.lines[offset]
+	if !known && m.image != nil {
+		if line = m.image.line(f.addressOf(offset)); line.Number > 0 {
+			m.lines[offset] = line
+		}
+	}
+	return line
+}
+
+// Code gives the function's bytes, or nil. A run keeps those of its hot functions.
+func (f *Function) Code() []byte {
+	m := f.module
+	if m.code[f.Offset] == nil && m.image != nil {
+		if code := m.image.read(f.Offset, f.Size); code != nil {
+			m.code[f.Offset] = code
+		}
+	}
+	return m.code[f.Offset]
+}
+
+// Arch is the instruction set of Code as Go names it, or empty.
+func (f *Function) Arch() string { return f.module.arch }
+
+func (f *Function) addressOf(offset uint64) uint64 { return offset - f.Offset + f.Address }
