@@ -76,7 +76,7 @@ type Graph struct {
 	Nodes []Node
 	Edges []Edge // unique, by To and then From
 
-	index           map[task.ID]int32
+	index           index
 	firstIn         []int32 // for each node, where its edges start
 	outgoing        []int32 // indexes into Edges, by From
 	firstOut        []int32
@@ -85,10 +85,7 @@ type Graph struct {
 }
 
 // Find gives a task's index.
-func (g *Graph) Find(id task.ID) (int32, bool) {
-	node, found := g.index[id]
-	return node, found
-}
+func (g *Graph) Find(id task.ID) (int32, bool) { return g.index.find(id) }
 
 // In is the edges that end at a node.
 func (g *Graph) In(node int32) []Edge { return g.Edges[g.firstIn[node]:g.firstIn[node+1]] }
@@ -97,10 +94,10 @@ func (g *Graph) In(node int32) []Edge { return g.Edges[g.firstIn[node]:g.firstIn
 func (g *Graph) Out(node int32) []int32 { return g.outgoing[g.firstOut[node]:g.firstOut[node+1]] }
 
 func (g *Graph) node(id task.ID) int32 {
-	node, known := g.index[id]
+	node, known := g.index.find(id)
 	if !known {
 		node = int32(len(g.Nodes))
-		g.index[id] = node
+		g.index.add(id, node)
 		g.Nodes = append(g.Nodes, Node{ID: id, Kernels: [3]int32{task.NoKernel, task.NoKernel, task.NoKernel}, Blocks: 1})
 	}
 	return node

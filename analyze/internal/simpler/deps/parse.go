@@ -2,32 +2,27 @@ package deps
 
 import (
 	"errors"
+	"io"
 	"math/bits"
-
-	"github.com/go-faster/jx"
 
 	"github.com/perfrig/perfrig/analyze/internal/simpler/jsonread"
 	"github.com/perfrig/perfrig/analyze/internal/simpler/task"
 )
 
-// bytesPerTask is typical of deps.json. It only sizes the tables in advance.
-const bytesPerTask = 900
-
 // Parse reads deps.json. It skips the tensors' shapes, which are most of the
 // file and which only the dataflow modes need.
-func Parse(data []byte) (*Graph, error) {
-	guess := len(data) / bytesPerTask
-	g := &Graph{index: make(map[task.ID]int32, guess), Nodes: make([]Node, 0, guess), Edges: make([]Edge, 0, 2*guess)}
+func Parse(r io.Reader) (*Graph, error) {
+	g := &Graph{}
 	hasEdges := false
-	err := jsonread.Object(data, func(d *jx.Decoder, key []byte) error {
+	err := jsonread.Document(r, func(d *jsonread.Decoder, key []byte) error {
 		switch string(key) {
 		case "tasks":
-			return jsonread.Array(d, g.parseTask)
+			return d.Array(g.parseTask)
 		case "edges":
 			hasEdges = true
-			return jsonread.Array(d, g.parseEdge)
+			return d.Array(g.parseEdge)
 		case "tensors":
-			return jsonread.Array(d, func(d *jx.Decoder) error { g.tensors++; return d.Skip() })
+			return d.Array(func(d *jsonread.Decoder) error { g.tensors++; return d.Skip() })
 		}
 		return d.Skip()
 	})
@@ -41,20 +36,20 @@ func Parse(data []byte) (*Graph, error) {
 	return g, nil
 }
 
-func (g *Graph) parseTask(d *jx.Decoder) error {
+func (g *Graph) parseTask(d *jsonread.Decoder) error {
 	node := Node{Kernels: [3]int32{task.NoKernel, task.NoKernel, task.NoKernel}, Blocks: 1, Kind: Dummy}
 	hasID, hasKernels := false, false
-	err := d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
+	err := d.Object(func(d *jsonread.Decoder, key []byte) (err error) {
 		switch string(key) {
 		case "task_id":
 			var id uint64
-			id, err = jsonread.Uint64(d)
+			id, err = d.Uint64()
 			node.ID, hasID = task.ID(id), true
 		case "kernel_ids":
 			hasKernels = true
 			err = parseKernels(d, &node.Kernels)
 		case "block_num":
-			node.Blocks, err = jsonread.Int(d, 1)
+			node.Blocks, err = d.Int(1)
 		case "early_dispatch":
 			node.Early, err = d.Bool()
 		default:
@@ -77,10 +72,10 @@ func (g *Graph) parseTask(d *jx.Decoder) error {
 	return nil
 }
 
-func parseKernels(d *jx.Decoder, kernels *[3]int32) error {
+func parseKernels(d *jsonread.Decoder, kernels *[3]int32) error {
 	slot := 0
-	return jsonread.Array(d, func(d *jx.Decoder) error {
-		kernel, err := jsonread.Int(d, task.NoKernel)
+	return d.Array(func(d *jsonread.Decoder) error {
+		kernel, err := d.Int(task.NoKernel)
 		if slot < len(kernels) {
 			kernels[slot] = kernel
 		}
@@ -89,9 +84,9 @@ func parseKernels(d *jx.Decoder, kernels *[3]int32) error {
 	})
 }
 
-func (g *Graph) parseEdge(d *jx.Decoder) error {
+func (g *Graph) parseEdge(d *jsonread.Decoder) error {
 	edge := Edge{From: -1, To: -1, sources: otherSource, Waits: true}
-	err := d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
+	err := d.Object(func(d *jsonread.Decoder, key []byte) (err error) {
 		switch string(key) {
 		case "pred":
 			edge.From, err = g.parseEnd(d)
@@ -99,12 +94,12 @@ func (g *Graph) parseEdge(d *jx.Decoder) error {
 			edge.To, err = g.parseEnd(d)
 		case "source":
 			var name []byte
-			name, err = d.StrBytes()
+			name, err = d.Text()
 			edge.sources = sourceNamed(name)
 		case "flags":
 			edge.Waits = false
-			err = jsonread.Array(d, func(d *jx.Decoder) error {
-				flag, err := d.StrBytes()
+			err = d.Array(func(d *jsonread.Decoder) error {
+				flag, err := d.Text()
 				edge.Waits = edge.Waits || string(flag) == "wait"
 				return err
 			})
@@ -124,8 +119,8 @@ func (g *Graph) parseEdge(d *jx.Decoder) error {
 	return nil
 }
 
-func (g *Graph) parseEnd(d *jx.Decoder) (int32, error) {
-	id, err := jsonread.Uint64(d)
+func (g *Graph) parseEnd(d *jsonread.Decoder) (int32, error) {
+	id, err := d.Uint64()
 	return g.node(task.ID(id)), err
 }
 

@@ -93,7 +93,7 @@ func analyzeExecution(ctx context.Context, execution *analyzer.Execution, keep f
 
 // load takes the payloads only from beside the manifest, wherever that says they are.
 func load(execution *analyzer.Execution, file *analyzer.File, keep filter) (*dump, error) {
-	m, err := jsonread.Load(file, parseManifest)
+	m, err := jsonread.LoadWhole(file, parseManifest)
 	if err != nil {
 		return nil, err
 	}

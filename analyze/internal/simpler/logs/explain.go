@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
@@ -86,6 +87,25 @@ func (r *reading) whyNoMarkers(command []string) (report.Finding, bool) {
 
 func isPytest(command []string) bool {
 	return slices.ContainsFunc(command, func(word string) bool { return path.Base(word) == "pytest" })
+}
+
+// warnOfMergedCases covers for pytest, which runs all cases of a class without naming them.
+func warnOfMergedCases(results []analyzer.Result, command []string) {
+	asked, err := strconv.Atoi(optionValue(command, "--rounds"))
+	if err != nil || !isPytest(command) {
+		return
+	}
+	for i, result := range results {
+		for _, table := range result.Tables {
+			if count := len(table.Rows) + table.Omitted; table.Name == "rounds" && count > asked {
+				results[i].Findings = append(results[i].Findings, report.Finding{
+					Code: "cases_mixed", Level: report.Warning, Message: "These rounds probably belong to several cases, which pytest does not name.",
+					Evidence: fmt.Sprintf("%s, with --rounds %d", units.Plural(count, "round"), asked),
+					Next:     "Choose one with --case NAME, or run the test file with python.",
+				})
+			}
+		}
+	}
 }
 
 // showsOutput recognises pytest's -s, also among other short switches as in -vs.

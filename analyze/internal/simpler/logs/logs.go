@@ -152,6 +152,7 @@ func analyzeRun(ctx context.Context, subject *analyzer.Subject, warmup int, opti
 		}
 		r.source = execution.Source
 		rounds := resultsOf(execution, r.roundSections(warmup, options))
+		warnOfMergedCases(rounds, execution.Series.Command.Expand(resolved.Given{}))
 		if execution.Record.Pass == resolved.CleanPass {
 			clean = append(clean, rounds...)
 		} else {

@@ -22,6 +22,7 @@ type Log struct {
 	// short, and of the whole ones those that an invocation already had or had no room for.
 	Parsed, Torn, Repeated, Surplus int
 
+	marker      marker
 	rawNames    spans.Names
 	names       []spanName
 	follower    []int32 // the name that came after each name last time
@@ -66,9 +67,8 @@ func (l *Log) Line(line []byte) bool {
 	found := at >= 0
 	for at >= 0 {
 		prefix, record := line[:at], line[at:]
-		var m marker
-		if m.parse(record) {
-			l.add(&m, prefix)
+		if m := &l.marker; m.parse(record) {
+			l.add(m, prefix)
 			record = m.rest
 		} else {
 			l.Torn++

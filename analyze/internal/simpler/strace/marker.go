@@ -12,8 +12,9 @@ const recordHead = "STRACE] v="
 // maxNumber keeps sums of two stamps within an int64. It is 146 years.
 const maxNumber = 1 << 62
 
-// marker is one record. Its slices point into the line.
+// marker is one record. Its name and rest point into the line.
 type marker struct {
+	header        []byte // the text from the version up to the depth
 	pid, tid, inv int64
 	hid, name     []byte
 	start, length int64
@@ -38,12 +39,22 @@ func nextHead(line []byte) int {
 }
 
 // parse reads the fields, whose order is fixed, and reports whether all are there.
+// The markers of one round start alike, so those fields are kept from the last call.
 func (m *marker) parse(text []byte) bool {
 	f := fields{text: text}
-	f.number("")
-	m.pid, m.tid, m.inv = f.number(" pid="), f.number(" tid="), f.number(" inv=")
-	m.hid = f.word(" hid=")
-	f.number(" depth=")
+	if len(m.header) > 0 && bytes.HasPrefix(text, m.header) {
+		f.text = text[len(m.header):]
+	} else {
+		m.header = m.header[:0]
+		f.digits()
+		m.pid, m.tid, m.inv = f.number(" pid="), f.number(" tid="), f.number(" inv=")
+		m.hid = append(m.hid[:0], f.word(" hid=")...)
+		if !f.key(" depth=") || f.broken {
+			return false
+		}
+		m.header = append(m.header, text[:len(text)-len(f.text)]...)
+	}
+	f.digits()
 	m.name = f.word(" name=")
 	m.start, m.length = f.number(" ts="), f.number(" dur=")
 	m.rest = f.text
@@ -69,6 +80,10 @@ func (f *fields) number(key string) int64 {
 	if !f.key(key) {
 		return 0
 	}
+	return f.digits()
+}
+
+func (f *fields) digits() int64 {
 	value, digits := leadingNumber(f.text)
 	f.text = f.text[digits:]
 	f.broken = f.broken || digits == 0
@@ -105,7 +120,10 @@ func leadingNumber(text []byte) (value int64, digits int) {
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
 // endsWhole reports whether the space that simpler writes after dur is there.
-func (m *marker) endsWhole() bool { return len(m.rest) > 0 && m.rest[0] == ' ' }
+// Two spaces may instead be the start of an indented line that cut the record short.
+func (m *marker) endsWhole() bool {
+	return len(m.rest) > 0 && m.rest[0] == ' ' && (len(m.rest) == 1 || m.rest[1] != ' ')
+}
 
 // agreesWithPrefix vouches for a dur that has no space after it. A host span is
 // printed as it ends, so one that lost a digit ends far too early for its line's stamp.

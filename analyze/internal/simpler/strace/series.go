@@ -81,6 +81,9 @@ func (l *Log) byCallable(caseName string, rank int, invocations []*invocation) [
 		s := byHash[in.hid]
 		if s == nil {
 			s = &series{caseName: caseName, rank: rank, callable: len(all)}
+			if len(all) == 0 {
+				s.rounds = make([]round, 0, len(invocations)) // there is mostly one callable
+			}
 			byHash[in.hid], all = s, append(all, s)
 		}
 		if in.failed {

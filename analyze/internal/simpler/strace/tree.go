@@ -3,11 +3,8 @@ package strace
 import (
 	"cmp"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/perfrig/perfrig/analyze/report"
 )
@@ -35,6 +32,9 @@ func (l *Log) tree(rounds []round) []*node {
 			if numbers[j] != span.Name {
 				if byNumber[span.Name] == nil {
 					byNumber[span.Name] = &node{spanName: l.names[span.Name]}
+					if i == 0 {
+						byNumber[span.Name].times = make([]int64, 0, len(rounds))
+					}
 				}
 				previous[j], numbers[j] = byNumber[span.Name], span.Name
 			}
@@ -46,13 +46,9 @@ func (l *Log) tree(rounds []round) []*node {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.text, b.text))
 	})
 	byName := map[string]*node{}
-	var sorts errgroup.Group
-	sorts.SetLimit(runtime.GOMAXPROCS(0))
 	for _, n := range nodes {
-		byName[n.text] = n
-		sorts.Go(func() error { n.summary = summarize(n.times); return nil })
+		byName[n.text], n.summary, n.times = n, summarize(n.times), nil
 	}
-	_ = sorts.Wait() // none fails
 	var tops []*node
 	for _, n := range nodes {
 		if parent := byName[parentName(n.text)]; parent != nil {

@@ -2,13 +2,11 @@ package swimlane
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
-
-	"github.com/go-faster/jx"
 
 	"github.com/perfrig/perfrig/analyze/internal/simpler/jsonread"
 	"github.com/perfrig/perfrig/analyze/internal/simpler/task"
@@ -40,9 +38,9 @@ type parser struct {
 }
 
 // Parse reads a records file, telling its layout from its content.
-func Parse(data []byte) (*Records, error) {
+func Parse(r io.Reader) (*Records, error) {
 	p := &parser{kinds: map[string]string{}}
-	if err := jsonread.Object(data, p.field); err != nil {
+	if err := jsonread.Document(r, p.field); err != nil {
 		return nil, err
 	}
 	if p.metadata.CoreToThread != nil {
@@ -67,19 +65,19 @@ func Parse(data []byte) (*Records, error) {
 	return &records, nil
 }
 
-func (p *parser) field(d *jx.Decoder, key []byte) error {
+func (p *parser) field(d *jsonread.Decoder, key []byte) error {
 	switch string(key) {
 	case "chip_swimlane_level", "l2_swimlane_level", "l2_perf_level":
-		level, err := jsonread.Int(d, 0)
+		level, err := d.Int(0)
 		p.Level = int(level)
 		return err
 	case "metadata":
-		return decodeSmall(d, &p.metadata)
+		return d.Small(&p.metadata)
 	case "core_to_thread":
-		return decodeSmall(d, &p.coreThreads)
+		return d.Small(&p.coreThreads)
 	case "aicore_tasks":
 		p.isRaw = true
-		return jsonread.Array(d, func(d *jx.Decoder) error {
+		return d.Array(func(d *jsonread.Decoder) error {
 			p.coreRows = append(p.coreRows, coreRow{})
 			return numbers(d, p.coreRows[len(p.coreRows)-1][:], 5)
 		})
@@ -89,36 +87,36 @@ func (p *parser) field(d *jx.Decoder, key []byte) error {
 		return member(d, "records", p.schedulerTasks)
 	case "tasks":
 		p.isJoined = true
-		return jsonread.Array(d, p.joinedRow)
+		return d.Array(p.joinedRow)
 	case "aicpu_scheduler_phases":
-		return jsonread.Array(d, func(d *jx.Decoder) error {
+		return d.Array(func(d *jsonread.Decoder) error {
 			phases, err := p.phases(d)
 			p.Threads = append(p.Threads, Thread{ID: int32(len(p.Threads)), Phases: phases})
 			return err
 		})
 	case "scheduler_records":
-		return member(d, "streams", func(d *jx.Decoder) error { return jsonread.Array(d, p.stream) })
+		return member(d, "streams", func(d *jsonread.Decoder) error { return d.Array(p.stream) })
 	case "aicpu_orchestrator_phases":
 		return p.submits(d)
 	}
 	return d.Skip()
 }
 
-func (p *parser) schedulerTasks(d *jx.Decoder) error {
-	return jsonread.Array(d, func(d *jx.Decoder) error {
+func (p *parser) schedulerTasks(d *jsonread.Decoder) error {
+	return d.Array(func(d *jsonread.Decoder) error {
 		p.schedulerRows = append(p.schedulerRows, schedulerRow{})
 		return numbers(d, p.schedulerRows[len(p.schedulerRows)-1][:], 4)
 	})
 }
 
 // numbers reads a row of at least that many columns.
-func numbers(d *jx.Decoder, into []uint64, least int) error {
+func numbers(d *jsonread.Decoder, into []uint64, least int) error {
 	count := 0
-	err := d.Arr(func(d *jx.Decoder) (err error) {
+	err := d.Array(func(d *jsonread.Decoder) (err error) {
 		if count++; count > len(into) {
 			return d.Skip()
 		}
-		into[count-1], err = jsonread.Uint64(d)
+		into[count-1], err = d.Uint64()
 		return err
 	})
 	if err == nil && count < least {
@@ -128,24 +126,16 @@ func numbers(d *jx.Decoder, into []uint64, least int) error {
 }
 
 // member reads one member of an object.
-func member(d *jx.Decoder, name string, read func(*jx.Decoder) error) error {
-	if d.Next() == jx.Null {
-		return d.Null()
+func member(d *jsonread.Decoder, name string, read func(*jsonread.Decoder) error) error {
+	if d.Null() {
+		return nil
 	}
-	return d.ObjBytes(func(d *jx.Decoder, key []byte) error {
+	return d.Object(func(d *jsonread.Decoder, key []byte) error {
 		if string(key) == name {
 			return read(d)
 		}
 		return d.Skip()
 	})
-}
-
-func decodeSmall(d *jx.Decoder, into any) error {
-	raw, err := d.Raw()
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(raw, into)
 }
 
 // keepLastRun drops all but the last run of a file that has several, as their task ids repeat.
@@ -209,21 +199,21 @@ func (p *parser) rowOf(raw *coreRow) Row {
 }
 
 // joinedRow reads a row of the oldest layout, whose times are in microseconds.
-func (p *parser) joinedRow(d *jx.Decoder) error {
+func (p *parser) joinedRow(d *jsonread.Decoder) error {
 	row := Row{Type: AIV, Kernel: task.NoKernel, Start: -1, End: -1}
-	err := d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
+	err := d.Object(func(d *jsonread.Decoder, key []byte) (err error) {
 		switch string(key) {
 		case "task_id":
 			var id uint64
-			id, err = jsonread.Uint64(d)
+			id, err = d.Uint64()
 			row.Task = task.ID(id)
 		case "func_id":
-			row.Kernel, err = jsonread.Int(d, task.NoKernel)
+			row.Kernel, err = d.Int(task.NoKernel)
 		case "core_id":
-			row.Core, err = jsonread.Int(d, 0)
+			row.Core, err = d.Int(0)
 		case "core_type":
 			var name []byte
-			if name, err = d.StrBytes(); string(name) == AIC.String() {
+			if name, err = d.Text(); string(name) == AIC.String() {
 				row.Type = AIC
 			}
 		case "start_time_us":
@@ -247,9 +237,9 @@ func (p *parser) joinedRow(d *jx.Decoder) error {
 	return err
 }
 
-func microseconds(d *jx.Decoder) (int64, error) {
+func microseconds(d *jsonread.Decoder) (int64, error) {
 	value, err := d.Float64()
-	if err == nil && math.Abs(value*1000) >= maxStamp {
+	if err == nil && !(math.Abs(value*1000) < maxStamp/2) {
 		err = fmt.Errorf("%g is no time in microseconds", value)
 	}
 	return int64(math.Round(value * 1000)), err

@@ -3,8 +3,6 @@ package swimlane
 import (
 	"fmt"
 
-	"github.com/go-faster/jx"
-
 	"github.com/perfrig/perfrig/analyze/internal/simpler/jsonread"
 	"github.com/perfrig/perfrig/analyze/internal/simpler/task"
 )
@@ -17,10 +15,10 @@ type entry struct {
 	index   int64 // in a stream's metrics: the record that they belong to
 }
 
-func (p *parser) entry(d *jx.Decoder) (e entry, err error) {
-	err = d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
-		if d.Next() == jx.Null {
-			return d.Null()
+func (p *parser) entry(d *jsonread.Decoder) (e entry, err error) {
+	err = d.Object(func(d *jsonread.Decoder, key []byte) (err error) {
+		if d.Null() {
+			return nil
 		}
 		switch string(key) {
 		case "kind", "phase":
@@ -47,7 +45,7 @@ func (p *parser) entry(d *jx.Decoder) (e entry, err error) {
 			e.index, err = natural(d)
 		case "task_id":
 			var id uint64
-			id, err = jsonread.Uint64(d)
+			id, err = d.Uint64()
 			e.task, e.hasTask = task.ID(id), true
 		default:
 			err = d.Skip()
@@ -57,8 +55,8 @@ func (p *parser) entry(d *jx.Decoder) (e entry, err error) {
 	return e, err
 }
 
-func natural(d *jx.Decoder) (int64, error) {
-	value, err := jsonread.Uint64(d)
+func natural(d *jsonread.Decoder) (int64, error) {
+	value, err := d.Uint64()
 	if err == nil && value >= maxStamp {
 		err = fmt.Errorf("%d is no count or stamp", int64(value))
 	}
@@ -66,8 +64,8 @@ func natural(d *jx.Decoder) (int64, error) {
 }
 
 // kind shares one string among the records of a kind.
-func (p *parser) kind(d *jx.Decoder) (string, error) {
-	name, err := d.StrBytes()
+func (p *parser) kind(d *jsonread.Decoder) (string, error) {
+	name, err := d.Text()
 	kind, known := p.kinds[string(name)]
 	if !known {
 		kind = string(name)
@@ -76,8 +74,8 @@ func (p *parser) kind(d *jx.Decoder) (string, error) {
 	return kind, err
 }
 
-func (p *parser) phases(d *jx.Decoder) (phases []Phase, err error) {
-	err = jsonread.Array(d, func(d *jx.Decoder) error {
+func (p *parser) phases(d *jsonread.Decoder) (phases []Phase, err error) {
+	err = d.Array(func(d *jsonread.Decoder) error {
 		e, err := p.entry(d)
 		phases = append(phases, e.Phase)
 		return err
@@ -86,9 +84,9 @@ func (p *parser) phases(d *jx.Decoder) (phases []Phase, err error) {
 }
 
 // submits reads a list of records, or a list of such lists.
-func (p *parser) submits(d *jx.Decoder) error {
-	return jsonread.Array(d, func(d *jx.Decoder) error {
-		if d.Next() == jx.Array {
+func (p *parser) submits(d *jsonread.Decoder) error {
+	return d.Array(func(d *jsonread.Decoder) error {
+		if d.IsArray() {
 			return p.submits(d)
 		}
 		e, err := p.entry(d)
@@ -100,23 +98,23 @@ func (p *parser) submits(d *jx.Decoder) error {
 }
 
 // stream reads one thread in the newest layout, which keeps the pop counts apart.
-func (p *parser) stream(d *jx.Decoder) error {
+func (p *parser) stream(d *jsonread.Decoder) error {
 	thread := Thread{ID: int32(len(p.Threads))}
 	var metrics []entry
 	var capture struct {
 		Dropped   int64 `json:"dropped"`
 		Truncated bool  `json:"truncated"`
 	}
-	err := d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
+	err := d.Object(func(d *jsonread.Decoder, key []byte) (err error) {
 		switch string(key) {
 		case "scheduler_id":
-			thread.ID, err = jsonread.Int(d, thread.ID)
+			thread.ID, err = d.Int(thread.ID)
 		case "capture":
-			err = decodeSmall(d, &capture)
+			err = d.Small(&capture)
 		case "records":
 			thread.Phases, err = p.phases(d)
 		case "metrics":
-			err = jsonread.Array(d, func(d *jx.Decoder) error {
+			err = d.Array(func(d *jsonread.Decoder) error {
 				e, err := p.entry(d)
 				metrics = append(metrics, e)
 				return err

@@ -103,7 +103,7 @@ func (g *graphFile) describe(query deps.Query, options analyzer.Options) (analyz
 	}
 	var flows *deps.Dataflow
 	if query.NeedsDataflow() {
-		if flows, err = jsonread.Load(g.File, deps.ParseDataflow); err != nil {
+		if flows, err = jsonread.LoadWhole(g.File, deps.ParseDataflow); err != nil {
 			return analyzer.Result{}, err
 		}
 	}
@@ -191,7 +191,7 @@ func (l located) names() (task.Names, []report.Finding) {
 	if len(maps) == 0 {
 		return nil, nil
 	}
-	names, err := jsonread.Load(maps[len(maps)-1], task.ParseNames)
+	names, err := jsonread.LoadWhole(maps[len(maps)-1], task.ParseNames)
 	if err != nil {
 		return nil, []report.Finding{{Code: "unreadable_input", Level: report.Warning, Message: "Kernels go by number: " + err.Error()}}
 	}

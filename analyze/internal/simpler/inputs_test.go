@@ -1,0 +1,102 @@
+package simpler_test
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/perfrig/perfrig/analyze"
+)
+
+func TestGraphOfAnotherWorkloadIsRefusedByName(t *testing.T) {
+	for name, other := range map[string]workload{
+		"smaller": newWorkload(20, 1), "much larger": newWorkload(400, 1), "same ids": newWorkload(60, 2), "same kernels": reversed(newWorkload(60, 1)),
+	} {
+		dir := t.TempDir()
+		_, deps := newWorkload(60, 1).write(t, dir)
+		writeFile(t, deps, other.writeDeps)
+		if _, err := analyze.Paths(t.Context(), []string{dir}, analyze.Options{}); err == nil || !strings.Contains(err.Error(), deps+" does not belong to") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+// reversed makes each task need the next one.
+func reversed(w workload) workload {
+	for i := range w.tasks {
+		w.tasks[i].preds = []int{min(i+1, len(w.tasks)-1)}
+	}
+	return w
+}
+
+func TestTreeGivesTheNewestOfEachFileForTheLastCase(t *testing.T) {
+	dir, current := t.TempDir(), newWorkload(30, 1)
+	at := func(folder, name string) string { return filepath.Join(dir, "outputs", folder, name) }
+	// They are written newest first, so that file times would mislead.
+	writeFile(t, at("TestB_x_20260101_000400", "deps.json"), current.writeDeps)
+	newWorkload(40, 2).write(t, at("TestA_x_20260101_000300", ""))
+	records := writeFile(t, at("TestB_x_20260101_000200", "chip_swimlane_records.json"), current.writeRecords)
+	newWorkload(50, 3).write(t, at("TestB_x_20260101_000100", ""))
+
+	s := sectionOf(t, "scheduler_overhead", nil, dir)
+	if s.Source != records || s.Labels["case"] != "TestB_x" || !s.finds("newest_output") || s.metrics()["scheduler_overhead"] == nil {
+		t.Errorf("%s, %v, %v", s.Source, s.Labels, s.Findings)
+	}
+	if got := sectionOf(t, "deps", nil, at("TestA_x_20260101_000300", "chip_swimlane_records.json")).metrics()["graph_tasks"]; got != 40.0 {
+		t.Errorf("the graph beside named records has %v tasks, want 40", got)
+	}
+
+	// The pairing across folders is a guess, so a stale half costs only the verdict.
+	writeFile(t, records, newWorkload(90, 4).writeRecords)
+	if s := sectionOf(t, "scheduler_overhead", nil, dir); !s.finds("deps_mismatch") || s.metrics()["scheduler_overhead"] != nil || s.metrics()["makespan"] == nil {
+		t.Errorf("%v, %v", s.metrics(), s.Findings)
+	}
+}
+
+func TestJITRanksKeepTheirOwnGraphs(t *testing.T) {
+	dir := t.TempDir()
+	newWorkload(10, 1).write(t, filepath.Join(dir, "build_output/_jit_f_20260101_000100/dfx_outputs"))
+	newWorkload(20, 2).write(t, filepath.Join(dir, "build_output/_jit_f_20260101_000200/dfx_outputs/rank0/d0"))
+	newWorkload(30, 3).write(t, filepath.Join(dir, "build_output/_jit_f_20260101_000200/dfx_outputs/rank1/d0"))
+	sections := sectionsOf(t, "scheduler_overhead", nil, dir)
+	if len(sections) != 2 || sections[1].Labels["rank"] != "1" || sections[1].metrics()["timed_tasks"] != 30.0 || sections[1].metrics()["scheduler_overhead"] == nil {
+		t.Errorf("%+v", sections)
+	}
+}
+
+func TestHostLogsOfOneFolderAreRanks(t *testing.T) {
+	var log strings.Builder
+	writeRounds(&log, 3)
+	_, markers, _ := strings.Cut(log.String(), "\n")
+	dir := t.TempDir()
+	for folder, pids := range map[string][]string{"TestA_x_20260101_000100": {"5"}, "TestA_x_20260101_000200": {"9", "10"}} {
+		for _, pid := range pids {
+			writeFile(t, filepath.Join(dir, "outputs", folder, "host."+pid+".log"), func(w io.Writer) {
+				_, _ = io.WriteString(w, strings.ReplaceAll(markers, "19782", pid)+"[HOSTLOG_DROPS] v=1 pid="+pid+" new=2 total=2\n")
+			})
+		}
+	}
+	sections := sectionsOf(t, "strace", nil, dir)
+	if len(sections) != 2 || sections[1].Labels["case"] != "TestA_x" || sections[1].rows("rounds")[0]["pid"] != "10" || !sections[0].finds("log_lines_dropped") {
+		t.Errorf("%+v", sections)
+	}
+}
+
+func TestColoursAndTimeStampsChangeNothing(t *testing.T) {
+	plain := writeFile(t, filepath.Join(t.TempDir(), "run.log"), func(w io.Writer) { writeRounds(w, 4) })
+	text, _ := os.ReadFile(plain)
+	want := sectionOf(t, "strace", nil, plain)
+	for _, stamp := range []string{"2026-08-22T10:00:00.1234567Z ", "[2026-08-22 10:00:00] "} {
+		dressed := writeFile(t, filepath.Join(t.TempDir(), "job"), func(w io.Writer) {
+			for line := range strings.Lines(string(text)) {
+				_, _ = io.WriteString(w, stamp+"\x1b[32m"+strings.TrimRight(line, " \n")+"\x1b[0m\r\n")
+			}
+		})
+		got := sectionOf(t, "strace", nil, dressed)
+		if got.Labels["case"] != "TestLong::default" || got.finds("torn_markers") || got.metrics()["host_time"] != want.metrics()["host_time"] {
+			t.Errorf("%q: %v, %v, %v", stamp, got.Labels, got.metrics(), got.Findings)
+		}
+	}
+}
