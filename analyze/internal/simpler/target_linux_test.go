@@ -1,6 +1,7 @@
 package simpler_test
 
 import (
+	"errors"
 	"io"
 	"math"
 	"os"
@@ -15,7 +16,7 @@ import (
 // How many times as long as md5sum over the same bytes simpler's tools were measured to take.
 const straceYardstick, overheadYardstick = 28, 59
 
-// toolsVariable may name simpler's folder simpler_setup/tools, to measure the tools themselves as well.
+// toolsVariable may hold the absolute path of simpler's folder simpler_setup/tools, to measure the tools themselves as well.
 const toolsVariable = "PERFRIG_SIMPLER_TOOLS"
 
 // cost is the best of several executions.
@@ -60,9 +61,13 @@ func reportTool(b *testing.B, ours cost, tool string, args ...string) {
 	if tools == "" {
 		return
 	}
-	// As the package "tools", they load without simpler's compiled runtime.
-	b.Setenv("PYTHONPATH", filepath.Dir(filepath.Clean(tools)))
-	peer := costOf(b, 1, append([]string{testenv.Program(b, "python3"), "-m", "tools." + tool}, args...)...)
+	// Alone in a package of that name, they load without simpler's compiled runtime.
+	site := b.TempDir()
+	if err := errors.Join(os.Mkdir(filepath.Join(site, "simpler_setup"), 0o755), os.Symlink(tools, filepath.Join(site, "simpler_setup", "tools"))); err != nil {
+		b.Fatal(err)
+	}
+	b.Setenv("PYTHONPATH", site)
+	peer := costOf(b, 1, append([]string{testenv.Program(b, "python3"), "-m", "simpler_setup.tools." + tool}, args...)...)
 	b.ReportMetric(peer.wall/ours.wall, "x-tool")
 	b.ReportMetric(peer.cpu/ours.cpu, "x-tool-cpu")
 }

@@ -21,7 +21,7 @@ const lookahead = 64 << 10
 // maxRaw limits a value that Small takes whole, and maxDepth the nesting of what is not skipped.
 const maxRaw, maxDepth = 16 << 20, 64
 
-var errCut = errors.New("the file is cut off; was the test still running, or killed?") //nolint:revive,staticcheck // it ends in a question
+var errCut = errors.New("the file is cut off, as when the test is still running or was killed")
 
 // Decoder reads one JSON document. Bytes that it returns are valid until the next member or element.
 type Decoder struct {

@@ -113,19 +113,19 @@ func (g *graphFile) describe(query deps.Query, options analyzer.Options) (analyz
 	return g.result(section), nil
 }
 
-func (c located) describe(g *graphFile, options analyzer.Options) ([]analyzer.Result, error) {
-	records, err := jsonread.Load(c.File, swimlane.Parse)
+func (l located) describe(g *graphFile, options analyzer.Options) ([]analyzer.Result, error) {
+	records, err := jsonread.Load(l.File, swimlane.Parse)
 	if err != nil {
 		return nil, err
 	}
 	if len(records.Rows) == 0 {
-		return nil, fmt.Errorf("%s has no task records: no task ran on a core, or the capture was lost", c.Path)
+		return nil, fmt.Errorf("%s has no task records: no task ran on a core, or the capture was lost", l.Path)
 	}
-	p, err := c.pair(records, g)
+	p, err := l.pair(records, g)
 	if err != nil {
 		return nil, err
 	}
-	names, unnamed := c.names()
+	names, unnamed := l.names()
 	if names == nil && p.linked != nil {
 		names, _ = g.names() // the graph's own section reports a fault
 	}
@@ -137,16 +137,16 @@ func (c located) describe(g *graphFile, options analyzer.Options) ([]analyzer.Re
 	model := overhead.Section(records, p.linked, p.lack, names)
 	background.Wait()
 	model.Findings = slices.Concat(p.findings, records.Losses(), model.Findings, unnamed)
-	if records.Simulated && c.execution.Record == nil {
+	if records.Simulated && l.execution.Record == nil {
 		model.Findings = append(model.Findings, report.Finding{Code: "simulator", Level: report.Note, Message: outputs.SimulatorCaveat})
 	}
 	if options.Charts && (options.Export == "" || options.Export == "perfetto") {
 		model.Charts = []report.Chart{records.Timeline(names)}
 	}
 	if p.linked == nil {
-		return []analyzer.Result{c.result(model)}, nil
+		return []analyzer.Result{l.result(model)}, nil
 	}
-	return []analyzer.Result{c.result(model), c.result(paths)}, nil
+	return []analyzer.Result{l.result(model), l.result(paths)}, nil
 }
 
 // pairing is records with their graph, or the reason that they have none.
@@ -156,7 +156,7 @@ type pairing struct {
 	findings []report.Finding
 }
 
-func (c located) pair(records *swimlane.Records, g *graphFile) (pairing, error) {
+func (l located) pair(records *swimlane.Records, g *graphFile) (pairing, error) {
 	p := pairing{lack: report.Unavailable{
 		State: report.Absent, Reason: "the verdict and the critical path need this case's deps.json",
 		Remedy: "run the case with --enable-dep-gen, and name both output folders",
@@ -176,8 +176,8 @@ func (c located) pair(records *swimlane.Records, g *graphFile) (pairing, error) 
 		return p, nil
 	}
 	const next = "Record both from the same case and build."
-	message := fmt.Sprintf("%s does not belong to %s", g.Path, c.Path)
-	if c.execution.Record == nil && !c.guessedWith(g) {
+	message := fmt.Sprintf("%s does not belong to %s", g.Path, l.Path)
+	if l.execution.Record == nil && !l.guessedWith(g) {
 		return p, analyzer.Usage(fmt.Errorf("%s: %w. %s", message, err, next))
 	}
 	p.lack.Reason = "the deps.json that was found is of another workload"
