@@ -194,7 +194,7 @@ func powerTable() string {
 func TestKnobsOnARealX86Kernel(t *testing.T) {
 	if !guest.Enter(t, guest.Machine{
 		Arch: "amd64", SMP: "4,sockets=2,threads=2", ACPI: []string{powerTable()}, Programs: programs(), Timeout: 15 * time.Minute,
-		Modules: []string{"cpufreq_userspace", "acpi-cpufreq", "msr"},
+		Kernel: []string{"no_timer_check"}, Modules: []string{"cpufreq_userspace", "acpi-cpufreq", "msr"},
 		QEMU: strings.Fields(`-object memory-backend-ram,id=a,size=256M -numa node,memdev=a,cpus=0-1
 			-object memory-backend-ram,id=b,size=256M -numa node,memdev=b,cpus=2-3`),
 	}) {

@@ -1,12 +1,24 @@
 package fingerprint
 
 import (
+	"io/fs"
+	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/perfrig/perfrig/internal/topology"
 )
+
+// Open goes round os.Open, which registers each of the kernel's files with the
+// network poller: that is more system calls than reading it takes.
+func (s source) Open(name string) (fs.File, error) {
+	descriptor, err := unix.Open(s.root+"/"+name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return os.NewFile(uintptr(descriptor), name), nil
+}
 
 // memoryPolicy returns the nodes that numactl or the like chose for this
 // process, which /proc/self/status does not show. It is empty if none did.
