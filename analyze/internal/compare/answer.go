@@ -62,6 +62,9 @@ func (p *pair) answer(r *row, tolerance float64) report.Finding {
 	switch r.doubt {
 	case singleRun:
 		finding.Message = fmt.Sprintf("%s changed by %s in %s, but one execution cannot tell a change from noise", name, r.amount(), candidate)
+		if r.Baseline == r.Candidate {
+			finding.Message = name + " is equal on both sides, but one execution cannot show that it stays so"
+		}
 		finding.Next = "--runs 10 gives an interval and a verdict"
 		if p.candidate.Run == nil {
 			finding.Next = "for a verdict, let a recipe with two variants make these files several times"
