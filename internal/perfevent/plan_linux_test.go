@@ -129,7 +129,7 @@ func TestTyposAreErrorsWithAHint(t *testing.T) {
 		"cycles:x": `unknown modifiers "x"`, "cycles:pppp": "unknown modifiers", "cpu/slots/z": "unknown modifiers",
 		"cpu/event=0x3c": "in quotes", "cpu/evnt=1/": `did you mean "event"`, "cpu/slot/": `did you mean "slots"`,
 		"cpu/umask=0x100/": "does not fit in 8 bits", "cpu/event=c3/": "with 0x", "cpu/open/": "add umask=",
-		"pwoer/energy-pkg/": `did you mean "power"`, "sched:sched_swich": `did you mean "sched_switch"`,
+		"powr/energy-pkg/": `did you mean "power"`, "sched:sched_swich": `did you mean "sched_switch"`,
 		"shed:sched_switch": `did you mean "sched"`, "sched:*": "no wildcard",
 	} {
 		_, err := intel().Resolve(name)

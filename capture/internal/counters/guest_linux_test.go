@@ -85,19 +85,7 @@ func TestOnARealPMU(t *testing.T) {
 			t.Errorf("an emulated core never stalls: %+v", stalls)
 		}
 	})
-	t.Run("groups take turns and scale to the truth", func(t *testing.T) {
-		result := countLoop(t, strings.Repeat("{instructions:u,r8:u,inst_retired:u},", 4))
-		if len(result.Counters) != 12 {
-			t.Fatalf("got %+v", result.Captured)
-		}
-		for i, c := range result.Counters {
-			share := float64(c.Running) / float64(c.Enabled)
-			if leader := result.Counters[i/3*3]; share < 0.3 || share > 0.7 || c.Running != leader.Running || c.Group != i/3+1 {
-				t.Errorf("%+v ran %.2f of the time, and its leader is %+v", c, share, leader)
-			}
-			expectLoop(t, c.Event, float64(c.Count)/share, 0.03)
-		}
-	})
+	t.Run("groups take turns and scale to the truth", checkMultiplexing)
 	t.Run("a group too large is split with a warning", func(t *testing.T) {
 		result := countLoop(t, "{r8:u,r08:u,r008:u,r0008:u,r00008:u,r000008:u,r0000008:u,instructions:u,inst_retired:u}")
 		if len(result.Counters) != 9 || result.Counters[0].Group == result.Counters[8].Group || len(result.Notes) != 1 {
@@ -139,4 +127,18 @@ func TestOnARealPMU(t *testing.T) {
 			expectMissing(t, countLoop(t, ""), "task-clock", "denied", "paranoid=2")
 		}
 	})
+}
+
+func checkMultiplexing(t *testing.T) {
+	result := countLoop(t, strings.Repeat("{instructions:u,r8:u,inst_retired:u},", 4))
+	if len(result.Counters) != 12 {
+		t.Fatalf("got %+v", result.Captured)
+	}
+	for i, c := range result.Counters {
+		share := float64(c.Running) / float64(c.Enabled)
+		if leader := result.Counters[i/3*3]; share < 0.3 || share > 0.7 || c.Running != leader.Running || c.Group != i/3+1 {
+			t.Errorf("%+v ran %.2f of the time, and its leader is %+v", c, share, leader)
+		}
+		expectLoop(t, c.Event, float64(c.Count)/share, 0.03)
+	}
 }
