@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/perfrig/perfrig/analyze/internal/compare"
 	"github.com/perfrig/perfrig/analyze/internal/discover"
@@ -10,7 +11,18 @@ import (
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
+// From longRun executions on, the collector lets the heap grow by only
+// longRunGrowth percent. The records stay live to the end, and by default the
+// garbage of reading each one's logs could grow as large again.
+const (
+	longRun       = 20_000
+	longRunGrowth = 30
+)
+
 func studyRun(ctx context.Context, run *rundir.Run, options Options, compared bool) (*studied, error) {
+	if len(run.Executions) >= longRun {
+		defer debug.SetGCPercent(debug.SetGCPercent(longRunGrowth))
+	}
 	variants, err := discover.Variants(ctx, run)
 	if err != nil {
 		return nil, err
