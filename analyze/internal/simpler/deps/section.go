@@ -145,7 +145,7 @@ func (v *view) fanTable(top int) report.Table {
 		},
 	}
 	// Degree and index share one integer, which sorts much faster than a comparison of nodes.
-	var ranked []int64
+	ranked := make([]int64, 0, len(v.Nodes))
 	for node := range int32(len(v.Nodes)) {
 		if v.counted(node) {
 			ranked = append(ranked, -int64(len(v.In(node))+len(v.Out(node)))<<32|int64(node))

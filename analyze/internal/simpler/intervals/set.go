@@ -62,11 +62,20 @@ func (s Set) Length() int64 {
 }
 
 // Union is what either set covers.
-func (s Set) Union(other Set) Set { return Of(slices.Concat(s, other)) }
+func (s Set) Union(other Set) Set {
+	either := make(Set, 0, len(s)+len(other))
+	for len(s)+len(other) > 0 {
+		if len(s) == 0 || len(other) > 0 && other[0].Start < s[0].Start {
+			s, other = other, s
+		}
+		either, s = either.with(s[0]), s[1:]
+	}
+	return either
+}
 
 // Intersect is what both sets cover.
 func (s Set) Intersect(other Set) Set {
-	var both Set
+	both := make(Set, 0, min(len(s), len(other)))
 	for len(s) > 0 && len(other) > 0 {
 		both = both.with(Interval{max(s[0].Start, other[0].Start), min(s[0].End, other[0].End)})
 		if s[0].End < other[0].End {
@@ -83,7 +92,7 @@ func (s Set) Subtract(other Set) Set {
 	if len(s) == 0 {
 		return nil
 	}
-	var gaps Set
+	gaps := make(Set, 0, len(other)+1)
 	from := s[0].Start
 	for _, i := range other {
 		gaps, from = gaps.with(Interval{from, i.Start}), max(from, i.End)

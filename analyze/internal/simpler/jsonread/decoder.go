@@ -143,8 +143,14 @@ func (d *Decoder) enter(opening, closing byte, wanted string) (bool, error) {
 
 // next steps over a comma, or out of the object or list.
 func (d *Decoder) next(closing byte) (bool, error) {
-	if d.at+lookahead < len(d.buffer) && d.buffer[d.at] == ',' && d.buffer[d.at+1] > ' ' {
-		d.at++
+	if d.at+lookahead < len(d.buffer) && d.buffer[d.at] == ',' {
+		// The common case: a comma, and at most one space.
+		if d.at++; d.buffer[d.at] == ' ' {
+			d.at++
+		}
+		if d.buffer[d.at] <= ' ' {
+			d.advance()
+		}
 		return true, nil
 	}
 	switch d.advance() {

@@ -36,6 +36,9 @@ func newModel(records *swimlane.Records, rows []swimlane.Row) *model {
 	m := &model{records: records, rows: rows, lanes: swimlane.ByCore(rows), window: window(rows)}
 	m.heads, m.tails = make([]int64, 0, len(rows)), make([]int64, 0, len(rows))
 	var starts, ends [swimlane.CoreTypes][]int64
+	for kind := range starts {
+		starts[kind], ends[kind] = make([]int64, 0, len(rows)), make([]int64, 0, len(rows))
+	}
 	for _, lane := range m.lanes {
 		kind := rows[lane[0]].Type
 		var gaps []intervals.Interval
@@ -113,6 +116,9 @@ type waits struct {
 
 func (m *model) waits(tasks []swimlane.Task, ready []int64) waits {
 	var lists [swimlane.CoreTypes][]intervals.Interval
+	for kind := range lists {
+		lists[kind] = make([]intervals.Interval, 0, len(tasks))
+	}
 	for i, t := range tasks {
 		wait := intervals.Interval{Start: max(ready[i], m.window.Start), End: min(t.Dispatch, m.window.End)}
 		if wait.End <= wait.Start {
