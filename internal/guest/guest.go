@@ -105,8 +105,9 @@ func boot(t *testing.T, m Machine) (console, verdict string) {
 		"-accel", "tcg", "-m", "512M", "-nic", "none", "-display", "none", "-monitor", "none", "-no-reboot",
 		"-M", p.board, "-cpu", cmp.Or(m.CPU, p.cpu), "-smp", cmp.Or(m.SMP, "1"),
 	}, m.QEMU)
-	// Without the self-tests of its ciphers an emulated kernel starts sooner.
-	words := append([]string{"console=" + p.console, "quiet", "panic=-1", "cryptomgr.notests"}, m.Kernel...)
+	// Without the self-tests of its ciphers an emulated kernel starts sooner,
+	// and on a busy host its check of the timer would end in a panic.
+	words := append([]string{"console=" + p.console, "quiet", "panic=-1", "cryptomgr.notests", "no_timer_check"}, m.Kernel...)
 	args := slices.Concat(hardware, firmware(t, m, emulator, hardware), []string{
 		"-serial", "stdio", "-kernel", filepath.Join(kernels, "vmlinuz"),
 		"-initrd", initramfs(t, m, kernels), "-append", strings.Join(words, " "),

@@ -11,8 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/perfrig/perfrig/capture/internal/probe"
+	"github.com/perfrig/perfrig/internal/elfimage"
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/symbols"
 	"github.com/perfrig/perfrig/internal/unwind"
 )
 
@@ -129,13 +131,13 @@ func (c *capture) finish() error {
 	if c.samplesKernel() {
 		kernelNotes, _ = os.ReadFile("/sys/kernel/notes")
 	}
-	if ids := buildIDs(c.converter.spaces.modules, buildIDIn(kernelNotes)); len(ids) > 0 {
+	if ids := buildIDs(c.converter.spaces.modules, string(elfimage.BuildIDIn(kernelNotes))); len(ids) > 0 {
 		c.features[featureBuildIDs] = ids
 	}
 	return c.converter.file.finish(c.features)
 }
 
-func (c *capture) Collect(_ context.Context, captured *rundir.Captured) error {
+func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error {
 	if c.converter == nil {
 		if len(c.refusals) > 0 {
 			last := c.refusals[len(c.refusals)-1]
@@ -149,6 +151,13 @@ func (c *capture) Collect(_ context.Context, captured *rundir.Captured) error {
 		return err
 	}
 	captured.Notes = append(captured.Notes, c.notes()...)
+	// The recording stands without the symbols, as long as the binaries do.
+	if err := symbols.Store(ctx, c.path); err != nil {
+		captured.Notes = append(captured.Notes, rundir.Note{
+			Code: "symbols_not_stored", Warning: true, Message: "the profile's symbols were not stored: " + err.Error(),
+			Next: "analyze the run on this host, before the programs are built again",
+		})
+	}
 	return nil
 }
 

@@ -1,17 +1,14 @@
 package sampler
 
 import (
-	"bytes"
 	"debug/elf"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/perfrig/perfrig/internal/elfimage"
 	"github.com/perfrig/perfrig/internal/unwind"
 )
 
@@ -56,7 +53,7 @@ func (m *module) isFile() bool {
 // name a newer build by now.
 func (m *module) load(pid uint32) error {
 	if m.path == "[vdso]" {
-		image, err := elf.NewFile(bytes.NewReader(ownVDSO()))
+		image, err := elfimage.VDSO()
 		if err == nil {
 			m.table, err = unwind.Load(image)
 		}
@@ -83,7 +80,8 @@ func (m *module) loadIfSame(path string) (same bool, err error) {
 	if err != nil { // code in another format, as under Wine, has only frame pointers
 		return m.buildID == "" && !os.IsPermission(err), nil
 	}
-	id := buildIDOf(file)
+	whole := elfimage.BuildID(file)
+	id := string(whole[:min(len(whole), buildIDSize)])
 	if m.buildID != "" && id != m.buildID {
 		file.Close()
 		return false, nil
@@ -91,61 +89,4 @@ func (m *module) loadIfSame(path string) (same bool, err error) {
 	m.file, m.foundID = file, id
 	m.table, err = unwind.Load(file)
 	return true, err
-}
-
-func buildIDOf(file *elf.File) string {
-	const mostNotes = 1 << 16
-	var parts []io.Reader
-	if section := file.Section(".note.gnu.build-id"); section != nil {
-		parts = append(parts, section.Open())
-	}
-	for _, segment := range file.Progs {
-		if segment.Type == elf.PT_NOTE {
-			parts = append(parts, segment.Open())
-		}
-	}
-	for _, part := range parts {
-		notes, _ := io.ReadAll(io.LimitReader(part, mostNotes))
-		if id := buildIDIn(notes); id != "" {
-			return id
-		}
-	}
-	return ""
-}
-
-func buildIDIn(notes []byte) string {
-	const noteHeader, gnuBuildID = 12, 3
-	for len(notes) >= noteHeader {
-		nameSize, size := int(order.Uint32(notes)), int(order.Uint32(notes[4:]))
-		content := noteHeader + (nameSize+3)&^3
-		if content+size > len(notes) {
-			break
-		}
-		if order.Uint32(notes[8:]) == gnuBuildID && cString(notes[noteHeader:content]) == "GNU" {
-			return string(notes[content : content+min(size, buildIDSize)])
-		}
-		notes = notes[min(len(notes), content+(size+3)&^3):]
-	}
-	return ""
-}
-
-// ownVDSO is the image that the kernel maps into every 64-bit process. It is
-// copied through a pipe, which unlike /proc/self/mem needs no rights.
-func ownVDSO() []byte {
-	maps, _ := os.ReadFile("/proc/self/maps")
-	var ends [2]int
-	if unix.Pipe2(ends[:], unix.O_CLOEXEC|unix.O_NONBLOCK) != nil {
-		return nil
-	}
-	defer unix.Close(ends[0])
-	defer unix.Close(ends[1])
-	for _, m := range parseMaps(string(maps)) {
-		if m.path == "[vdso]" {
-			image := make([]byte, m.end-m.start)
-			_, _, _ = unix.Syscall(unix.SYS_WRITE, uintptr(ends[1]), uintptr(m.start), uintptr(len(image)))
-			n, _ := unix.Read(ends[0], image)
-			return image[:max(n, 0)]
-		}
-	}
-	return nil
 }
