@@ -69,6 +69,7 @@ func rootCommand() *cobra.Command {
 		analyzeCommand(),
 		benchCommand(),
 		compareCommand(),
+		explainCommand(),
 		exportCommand(),
 		hostCommand(),
 		recipesCommand(),
