@@ -23,13 +23,15 @@ import (
 )
 
 // In a guest this binary is also the workload: given "inspect" it prints what it
-// finds, and given "hang FILE" it makes the file and waits.
+// finds, given "uid" just that, and given "hang FILE" it makes the file and waits.
 func TestMain(m *testing.M) {
 	switch os.Args[min(1, len(os.Args)-1)] {
 	case "inspect":
 		persona, _, _ := unix.RawSyscall(unix.SYS_PERSONALITY, 0xffffffff, 0, 0)
 		fmt.Printf("%s\nHome: %s\nPersona: %x\nPolicy: %s\nGroup: %s\nSwapMax: %s\nOnline: %s\n", read("/proc/self/status"), os.Getenv("HOME"), persona,
 			strings.Fields(read("/proc/self/numa_maps"))[1], read("/proc/self/cgroup"), read("/sys/fs/cgroup/perfrig/memory.swap.max"), read(online))
+	case "uid":
+		fmt.Println(os.Geteuid())
 	case "hang":
 		_ = os.WriteFile(os.Args[2], nil, 0o644)
 		time.Sleep(time.Hour)
@@ -113,7 +115,9 @@ func expectValues(t *testing.T, pairs ...string) {
 // perfrig runs the real program, and expects a text in its output and an exit status.
 func perfrig(t *testing.T, command *exec.Cmd, status int, want string) {
 	t.Helper()
+	started := time.Now()
 	output, _ := command.CombinedOutput()
+	t.Logf("%s took %s", command, time.Since(started).Round(time.Millisecond))
 	if command.ProcessState.ExitCode() != status || !strings.Contains(string(output), want) {
 		t.Fatalf("%s: %s, want status %d and %q in:\n%s", command, command.ProcessState, status, want, output)
 	}
@@ -256,7 +260,8 @@ func checkSudo(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer unix.Unmount("/proc/meminfo", 0) //nolint:errcheck // the guest ends soon
-	run := inFolder(t, underSudo("run"), "command: [SELF, inspect]\nbuild: [SELF, inspect]\n"+
+	run := inFolder(t, underSudo("run"), "command: [SELF, inspect, 'as-{{who}}']\nbuild: [SELF, inspect]\n"+
+		"params: {who: {from: [SELF, uid]}}\ncapture: [counters, samples]\n"+
 		"host: {shield: 1-2, cpus: 2, irq_affinity: away, swap: off, drop_caches: on, governor: performance}")
 	perfrig(t, run, 0, "running as user")
 	identity := []string{"Uid", "1000 1000 1000 1000", "Gid", "1000 1000 1000 1000", "Groups", "44 1000", "CapPrm", "0000000000000000", "Home", "/home/user"}
@@ -272,11 +277,12 @@ func checkSudo(t *testing.T) {
 		return nil
 	})
 	// At this perf_event_paranoid the user alone could count nothing.
-	if report := read(run.Dir + "/run/" + rundir.ReportJSON); !strings.Contains(report, `"name": "task-clock"`) || strings.Contains(report, `"denied"`) {
+	if report := read(run.Dir + "/run/" + rundir.ReportJSON); !strings.Contains(report, `"name": "task-clock"`) || strings.Contains(report, `"denied"`) ||
+		strings.Contains(read(run.Dir+"/run/"+rundir.ExecutionsFile), `"denied"`) {
 		t.Errorf("the counters did not work:\n%s", read(run.Dir+"/run/"+rundir.ExecutionsFile))
 	}
 	stored, err := rundir.ReadManifest(run.Dir + "/run")
-	if err != nil || stored.Hosts[0].Fingerprint["knob_shield"] != "1-2" || stored.Hosts[0].Fingerprint[rundir.FactCPUAffinity] != "2" ||
+	if err != nil || stored.Recipe.Series[0].Command[2] != "as-1000" || stored.Hosts[0].Fingerprint["knob_shield"] != "1-2" || stored.Hosts[0].Fingerprint[rundir.FactCPUAffinity] != "2" ||
 		slices.ContainsFunc(stored.Hosts[0].Knobs, func(k rundir.Knob) bool { return k.Undone != "" }) {
 		t.Errorf("run.json has %+v, %v", stored, err)
 	}
@@ -355,7 +361,7 @@ func cppcTable() string {
 
 func TestFrequencyUnderARealAMDDriver(t *testing.T) {
 	if !guest.Enter(t, guest.Machine{
-		Arch: "amd64", CPU: "EPYC-Rome", Kernel: []string{"amd_pstate=passive", "memmap=4K$0x10000000"},
+		Arch: "amd64", CPU: "EPYC-Rome", Kernel: []string{"no_timer_check", "amd_pstate=passive", "memmap=4K$0x10000000"},
 		ACPI: []string{cppcTable()}, Programs: programs(), Timeout: 10 * time.Minute,
 	}) {
 		return

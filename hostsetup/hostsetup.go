@@ -118,6 +118,11 @@ func Open(root string, guard ...string) (*Host, error) {
 func (h *Host) Plan(request Request) (result *Result, err error) {
 	err = sudo.AsRoot(func() error {
 		plan, err := knobs.Make(h.settings, planRequest(request))
+		if err != nil { // what stands in the way may be optional, and skipped for lack of rights
+			if lesser, lesserErr := h.makePlan(request); lesserErr == nil {
+				plan, err = lesser, nil
+			}
+		}
 		if err == nil {
 			result = h.result(plan, plan.Targets)
 		}
