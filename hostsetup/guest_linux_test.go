@@ -23,14 +23,15 @@ import (
 )
 
 // In a guest this binary is also the workload: given "inspect" it prints what it
-// finds, given "uid" just that, and given "hang FILE" it makes the file and waits.
+// finds, and given "hang FILE" it makes the file and waits. As the guest's
+// shell, it answers every command as "id -u".
 func TestMain(m *testing.M) {
 	switch os.Args[min(1, len(os.Args)-1)] {
 	case "inspect":
 		persona, _, _ := unix.RawSyscall(unix.SYS_PERSONALITY, 0xffffffff, 0, 0)
 		fmt.Printf("%s\nHome: %s\nPersona: %x\nPolicy: %s\nGroup: %s\nSwapMax: %s\nOnline: %s\n", read("/proc/self/status"), os.Getenv("HOME"), persona,
 			strings.Fields(read("/proc/self/numa_maps"))[1], read("/proc/self/cgroup"), read("/sys/fs/cgroup/perfrig/memory.swap.max"), read(online))
-	case "uid":
+	case "-c":
 		fmt.Println(os.Geteuid())
 	case "hang":
 		_ = os.WriteFile(os.Args[2], nil, 0o644)
@@ -260,8 +261,11 @@ func checkSudo(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer unix.Unmount("/proc/meminfo", 0) //nolint:errcheck // the guest ends soon
+	if self, _ := os.Executable(); os.Symlink(self, "/bin/sh") != nil {
+		t.Fatal("cannot stand in for the shell")
+	}
 	run := inFolder(t, underSudo("run"), "command: [SELF, inspect, 'as-{{who}}']\nbuild: [SELF, inspect]\n"+
-		"params: {who: {from: [SELF, uid]}}\ncapture: [counters, samples]\n"+
+		"params: {who: {from: id -u}}\ncapture: [counters, samples]\n"+
 		"host: {shield: 1-2, cpus: 2, irq_affinity: away, swap: off, drop_caches: on, governor: performance}")
 	perfrig(t, run, 0, "running as user")
 	identity := []string{"Uid", "1000 1000 1000 1000", "Gid", "1000 1000 1000 1000", "Groups", "44 1000", "CapPrm", "0000000000000000", "Home", "/home/user"}
