@@ -145,7 +145,7 @@ func (r *run) ready(ctx context.Context, series *resolved.Series) (string, error
 	if err := os.MkdirAll(given.Out, 0o777); err != nil {
 		return "", err
 	}
-	defer os.Remove(given.Out) //nolint:errcheck // it stays if the build wrote there
+	defer os.Remove(given.Out) // it stays if the build wrote there
 	err = r.hook(ctx, hook{
 		what: "build", log: rundir.HooksDir + "/" + name + ".log", dir: dir,
 		args: series.Build.Command.Expand(given), env: r.environment(series.Build.Env, dir, given),
