@@ -217,7 +217,7 @@ func firstRingSize(cpus int) int {
 // that must leave more to spare.
 func (o options) fit(attr unix.PerfEventAttr, ring int) unix.PerfEventAttr {
 	attr.Bits |= unix.PerfBitWatermark
-	attr.Wakeup = uint32(ring / 8)
+	attr.Wakeup = uint32(ring / 4)
 	if attr.Sample_type&unix.PERF_SAMPLE_STACK_USER == 0 {
 		return attr
 	}

@@ -14,7 +14,7 @@ const (
 	maxBacklog = 128 << 20
 	// pollMilliseconds is the longest pause between two rounds. Files are
 	// opened a round or two late, and a build may delete its programs.
-	pollMilliseconds = 50
+	pollMilliseconds = 100
 )
 
 // round is what one pass over the rings found.
