@@ -81,6 +81,9 @@ func (e *Event) Has(fields uint64) bool { return e.SampleType&fields != 0 }
 // IsClock reports whether a period is in nanoseconds.
 func (e *Event) IsClock() bool { return e.Type == typeSoftware && e.Config <= 1 }
 
+// IsDummy reports whether the event is there only to carry the records of threads and mappings.
+func (e *Event) IsDummy() bool { return e.Type == typeSoftware && e.Config == 9 }
+
 // addEvent takes an attr of any age, and the ids by which records refer to it.
 func (r *Recording) addEvent(attr, ids []byte) {
 	c := cursor{data: attr}

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/perfrig/perfrig/internal/input"
@@ -54,6 +55,9 @@ type Host struct {
 	Arch         string // as uname gives it
 	CPU, CPUID   string
 }
+
+// IsPerfrig reports whether the recorder was perfrig rather than perf.
+func (h Host) IsPerfrig() bool { return strings.HasPrefix(h.Recorder, "perfrig") }
 
 // Recognize reports whether a file that starts with head is a recording.
 func Recognize(head []byte) bool {

@@ -1,10 +1,16 @@
 package stacks
 
+import "strings"
+
+// Inlined ends the name of a frame that has no code of its own, but lies within its caller's.
+const Inlined = " (inlined)"
+
 // FrameWeight is what one frame weighs, wherever it is in the stacks.
 type FrameWeight struct {
 	Name string
 	// Self is the weight of the stacks that end in the frame, and Total that of
-	// the stacks that hold it, however often.
+	// the stacks that hold it, however often. As in perf, Self of inlined code
+	// goes to the function that holds it.
 	Self, Total int64
 	// Common frames are in every stack that is not truncated, as main is.
 	Common bool
@@ -35,7 +41,9 @@ func (p *Profile) ByFrame() Weights {
 				return
 			}
 		}
-		frames[frame].Self += p.Self(node)
+		if self := p.Self(node); self != 0 {
+			frames[p.Frame(p.holder(node))].Self += self
+		}
 		if depth[frame] == 1 {
 			frames[frame].Total += totals[node]
 			if !truncated {
@@ -52,6 +60,42 @@ func (p *Profile) ByFrame() Weights {
 		}
 	}
 	return weights
+}
+
+// holder is the nearest node, from this one outwards, that is not inlined.
+func (p *Profile) holder(node Node) Node {
+	for p.Parent(node) != Root && strings.HasSuffix(p.Name(p.Frame(node)), Inlined) {
+		node = p.Parent(node)
+	}
+	return node
+}
+
+// Neighbours gives the weight of the stacks in which each frame directly calls
+// the named one, and is directly called by it. A stack counts once for each.
+func (p *Profile) Neighbours(name string) (callers, callees map[string]int64) {
+	callers, callees = map[string]int64{}, map[string]int64{}
+	chosen, known := p.frames[name]
+	if !known {
+		return callers, callees
+	}
+	totals := p.Totals()
+	open := map[[2]Frame]int{} // how often each call is on the path
+	step := func(node Node, change int) {
+		call := [2]Frame{p.Frame(p.Parent(node)), p.Frame(node)}
+		if p.Parent(node) == Root || call[0] != chosen && call[1] != chosen {
+			return
+		}
+		if open[call] += change; change > 0 && open[call] == 1 && totals[node] != 0 {
+			if call[1] == chosen {
+				callers[p.Name(call[0])] += totals[node]
+			}
+			if call[0] == chosen {
+				callees[p.Name(call[1])] += totals[node]
+			}
+		}
+	}
+	p.walk(func(node Node) { step(node, 1) }, func(node Node) { step(node, -1) })
+	return callers, callees
 }
 
 // walk visits every node but the root, depth first. It does not recurse, since

@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"sort"
-	"strings"
 
 	"github.com/perfrig/perfrig/internal/perfdata"
 )
@@ -80,7 +79,7 @@ func New(recording *perfdata.Recording, extra string) (*Resolver, error) {
 			return nil, err
 		}
 	}
-	if !strings.HasPrefix(recording.Host.Recorder, "perfrig") {
+	if !recording.Host.IsPerfrig() {
 		return r, nil
 	}
 	var err error

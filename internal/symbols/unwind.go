@@ -44,3 +44,9 @@ func (r *Resolver) Unwind(s *perfdata.Sample) {
 	all, complete := arch.Walk(&snapshot, locate, s.Chain)
 	s.Chain, s.Broken = append(all[:s.KernelFrames], all[len(s.Chain):]...), !complete || missing
 }
+
+// Unwound reports whether a sample's chain comes from unwind tables, so that its
+// Broken is exact. A chain of frame pointers may be short with no sign of it.
+func (r *Resolver) Unwound(s *perfdata.Sample) bool {
+	return s.Event.Has(perfdata.HasStack) || r.recording.Host.IsPerfrig()
+}

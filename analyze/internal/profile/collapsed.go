@@ -25,7 +25,7 @@ var sampleCount = analyzer.Metric{Name: "stack_samples", Unit: report.Count, Mea
 type collapsed struct{}
 
 func (collapsed) About() analyzer.About {
-	return analyzer.About{Name: "stacks", Title: "Stacks", Metrics: []analyzer.Metric{sampleCount}}
+	return analyzer.About{Name: "stacks", Title: "Stacks", Metrics: []analyzer.Metric{sampleCount}, Flags: []analyzer.Flag{functionFlag}}
 }
 
 func (collapsed) Recognizes(file *analyzer.File) bool {
@@ -50,26 +50,10 @@ func (collapsed) Recognizes(file *analyzer.File) bool {
 }
 
 func (collapsed) Analyze(ctx context.Context, subject *analyzer.Subject, options analyzer.Options) ([]analyzer.Result, error) {
-	var results []analyzer.Result
-	var faults []error
-	for _, execution := range subject.Executions {
-		for _, file := range execution.Files {
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
-			}
-			file.Claim()
-			section, err := collapsedSection(file, options)
-			if err != nil {
-				faults = append(faults, err)
-				continue
-			}
-			if len(execution.Files) > 1 {
-				section.Labels = map[string]string{"file": file.Name}
-			}
-			results = append(results, analyzer.Result{Execution: execution, Section: section})
-		}
-	}
-	return results, errors.Join(faults...)
+	return eachFile(ctx, subject, func(file *analyzer.File) ([]report.Section, error) {
+		section, err := collapsedSection(file, options)
+		return []report.Section{section}, err
+	})
 }
 
 func collapsedSection(file *analyzer.File, options analyzer.Options) (report.Section, error) {
@@ -83,7 +67,7 @@ func collapsedSection(file *analyzer.File, options analyzer.Options) (report.Sec
 	if samples == 0 {
 		return report.Section{}, fmt.Errorf("%s: %w", file.Path, errors.Join(errors.New("its stacks have no samples"), err))
 	}
-	section := views(profile, options)
+	section, _ := views(profile, nil, options)
 	section.Source = file.Path
 	section.Metrics = append(section.Metrics, sampleCount.Of(float64(samples)))
 	if err != nil {

@@ -3,7 +3,9 @@ package profile
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/chart"
@@ -12,32 +14,90 @@ import (
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// views gives the tables, findings and flame graph of any profile.
-func views(profile *stacks.Profile, options analyzer.Options) report.Section {
+// views gives the tables, findings and flame graph of any profile, and the
+// function that it looks at closely. Modules names those of each function.
+func views(profile *stacks.Profile, modules map[string]string, options analyzer.Options) (section report.Section, focus string) {
 	weights := profile.ByFrame()
 	leaves := slices.DeleteFunc(slices.Clone(weights.Frames), func(f stacks.FrameWeight) bool { return f.Self == 0 })
 	callers, common := withoutCommon(weights.Frames)
+	flat := !slices.ContainsFunc(weights.Frames, func(f stacks.FrameWeight) bool { return f.Total != f.Self })
 
 	bySelf := ranking("self", leaves, weights.All, profile.Unit, func(f stacks.FrameWeight) int64 { return f.Self })
 	bySelf.Title = "Hottest functions, by themselves"
 	byTotal := ranking("total", callers, weights.All, profile.Unit, func(f stacks.FrameWeight) int64 { return f.Total })
-	byTotal.Title = "Hottest functions, with what they call"
+	byTotal.Title, byTotal.Detail = "Hottest functions, with what they call", flat
 	if common > 0 {
 		byTotal.Title += fmt.Sprintf(" (without the %d in every complete stack)", common)
 	}
+	section.Tables = []report.Table{withModules(bySelf, modules), withModules(byTotal, modules)}
 
-	section := report.Section{Tables: []report.Table{bySelf, byTotal}}
-	if weights.Truncated > 0 {
+	wanted, asked := options.Flags[functionFlag.Name]
+	if asked {
+		var missing *report.Finding
+		if focus, missing = chooseFunction(wanted, weights.Frames); missing != nil {
+			section.Findings = append(section.Findings, *missing)
+		}
+	} else if len(leaves) > 0 {
+		focus = leaves[0].Name
+	}
+	if focus != "" {
+		section.Tables = append(section.Tables, neighbours(profile, weights, focus, asked)...)
+	}
+	if truncated := share(weights.Truncated, weights.All); truncated >= worthTelling {
 		section.Findings = append(section.Findings, report.Finding{
 			Code: "stacks_truncated", Level: report.Note,
-			Message:  fmt.Sprintf("%s of the stacks are truncated, so the totals of outer functions are too low.", units.Percent(share(weights.Truncated, weights.All))),
+			Message:  fmt.Sprintf("%s of the stacks are truncated, so the totals of outer functions are too low.", units.Percent(truncated)),
 			Evidence: fmt.Sprintf("%s of %s", units.Format(float64(weights.Truncated), profile.Unit), units.Format(float64(weights.All), profile.Unit)),
 		})
 	}
 	if options.Charts {
 		section.Charts = append(section.Charts, chart.Flame{Caption: chart.Caption{Title: "Flame graph"}, Profile: profile})
 	}
-	return section
+	return section, focus
+}
+
+// worthTelling is the share, in percent, from which a flaw in a profile becomes a finding.
+const worthTelling = 1
+
+func withModules(table report.Table, modules map[string]string) report.Table {
+	if len(modules) == 0 {
+		return table
+	}
+	table.Columns = append(table.Columns, report.Column{Name: "module", Detail: true})
+	for _, row := range table.Rows {
+		if module := modules[row["function"].(string)]; module != "" {
+			row["module"] = module
+		}
+	}
+	return table
+}
+
+// noteModule adds to the modules of a function. One name, such as main, may be in several.
+func noteModule(modules map[string]string, function, module string) {
+	switch known := modules[function]; {
+	case known == "":
+		modules[function] = module
+	case known != module && !slices.Contains(strings.Split(known, ", "), module):
+		modules[function] = known + ", " + module
+	}
+}
+
+// breakdown ranks the weights by something other than the function, which is named key.
+func breakdown(name, key string, weights map[string]int64, all int64, unit string) report.Table {
+	table := report.Table{
+		Name: name, Key: []string{key},
+		Columns: []report.Column{{Name: key}, {Name: "self_percent", Unit: report.Percent}, {Name: "self", Unit: unit}},
+	}
+	for _, item := range heaviestFirst(weights) {
+		table.Rows = append(table.Rows, report.Row{key: item, "self_percent": share(weights[item], all), "self": weights[item]})
+	}
+	// One row says little, and neither do more that round to nothing.
+	table.Detail = len(table.Rows) < 2 || table.Rows[0]["self_percent"].(float64) > 100-worthTelling
+	return table
+}
+
+func heaviestFirst(weights map[string]int64) []string {
+	return slices.SortedFunc(maps.Keys(weights), func(a, b string) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b)) })
 }
 
 // withoutCommon drops the frames that every stack shares, which would head

@@ -1,0 +1,233 @@
+package profile
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/perfdata"
+	"github.com/perfrig/perfrig/internal/stacks"
+	"github.com/perfrig/perfrig/internal/symbols"
+)
+
+const (
+	unknown = "[unknown]"
+	// kernelDepth is where the kernel stops following frame pointers, unless told otherwise.
+	kernelDepth = 127
+)
+
+// tally sums the samples of one event.
+type tally struct {
+	event    *perfdata.Event
+	resolver *symbols.Resolver
+	profile  *stacks.Profile
+
+	samples, broken    int64
+	weight, kernel     int64
+	frames, unresolved int64 // in all stacks
+	overflow           bool
+
+	sites     []map[uint64]*site // by module, then offset
+	allSites  []*site            // in order of first sight
+	nowhere   *site
+	modules   map[string]string // of each function
+	tasks     map[*perfdata.Thread]*task
+	lastTask  *task
+	threads   map[threadID]*int64
+	addresses []uint64
+}
+
+// site is one address of a module.
+type site struct {
+	frames   []stacks.Frame // the function, and what is inlined there
+	module   *perfdata.Module
+	function *symbols.Function
+	offset   uint64
+	self     int64
+}
+
+type threadID struct {
+	pid, tid int32
+	name     string
+}
+
+// task remembers a thread's last stack. The next one mostly starts the same
+// way, and that part need not be looked up again.
+type task struct {
+	thread  *perfdata.Thread
+	name    string
+	weight  *int64
+	version int
+	root    stacks.Node
+	path    []step
+}
+
+type step struct {
+	address    uint64
+	site       *site
+	node       stacks.Node
+	unresolved int32 // among the steps up to here
+}
+
+func newTally(event *perfdata.Event, resolver *symbols.Resolver) *tally {
+	t := &tally{
+		event: event, resolver: resolver, profile: stacks.New(event.Name, report.Count),
+		modules: map[string]string{}, tasks: map[*perfdata.Thread]*task{}, threads: map[threadID]*int64{},
+	}
+	if event.IsClock() {
+		t.profile.Unit = report.Nanoseconds
+	}
+	t.nowhere = &site{frames: []stacks.Frame{t.profile.Intern(unknown)}}
+	t.allSites = []*site{t.nowhere}
+	return t
+}
+
+func (t *tally) add(s *perfdata.Sample) {
+	if s.Period > uint64(math.MaxInt64-t.weight) {
+		t.overflow = true
+		return
+	}
+	t.resolver.Unwind(s)
+	root := stacks.Root
+	if t.readStack(s) {
+		t.broken++
+		root = t.profile.Child(root, t.profile.Intern(stacks.Truncated))
+	}
+	task := t.taskOf(s.Thread)
+	leaf := t.follow(task, root, s)
+
+	weight := int64(s.Period)
+	t.profile.AddAt(leaf.node, weight)
+	leaf.site.self += weight
+	*task.weight += weight
+	t.samples, t.weight = t.samples+1, t.weight+weight
+	t.frames, t.unresolved = t.frames+int64(len(t.addresses)), t.unresolved+int64(leaf.unresolved)
+	if s.Kernel {
+		t.kernel += weight
+	}
+}
+
+// readStack sets addresses to the sample's stack, outermost first and ending in
+// IP, with each return address moved back into its call.
+func (t *tally) readStack(s *perfdata.Sample) (broken bool) {
+	chain := s.Chain
+	// A walk along frame pointers through code that keeps none ends in garbage.
+	for len(chain) > s.KernelFrames+1 && !isCode(s, chain[len(chain)-1]-1) {
+		chain = chain[:len(chain)-1]
+	}
+	broken = s.Broken || len(chain) < len(s.Chain)
+	t.addresses = t.addresses[:0]
+	for i := len(chain) - 1; i >= 0; i-- {
+		if i == 0 || i == s.KernelFrames {
+			t.addresses = append(t.addresses, chain[i])
+		} else {
+			t.addresses = append(t.addresses, chain[i]-1)
+		}
+	}
+	// A precise IP lies a little before the place where the chain starts.
+	if len(chain) > 0 && (chain[0] == s.IP || s.Kernel == (s.KernelFrames > 0)) {
+		t.addresses = t.addresses[:len(chain)-1]
+	}
+	t.addresses = append(t.addresses, s.IP)
+	return broken || len(s.Chain) == kernelDepth && !t.resolver.Unwound(s)
+}
+
+func isCode(s *perfdata.Sample, address uint64) bool {
+	mapping := s.Locate(address)
+	return mapping != nil && !mapping.Data
+}
+
+func (t *tally) taskOf(thread *perfdata.Thread) *task {
+	found := t.lastTask
+	if found == nil || found.thread != thread {
+		if found = t.tasks[thread]; found == nil {
+			found = &task{thread: thread}
+			t.tasks[thread] = found
+		}
+		t.lastTask = found
+	}
+	if found.weight == nil || found.name != thread.Name {
+		id := threadID{thread.PID, thread.TID, thread.Name}
+		if t.threads[id] == nil {
+			t.threads[id] = new(int64)
+		}
+		found.name, found.weight = thread.Name, t.threads[id]
+	}
+	return found
+}
+
+// follow walks the profile along addresses, and gives the last step.
+func (t *tally) follow(task *task, root stacks.Node, s *perfdata.Sample) step {
+	if version := s.Thread.Space.Version; task.version != version || task.root != root {
+		task.version, task.root, task.path = version, root, task.path[:0]
+	}
+	callers := t.addresses[:len(t.addresses)-1]
+	shared, last := 0, step{node: root}
+	for shared < min(len(callers), len(task.path)) && task.path[shared].address == callers[shared] {
+		last = task.path[shared]
+		shared++
+	}
+	task.path = task.path[:shared]
+	for _, address := range callers[shared:] {
+		last = t.stepTo(last, s.Locate(address), address)
+		task.path = append(task.path, last)
+	}
+	return t.stepTo(last, s.Mapping, s.IP)
+}
+
+func (t *tally) stepTo(from step, mapping *perfdata.Mapping, address uint64) step {
+	next := step{address: address, site: t.siteAt(mapping, address), node: from.node, unresolved: from.unresolved}
+	if next.site.function == nil {
+		next.unresolved++
+	}
+	for _, frame := range next.site.frames {
+		next.node = t.profile.Child(next.node, frame)
+	}
+	return next
+}
+
+func (t *tally) siteAt(mapping *perfdata.Mapping, address uint64) *site {
+	if mapping == nil {
+		return t.nowhere
+	}
+	module, offset := mapping.Module, mapping.OffsetOf(address)
+	if module.Index >= len(t.sites) {
+		t.sites = append(t.sites, make([]map[uint64]*site, module.Index+1-len(t.sites))...)
+	}
+	if found := t.sites[module.Index][offset]; found != nil {
+		return found
+	}
+	found := &site{module: module, offset: offset, function: t.resolver.Function(mapping, address)}
+	names := []string{bracketed(module.Name())}
+	if found.function != nil {
+		names[0] = found.function.Name
+		for _, name := range slices.Backward(found.function.Inlined(offset)) {
+			names = append(names, name+stacks.Inlined)
+		}
+	}
+	for _, name := range names {
+		found.frames = append(found.frames, t.profile.Intern(name))
+		noteModule(t.modules, name, module.Name())
+	}
+	if t.sites[module.Index] == nil {
+		t.sites[module.Index] = map[uint64]*site{}
+	}
+	t.sites[module.Index][offset], t.allSites = found, append(t.allSites, found)
+	return found
+}
+
+// bracketed is the frame for all the code of a module that has no name.
+func bracketed(module string) string {
+	if strings.HasPrefix(module, "[") {
+		return module
+	}
+	return "[" + module + "]"
+}
+
+func (s *site) moduleName() string {
+	if s.module == nil {
+		return unknown
+	}
+	return s.module.Name()
+}

@@ -1,0 +1,33 @@
+# perfrig profile -- ./app args
+#
+# Each pass is a step that perfrig profile --steps can name. The clean pass is
+# the step "counters".
+description: Whether a command is CPU-bound, waiting or paging, and its hot functions and lines
+params:
+  event:
+    optional: true
+    help: the event to sample; without it cycles, or else the CPU clock
+  rate:
+    optional: true
+    pattern: '[1-9][0-9]{0,8}'
+    help: samples a second; without it 999
+  period:
+    optional: true
+    excludes: [rate]
+    pattern: '[1-9][0-9]{0,17}'
+    help: events for each sample, in place of a rate
+  stack:
+    optional: true
+    help: how much stack to unwind for each sample, up to 60KiB, or 0 for no callers
+  interval:
+    default: 100ms
+    help: the time between the readings of the step over-time
+capture: [counters]
+passes:
+  samples:
+    capture:
+      - samples: {event: "{{event}}", rate: "{{rate}}", period: "{{period}}", stack: "{{stack}}"}
+  over-time:
+    enabled: false
+    capture:
+      - counters: {interval: "{{interval}}"}
