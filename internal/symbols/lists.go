@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/elfimage"
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/perfdata"
 )
@@ -144,7 +146,7 @@ func (r *Resolver) kernelImage() *perfdata.Module {
 func (r *Resolver) runsThisKernel() error {
 	other := errors.New("this host runs another kernel")
 	if id := r.kernelImage().BuildID; id != "" {
-		if notes, _ := os.ReadFile("/sys/kernel/notes"); !sameBuildID(id, buildIDIn(notes)) {
+		if notes, _ := os.ReadFile("/sys/kernel/notes"); !sameBuildID(id, hex.EncodeToString(elfimage.BuildIDIn(notes))) {
 			return other
 		}
 		return nil

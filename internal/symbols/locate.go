@@ -3,7 +3,6 @@ package symbols
 import (
 	"bytes"
 	"debug/elf"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/perfrig/perfrig/internal/elfimage"
 	"github.com/perfrig/perfrig/internal/perfdata"
 )
 
@@ -217,56 +217,13 @@ func isELF(path string) bool {
 	return err == nil
 }
 
-// ownVDSO reads the image that the kernel maps into every process, this one too.
+// ownVDSO takes the image that the kernel maps into every process, this one too.
 func (r *Resolver) ownVDSO(m *perfdata.Module) (*image, error) {
-	maps, _ := os.ReadFile("/proc/self/maps")
-	var start, end int64
-	for line := range strings.Lines(string(maps)) {
-		if strings.HasSuffix(line, "[vdso]\n") {
-			_, _ = fmt.Sscanf(line, "%x-%x", &start, &end) // an empty image is refused below
-		}
-	}
-	memory, err := os.Open("/proc/self/mem")
-	if err != nil {
-		return nil, errForeign
-	}
-	defer memory.Close()
-	data, _ := io.ReadAll(io.NewSectionReader(memory, start, end-start))
-	file, err := elf.NewFile(bytes.NewReader(data))
+	file, err := elfimage.VDSO()
 	if err != nil || m.BuildID != "" && !sameBuildID(m.BuildID, buildIDOf(file)) || m.BuildID == "" && r.runsThisKernel() != nil {
 		return nil, errors.New("it is that of another kernel")
 	}
 	return &image{file: file}, nil
 }
 
-func buildIDOf(file *elf.File) string {
-	if id := buildIDIn(sectionData(file, ".note.gnu.build-id")); id != "" {
-		return id
-	}
-	for _, segment := range file.Progs {
-		if segment.Type == elf.PT_NOTE {
-			notes, _ := io.ReadAll(io.LimitReader(segment.Open(), 1<<16))
-			if id := buildIDIn(notes); id != "" {
-				return id
-			}
-		}
-	}
-	return ""
-}
-
-func buildIDIn(notes []byte) string {
-	const header, gnuBuildID = 12, 3
-	padded := func(size uint64) uint64 { return (size + 3) &^ 3 }
-	for len(notes) >= header {
-		nameSize, size := uint64(binary.LittleEndian.Uint32(notes)), uint64(binary.LittleEndian.Uint32(notes[4:]))
-		start := header + padded(nameSize)
-		if start+size > uint64(len(notes)) {
-			break
-		}
-		if binary.LittleEndian.Uint32(notes[8:]) == gnuBuildID && string(notes[header:start]) == "GNU\x00" {
-			return hex.EncodeToString(notes[start : start+size])
-		}
-		notes = notes[min(start+padded(size), uint64(len(notes))):]
-	}
-	return ""
-}
+func buildIDOf(file *elf.File) string { return hex.EncodeToString(elfimage.BuildID(file)) }
