@@ -16,7 +16,7 @@ func workloadsCommand() *cobra.Command {
 	return group(&cobra.Command{
 		Use:   "workloads",
 		Short: "Run small programs with known bottlenecks, or generate one",
-	}, workloadsListCommand(), workloadsRunCommand())
+	}, workloadsListCommand(), workloadsRunCommand(), workloadsGenCommand())
 }
 
 func workloadsListCommand() *cobra.Command {

@@ -7,6 +7,7 @@ package trial
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 )
@@ -36,7 +37,10 @@ type Trial struct {
 // Percentile is a point of a distribution.
 type Percentile struct{ Rank, Value float64 }
 
-const batchTime = 10 * time.Millisecond
+const (
+	batchTime = 10 * time.Millisecond
+	maxBatch  = 1 << 30 // lets a loop count in 32 bits
+)
 
 // Time runs so many iterations, or with 0 as many as fill the duration.
 func (t Trial) Time(ctx context.Context, iterations int64, duration time.Duration) (done int64, elapsed time.Duration, err error) {
@@ -52,7 +56,7 @@ func (t Trial) Time(ctx context.Context, iterations int64, duration time.Duratio
 		t.Run(batch)
 		took := time.Since(start)
 		done, elapsed = done+batch, elapsed+took
-		if took < batchTime/2 {
+		if took < batchTime/2 && batch < maxBatch {
 			batch *= 2
 		}
 	}
@@ -67,4 +71,12 @@ func Together(threads int, work func(thread int)) {
 	}
 	work(0)
 	group.Wait()
+}
+
+// Expect is the check of one value.
+func Expect[T comparable](what string, got, want T) error {
+	if got != want {
+		return fmt.Errorf("%s is %v, not %v", what, got, want)
+	}
+	return nil
 }
