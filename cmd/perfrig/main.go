@@ -72,6 +72,7 @@ func rootCommand() *cobra.Command {
 		explainCommand(),
 		exportCommand(),
 		hostCommand(),
+		profileCommand(),
 		recipesCommand(),
 		runCommand(),
 		runsCommand(),
