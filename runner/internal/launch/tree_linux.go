@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -53,6 +54,8 @@ type tree struct {
 	ended     *exit // the main process, once it has
 	usage     Usage
 	leftovers int
+	// interrupted got SIGINT together with the main process.
+	interrupted []int
 }
 
 // note counts a process. The kernel has already added to it the children that it waited for.
@@ -85,13 +88,35 @@ func (t *tree) drain(within time.Duration, quit <-chan struct{}) bool {
 // signal returns how many processes it reached.
 func (t *tree) signal(number syscall.Signal, mainOnly bool) int {
 	pids := []int{t.main}
-	if !mainOnly {
-		pids = descendants()
+	switch {
+	case !mainOnly:
+		pids = descendants(os.Getpid(), func(int) bool { return true })
+		if number == unix.SIGINT { // a second one may cut their clean-up short
+			pids = slices.DeleteFunc(pids, func(pid int) bool { return slices.Contains(t.interrupted, pid) })
+		}
+	case number == unix.SIGINT && runsCommandString(t.main):
+		// A shell holds SIGINT back until its command has ended, and does not pass it on.
+		t.interrupted = descendants(t.main, runsCommandString)
+		pids = append(pids, t.interrupted...)
 	}
 	for _, pid := range pids {
 		_ = unix.Kill(pid, number)
+		if number != 0 && isStopped(pid) {
+			_ = unix.Kill(pid, unix.SIGCONT) // or the signal would stay pending
+		}
 	}
 	return len(pids)
+}
+
+// runsCommandString is true of the shell that a recipe's string became, and of its subshells.
+func runsCommandString(pid int) bool {
+	args, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	return bytes.HasPrefix(args, []byte("/bin/sh\x00-c\x00"))
+}
+
+func isStopped(pid int) bool {
+	fields := status(strconv.Itoa(pid))
+	return len(fields) > 0 && string(fields[0]) == "T"
 }
 
 // clear waits for pause, signals what is left, and kills it after grace. It
@@ -118,8 +143,9 @@ func (t *tree) kill() (survivors int) {
 	return max(survivors, 1)
 }
 
-// descendants lists the processes below this one, parents first.
-func descendants() []int {
+// descendants lists the processes below root, parents first. It looks below
+// only those for which enter is true.
+func descendants(root int, enter func(pid int) bool) []int {
 	entries, _ := os.ReadDir("/proc")
 	children := map[int][]int{}
 	for _, entry := range entries {
@@ -132,9 +158,11 @@ func descendants() []int {
 			children[parent] = append(children[parent], pid)
 		}
 	}
-	found := children[os.Getpid()]
+	found := children[root]
 	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i]]...)
+		if enter(found[i]) {
+			found = append(found, children[found[i]]...)
+		}
 	}
 	return found
 }
