@@ -13,7 +13,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const endOfFile = 0x04 // Ctrl-D
+const (
+	endOfFile  = 0x04 // Ctrl-D
+	checkEvery = 20 * time.Millisecond
+)
 
 // enlarge lets a burst of output wait in the pipe rather than block the workload.
 func enlarge(pipe *os.File) { _, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, pipeSize) }
@@ -50,7 +53,10 @@ func (s *Streams) connectPTY(config Config) ([]*os.File, error) {
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var passing sync.WaitGroup
-	passing.Go(func() { passInput(ctx, source, master) })
+	passing.Go(func() {
+		passInput(ctx, source, master)
+		keepEnded(ctx, master, terminal)
+	})
 	passing.Go(func() { onResize(ctx, resize) })
 	s.release = func() {
 		cancel()
@@ -103,9 +109,7 @@ func passInput(ctx context.Context, source, master *os.File) {
 	chunk, midLine := make([]byte, 1024), false
 	for source != nil && ctx.Err() == nil {
 		// A read could not be taken back, and would swallow a key meant for whatever runs next.
-		const checkEvery = 20 // ms
-		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(source.Fd()), Events: unix.POLLIN}}, checkEvery)
-		if ready == 0 || errors.Is(err, unix.EINTR) {
+		if !readable(source, checkEvery) {
 			continue
 		}
 		n, _ := source.Read(chunk)
@@ -121,6 +125,29 @@ func passInput(ctx context.Context, source, master *os.File) {
 		_, _ = master.Write([]byte{endOfFile})
 	}
 	_, _ = master.Write([]byte{endOfFile})
+}
+
+// keepEnded repeats the end of the input, since each Ctrl-D satisfies only one
+// read. A program that takes single keys is left alone.
+func keepEnded(ctx context.Context, master, terminal *os.File) {
+	const repeatEvery = 100 * time.Millisecond
+	for tick := time.Tick(repeatEvery); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		modes, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS)
+		if err == nil && modes.Lflag&unix.ICANON != 0 && !readable(terminal, 0) {
+			_, _ = master.Write([]byte{endOfFile})
+		}
+	}
+}
+
+// readable reports whether a read would return at once, waiting up to patience for that.
+func readable(file *os.File, patience time.Duration) bool {
+	ready, err := unix.Poll([]unix.PollFd{{Fd: int32(file.Fd()), Events: unix.POLLIN}}, int(patience.Milliseconds()))
+	return ready != 0 && !errors.Is(err, unix.EINTR)
 }
 
 func onResize(ctx context.Context, resize func()) {
