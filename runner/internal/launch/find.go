@@ -71,6 +71,9 @@ func find(name string, env []string, dir string) (string, error) {
 	if isExecutable(within(name)) {
 		return "", fmt.Errorf("%s is not on PATH; did you mean ./%s?", name, name)
 	}
+	if strings.Contains(search, "$PATH") || strings.Contains(search, "${PATH}") {
+		return "", fmt.Errorf("%s is not on PATH, which is %s to the letter; a recipe names the inherited one as {{env.PATH}}", name, search)
+	}
 	return "", tools.Missing(name)
 }
 
