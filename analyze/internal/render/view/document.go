@@ -92,20 +92,7 @@ func (d *Document) block(sections []*report.Section, identities []Identity) Bloc
 	shared, own := split(identities)
 	block := Block{Title: Heading(sections[0].Title, sections[0].Analyzer), Where: shared.String()}
 	block.Grids = slices.Concat(d.metricGrids(sections, own), d.sparks(sections, own), d.tableGrids(sections, own))
-	gaps, names := Gaps(sections...), 0
-	if d.brief {
-		const mostGaps, mostNames = 3, 4
-		if names = mostNames; len(gaps) > mostGaps {
-			others := Gap{Unavailable: report.Unavailable{State: "unavailable for other reasons"}}
-			for _, gap := range gaps[mostGaps-1:] {
-				others.Names = append(others.Names, gap.Names...)
-			}
-			gaps = append(gaps[:mostGaps-1], others)
-		}
-	}
-	for _, gap := range gaps {
-		block.Gaps = append(block.Gaps, gap.Sentence(names))
-	}
+	block.Gaps = gapSentences(sections, own, d.brief)
 	return block
 }
 

@@ -109,38 +109,3 @@ func tally(findings []Finding) string {
 	}
 	return strings.Join(counts, ", ")
 }
-
-// Gap is the figures that are missing for one reason.
-type Gap struct {
-	Names []string
-	report.Unavailable
-}
-
-// Gaps groups what is unavailable by its reason.
-func Gaps(sections ...*report.Section) []Gap {
-	var gaps []Gap
-	for _, section := range sections {
-		for _, missing := range section.Unavailable {
-			name := Clean(missing.Name)
-			missing.Name = ""
-			at := slices.IndexFunc(gaps, func(g Gap) bool { return g.Unavailable == missing })
-			if at < 0 {
-				at, gaps = len(gaps), append(gaps, Gap{Unavailable: missing})
-			}
-			gaps[at].Names = appendNew(gaps[at].Names, name)
-		}
-	}
-	return gaps
-}
-
-// Sentence names up to limit figures (0 for all), their state, the reason and the remedy.
-func (g Gap) Sentence(limit int) string {
-	sentence := strings.ReplaceAll(string(g.State), "_", " ") + ": " + List(g.Names, limit)
-	if g.Reason != "" {
-		sentence += " — " + strings.TrimSuffix(g.Reason, ".")
-	}
-	if g.Remedy != "" {
-		sentence += "; " + g.Remedy
-	}
-	return Clean(sentence)
-}
