@@ -3,7 +3,9 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"io"
+	"slices"
 )
 
 // MaxLine is the longest line that Lines gives in one piece.
@@ -15,6 +17,28 @@ func Lines(r io.Reader) *bufio.Scanner {
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 16<<10), MaxLine+2)
 	scanner.Split(splitLines)
+	return scanner
+}
+
+// LinesWith is Lines for a reader who wants only the lines that hold one of
+// the words once they are Plain. It gives all of those, and some others; a
+// stretch without any comes as one empty line, at the speed of a search.
+func LinesWith(r io.Reader, words [][]byte) *bufio.Scanner {
+	words = append(slices.Clip(words), []byte{0x1b}) // a colour may split a word
+	scanner := Lines(r)
+	wanted := 0 // bytes left of a stretch that has a word
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if wanted <= 0 {
+			stretch := data[:bytes.LastIndexByte(data, '\n')+1]
+			if len(stretch) > 0 && !slices.ContainsFunc(words, func(word []byte) bool { return bytes.Contains(stretch, word) }) {
+				return len(stretch), data[:0], nil
+			}
+			wanted = cmp.Or(len(stretch), len(data))
+		}
+		advance, line, err := splitLines(data, atEOF)
+		wanted -= advance
+		return advance, line, err
+	})
 	return scanner
 }
 

@@ -101,6 +101,10 @@ func readMetrics(ctx context.Context, execution *analyzer.Execution, matchers []
 }
 
 func scan(ctx context.Context, execution *analyzer.Execution, name string, matchers []*matcher) error {
+	var literals [][]byte
+	for _, m := range matchers {
+		literals = append(literals, m.literal)
+	}
 	for _, file := range execution.All {
 		if file.Name != name || file.Size == 0 {
 			continue
@@ -110,7 +114,7 @@ func scan(ctx context.Context, execution *analyzer.Execution, name string, match
 			return err
 		}
 		defer log.Close()
-		lines := input.Lines(log)
+		lines := input.LinesWith(log, literals)
 		for count := 0; lines.Scan(); count++ {
 			if count%4096 == 0 && ctx.Err() != nil {
 				return ctx.Err()
