@@ -1,0 +1,84 @@
+package energy
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/perfrig/perfrig/internal/topology"
+)
+
+// zonePattern leaves out intel-rapl-mmio, which shows the same package again. AMD's zones are named intel-rapl too.
+const zonePattern = "sys/class/powercap/intel-rapl:*"
+
+// zoneDomains are by the zone's name up to its first dash.
+var zoneDomains = map[string]string{"package": "package", "core": "cores", "uncore": "gpu", "dram": "dram", "psys": "platform"}
+
+// zone is one meter, in microjoules. Its file stays open, as perfrig may have the right to open it only while attaching.
+type zone struct {
+	domain           string
+	file             fs.File
+	wrap, last, used uint64
+	err              error
+}
+
+// openZones returns those that can be read, and else the reason that the first could not.
+func openZones(root fs.FS) (zones []*zone, err error) {
+	dirs, _ := fs.Glob(root, zonePattern)
+	for _, dir := range dirs {
+		name, _, _ := strings.Cut(topology.Word(root, path.Join(dir, "name")), "-")
+		if zoneDomains[name] == "" {
+			continue
+		}
+		file, err := root.Open(path.Join(dir, "energy_uj"))
+		if err != nil { // a sum that lacks a package would pass for the whole
+			closeZones(zones)
+			return nil, err
+		}
+		wrap, _ := topology.Number(root, path.Join(dir, "max_energy_range_uj"))
+		z := &zone{domain: zoneDomains[name], file: file, wrap: uint64(max(0, wrap))}
+		z.last, z.err = z.read()
+		zones = append(zones, z)
+	}
+	return zones, nil
+}
+
+func closeZones(zones []*zone) {
+	for _, z := range zones {
+		z.file.Close()
+	}
+}
+
+func (z *zone) read() (uint64, error) {
+	file, ok := z.file.(io.ReaderAt)
+	if !ok {
+		return 0, errors.ErrUnsupported
+	}
+	var text [32]byte
+	n, err := file.ReadAt(text[:], 0)
+	if n == 0 {
+		return 0, fmt.Errorf("energy_uj gives nothing: %w", err)
+	}
+	return strconv.ParseUint(strings.TrimSpace(string(text[:n])), 10, 64)
+}
+
+// advance adds what was used since the last reading, over at most one wrap.
+func (z *zone) advance() {
+	now, err := z.read()
+	switch {
+	case z.err != nil:
+	case err != nil:
+		z.err = err
+	case now >= z.last:
+		z.used += now - z.last
+	case z.wrap >= z.last:
+		z.used += z.wrap - z.last + now
+	default:
+		z.err = errors.New("energy_uj went back, and its range is not known")
+	}
+	z.last = now
+}

@@ -1,0 +1,95 @@
+// Package topdown counts the events behind the top-down tree.
+//
+// It stores raw counts together with the formulas and constants of this CPU, so
+// that analysis needs neither the host nor the vendor's files. A host that
+// cannot count is an ordinary case: the record then says why.
+package topdown
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/perfrig/perfrig/capture/internal/probe"
+)
+
+// Kind describes the capture.
+func Kind() probe.Kind {
+	return probe.Kind{
+		Name: "topdown",
+		Help: "where the pipeline's slots go; options: level, files, metrics, events, pipeline, drill, spread",
+		New: func(given probe.Options) (probe.Capture, error) {
+			parsed, err := parseOptions(given)
+			if err != nil {
+				return nil, err
+			}
+			return newCapture(parsed)
+		},
+	}
+}
+
+// Depths of the tree. Intel's has six levels.
+const (
+	builtinLevels = 2
+	allLevels     = 9
+)
+
+type options struct {
+	level                   int
+	files, metrics, events  []string
+	pipeline, drill, spread bool
+}
+
+func parseOptions(given probe.Options) (options, error) {
+	var o options
+	var files, metrics, events any
+	err := given.Decode(map[string]any{
+		"level": &o.level, "files": &files, "metrics": &metrics, "events": &events,
+		"pipeline": &o.pipeline, "drill": &o.drill, "spread": &o.spread,
+	})
+	var filesErr, metricsErr, eventsErr error
+	o.files, filesErr = texts("files", files)
+	o.metrics, metricsErr = texts("metrics", metrics)
+	o.events, eventsErr = texts("events", events)
+	if err := errors.Join(err, filesErr, metricsErr, eventsErr); err != nil {
+		return o, err
+	}
+	_, levelGiven := given["level"]
+	switch {
+	case o.level < 0 || o.level > allLevels:
+		return o, fmt.Errorf(`option "level": it is from 0 to %d`, allLevels)
+	case o.level > builtinLevels && len(o.files) == 0:
+		return o, errors.New(`option "level": 1 and 2 are built in; for more, name the vendor's metric and event files in "files"`)
+	case o.drill && o.spread:
+		return o, errors.New(`options "drill" and "spread" exclude each other`)
+	case o.pipeline && len(o.files) > 0:
+		return o, errors.New(`option "pipeline" is built in, and takes no "files"`)
+	case levelGiven && o.level == 0 && (o.drill || !o.asksForMore()):
+		return o, errors.New(`option "level": 0 leaves nothing to count`)
+	case levelGiven, o.asksForMore() && !o.drill:
+	case len(o.files) > 0:
+		o.level = allLevels
+	default:
+		o.level = builtinLevels
+	}
+	return o, nil
+}
+
+// asksForMore reports whether something beside the tree is wanted.
+func (o options) asksForMore() bool { return o.pipeline || len(o.metrics)+len(o.events) > 0 }
+
+// texts takes one text or a list of them.
+func texts(option string, value any) ([]string, error) {
+	list, isList := value.([]any)
+	if !isList && value != nil {
+		list = []any{value}
+	}
+	var all []string
+	for _, entry := range list {
+		text, isText := entry.(string)
+		if !isText || text == "" {
+			return nil, fmt.Errorf("option %q: %q is not a name", option, fmt.Sprint(entry))
+		}
+		all = append(all, text)
+	}
+	return all, nil
+}
