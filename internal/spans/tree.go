@@ -82,16 +82,18 @@ func sortSpans(spans []Span, order []int32) {
 	if sortTies(spans) {
 		return
 	}
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortFunc(order, func(i, j int32) int {
-		a, b := &spans[i], &spans[j]
-		if a.Start != b.Start {
-			return cmp.Compare(a.Start, b.Start)
+	if !orderByInsertion(spans, order) {
+		for i := range order {
+			order[i] = int32(i)
 		}
-		return cmp.Or(cmp.Compare(b.End, a.End), cmp.Compare(j, i))
-	})
+		slices.SortFunc(order, func(i, j int32) int {
+			a, b := &spans[i], &spans[j]
+			if a.Start != b.Start {
+				return cmp.Compare(a.Start, b.Start)
+			}
+			return cmp.Or(cmp.Compare(b.End, a.End), cmp.Compare(j, i))
+		})
+	}
 	for first := range order {
 		held, at := spans[first], first
 		for int(order[at]) != first {
@@ -101,6 +103,28 @@ func sortSpans(spans []Span, order []int32) {
 		}
 		spans[at], order[at] = held, int32(at)
 	}
+}
+
+// orderByInsertion is the quick way for spans that were written as they ended:
+// each moves only past its descendants. It gives up on any that move much further.
+func orderByInsertion(spans []Span, order []int32) bool {
+	const movesPerSpan = 48
+	moves := 0
+	for i, span := range spans {
+		at := i
+		for ; at > 0; at-- {
+			before := &spans[order[at-1]]
+			if before.Start < span.Start || before.Start == span.Start && before.End > span.End {
+				break
+			}
+			order[at] = order[at-1]
+		}
+		order[at] = int32(i)
+		if moves += i - at; moves > movesPerSpan*len(spans) {
+			return false
+		}
+	}
+	return true
 }
 
 // sortTies is the quick way for spans that are in order of start already, as
