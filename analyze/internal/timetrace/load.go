@@ -100,7 +100,6 @@ func (w *worker) readFile(index int32, meter *meter) error {
 		return err
 	}
 	defer unpacked.Close()
-	w.expect(file.Size)
 	return w.read(unpacked, index)
 }
 

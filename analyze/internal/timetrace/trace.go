@@ -43,8 +43,9 @@ type reader struct {
 
 	unit    unit
 	threads []thread
-	current int      // the thread of the last event
-	entries []*entry // what Span.Tag refers to
+	current int              // the thread of the last event
+	entries []*entry         // what Span.Tag refers to
+	tags    map[*entry]int32 // the later part of entries
 	open    []spans.Span
 	passes  int
 	// Other tools also write args.detail, so it alone only earns a full reading.
@@ -57,19 +58,15 @@ type eventType struct {
 	isDevice bool // only a GPU backend has a pass of this name
 }
 
-type thread struct {
-	id    string
-	spans []spans.Span
-}
-
 func newReader(names *catalogs) *reader {
-	return &reader{names: names, buffer: bufio.NewReaderSize(nil, 4096), scanner: traceevent.NewScanner(nil)}
+	return &reader{names: names, tags: map[*entry]int32{}, buffer: bufio.NewReaderSize(nil, 4096), scanner: traceevent.NewScanner(nil)}
 }
 
 // read fills unit, threads and entries. Any error but errForeign means damage.
 func (r *reader) read(source io.Reader, file int32) error {
 	r.unit, r.threads, r.entries, r.open = unit{file: file}, r.threads[:0], r.entries[:0], r.open[:0]
 	r.current, r.passes, r.impossible, r.hasDetail = 0, 0, 0, false
+	clear(r.tags)
 	r.buffer.Reset(source)
 	head, err := r.buffer.Peek(r.buffer.Size())
 	switch {
@@ -126,7 +123,7 @@ func (r *reader) take(e *traceevent.Event) {
 	}
 	r.unit.isDevice = r.unit.isDevice || kind.isDevice
 	if named := r.note(kind.role, e, span); named != nil {
-		span.Tag, r.entries = int32(len(r.entries)), append(r.entries, named)
+		span.Tag = r.tag(named)
 	}
 	if e.Phase == 'b' {
 		r.open = append(r.open, span)
@@ -204,7 +201,9 @@ func (r *reader) add(tid []byte, span spans.Span) {
 		r.switchThread(string(tid))
 	}
 	t := &r.threads[r.current]
-	t.spans = append(t.spans, span)
+	if t.spans = append(t.spans, span); len(t.spans) == blockSpans {
+		t.pack()
+	}
 }
 
 func (r *reader) switchThread(id string) {
@@ -218,14 +217,19 @@ func (r *reader) switchThread(id string) {
 	if r.current < cap(r.threads) {
 		reused = r.threads[:r.current+1][r.current].spans[:0]
 	}
-	r.threads = append(r.threads, thread{id, reused})
+	r.threads = append(r.threads, thread{id: id, spans: reused})
 }
 
-// expect makes room for the spans of a very large trace at once. Growing by
-// steps would leave copies behind, while pages that stay unused cost nothing.
-func (r *reader) expect(size int64) {
-	const large, bytesPerEvent, most = 64 << 20, 100, 16 << 20
-	if size >= large {
-		r.threads = []thread{{spans: make([]spans.Span, 0, min(size/bytesPerEvent, most))}}
+// tag adds an entry to entries. A long trace repeats its names so often that
+// looking for them is worth its time.
+func (r *reader) tag(named *entry) int32 {
+	tag := int32(len(r.entries))
+	if tag >= blockSpans {
+		if known, found := r.tags[named]; found {
+			return known
+		}
+		r.tags[named] = tag
 	}
+	r.entries = append(r.entries, named)
+	return tag
 }

@@ -1,6 +1,7 @@
 package timetrace
 
 import (
+	"math"
 	"slices"
 
 	"github.com/perfrig/perfrig/internal/spans"
@@ -22,18 +23,7 @@ func (w *worker) addUnit() {
 	w.unit.threads = len(w.threads)
 	b := w.build
 	for _, t := range w.threads {
-		w.nest(t.spans)
-		b.mutex.Lock()
-		if w.unit.isCompile {
-			w.addHeaders()
-			w.addTemplates()
-		}
-		w.addFunctions()
-		for _, e := range b.touched {
-			e.closeUnit(w.unit.file)
-		}
-		b.touched = b.touched[:0]
-		b.mutex.Unlock()
+		w.addThread(t)
 	}
 	w.unit.placeOnGPU()
 
@@ -51,6 +41,29 @@ func (w *worker) addUnit() {
 	}
 }
 
+// addThread keeps the lock from the first stretch to the last, since the entries
+// hold the pending time of one unit only. Most threads are a single stretch.
+func (w *worker) addThread(t thread) {
+	b, locked := w.build, false
+	for part := range t.stretches {
+		w.nest(part)
+		if !locked {
+			b.mutex.Lock()
+			locked = true
+		}
+		if w.unit.isCompile {
+			w.addHeaders()
+			w.addTemplates()
+		}
+		w.addFunctions()
+	}
+	for _, e := range b.touched {
+		e.closeUnit(w.unit.file)
+	}
+	b.touched = b.touched[:0]
+	b.mutex.Unlock()
+}
+
 func addTo[K comparable](sums map[K]*eventSum, key K, more eventSum) {
 	sum := sums[key]
 	if sum == nil {
@@ -64,13 +77,25 @@ func addTo[K comparable](sums map[K]*eventSum, key K, more eventSum) {
 // nest takes the self time of each kind of event from one tree of everything,
 // and then builds one of the headers and one of the instantiations. They must be
 // apart: each has its own self time, and from clang 19 on they cross other spans.
-func (w *worker) nest(all []spans.Span) {
+func (w *worker) nest(part stretch) {
+	all := part.spans
 	w.tree.Rounded = false
 	w.tree.Build(all)
+	if part.from > math.MinInt64 || part.to < math.MaxInt64 {
+		clear(w.tree.Self)
+		w.tree.Segments(func(i int, start, end int64) {
+			if start, end = max(start, part.from), min(end, part.to); start < end {
+				w.tree.Self[i] += end - start
+			}
+		})
+	}
 	w.headers, w.functions = w.headers[:0], w.functions[:0]
 	templates := all[:0]
 	for i, span := range all {
 		w.events[span.Name].time += w.tree.Self[i]
+		if span.Start < part.from {
+			continue // an earlier stretch counts it
+		}
 		w.events[span.Name].count++
 		switch w.eventType[span.Name].role {
 		case headerRole:
