@@ -1,6 +1,7 @@
 package timetrace
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -43,6 +44,7 @@ func (s *shard) at(hash uint64) *slot {
 func (s *shard) grow() {
 	old := s.slots
 	s.slots = make([]slot, max(16, 2*len(old)))
+	clear(s.slots) // a new page that is read before it is written faults twice
 	for _, moved := range old {
 		if moved.entry != nil {
 			*s.at(moved.hash) = moved
@@ -89,7 +91,7 @@ func (c *catalog) byID() []*entry {
 
 // used lists the entries that some counted trace has, in no fixed order.
 func (c *catalog) used() []*entry {
-	return keep(c.byID(), func(e *entry) bool { return e != nil && e.count > 0 })
+	return slices.DeleteFunc(c.byID(), func(e *entry) bool { return e == nil || e.count == 0 })
 }
 
 func keep[T any](list []T, test func(T) bool) []T {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // order compares entries by their figures, the more important first.
@@ -73,17 +74,19 @@ func (e *explanation) rank(ctx context.Context) error {
 	for _, template := range templates {
 		e.instantiationCount += template.count
 	}
-	wanted := func(e *entry) bool { return e.wanted }
-	templates, headers = keep(templates, wanted), keep(headers, wanted)
-	functions := keep(e.functions.used(), wanted)
-	linked := keep(slices.Collect(maps.Keys(e.linkerFunctions)), wanted)
+	wanted := func(list []*entry) []*entry { return slices.DeleteFunc(list, func(e *entry) bool { return !e.wanted }) }
+	templates, headers = wanted(templates), wanted(headers)
+	functions, linked := wanted(e.functions.used()), wanted(slices.Collect(maps.Keys(e.linkerFunctions)))
 
 	e.inclusions = e.followIncludes()
 
 	var all []*ranking
+	var group sync.WaitGroup
 	list := func(entries []*entry, by order) *ranking {
-		all = append(all, shortlist(entries, by, e.top))
-		return all[len(all)-1]
+		r := &ranking{}
+		all = append(all, r)
+		group.Go(func() { *r = *shortlist(entries, by, e.top) })
+		return r
 	}
 	e.topTemplates, e.topTemplatesBySelf, e.topTemplatesByCount = list(templates, byInclusive), list(templates, bySelf), list(templates, byCount)
 	e.topTemplateSets = list(setsOf(templates), byInclusive)
@@ -93,6 +96,7 @@ func (e *explanation) rank(ctx context.Context) error {
 	e.topLinkerFunctions = list(linked, func(a, b *entry) int { return cmp.Compare(e.linkerFunctions[b].time, e.linkerFunctions[a].time) })
 	e.precompile = list(keep(headers, func(h *entry) bool { return h.files > 1 && e.inclusions.isEntryPoint[h] }), bySaving)
 	e.extern = list(keep(templates, canBeExtern), bySaving)
+	group.Wait()
 
 	var shown []*entry
 	for _, r := range all {
@@ -108,17 +112,23 @@ func (e *explanation) rank(ctx context.Context) error {
 }
 
 func setsOf(members []*entry) []*entry {
-	sets := map[*entry]bool{}
+	var byID []*entry
 	for _, member := range members {
-		sets[member.set] = true
+		if missing := int(member.set.id) + 1 - len(byID); missing > 0 {
+			byID = append(byID, make([]*entry, missing)...)
+		}
+		byID[member.set.id] = member.set
 	}
-	return slices.Collect(maps.Keys(sets))
+	return slices.DeleteFunc(byID, func(set *entry) bool { return set == nil })
 }
 
 // canBeExtern leaves out what a user cannot declare: instantiations with a local
 // type, and the standard library's own helpers, whose names are reserved.
 func canBeExtern(template *entry) bool {
+	if template.files < 2 || template.isLocal {
+		return false
+	}
 	set := template.set.name
 	isReserved := strings.HasPrefix(set, "_") || strings.HasPrefix(set, "std::") && strings.Contains(set, "::_")
-	return template.files > 1 && !template.isLocal && !isReserved && strings.Contains(set, anyArguments)
+	return !isReserved && strings.Contains(set, anyArguments)
 }

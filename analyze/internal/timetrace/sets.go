@@ -66,20 +66,26 @@ func countedArguments(text []byte) int {
 	return -1
 }
 
+const ones = 0x0101010101010101
+
 // countBrackets counts in the eight bytes of a word side by side. '<' and '>'
-// differ only in the bit of value 2.
+// differ only in the bit of value 2. The compiler does not unroll loops.
 func countBrackets(block *[32]byte) (openers, closers int) {
-	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	var all, closing uint64
-	for i := 0; i < len(block); i += 8 {
-		word := binary.LittleEndian.Uint64(block[i:])
-		zeroed := (word | 2*ones) ^ '>'*ones
-		brackets := ^((zeroed&lows + lows) | zeroed) >> 7 & ones
-		all += brackets
-		closing += brackets & (word >> 1)
-	}
-	closers = int(closing * ones >> 56) // the top byte of the product is the sum of the bytes
-	return int(all*ones>>56) - closers, closers
+	all1, closing1 := markBrackets(binary.LittleEndian.Uint64(block[0:]))
+	all2, closing2 := markBrackets(binary.LittleEndian.Uint64(block[8:]))
+	all3, closing3 := markBrackets(binary.LittleEndian.Uint64(block[16:]))
+	all4, closing4 := markBrackets(binary.LittleEndian.Uint64(block[24:]))
+	// The top byte of the product is the sum of the bytes.
+	closers = int((closing1 + closing2 + closing3 + closing4) * ones >> 56)
+	return int((all1+all2+all3+all4)*ones>>56) - closers, closers
+}
+
+// markBrackets gives a 1 in each byte that is an angle bracket, and in each that is '>'.
+func markBrackets(word uint64) (all, closing uint64) {
+	const lows = 0x7f * ones
+	zeroed := (word | 2*ones) ^ '>'*ones
+	all = ^((zeroed&lows + lows) | zeroed) >> 7 & ones
+	return all, all & (word >> 1)
 }
 
 func carefulSetOf(name []byte) []byte {
