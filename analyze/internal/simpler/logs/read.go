@@ -72,7 +72,7 @@ func (r *reading) read(ctx context.Context, file *analyzer.File) error {
 	if m := grammar().device.FindStringSubmatch(file.Name); m != nil {
 		r.device = m[1]
 	}
-	lines := input.Lines(text)
+	lines := input.LinesWith(text, signs())
 	for count := 0; lines.Scan(); count++ {
 		if count%65536 == 0 && ctx.Err() != nil {
 			return ctx.Err()
@@ -86,6 +86,12 @@ func (r *reading) read(ctx context.Context, file *analyzer.File) error {
 		return fmt.Errorf("%s: %w", file.Path, err)
 	}
 	return nil
+}
+
+// signs has a word of every line that line takes in. The output of any workload
+// is read here, so a stretch without them must go by quickly.
+func signs() [][]byte {
+	return bytes.Split([]byte("[STRACE]|Thread |::|[ERROR]|=== Runtime: |[scheduler] START |swimlane is|[chip_process |HOSTLOG_DROPS]|--rounds > 1"), []byte("|"))
 }
 
 func (r *reading) line(line []byte) {
