@@ -1,0 +1,138 @@
+package branches
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/perfrig/perfrig/analyze/report"
+)
+
+func (s *studied) showsBlock(b *block) bool { return s.asked.keepsRange(b.start, b.end) }
+
+func blockTable(name, title string) report.Table {
+	return report.Table{Name: name, Title: title, Key: []string{"block", "end"}, Detail: true, Columns: []report.Column{
+		text("block"), text("end"), percent("time"), count("count"), count("mean_cycles"), count("instructions"), count("ipc"),
+		detail(count("cycles")), detail(text("source")), detail(text("from")), detail(text("to")),
+	}}
+}
+
+func (s *studied) blockRow(b *block) report.Row {
+	row := report.Row{"block": b.start.String(), "end": b.end.String(), "from": hex(b.start.address), "to": hex(b.end.address), "count": b.count}
+	if b.code != nil {
+		row["instructions"] = len(b.code)
+	}
+	if b.timed > 0 {
+		row["cycles"], row["mean_cycles"] = b.cycles, float64(b.cycles)/float64(b.timed)
+		if s.time > 0 {
+			row["time"] = share(b.time, s.time)
+		}
+		if b.code != nil {
+			row["ipc"] = float64(b.timed) * float64(len(b.code)) / float64(b.cycles)
+		}
+	}
+	return b.start.describe(row)
+}
+
+func (s *studied) blockTable() report.Table {
+	blocks := ranked(s.graph.blocks, s.showsBlock, func(b *block) uint64 { return b.count })
+	return fill(blockTable("blocks", "Most run blocks"), blocks, s.asked.rows, s.blockRow)
+}
+
+func (s *studied) slowBlockTable() report.Table {
+	blocks := ranked(s.graph.blocks, func(b *block) bool { return b.timed > 0 && s.showsBlock(b) }, func(b *block) float64 { return b.time })
+	table := blockTable("slow_blocks", "Blocks that take the most time")
+	table.Detail = !s.asked.active()
+	return fill(table, blocks, s.asked.rows, s.blockRow)
+}
+
+func (s *studied) mixTable() report.Table {
+	table := report.Table{
+		Name: "instruction_mix", Title: "Instruction mix (an instruction may be of several classes)", Key: []string{"class"}, Detail: true, Whole: true,
+		Columns: []report.Column{text("class"), percent("share"), count("executed")},
+	}
+	var all uint64
+	executed := make([]uint64, len(classNames))
+	for _, b := range s.blocks {
+		if !s.showsBlock(b) {
+			continue
+		}
+		for _, i := range b.code {
+			all += b.count
+			for bit := range executed {
+				executed[bit] += b.count * uint64(i.class>>bit&1)
+			}
+		}
+	}
+	for bit, n := range executed {
+		if n > 0 {
+			table.Rows = append(table.Rows, report.Row{"class": classNames[bit], "executed": n, "share": share(n, all)})
+		}
+	}
+	return table
+}
+
+func (s *studied) shownLoops() []*loop {
+	return slices.DeleteFunc(slices.Clone(s.loops), func(l *loop) bool { return !s.asked.keepsRange(l.head, l.back) })
+}
+
+func (s *studied) loopTable() report.Table {
+	table := report.Table{Name: "loops", Title: "Loops (time is without their callees)", Key: []string{"loop"}, Columns: []report.Column{
+		text("loop"), percent("time"), count("iterations"), count("trips"), {Name: "depth"}, count("mean_cycles"), count("instructions"),
+		count("ipc"), count(idealIPC), text("source"), detail(text("parent")), detail(text("innermost")),
+		detail(report.Column{Name: "size", Unit: report.Bytes}), detail(count("alignment")), detail(percent("significance")),
+		detail(text("head")), detail(text("back_branch")),
+	}}
+	return fill(table, s.shownLoops(), s.asked.rows, s.loopRow)
+}
+
+func (s *studied) loopRow(l *loop) report.Row {
+	const cacheLine = 64
+	aligned := l.head.address | cacheLine
+	row := report.Row{
+		"loop": l.head.String(), "head": hex(l.head.address), "back_branch": hex(l.back.address), "iterations": l.iterations,
+		"depth": l.depth, "innermost": !l.outer, "size": l.back.offset - l.head.offset, "alignment": aligned & -aligned,
+	}
+	if l.parent != nil {
+		row["parent"] = l.parent.head.String()
+	}
+	if s.time > 0 {
+		row["time"] = share(l.time, s.time)
+	}
+	if l.entries > 0 {
+		row["trips"] = float64(l.iterations) / float64(l.entries)
+	}
+	if l.cycles > 0 && l.iterations > 0 {
+		row["mean_cycles"] = l.cycles / float64(l.iterations)
+	}
+	if l.path != nil {
+		row["instructions"] = len(l.path)
+	}
+	if l.instructionCycles > 0 {
+		row["ipc"] = float64(l.instructions) / float64(l.instructionCycles)
+	}
+	if l.ideal > 0 {
+		row[idealIPC] = l.ideal
+	}
+	if s.significance > 0 {
+		row["significance"] = share(s.branches.at(l.back).significance(), s.significance)
+	}
+	return l.head.describe(row)
+}
+
+func (s *studied) tripTable() report.Table {
+	table := report.Table{
+		Name: "loop_trips", Title: "Trip counts (N+ is longer than a sample's records)", Key: []string{"loop", "trips"}, Detail: true,
+		Columns: []report.Column{text("loop"), text("trips"), count("seen")},
+	}
+	for _, l := range s.shownLoops() {
+		for _, trips := range slices.Sorted(maps.Keys(l.trips)) {
+			table.Rows = append(table.Rows, report.Row{"loop": l.head.String(), "trips": strconv.Itoa(trips), "seen": l.trips[trips]})
+		}
+		if l.longRuns > 0 {
+			table.Rows = append(table.Rows, report.Row{"loop": l.head.String(), "trips": fmt.Sprintf("%d+", l.longTrips), "seen": l.longRuns})
+		}
+	}
+	return table
+}

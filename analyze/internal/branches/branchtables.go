@@ -1,0 +1,212 @@
+package branches
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/perfrig/perfrig/analyze/report"
+)
+
+// branch is an instruction with all of its targets.
+type branch struct {
+	edges               []*edge // the most taken first
+	taken, mispredicted uint64
+	timeAfterMiss       float64
+}
+
+// significance favours a branch that is both hot and mispredicted, as in perf-tools.
+func (b *branch) significance() float64 { return float64(b.mispredicted) * float64(b.taken) }
+
+func (s *studied) groupBranches() {
+	for _, e := range ranked(s.edges, func(*edge) bool { return true }, timesTaken) {
+		b := s.branches.at(e.from)
+		b.edges, b.taken, b.mispredicted = append(b.edges, e), b.taken+e.taken, b.mispredicted+e.mispredicted
+		b.timeAfterMiss += e.timeAfterMiss
+	}
+	for _, b := range s.branches.all {
+		s.significance += b.significance()
+	}
+}
+
+func timesTaken(e *edge) uint64 { return e.taken }
+
+func (s *studied) shows(e *edge) bool { return s.asked.keeps(e.from) || s.asked.keeps(e.to) }
+
+func (s *studied) edgeRow(e *edge) report.Row {
+	row := report.Row{
+		"branch": e.from.String(), "target": e.to.String(), "from": hex(e.from.address), "to": hex(e.to.address),
+		"taken": e.taken, "share": share(e.taken, s.records),
+	}
+	if e.kind != unknown {
+		row["kind"] = string(e.kind)
+	}
+	if s.judged > 0 {
+		row["mispredicted"] = e.mispredicted
+	}
+	if s.cycles > 0 {
+		row["cycles"] = e.cycles
+	}
+	return e.from.describe(row)
+}
+
+// edgeTable is a table of rows from edgeRow.
+func edgeTable(name, title string) report.Table {
+	return report.Table{Name: name, Title: title, Key: []string{"branch", "target"}, Detail: true, Columns: []report.Column{
+		text("branch"), text("target"), text("kind"), percent("share"), count("taken"), detail(count("mispredicted")),
+		detail(count("cycles")), detail(text("source")), detail(text("from")), detail(text("to")),
+	}}
+}
+
+func (s *studied) edgeTable() report.Table {
+	table := edgeTable("hot_branches", "Most taken branches")
+	table.Detail = false
+	return fill(table, ranked(s.edges, s.shows, timesTaken), s.asked.rows, s.edgeRow)
+}
+
+func (s *studied) callTable() report.Table {
+	calls := ranked(s.edges, func(e *edge) bool { return e.kind.isCall() && s.shows(e) }, timesTaken)
+	return fill(edgeTable("calls", "Most made calls"), calls, s.asked.rows, s.edgeRow)
+}
+
+func (s *studied) indirectTable() report.Table {
+	table := edgeTable("indirect_targets", "Targets of indirect branches")
+	table.Columns = slices.Insert(table.Columns, 5, percent("of_branch"))
+	var edges []*edge
+	for _, b := range s.branches.all {
+		edges = append(edges, b.edges...)
+	}
+	edges = ranked(edges, func(e *edge) bool { return e.kind.isIndirect() && s.shows(e) }, timesTaken)
+	return fill(table, edges, s.asked.rows, func(e *edge) report.Row {
+		row := s.edgeRow(e)
+		row["of_branch"] = share(e.taken, s.branches.at(e.from).taken)
+		return row
+	})
+}
+
+func (s *studied) mispredictedTable() report.Table {
+	table := report.Table{Name: "mispredicted_branches", Title: "Most mispredicted branches", Key: []string{"branch"}, Columns: []report.Column{
+		text("branch"), text("kind"), count("mispredicted"), count("taken"), percent("rate"), percent("significance"),
+		percent("time_after"), text("source"), detail(text("target")), detail(percent("of_branch")), detail(text("skips")), detail(text("from")),
+	}}
+	missed := ranked(s.branches.all,
+		func(b *branch) bool { return b.mispredicted > 0 && slices.ContainsFunc(b.edges, s.shows) },
+		func(b *branch) uint64 { return b.mispredicted })
+	return fill(table, missed, s.asked.rows, func(b *branch) report.Row {
+		first := b.edges[0]
+		row := report.Row{
+			"branch": first.from.String(), "from": hex(first.from.address), "mispredicted": b.mispredicted, "taken": b.taken,
+			"rate": share(b.mispredicted, b.taken), "significance": share(b.significance(), s.significance), "target": first.to.String(),
+		}
+		if first.kind != unknown {
+			row["kind"] = string(first.kind)
+		}
+		if first.kind.isIndirect() {
+			row["of_branch"] = share(first.taken, b.taken)
+		}
+		if s.cycles > 0 && s.time > 0 {
+			row["time_after"] = share(b.timeAfterMiss, s.time)
+		}
+		if skips := s.skips(first); skips != "" {
+			row["skips"] = skips
+		}
+		return first.from.describe(row)
+	})
+}
+
+// skips says what a forward conditional jumps over. Arithmetic alone could run in any case.
+func (s *studied) skips(e *edge) string {
+	code := s.code.between(e.from, e.to)
+	if e.kind != conditional || len(code) < 3 {
+		return ""
+	}
+	var all class
+	for _, i := range code[1 : len(code)-1] {
+		all |= i.class
+	}
+	switch {
+	case all&(branching|undecoded) != 0:
+		return "branches"
+	case all&(loads|stores) != 0:
+		return "memory"
+	case all&dividing != 0:
+		return "division"
+	}
+	return "arithmetic"
+}
+
+func (s *studied) calleeTable() report.Table {
+	table := report.Table{Name: "callees", Title: "Most called functions", Key: []string{"function"}, Detail: true, Columns: []report.Column{
+		text("function"), percent("share"), count("calls"), count("call_sites"), percent("time"), text("straight"),
+		count("instructions"), detail(text("source")), detail(text("address")),
+	}}
+	type callee struct {
+		entry        *site
+		calls, sites uint64
+	}
+	var callees groups[*site, callee]
+	var calls uint64
+	for _, e := range s.edges {
+		if e.kind.isCall() {
+			c := callees.at(e.to)
+			c.entry, c.calls, c.sites, calls = e.to, c.calls+e.taken, c.sites+1, calls+e.taken
+		}
+	}
+	shown := ranked(callees.all, func(c *callee) bool { return s.asked.keeps(c.entry) }, func(c *callee) uint64 { return c.calls })
+	return fill(table, shown, s.asked.rows, func(c *callee) report.Row {
+		row := report.Row{"function": c.entry.String(), "address": hex(c.entry.address), "calls": c.calls, "call_sites": c.sites, "share": share(c.calls, calls)}
+		var own []*block
+		if f := c.entry.function; c.entry.startsFunction() {
+			own = s.graph.startingIn(c.entry.place, f.Offset+f.Size-1)
+		}
+		if first := s.graph.from[c.entry]; len(first) > 0 {
+			// Straight: every call ran from the entry to a return with no taken branch.
+			straight := len(first) == 1 && s.graph.leaving[first[0].end][0].kind == ret
+			if row["straight"] = straight; straight && own == nil {
+				own = first
+			}
+			if straight && first[0].code != nil {
+				row["instructions"] = len(first[0].code)
+			}
+		}
+		if len(own) > 0 && s.time > 0 {
+			var time float64
+			for _, b := range own {
+				time += b.time
+			}
+			row["time"] = share(time, s.time)
+		}
+		return c.entry.describe(row)
+	})
+}
+
+// functionPairTable is what perf report -b shows.
+func (s *studied) functionPairTable() report.Table {
+	table := report.Table{
+		Name: "branches_by_function", Title: "Taken branches by function", Key: []string{"from", "to"}, Detail: true,
+		Columns: []report.Column{text("from"), text("to"), percent("share"), count("taken")},
+	}
+	type pair struct {
+		from, to string
+		taken    uint64
+	}
+	name := func(at *site) string {
+		if at.function != nil {
+			return at.function.Name
+		}
+		if at.module != nil {
+			return "unknown in " + at.module.Name()
+		}
+		return "unknown"
+	}
+	var pairs groups[[2]string, pair]
+	for _, e := range s.edges {
+		if s.shows(e) && cmp.Or(e.from.function, e.to.function) != nil {
+			p := pairs.at([2]string{name(e.from), name(e.to)})
+			p.from, p.to, p.taken = name(e.from), name(e.to), p.taken+e.taken
+		}
+	}
+	all := ranked(pairs.all, func(*pair) bool { return true }, func(p *pair) uint64 { return p.taken })
+	return fill(table, all, s.asked.rows, func(p *pair) report.Row {
+		return report.Row{"from": p.from, "to": p.to, "taken": p.taken, "share": share(p.taken, s.records)}
+	})
+}

@@ -1,0 +1,219 @@
+package branches
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/internal/perfdata"
+)
+
+// The bits of branch_sample_type, from perf_event_open(2).
+const (
+	takesAny          = 1 << 3
+	takesCalls        = 1 << 4
+	takesReturns      = 1 << 5
+	takesIndirectCall = 1 << 6
+	takesAborts       = 1 << 7
+	takesConditionals = 1 << 10
+	takesCallStack    = 1 << 11
+	takesIndirectJump = 1 << 12
+	takesDirectCalls  = 1 << 13
+
+	takesSome = takesCalls | takesReturns | takesIndirectCall | takesAborts | takesConditionals | takesIndirectJump | takesDirectCalls
+)
+
+// longestBlock is in bytes. Two records that lie further apart have lost others between them.
+const longestBlock = 1 << 15
+
+func hasHistory(event *perfdata.Event) bool {
+	return event.Has(perfdata.HasBranches) && event.BranchType&takesCallStack == 0
+}
+
+func samplesTime(event *perfdata.Event) bool {
+	name := strings.ToLower(event.Name)
+	return event.IsClock() || holds(name, "cycles", "clk_unhalted") && !holds(name, "stall")
+}
+
+// edge is a taken branch with one of its targets.
+type edge struct {
+	id                          int32
+	from, to                    *site
+	taken, mispredicted, cycles uint64
+	// timeAfterMiss is that of the blocks that followed its mispredictions, which is where their cost shows.
+	timeAfterMiss float64
+	recordedType  int
+
+	kind kind
+	pairing
+}
+
+// block is code that ran straight from a branch's target to the next taken branch.
+type block struct {
+	start, end *site // end is where its last instruction starts
+	count      uint64
+	// cycles is the sum over those executions, timed in number, whose record had any.
+	cycles, timed uint64
+	time          float64 // see weigh
+
+	code  []instruction // nil without the binary
+	loops []*loop       // those whose range it overlaps
+}
+
+// gap parts two histories.
+const gap = -1
+
+// flow is the branch records of one event.
+type flow struct {
+	event *perfdata.Event
+	// complete says that every taken branch was recorded, so the code between two ran straight.
+	complete, byTime bool
+
+	edges   []*edge
+	blocks  []*block
+	edgeAt  map[[2]*site]*edge
+	blockAt map[[2]*site]*block
+	// history holds the edges' ids in the order that they were taken. Calls and
+	// loops are only known at the end, and trip counts need this order again.
+	history []int32
+	targets histogram
+
+	samples, records, mispredicted, cycles uint64
+	judged                                 uint64 // records that say whether they were predicted
+	joined, broken                         uint64 // neighbouring records with and without a block between them
+	time                                   float64
+
+	steps []step // of the sample at hand
+}
+
+type step struct {
+	block  *block
+	after  *edge // set if the branch into the block was mispredicted
+	cycles uint64
+}
+
+func newFlow(event *perfdata.Event, bits bitField) *flow {
+	return &flow{
+		event: event, edgeAt: map[[2]*site]*edge{}, blockAt: map[[2]*site]*block{}, targets: bits.histogram(),
+		complete: event.BranchType&takesAny != 0 || event.BranchType&takesSome == 0,
+		byTime:   samplesTime(event),
+	}
+}
+
+func (f *flow) add(s *perfdata.Sample, all *sites) {
+	f.samples, f.steps = f.samples+1, f.steps[:0]
+	var last *edge
+	var lastMissed bool
+	for _, record := range slices.Backward(s.Branches) {
+		if record.From == 0 && record.To == 0 {
+			last = nil
+			continue
+		}
+		e := f.count(record, all.at(s.Locate(record.From), record.From), all.at(s.Locate(record.To), record.To))
+		if b := f.between(last, e); b == nil {
+			f.history = append(f.history, gap)
+		} else if lastMissed {
+			f.steps = append(f.steps, step{b, last, record.Cycles()})
+		} else {
+			f.steps = append(f.steps, step{b, nil, record.Cycles()})
+		}
+		f.history, last, lastMissed = append(f.history, e.id), e, record.Mispredicted()
+	}
+	f.weigh(s.Period)
+}
+
+func (f *flow) count(record perfdata.Branch, from, to *site) *edge {
+	e := f.edgeAt[[2]*site{from, to}]
+	if e == nil {
+		e = &edge{id: int32(len(f.edges)), from: from, to: to}
+		f.edgeAt[[2]*site{from, to}], f.edges = e, append(f.edges, e)
+	}
+	e.taken, f.records = e.taken+1, f.records+1
+	e.cycles, f.cycles = e.cycles+record.Cycles(), f.cycles+record.Cycles()
+	if record.Mispredicted() {
+		e.mispredicted, f.mispredicted = e.mispredicted+1, f.mispredicted+1
+	}
+	if record.Mispredicted() || record.Predicted() {
+		f.judged++
+	}
+	if e.recordedType == 0 {
+		e.recordedType = record.Type()
+	}
+	f.targets.add(record.To)
+	return e
+}
+
+// between gives the block that joins two records, or nil if none can.
+func (f *flow) between(last, next *edge) *block {
+	if last == nil || !f.complete {
+		return nil
+	}
+	start, end := last.to, next.from
+	if !end.within(start.place, longestBlock) {
+		f.broken++
+		return nil
+	}
+	b := f.blockAt[[2]*site{start, end}]
+	if b == nil {
+		b = &block{start: start, end: end}
+		f.blockAt[[2]*site{start, end}], f.blocks = b, append(f.blocks, b)
+	}
+	b.count, f.joined = b.count+1, f.joined+1
+	return b
+}
+
+// weigh shares out the time that the sample at hand stands for.
+//
+// Samples that are taken by time already fall more often on slow code. Adding
+// up their records' cycles would count that slowness twice, so each such sample
+// is worth its period, however many cycles its records span.
+func (f *flow) weigh(period uint64) {
+	var cycles uint64
+	for _, s := range f.steps {
+		cycles += s.cycles
+	}
+	for _, s := range f.steps {
+		time := float64(period) * float64(s.cycles)
+		if f.byTime && cycles > 0 {
+			time /= float64(cycles)
+		} else if f.byTime {
+			time = float64(period) / float64(len(f.steps))
+		}
+		s.block.time, f.time = s.block.time+time, f.time+time
+		if s.cycles > 0 {
+			s.block.cycles, s.block.timed = s.block.cycles+s.cycles, s.block.timed+1
+		}
+		if s.after != nil {
+			s.after.timeAfterMiss += time
+		}
+	}
+}
+
+// histories calls visit for each unbroken run of records, oldest first.
+func (f *flow) histories(visit func([]*edge)) {
+	var run []*edge
+	for i, id := range f.history {
+		if id != gap {
+			run = append(run, f.edges[id])
+		}
+		if len(run) > 0 && (id == gap || i == len(f.history)-1) {
+			visit(run)
+			run = run[:0]
+		}
+	}
+}
+
+// footprint counts the distinct units of 1<<shift bytes that the blocks touch.
+// They must be in order.
+func footprint(blocks []*block, shift int) (units uint64) {
+	var next place // the first unit that is not counted yet
+	for i, b := range blocks {
+		first, last := b.start.offset>>shift, b.end.offset>>shift
+		if i > 0 && b.start.module == next.module {
+			first = max(first, next.offset)
+		}
+		if first <= last {
+			units, next = units+last-first+1, place{b.start.module, last + 1}
+		}
+	}
+	return units
+}

@@ -1,0 +1,250 @@
+package branches
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// longestLoop is how far back, in bytes, a loop's branch may go. The figure is that of perf-tools.
+const longestLoop = 40_000
+
+// loop is a head with the branches that go back to it. Its range ends at the last of them.
+type loop struct {
+	head, back *site
+	backs      []*edge
+	// body holds the starts of blocks that lead from the head back to it, also
+	// those that a compiler has moved behind the range.
+	body map[*site]bool
+	// latches are the ends of the body's blocks behind the range.
+	latches map[*site]bool
+	parent  *loop
+	depth   int
+	outer   bool // it holds another
+
+	iterations, entries uint64
+	time, cycles        float64 // of its own range and body, without callees
+	// Of the blocks that lie wholly inside, and have both code and cycles.
+	instructions, instructionCycles uint64
+	trips                           map[int]uint64
+	// longRuns filled a whole history, the shortest with longTrips iterations.
+	longRuns  uint64
+	longTrips int
+
+	path  []instruction // the most taken way round, if it has code and makes no call
+	ideal float64       // IPC of that path, or 0
+}
+
+func (l *loop) holds(s *site) bool { return s.within(l.head.place, l.back.offset-l.head.offset+1) }
+
+// graph is the code as it was seen to run.
+type graph struct {
+	blocks  []*block // in order of place
+	from    map[*site][]*block
+	leaving map[*site][]*edge
+}
+
+func newGraph(f *flow) *graph {
+	g := &graph{from: map[*site][]*block{}, leaving: map[*site][]*edge{}}
+	g.blocks = slices.SortedFunc(slices.Values(f.blocks), func(a, b *block) int {
+		return cmp.Or(a.start.compare(b.start.place), a.end.compare(b.end.place))
+	})
+	for _, b := range g.blocks {
+		g.from[b.start] = append(g.from[b.start], b)
+	}
+	for _, e := range f.edges {
+		g.leaving[e.from] = append(g.leaving[e.from], e)
+	}
+	return g
+}
+
+// startingIn gives the blocks that start from low to high in a module.
+func (g *graph) startingIn(low place, high uint64) []*block {
+	at := func(p place) int {
+		i, _ := slices.BinarySearchFunc(g.blocks, p, func(b *block, p place) int { return b.start.compare(p) })
+		return i
+	}
+	first := at(low)
+	return g.blocks[first:max(first, at(place{low.module, high + 1}))]
+}
+
+// comesBackLater is true of an edge after which the code goes on behind its instruction.
+func (e *edge) comesBackLater() bool {
+	return e.kind.isCall() || e.kind == system || !e.kind.staysInFrame() && e.paired() && e.length > 0
+}
+
+func (e *edge) goesBack() bool {
+	mayLoop := e.kind.staysInFrame() || (e.kind == unknown || e.kind == manyTargets) && !e.paired()
+	return mayLoop && e.from.within(e.to.place, longestLoop) && e.from.function == e.to.function
+}
+
+// next gives where the code went on after a block, stepping over calls.
+func (g *graph) next(b *block) (sites []*site) {
+	const longestCall = 8
+	for _, e := range g.leaving[b.end] {
+		if e.comesBackLater() {
+			if after := g.startingIn(place{b.end.module, b.end.offset + 1}, b.end.offset+longestCall); len(after) > 0 {
+				sites = append(sites, after[0].start)
+			}
+		} else if e.kind != ret {
+			sites = append(sites, e.to)
+		}
+	}
+	return sites
+}
+
+// bodyOf finds what lies on a way from a head back to it. Ways that pass before
+// the head belong to an outer loop: by them, every jump back from cold code
+// would look like a loop of its own.
+func (g *graph) bodyOf(head *site) map[*site]bool {
+	before := map[*site][]*site{head: nil}
+	for todo := []*site{head}; len(todo) > 0; todo = todo[1:] {
+		for _, b := range g.from[todo[0]] {
+			for _, s := range g.next(b) {
+				if !s.within(head.place, longestLoop) {
+					continue
+				}
+				if _, seen := before[s]; !seen {
+					todo = append(todo, s)
+				}
+				before[s] = append(before[s], todo[0])
+			}
+		}
+	}
+	body := map[*site]bool{}
+	for todo := slices.Clone(before[head]); len(todo) > 0; todo = todo[1:] {
+		if !body[todo[0]] {
+			body[todo[0]], todo = true, append(todo, before[todo[0]]...)
+		}
+	}
+	return body
+}
+
+// findLoops gives the loops in order of place. Where a branch might be a call
+// or a return, its loop must have been seen to repeat within one sample.
+func findLoops(f *flow, g *graph) []*loop {
+	byHead := map[*site]*loop{}
+	for _, e := range f.edges {
+		if !e.goesBack() {
+			continue
+		}
+		if byHead[e.to] == nil {
+			byHead[e.to] = &loop{head: e.to, back: e.from, trips: map[int]uint64{}, latches: map[*site]bool{}}
+		}
+		l := byHead[e.to]
+		if l.backs = append(l.backs, e); e.from.offset > l.back.offset {
+			l.back = e.from
+		}
+	}
+	repeats := f.repeatedHeads()
+	var loops []*loop
+	for _, head := range slices.SortedFunc(maps.Keys(byHead), func(a, b *site) int { return a.compare(b.place) }) {
+		if l := byHead[head]; repeats[head] || l.backs[0].kind.staysInFrame() {
+			if l.body = g.bodyOf(head); l.body[head] {
+				loops = append(loops, l)
+			}
+		}
+	}
+	nest(loops)
+	g.measure(loops)
+	f.countTrips()
+	return loops
+}
+
+func (f *flow) repeatedHeads() map[*site]bool {
+	repeats, seenIn, history := map[*site]bool{}, map[*site]int{}, 0
+	f.histories(func(run []*edge) {
+		history++
+		for _, e := range run {
+			if e.goesBack() {
+				repeats[e.to], seenIn[e.to] = repeats[e.to] || seenIn[e.to] == history, history
+			}
+		}
+	})
+	return repeats
+}
+
+// nest makes each loop the child of the nearest one whose range holds its own.
+func nest(loops []*loop) {
+	var around []*loop
+	for _, l := range loops {
+		around = slices.DeleteFunc(around, func(o *loop) bool { return !o.holds(l.head) })
+		l.depth = 1
+		for _, o := range slices.Backward(around) {
+			if o.holds(l.back) {
+				l.parent, l.depth, o.outer = o, o.depth+1, true
+				break
+			}
+		}
+		around = append(around, l)
+	}
+}
+
+// measure gives each loop its blocks. The ones that run into or out of it count by their bytes inside.
+func (g *graph) measure(loops []*loop) {
+	var longest uint64
+	for _, b := range g.blocks {
+		longest = max(longest, b.end.offset-b.start.offset)
+	}
+	for _, l := range loops {
+		head, back := l.head.offset, l.back.offset
+		for _, b := range g.startingIn(place{l.head.module, head - min(head, longest)}, back) {
+			if start, end := b.start.offset, b.end.offset; end >= head {
+				b.loops = append(b.loops, l)
+				l.take(b, float64(min(end, back)-max(start, head)+1)/float64(end-start+1))
+			}
+		}
+		g.measureBehind(l)
+		l.path = g.hottestPath(l)
+	}
+}
+
+func (g *graph) measureBehind(l *loop) {
+	back := l.back.offset
+	for _, s := range slices.SortedFunc(maps.Keys(l.body), func(a, b *site) int { return a.compare(b.place) }) {
+		for _, b := range g.from[s] {
+			if b.end.offset <= back || !slices.ContainsFunc(g.next(b), func(s *site) bool { return l.body[s] }) {
+				continue
+			}
+			if l.latches[b.end] = true; s.offset > back {
+				l.take(b, 1)
+			}
+		}
+	}
+}
+
+func (l *loop) take(b *block, part float64) {
+	if b.start.offset <= l.head.offset {
+		l.iterations += b.count
+	}
+	if l.time += part * b.time; b.timed > 0 {
+		l.cycles += part * float64(b.cycles) * float64(b.count) / float64(b.timed)
+	}
+	if part == 1 && b.code != nil {
+		l.instructions, l.instructionCycles = l.instructions+b.timed*uint64(len(b.code)), l.instructionCycles+b.cycles
+	}
+}
+
+// hottestPath follows the most taken block from the head until it is there again.
+func (g *graph) hottestPath(l *loop) (path []instruction) {
+	at := l.head
+	for range len(l.body) {
+		var best *block
+		var way *edge
+		for _, b := range g.from[at] {
+			for _, e := range g.leaving[b.end] {
+				goesOn := l.body[e.to] || e.comesBackLater() && l.holds(e.from)
+				if goesOn && (best == nil || cmp.Or(cmp.Compare(b.count, best.count), cmp.Compare(e.taken, way.taken)) > 0) {
+					best, way = b, e
+				}
+			}
+		}
+		if best == nil || best.code == nil || !way.kind.staysInFrame() {
+			return nil
+		}
+		if path, at = append(path, best.code...), way.to; at == l.head {
+			return path
+		}
+	}
+	return nil
+}

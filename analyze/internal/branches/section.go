@@ -1,0 +1,111 @@
+package branches
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/perfdata"
+	"github.com/perfrig/perfrig/internal/symbols"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// fewRecords is the number under which shares are mostly chance.
+const fewRecords = 10_000
+
+// studied is a flow with all that follows from it.
+type studied struct {
+	*flow
+	asked    request
+	code     *listings
+	graph    *graph
+	branches groups[*site, branch]
+	// significance is the sum of all branches' own.
+	significance float64
+	loops        []*loop // the hottest first
+	noIdeal      *report.Unavailable
+}
+
+func study(ctx context.Context, f *flow, host perfdata.Host, asked request) *studied {
+	s := &studied{flow: f, asked: asked, code: &listings{map[*symbols.Function][]instruction{}}}
+	f.classify(host.Arch, s.code)
+	for _, b := range f.blocks {
+		b.code = s.code.straight(b.start, b.end)
+	}
+	s.graph = newGraph(f)
+	s.groupBranches()
+	s.loops = ranked(findLoops(f, s.graph), func(*loop) bool { return true }, func(l *loop) float64 {
+		if f.time > 0 {
+			return l.time
+		}
+		return float64(l.iterations)
+	})
+	s.noIdeal = simulate(ctx, s.shownLoops(), host, asked.model)
+	return s
+}
+
+func (s *studied) section() report.Section {
+	section := report.Section{Labels: map[string]string{"event": s.event.Name}}
+	s.measure(&section)
+	section.Tables = filled(
+		s.loopTable(), s.mispredictedTable(), s.edgeTable(), s.slowBlockTable(), s.blockTable(), s.tripTable(),
+		s.indirectTable(), s.callTable(), s.calleeTable(), s.functionPairTable(), s.mixTable(),
+		s.targets.table("target_bits", "Branch targets"),
+	)
+	if s.records < fewRecords {
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "few_branch_records", Level: report.Note, Message: "There are too few branch records for the shares to mean much.",
+			Evidence: units.Plural(s.records, "record") + " in " + units.Plural(s.samples, "sample"),
+			Next:     "Run the workload for longer, or sample more often.",
+		})
+	}
+	if s.broken > s.joined/4 {
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "broken_branch_records", Level: report.Warning,
+			Message:  "Many branch records do not follow from the one before, so blocks and loops cover only a part of the run.",
+			Evidence: fmt.Sprintf("%s of neighbouring records have no straight code between them", units.Percent(share(s.broken, s.broken+s.joined))),
+			Next:     "Record all kinds of branches (branches: true, or perf record -b).",
+		})
+	}
+	s.asked.note(&section)
+	return section
+}
+
+func (s *studied) measure(section *report.Section) {
+	add := func(metrics ...report.Metric) { section.Metrics = append(section.Metrics, metrics...) }
+	lack := func(name, reason, remedy string) {
+		section.Unavailable = append(section.Unavailable, report.Unavailable{Name: name, State: report.Absent, Reason: reason, Remedy: remedy})
+	}
+	add(branchRecords.Of(float64(s.records)))
+	if s.judged > 0 {
+		add(mispredictRate.Of(share(s.mispredicted, s.records)))
+	} else {
+		lack(mispredictRate.Name, "the records do not say which branches were mispredicted", "")
+	}
+	if !s.complete {
+		lack("blocks and loops", "only some kinds of branches were recorded", "record all: branches: true, or perf record -b")
+	}
+	if s.joined == 0 {
+		return
+	}
+	var cycles, timed, decoded, instructions uint64
+	for _, b := range s.blocks {
+		if cycles, timed = cycles+b.cycles, timed+b.timed; b.code != nil {
+			decoded, instructions = decoded+b.count, instructions+b.count*uint64(len(b.code))
+		}
+	}
+	if timed > 0 {
+		add(cyclesPerBranch.Of(float64(cycles) / float64(timed)))
+	} else {
+		lack(cyclesPerBranch.Name, "this CPU's branch records hold no cycles, so there are no slow blocks and no IPC", "")
+	}
+	add(codeFootprint.Of(float64(64*footprint(s.graph.blocks, 6))), codePages.Of(float64(footprint(s.graph.blocks, 12))), loopsSeen.Of(float64(len(s.loops))))
+	if decoded > 0 {
+		add(decodedRate.Of(share(decoded, s.joined)), instructionsPerBranch.Of(float64(instructions)/float64(decoded)))
+	} else {
+		lack("instruction mix and IPC", "the code that ran is not at hand", "give the binaries with --"+symbolsFlag)
+	}
+	if s.noIdeal != nil {
+		section.Unavailable = append(section.Unavailable, *s.noIdeal)
+	}
+}
