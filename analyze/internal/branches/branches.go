@@ -14,21 +14,30 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/profile"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/perfdata"
 	"github.com/perfrig/perfrig/internal/symbols"
 )
 
 // Analyzers lists the package's analyzers.
-func Analyzers() []analyzer.Analyzer { return []analyzer.Analyzer{records{}} }
-
-type records struct{}
-
-func (records) About() analyzer.About {
-	return analyzer.About{Name: "branches", Title: "Branch records", Metrics: metrics(), Flags: flags(), Piecewise: true}
+func Analyzers() []analyzer.Analyzer {
+	all := profile.Analyzers()
+	at := slices.IndexFunc(all, func(a analyzer.Analyzer) bool { return a.About().Name == "profile" })
+	return []analyzer.Analyzer{records{all[at]}}
 }
 
-func (records) Recognizes(file *analyzer.File) bool { return perfdata.Recognize(file.Head()) }
+// records reads the same files as the profile analyzer, and shares its flags.
+type records struct{ profile analyzer.Analyzer }
+
+func (r records) About() analyzer.About {
+	return analyzer.About{
+Name: "branches", Title: "Branch records", Metrics: metrics(), Piecewise: true,
+Flags: slices.Concat(r.profile.About().Flags, flags()),
+}
+}
+
+func (r records) Recognizes(file *analyzer.File) bool { return r.profile.Recognizes(file) }
 
 // Analyze claims no file: the profile analyzer reads each one next, and it is
 // the one that reports damage, lost samples and skipped traces.
@@ -106,7 +115,9 @@ func read(ctx context.Context, recording *perfdata.Recording, asked request) gat
 		if first && !slices.ContainsFunc(recording.Events, hasMore) {
 			stop() // a pipe has named its events by now
 		}
-		first = false
+		if first = false; asked.comm != "" && s.Thread.Name != asked.comm {
+return
+}
 		if index := s.Event.Index; hasHistory(s.Event) {
 			if found.flows[index] == nil {
 				found.flows[index] = newFlow(s.Event, asked.bits)

@@ -47,15 +47,18 @@ var filterKinds = map[uint64]kind{
 type pairing struct {
 	opener *edge  // an earlier edge that this one came back to
 	length uint64 // of this one's instruction, if a later edge came back to it
-	// lone is set once it was taken twice without its partner in between, as
-	// the branches of a loop are, and those of a call never but in recursion.
-	lone   bool
+	// matched counts the times that it met its partner, and lone those that it was
+	// taken again without one in between, as the branches of a loop are.
+	matched, lone int
 	seenIn int // the last history that held it
 }
 
+// keepsPartner allows for a few lone ones: a CPU may lose records at an interrupt.
+func (p *pairing) keepsPartner() bool { return p.matched > 20*p.lone }
+
 // paired is also true of a jump to cold code and the jump back.
 func (e *edge) paired() bool {
-	return !e.lone && (e.length > 0 || e.opener != nil && !e.opener.lone)
+	return e.keepsPartner() && (e.length > 0 || e.opener.keepsPartner())
 }
 
 // callLengths are in bytes, for an instruction set.
@@ -84,9 +87,13 @@ func (f *flow) pair(lengths callLengths) {
 			}
 			if at >= recent {
 				e.opener, open[at].length = open[at], e.to.offset-open[at].from.offset
+				e.matched++
+				open[at].matched++
 				open = open[:at]
 			} else {
-				e.lone = e.lone || e.seenIn == history && (e.opener != nil || slices.Contains(open[recent:], e))
+				if e.seenIn == history && (e.opener != nil || slices.Contains(open[recent:], e)) {
+					e.lone++
+				}
 				open = append(open, e)
 			}
 			e.seenIn = history

@@ -180,7 +180,9 @@ func nest(loops []*loop) {
 	}
 }
 
-// measure gives each loop its blocks. The ones that run into or out of it count by their bytes inside.
+// measure gives each loop its blocks. The ones that run into or out of it count
+// by their bytes inside. Without names, a range may span other functions, so only
+// its body is taken.
 func (g *graph) measure(loops []*loop) {
 	var longest uint64
 	for _, b := range g.blocks {
@@ -189,7 +191,7 @@ func (g *graph) measure(loops []*loop) {
 	for _, l := range loops {
 		head, back := l.head.offset, l.back.offset
 		for _, b := range g.startingIn(place{l.head.module, head - min(head, longest)}, back) {
-			if start, end := b.start.offset, b.end.offset; end >= head {
+			if start, end := b.start.offset, b.end.offset; end >= head && (start < head || l.body[b.start] || l.head.function != nil) {
 				b.loops = append(b.loops, l)
 				l.take(b, float64(min(end, back)-max(start, head)+1)/float64(end-start+1))
 			}

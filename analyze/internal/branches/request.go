@@ -3,7 +3,6 @@ package branches
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 const (
 	symbolsFlag  = "symbols"
 	functionFlag = "function"
+	commFlag = "comm"
 	addressFlag  = "address"
 	bitsFlag     = "address-bits"
 	modelFlag    = "mca-cpu"
@@ -24,10 +24,9 @@ const (
 	leastRows = 20
 )
 
+// flags are those beyond the profile analyzer's, which apply here too.
 func flags() []analyzer.Flag {
 	return []analyzer.Flag{
-		{Name: symbolsFlag, Value: "PATH", Help: "perf.data: a binary, a folder of binaries and debug files, or a perf map"},
-		{Name: functionFlag, Value: "PATTERN", Help: "perf.data: show only the functions that match (text or a regular expression)"},
 		{Name: addressFlag, Value: "HEX[-HEX]", Help: "perf.data: only the branches, loops and precise samples at this address, or in this range"},
 		{Name: bitsFlag, Value: "HIGH:LOW", Help: "perf.data: count branch targets and precise samples by these address bits (default: " + defaultBits + ")"},
 		{Name: modelFlag, Value: "NAME", Help: "perf.data: llvm-mca's model for the ideal IPC of loops (default: the recorded CPU)"},
@@ -38,13 +37,13 @@ func flags() []analyzer.Flag {
 type request struct {
 	filter
 	bits           bitField
-	symbols, model string
+	symbols, comm, model string
 	rows           int // 0 for all
 }
 
 func parseRequest(options analyzer.Options) (request, error) {
 	given := options.Flags
-	r := request{symbols: given[symbolsFlag], model: given[modelFlag]}
+	r := request{symbols: given[symbolsFlag], comm: given[commFlag], model: given[modelFlag]}
 	if options.Top > 0 {
 		r.rows = max(options.Top, leastRows)
 	}
@@ -58,21 +57,13 @@ func parseRequest(options analyzer.Options) (request, error) {
 
 // filter picks rows. Totals, and so the shares, stay those of the whole recording.
 type filter struct {
-	text      string
-	function  *regexp.Regexp
+	function string // a part of its name
 	ranged    bool
 	low, high uint64
 }
 
 func parseFilter(function, address string) (filter, error) {
-	f := filter{text: function}
-	if function != "" {
-		// Names such as operator[] and (*T).Run are meant as they stand.
-		literal := regexp.QuoteMeta(function)
-		if f.function, _ = regexp.Compile(literal + "|(?:" + function + ")"); f.function == nil {
-			f.function, _ = regexp.Compile(strings.ToValidUTF8(literal, "."))
-		}
-	}
+	f := filter{function: function}
 	if address == "" {
 		return f, nil
 	}
@@ -93,13 +84,13 @@ func parseHex(text string) (uint64, error) {
 	return strconv.ParseUint(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "0x"), 16, 64)
 }
 
-func (f filter) active() bool { return f.ranged || f.function != nil }
+func (f filter) active() bool { return f.ranged || f.function != "" }
 
 func (f filter) keeps(s *site) bool { return f.keepsRange(s, s) }
 
 // keepsRange takes an address as it ran, or as the file numbers it.
 func (f filter) keepsRange(start, end *site) bool {
-	if f.function != nil && (start.function == nil || !f.function.MatchString(start.function.Name)) {
+	if f.function != "" && (start.function == nil || !strings.Contains(start.function.Name, f.function)) {
 		return false
 	}
 	length := end.offset - start.offset
@@ -108,7 +99,7 @@ func (f filter) keepsRange(start, end *site) bool {
 }
 
 func (f filter) keepsData(address uint64) bool {
-	return f.ranged && f.function == nil && f.low <= address && address <= f.high
+	return f.ranged && f.function == "" && f.low <= address && address <= f.high
 }
 
 // note says that the tables are filtered, or that the filter has left nothing.

@@ -25,6 +25,7 @@ type capture struct {
 
 	// refusals are of the events that were tried in vain, in order.
 	refusals  []*perfevent.Refusal
+	noBranches *perfevent.Refusal // why the branch records that were wished for are missing
 	streams   streams
 	features  map[int]fields
 	recorder  *recorder
@@ -54,6 +55,11 @@ func (c *capture) Attach(given probe.Target) error {
 	if len(host.OnlineCPUs()) == 0 {
 		return errors.New("cannot tell which CPUs are online: is /sys mounted?")
 	}
+	if c.wantsBranches {
+		if c.streams, c.noBranches = c.openWithBranches(host, target); c.streams != nil {
+			return c.start(host, target)
+		}
+	}
 	for _, name := range c.eventNames(target) {
 		sources, err := c.plan(host, name, target, c.arch)
 		var refusal *perfevent.Refusal
@@ -68,6 +74,19 @@ func (c *capture) Attach(given probe.Target) error {
 		c.refusals = append(c.refusals, refusal)
 	}
 	return nil
+}
+
+// openWithBranches gives neither streams nor a refusal for a fault in the options, which the plain attempt reports.
+func (c *capture) openWithBranches(host *perfevent.Host, target perfevent.Target) (streams, *perfevent.Refusal) {
+	with := c.options
+	with.branches = branchKinds["any"]
+	sources, err := with.plan(host, with.eventNames(target)[0], target, c.arch)
+	if err != nil {
+		var refusal *perfevent.Refusal
+		errors.As(err, &refusal)
+		return nil, refusal
+	}
+	return with.open(host, sources, target)
 }
 
 func (c *capture) start(host *perfevent.Host, target perfevent.Target) error {
@@ -149,6 +168,11 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 	}
 	if err := c.finish(); err != nil {
 		return err
+	}
+	if refusal := c.noBranches; refusal != nil {
+		captured.Unavailable = append(captured.Unavailable, rundir.Unavailable{
+			Name: "branch records", State: refusal.State, Reason: refusal.Reason, Remedy: refusal.Remedy,
+		})
 	}
 	captured.Notes = append(captured.Notes, c.notes()...)
 	// The recording stands without the symbols, as long as the binaries do.

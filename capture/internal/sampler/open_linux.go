@@ -64,7 +64,7 @@ func explain(host *perfevent.Host, s source, target perfevent.Target, err error)
 	switch {
 	case s.attr.Branch_sample_type != 0:
 		refusal.Reason = "this CPU gives no branch records with the event"
-		refusal.Remedy = "use a hardware event on a CPU with LBR (Intel, AMD from Zen 3) or BRBE, or leave out branches"
+		refusal.Remedy = "use a hardware event on a CPU with LBR (Intel, AMD from Zen 3) or BRBE"
 	case s.attr.Bits&bitsPrecise != 0 && !s.mostPrecise:
 		refusal.Reason, refusal.Remedy = "this CPU cannot sample the event that precisely", "use precise: true, for the best that it can do"
 	case errors.Is(err, unix.EOPNOTSUPP):

@@ -49,6 +49,8 @@ type options struct {
 	precise      int    // or automatic
 	stack        int    // bytes to copy, or automatic; 0 for no stacks
 	branches     uint64 // branch_sample_type
+	// wantsBranches makes the branch records a wish: where they are refused, sampling goes on without.
+	wantsBranches bool
 	addresses    bool
 	loadLatency  uint64
 }
@@ -83,6 +85,9 @@ func parseOptions(given probe.Options) (options, error) {
 	if o.stack, err = parseStack(stack); err != nil {
 		return o, err
 	}
+	if o.wantsBranches = branches == "auto"; o.wantsBranches {
+return o, nil
+}
 	o.branches, err = parseBranches(branches)
 	return o, err
 }
