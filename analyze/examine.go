@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfrig/perfrig/analyze/internal/advice"
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/compare"
+	"github.com/perfrig/perfrig/analyze/report"
 )
 
 // examined is what the analyzers made of one subject.
@@ -48,7 +50,19 @@ func examine(ctx context.Context, subject *analyzer.Subject, options Options, co
 		}
 		found.sections = append(found.sections, folded.sections(compared)...)
 	}
+	found.advise()
 	return found, ctx.Err()
+}
+
+// advise comes last, since it reads the sections of all analyzers.
+func (e *examined) advise() {
+	sections := make([]report.Section, len(e.sections))
+	for i, section := range e.sections {
+		sections[i] = section.Section
+	}
+	if section, ok := advice.For(sections); ok {
+		e.sections = append(e.sections, compare.Section{Section: section})
+	}
 }
 
 // pieces splits a long subject, if its analyzer allows that.

@@ -26,8 +26,12 @@ capture: [counters]
 passes:
   samples:
     capture:
-      - samples: {event: "{{event}}", rate: "{{rate}}", period: "{{period}}", stack: "{{stack}}"}
+      - samples: {event: "{{event}}", rate: "{{rate}}", period: "{{period}}", stack: "{{stack}}", branches: auto}
   over-time:
     enabled: false
     capture:
       - counters: {interval: "{{interval}}"}
+  loads:
+    enabled: false
+    capture:
+      - samples: {load_latency: 7, stack: 0}

@@ -32,9 +32,9 @@ type records struct{ profile analyzer.Analyzer }
 
 func (r records) About() analyzer.About {
 	return analyzer.About{
-Name: "branches", Title: "Branch records", Metrics: metrics(), Piecewise: true,
-Flags: slices.Concat(r.profile.About().Flags, flags()),
-}
+		Name: "branches", Title: "Branch records", Metrics: metrics(), Piecewise: true,
+		Flags: slices.Concat(r.profile.About().Flags, flags()),
+	}
 }
 
 func (r records) Recognizes(file *analyzer.File) bool { return r.profile.Recognizes(file) }
@@ -116,8 +116,8 @@ func read(ctx context.Context, recording *perfdata.Recording, asked request) gat
 			stop() // a pipe has named its events by now
 		}
 		if first = false; asked.comm != "" && s.Thread.Name != asked.comm {
-return
-}
+			return
+		}
 		if index := s.Event.Index; hasHistory(s.Event) {
 			if found.flows[index] == nil {
 				found.flows[index] = newFlow(s.Event, asked.bits)

@@ -50,7 +50,7 @@ type pairing struct {
 	// matched counts the times that it met its partner, and lone those that it was
 	// taken again without one in between, as the branches of a loop are.
 	matched, lone int
-	seenIn int // the last history that held it
+	seenIn        int // the last history that held it
 }
 
 // keepsPartner allows for a few lone ones: a CPU may lose records at an interrupt.

@@ -13,7 +13,7 @@ import (
 const (
 	symbolsFlag  = "symbols"
 	functionFlag = "function"
-	commFlag = "comm"
+	commFlag     = "comm"
 	addressFlag  = "address"
 	bitsFlag     = "address-bits"
 	modelFlag    = "mca-cpu"
@@ -36,9 +36,9 @@ func flags() []analyzer.Flag {
 // request is what the user asked for.
 type request struct {
 	filter
-	bits           bitField
+	bits                 bitField
 	symbols, comm, model string
-	rows           int // 0 for all
+	rows                 int // 0 for all
 }
 
 func parseRequest(options analyzer.Options) (request, error) {
@@ -57,7 +57,7 @@ func parseRequest(options analyzer.Options) (request, error) {
 
 // filter picks rows. Totals, and so the shares, stay those of the whole recording.
 type filter struct {
-	function string // a part of its name
+	function  string // a part of its name
 	ranged    bool
 	low, high uint64
 }

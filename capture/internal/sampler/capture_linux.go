@@ -24,13 +24,13 @@ type capture struct {
 	path string
 
 	// refusals are of the events that were tried in vain, in order.
-	refusals  []*perfevent.Refusal
+	refusals   []*perfevent.Refusal
 	noBranches *perfevent.Refusal // why the branch records that were wished for are missing
-	streams   streams
-	features  map[int]fields
-	recorder  *recorder
-	converter *converter
-	converted chan struct{}
+	streams    streams
+	features   map[int]fields
+	recorder   *recorder
+	converter  *converter
+	converted  chan struct{}
 }
 
 func newCapture(o options) (probe.Capture, error) {

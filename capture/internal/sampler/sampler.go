@@ -51,8 +51,8 @@ type options struct {
 	branches     uint64 // branch_sample_type
 	// wantsBranches makes the branch records a wish: where they are refused, sampling goes on without.
 	wantsBranches bool
-	addresses    bool
-	loadLatency  uint64
+	addresses     bool
+	loadLatency   uint64
 }
 
 // branchKinds holds the PERF_SAMPLE_BRANCH_ bits of perf_event_open(2).
@@ -86,8 +86,8 @@ func parseOptions(given probe.Options) (options, error) {
 		return o, err
 	}
 	if o.wantsBranches = branches == "auto"; o.wantsBranches {
-return o, nil
-}
+		return o, nil
+	}
 	o.branches, err = parseBranches(branches)
 	return o, err
 }

@@ -1,0 +1,122 @@
+// Package advice turns the finished sections of one subject into what to try next.
+//
+// It reads the report and nothing else, so it works alike on a run, a perf.data
+// and the output of perf stat. A figure that is missing or invalid is not in the
+// report, and a rule that cannot read its figures says nothing.
+package advice
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+const (
+	// mostFindings are spelled out. The table holds the rest as well.
+	mostFindings = 4
+	// leastStake is in percent of the time. Less than that is not worth a change.
+	leastStake = 2
+	// A run that was only timed gets one finding at most, with this much at stake.
+	leastUnaskedStake, shortestUnasked = 50, 1e9
+)
+
+// rule is one condition with its advice.
+type rule struct {
+	code string
+	// source is where the condition comes from.
+	source string
+	try    string
+	// replaces names the more general rules that have nothing to add once this one fires.
+	replaces []string
+	// said lists findings of other analyzers that make the rule a repetition.
+	said []string
+	// unasked lets the rule speak on a run that nobody meant as a profile.
+	unasked bool
+	find    func(*facts) []hit
+}
+
+// hit is a rule's condition, met at one place.
+type hit struct {
+	message, evidence string
+	place             string // empty where no samples tell
+	// stake is the most that could be won, in percent of the time. 0 is not known.
+	stake float64
+	rule  *rule
+}
+
+// For gives the section of advice, if there is any.
+func For(sections []report.Section) (report.Section, bool) {
+	f := gather(sections)
+	hits := f.apply(rules())
+	if len(hits) == 0 {
+		return report.Section{}, false
+	}
+	table := report.Table{Name: "advice", Title: "All advice, by the time at stake", Detail: true, Columns: []report.Column{
+		{Name: "rule"}, {Name: "at_stake", Unit: report.Percent}, {Name: "place"}, {Name: "evidence", Wrap: true},
+		{Name: "try", Wrap: true}, {Name: "source", Wrap: true, Detail: true},
+	}}
+	section := report.Section{Analyzer: "advice", Title: "Advice"}
+	for i, h := range hits {
+		row := report.Row{"rule": h.rule.code, "evidence": h.evidence, "try": h.rule.try, "source": h.rule.source}
+		if h.place != "" {
+			row["place"] = h.place
+		}
+		if h.stake > 0 {
+			row["at_stake"] = h.stake
+		}
+		if table.Rows = append(table.Rows, row); i < mostFindings {
+			section.Findings = append(section.Findings, f.finding(h))
+		}
+	}
+	section.Tables = []report.Table{table}
+	return section, true
+}
+
+// apply gives the hits that are worth telling, the largest stake first.
+func (f *facts) apply(all []rule) []hit {
+	var hits []hit
+	replaced := map[string]bool{}
+	for i := range all {
+		r := &all[i]
+		if !f.asked && !r.unasked || slices.ContainsFunc(r.said, func(code string) bool { return f.said[code] }) {
+			continue
+		}
+		for _, h := range r.find(f) {
+			if h.rule, h.stake = r, min(h.stake, 100); h.stake != 0 && h.stake < leastStake {
+				continue
+			}
+			hits = append(hits, h)
+			for _, code := range r.replaces {
+				replaced[code] = true
+			}
+		}
+	}
+	hits = slices.DeleteFunc(hits, func(h hit) bool { return replaced[h.rule.code] })
+	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(b.stake, a.stake) })
+	if f.asked || len(hits) == 0 {
+		return hits
+	}
+	if hits[0].stake < leastUnaskedStake || f.wall < shortestUnasked {
+		return nil
+	}
+	return hits[:1]
+}
+
+func (f *facts) finding(h hit) report.Finding {
+	finding := report.Finding{Code: h.rule.code, Level: report.Advice, Message: h.message, Evidence: h.evidence, Next: h.rule.try}
+	switch {
+	case h.stake > 0 && f.wall > 0:
+		finding.Message += fmt.Sprintf(" Up to %s of the time (%s) is at stake.", units.Percent(h.stake), units.Duration(f.wall*h.stake/100))
+	case h.stake > 0:
+		finding.Message += fmt.Sprintf(" Up to %s of the time is at stake.", units.Percent(h.stake))
+	}
+	if h.place != "" {
+		finding.Evidence += "; place: " + h.place
+	} else if f.profile == nil {
+		finding.Next += "; perfrig profile finds the place in the code"
+	}
+	return finding
+}

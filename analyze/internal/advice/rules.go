@@ -1,0 +1,119 @@
+package advice
+
+// The sources of the rules.
+const (
+	perfTools = "conditions of analyze.py in aayasin/perf-tools"
+	topDown   = "top-down analysis, with the thresholds of the CPU's metrics"
+	ownChoice = "perfrig's own threshold"
+)
+
+// rules is the one table of advice. docs/branches.md lists it for users.
+func rules() []rule {
+	// The profile's verdict has judged the time off the CPU, whichever it was.
+	verdicts := []string{"too_short", "cpu_bound", "cpu_contended", "waiting", "paging"}
+	mispredicts := []string{"bad_speculation", "branch_mispredicts", "many_branch_misses"}
+	return []rule{
+		// Times, faults and switches.
+		{code: "not_cpu_bound", source: perfTools, said: verdicts, find: offCPU,
+			try: "find what it waits for (storage, network, locks, sleeps) before tuning its code"},
+		{code: "major_faults", source: ownChoice, said: verdicts, unasked: true, replaces: []string{"not_cpu_bound"}, find: majorFaults,
+			try: "give it more memory or touch less; if this was a cold start, add a warm-up"},
+		{code: "preempted", source: ownChoice, said: verdicts, replaces: []string{"not_cpu_bound"}, find: preempted,
+			try: "measure on a quiet host, or run fewer threads"},
+		{code: "minor_faults", source: ownChoice, said: []string{"paging"}, unasked: true, replaces: []string{"kernel_time"}, find: minorFaults,
+			try: "use memory again rather than map it afresh, or use huge pages"},
+		{code: "frequent_switches", source: ownChoice, find: frequentSwitches,
+			try: "hand work over in larger batches, and hold contended locks for less time"},
+		{code: "kernel_time", source: ownChoice, said: []string{"paging"}, find: kernelTime,
+			try: "make fewer and larger system calls: buffer small reads and writes; strace -c counts them"},
+
+		// Samples, by the names of well-known functions.
+		{code: "allocation", source: ownChoice, find: family("allocating and freeing memory",
+			`(__libc_|__GI___libc_|_int_|je_|tc_|mi_|c)?(malloc|free|calloc|realloc)(_consolidate|_small)?|unlink_chunk.*|operator (new|delete).*|`+
+				`runtime\.(mallocgc.*|newobject|growslice|makeslice|nextFreeFast)|__r(ust|dl)_(re|de)?alloc`),
+			try: "use buffers again, reserve capacity ahead, or allocate from an arena"},
+		{code: "garbage_collection", source: ownChoice, find: family("collecting garbage",
+			`runtime\.(gc[A-Z].*|scan[oObsS].*|greyobject|findObject|markroot.*|tryDeferToSpanScan|.*[sS]weep.*)|gc_collect_(main|region)|visit_(decref|reachable)`),
+			try: "allocate less, keep fewer pointers alive, or let the heap grow further between collections"},
+		{code: "copying", source: ownChoice, find: family("copying and clearing memory",
+			`_*mem(cpy|move|set)(_.*)?|runtime\.(memmove|memclr.*|duff.*|typedmemmove)`),
+			try: "pass references or move rather than copy, and clear only what is read"},
+		{code: "locking", source: ownChoice, find: family("taking and waiting for locks",
+			`_*(GI_+)?pthread_(mutex|spin|rwlock)_.*|_*(GI_+)?lll_lock_.*|futex_.*|do_futex|(native_)?queued_spin_lock_slowpath|`+
+				`(internal/)?sync\.\(\*(RW)?Mutex\)\..*|runtime\.(futex|lock2|unlock2|procyield.*)|gomp_.*barrier_wait.*`),
+			try: "give each thread data of its own, or lock once for a batch"},
+		{code: "formatting", source: ownChoice, find: family("formatting and parsing text",
+			`_*(v?f?s?n?printf|v?f?s?scanf|printf_fp|printf_buffer|strto[dfl]|mpn_|itoa_word).*|fmt\..*|strconv\..*|core::fmt::.*|std::num_(put|get).*`),
+			try: "format less often, or use plain conversions such as to_chars"},
+		{code: "exceptions", source: ownChoice, find: family("throwing exceptions",
+			`_Unwind_.*|__gxx_personality_v0|__cxa_throw|uw_(update_context|frame_state_for).*|execute_cfa_program.*`),
+			try: "return a value for the cases that are common"},
+		{code: "dynamic_linking", source: ownChoice, find: family("linking shared libraries",
+			`_dl_(relocate|lookup|map_object|fixup).*|do_lookup_x|check_match`),
+			try: "start fewer processes, or link statically"},
+
+		// Counters, where there is no top-down.
+		{code: "many_branch_misses", source: ownChoice, find: branchMisses,
+			try: "sort or group the data that decides the branches, or compute both sides and select"},
+		{code: "many_cache_misses", source: ownChoice, find: cacheMisses,
+			try: "make the data smaller, and walk it in the order of its addresses"},
+
+		// Top-down, level 1 and then level 2.
+		{code: "frontend_bound", source: topDown, find: category("frontend_bound", "The core waits for instructions."),
+			try: "build with profile-guided and link-time optimization, and keep the hot code small"},
+		{code: "bad_speculation", source: topDown, find: category("bad_speculation", "The core throws away work after wrong guesses."),
+			try: "make the hot branches predictable, or compute both sides and select"},
+		{code: "backend_bound", source: topDown, find: category("backend_bound", "The core waits for data or for its execution units."),
+			try: "check the cache misses first, then long chains of dependent instructions"},
+		{code: "retiring", source: topDown, find: category("retiring", "The core is busy with useful work, so only less work is faster."),
+			try: "use a better algorithm, or vectorize the hot loops"},
+		{code: "smt_contention", source: topDown, find: category("smt_contention", "The core's other thread takes its slots."),
+			try: "run one thread on each core"},
+		{code: "fetch_latency", source: topDown, replaces: []string{"frontend_bound"},
+			find: category("fetch_latency", "The core stalls on instruction cache and TLB misses, or on redirects."),
+			try:  "lay the code out by profile (PGO, BOLT), and put it on huge pages"},
+		{code: "fetch_bandwidth", source: topDown, replaces: []string{"frontend_bound"},
+			find: category("fetch_bandwidth", "Instructions arrive too slowly."),
+			try:  "take fewer branches: unroll short loops, inline small functions, and align the hot loops"},
+		{code: "branch_mispredicts", source: topDown, replaces: []string{"bad_speculation"},
+			find: category("branch_mispredicts", "Mispredicted branches waste the core's work."),
+			try:  "sort or group the data that decides the branches, or compute both sides and select"},
+		{code: "machine_clears", source: topDown, replaces: []string{"bad_speculation"},
+			find: category("machine_clears", "The core often empties its whole pipeline."),
+			try:  "look for threads that write to one cache line, and for code that modifies itself"},
+		{code: "memory_bound", source: topDown, replaces: []string{"backend_bound", "slow_load"}, find: memoryBound,
+			try: "make the data smaller, walk it in the order of its addresses, block loops to fit the cache, or prefetch"},
+		{code: "core_bound", source: topDown, replaces: []string{"backend_bound"},
+			find: category("core_bound", "The core waits for its execution units."),
+			try:  "break chains of dependent instructions with several accumulators, and avoid divisions"},
+		{code: "light_operations", source: topDown, replaces: []string{"retiring"},
+			find: category("light_operations", "The core is busy with simple instructions, so only fewer of them are faster."),
+			try:  "use a better algorithm, or vectorize the hot loops"},
+		{code: "heavy_operations", source: topDown, replaces: []string{"retiring"},
+			find: category("heavy_operations", "Instructions of many uops take much of the core."),
+			try:  "look for denormal numbers, gathers and short rep-prefixed string instructions"},
+		{code: "useless_prefetches", source: perfTools, find: uselessPrefetches,
+			try: "compare a run with the hardware prefetchers off"},
+
+		// Branch records and load latency.
+		{code: "devirtualize", source: perfTools, replaces: mispredicts, find: mispredicted(hasCommonTarget),
+			try: "test for the common target and reach it directly, or group the objects by type; PGO does the first"},
+		{code: "conditional_move", source: perfTools, replaces: mispredicts, find: mispredicted(skipsArithmetic),
+			try: "it skips only arithmetic, so compute that always and select the result with a conditional move"},
+		{code: "mispredicted_branch", source: perfTools, replaces: mispredicts,
+			find: mispredicted(func(r row) bool { return !hasCommonTarget(r) && !skipsArithmetic(r) }),
+			try:  "sort or group the data that decides it, or replace it with arithmetic or a table"},
+		{code: "big_code", source: perfTools, replaces: []string{"frontend_bound", "fetch_latency"}, find: bigCode,
+			try: "lay the code out by profile (PGO, AutoFDO, BOLT), and put it on huge pages"},
+		{code: "unroll_loop", source: perfTools, replaces: []string{"frontend_bound", "fetch_bandwidth"}, find: fetchLimitedLoops(worthUnrolling),
+			try: "unroll it, as with #pragma GCC unroll 4"},
+		{code: "align_loop", source: perfTools, replaces: []string{"frontend_bound", "fetch_bandwidth"}, find: fetchLimitedLoops(worthAligning),
+			try: "align its head, as with -falign-loops=64"},
+		{code: "inline_function", source: perfTools, replaces: []string{"frontend_bound", "fetch_bandwidth"}, find: straightCallees,
+			try: "inline it: define it where its callers see it, or use link-time optimization"},
+		{code: "loop_below_ideal", source: ownChoice, find: belowIdeal,
+			try: "its instructions could run faster, so look for cache misses (--pass loads) and mispredictions in it"},
+		{code: "slow_load", source: ownChoice, find: slowLoad,
+			try: "keep its data smaller or closer together, or prefetch it; if another core modifies it, give each its own cache line"},
+	}
+}
