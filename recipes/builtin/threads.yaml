@@ -1,11 +1,17 @@
 # perfrig run threads --set 'threads=[1, 2, 4, 8]' -- ./app
 #
 # A program with a flag of its own takes the count there: -- ./app -j '{{threads}}'
-description: Time a command at several thread counts (OpenMP, BLAS, Go, Rayon)
+description: Speed-up and efficiency by thread count (OpenMP with binding, BLAS, Go, Rayon)
+params:
+  bind: {default: close, pattern: 'close|spread|primary|master|true|false', help: "OMP_PROC_BIND; false leaves placement to the kernel"}
+  places: {default: cores, help: "OMP_PLACES: cores gives each thread a core, threads an SMT sibling"}
 matrix:
   threads: [1, 2, 4]
 env:
   OMP_NUM_THREADS: "{{threads}}"
+  OMP_PROC_BIND: "{{bind}}"
+  OMP_PLACES: "{{places}}"
+  OMP_DYNAMIC: false
   OPENBLAS_NUM_THREADS: "{{threads}}"
   MKL_NUM_THREADS: "{{threads}}"
   GOMAXPROCS: "{{threads}}"

@@ -1,7 +1,50 @@
-// Package machine reads what the built-in workloads print.
+// Package machine explains runs of the built-in workloads, and of copies.
+//
+// Noise only ever slows a micro-workload, so a curve of the machine takes the
+// best of the executions at each point. Metrics are means, as everywhere else.
 package machine
 
-import "github.com/perfrig/perfrig/analyze/internal/analyzer"
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/scoreline"
+)
 
 // Analyzers lists the package's analyzers.
-func Analyzers() []analyzer.Analyzer { return nil }
+func Analyzers() []analyzer.Analyzer {
+	return []analyzer.Analyzer{selftest{}, curves{}, copies{}}
+}
+
+func holdsScores(file *analyzer.File) bool {
+	// An execution's output is at most a few lines for each size.
+	const largest = 1 << 20
+	return (file.Named || file.Name == "stdout.log") && file.Size <= largest && bytes.Contains(file.Head(), []byte(scoreline.Ending))
+}
+
+// scoresOf reads the results that an execution printed.
+func scoresOf(execution *analyzer.Execution) ([]scoreline.Score, error) {
+	var scores []scoreline.Score
+	for _, file := range execution.Files {
+		if !holdsScores(file) {
+			continue
+		}
+		reader, err := file.Open()
+		if err != nil {
+			return nil, err
+		}
+		lines := input.Lines(reader)
+		for lines.Scan() {
+			if score, ok := scoreline.Parse(lines.Text()); ok {
+				scores = append(scores, score)
+			}
+		}
+		_ = reader.Close()
+		if err := lines.Err(); err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Path, err)
+		}
+	}
+	return scores, nil
+}

@@ -1,0 +1,80 @@
+package machine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
+)
+
+// copies reports on executions that ran side by side.
+type copies struct{}
+
+func (copies) About() analyzer.About {
+	return analyzer.About{Name: "copies", Title: "Copies", Metrics: []analyzer.Metric{{
+		Name: "total_throughput", Unit: "copies/s", Better: report.Higher,
+		Meaning: "How many copies finish in a second, when all start together.", Formula: "copies / slowest_copy_time",
+	}, {
+		Name: "slowest_copy_time", Unit: report.Nanoseconds, Better: report.Lower,
+		Meaning: "The wall time of the slowest copy of a round.",
+	}}}
+}
+
+func (copies) Recognizes(*analyzer.File) bool { return false }
+
+func (c copies) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
+	metrics := c.About().Metrics
+	var results []analyzer.Result
+	for _, pass := range subject.Passes() {
+		series := pass[0].Series
+		if series == nil || series.Copies == 0 {
+			continue
+		}
+		rounds := map[int][]time.Duration{}
+		for _, execution := range pass {
+			rounds[execution.Record.Round] = append(rounds[execution.Record.Round], execution.Record.Times.Wall)
+		}
+		var throughput, slowest analyzer.Samples
+		for _, execution := range pass {
+			// A round with a failed copy had less competition, and says nothing of the total.
+			if walls := rounds[execution.Record.Round]; len(walls) == series.Copies && execution.Record.Copy == 0 && slices.Max(walls) > 0 {
+				throughput.Add(execution.Record, float64(len(walls))/slices.Max(walls).Seconds())
+				slowest.Add(execution.Record, float64(slices.Max(walls)))
+			}
+		}
+		section := report.Section{Pass: series.Pass, Tables: []report.Table{copyTable(pass)}}
+		if len(slowest.Values) > 0 {
+			section.Metrics = []report.Metric{throughput.Mean(metrics[0].Of(0), series), slowest.Mean(metrics[1].Of(0), series)}
+		} else {
+			section.Unavailable = []report.Unavailable{{Name: metrics[0].Name, State: report.Absent, Reason: "in no round did every copy succeed"}}
+		}
+		results = append(results, analyzer.Result{Section: section})
+	}
+	return results, nil
+}
+
+func copyTable(pass []*analyzer.Execution) report.Table {
+	table := report.Table{
+		Name: "copies", Title: "Mean time of each copy", Key: []string{"copy"},
+		Columns: []report.Column{{Name: "copy"}, {Name: "cpu"}, {Name: "wall_time", Unit: report.Nanoseconds}, {Name: "runs", Unit: report.Count}},
+	}
+	byCopy := map[int][]*analyzer.Execution{}
+	for _, execution := range pass {
+		byCopy[execution.Record.Copy] = append(byCopy[execution.Record.Copy], execution)
+	}
+	for _, number := range slices.Sorted(maps.Keys(byCopy)) {
+		executions, sum := byCopy[number], 0.0
+		for _, execution := range executions {
+			sum += float64(execution.Record.Times.Wall)
+		}
+		row := report.Row{"copy": number, "wall_time": sum / float64(len(executions)), "runs": len(executions)}
+		if cpu := executions[0].Record.CPU; cpu != nil {
+			row["cpu"] = *cpu
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}

@@ -1,0 +1,203 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/scoreline"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// curves draws latency and bandwidth by working set, and noise.
+type curves struct{}
+
+func (curves) About() analyzer.About { return analyzer.About{Name: "machine", Title: "Machine"} }
+
+func (curves) Recognizes(file *analyzer.File) bool { return holdsScores(file) }
+
+// curve maps a working set, or a percentile, to a result.
+type curve map[float64]float64
+
+func (c curve) keep(x, y float64, better func(old, y float64) float64) {
+	if old, known := c[x]; known {
+		y = better(old, y)
+	}
+	c[x] = y
+}
+
+func (c curve) xs() []float64 { return slices.Sorted(maps.Keys(c)) }
+
+func (c curve) series(name string) chart.Series {
+	series := chart.Series{Name: name, X: c.xs()}
+	for _, x := range series.X {
+		series.Y = append(series.Y, c[x])
+	}
+	return series
+}
+
+func lower(a, b float64) float64  { return min(a, b) }
+func higher(a, b float64) float64 { return max(a, b) }
+
+// undisturbed is the least share of CPU time at which a curve shows the machine alone.
+const undisturbed = 0.9
+
+// readings are the curves of one subject.
+type readings struct {
+	latency, noise curve
+	bandwidth      map[string]curve
+}
+
+func (r readings) add(score scoreline.Score) {
+	size, badSize := units.ParseBytes(score.Setting("size"))
+	rank, badRank := strconv.ParseFloat(score.Setting("percentile"), 64)
+	kind, isStream := strings.CutPrefix(score.Workload, "stream-")
+	switch {
+	case score.Value <= 0:
+	case score.Workload == "noise" && badRank == nil && rank >= 0 && rank <= 100:
+		if rank == 0 {
+			r.noise.keep(rank, score.Value, lower)
+		} else {
+			r.noise.keep(rank, score.Value, higher)
+		}
+	case badSize != nil || size == 0:
+	case score.Workload == "pointer-chase":
+		r.latency.keep(size, score.Value, lower)
+	case isStream:
+		if threads := score.Setting("threads"); threads != "1" {
+			kind += "_" + threads + "_threads"
+		}
+		if r.bandwidth[kind] == nil {
+			r.bandwidth[kind] = curve{}
+		}
+		r.bandwidth[kind].keep(size, score.Value, higher)
+	}
+}
+
+func (curves) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
+	r := readings{latency: curve{}, noise: curve{}, bandwidth: map[string]curve{}}
+	var faults error
+	share := 0.0 // of its wall time that the luckiest execution ran
+	for _, execution := range subject.Executions {
+		if execution.Record != nil && execution.Record.Pass != resolved.CleanPass {
+			continue
+		}
+		scores, err := scoresOf(execution)
+		faults = errors.Join(faults, err)
+		for _, score := range scores {
+			r.add(score)
+		}
+		if record := execution.Record; record != nil && len(scores) > 0 {
+			share = max(share, cpuTime(record)/float64(record.Times.Wall))
+		}
+	}
+	var section report.Section
+	caches := cachesOf(subject.Host)
+	if len(r.latency) > 0 {
+		addLatency(&section, r.latency, caches)
+	}
+	if len(r.bandwidth) > 0 {
+		addBandwidth(&section, r.bandwidth, caches)
+	}
+	if len(section.Tables) > 0 && share > 0 && share < undisturbed {
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "machine_shared", Level: report.Warning, Message: "latency and bandwidth look worse than they are: the workload had to share its CPU",
+			Evidence: "it ran for at most " + units.Percent(100*share) + " of the time", Next: "run it again on a quiet host",
+		})
+	}
+	if r.noise[0] > 0 && r.noise[99] > 0 {
+		addNoise(&section, r.noise)
+	}
+	if len(section.Tables) == 0 {
+		return nil, faults
+	}
+	return []analyzer.Result{{Section: section}}, faults
+}
+
+func bySize(title string, y chart.Axis, caches []cache) chart.Plot {
+	plot := chart.Plot{
+		Caption: chart.Caption{Title: title, Note: "The best execution at each size. The lines mark the cache sizes that the host reports."},
+		X:       chart.Axis{Label: "working set", Unit: report.Bytes, Log: true}, Y: y,
+	}
+	for _, c := range caches {
+		plot.Rules = append(plot.Rules, chart.Rule{At: c.size, Label: c.name, Vertical: true})
+	}
+	return plot
+}
+
+func addLatency(section *report.Section, latency curve, caches []cache) {
+	table := report.Table{
+		Name: "latency", Title: "Best latency by working set", Key: []string{"size"}, Whole: true,
+		Columns: []report.Column{{Name: "size"}, {Name: "latency", Unit: report.Nanoseconds}, {Name: "working_set", Unit: report.Bytes, Detail: true}},
+	}
+	for _, size := range latency.xs() {
+		table.Rows = append(table.Rows, report.Row{"size": units.Bytes(size), "working_set": size, "latency": latency[size]})
+	}
+	if levels := levelsOf(latency, caches); len(levels) > 1 {
+		table.Detail = true
+		addLevels(section, levels)
+	}
+	section.Tables = append(section.Tables, table)
+	if len(latency) > 1 {
+		plot := bySize("Latency by working set", chart.Axis{Label: "latency", Unit: report.Nanoseconds, Log: true}, caches)
+		plot.Series, plot.Spark = []chart.Series{latency.series("best")}, true
+		section.Charts = append(section.Charts, plot)
+	}
+}
+
+func addBandwidth(section *report.Section, bandwidth map[string]curve, caches []cache) {
+	table := report.Table{Name: "bandwidth", Title: "Best bandwidth by working set", Key: []string{"size"}, Whole: true, Columns: []report.Column{{Name: "size"}}}
+	plot := bySize("Bandwidth by working set", chart.Axis{Label: "bandwidth", Unit: "GB/s"}, caches)
+	rows := map[float64]report.Row{}
+	for _, kind := range slices.Sorted(maps.Keys(bandwidth)) {
+		table.Columns = append(table.Columns, report.Column{Name: kind, Unit: "GB/s"})
+		plot.Series = append(plot.Series, bandwidth[kind].series(kind))
+		for size, value := range bandwidth[kind] {
+			if rows[size] == nil {
+				rows[size] = report.Row{"size": units.Bytes(size)}
+			}
+			rows[size][kind] = value
+		}
+	}
+	for _, size := range slices.Sorted(maps.Keys(rows)) {
+		table.Rows = append(table.Rows, rows[size])
+	}
+	section.Tables = append(section.Tables, table)
+	if len(rows) > 1 {
+		section.Charts = append(section.Charts, plot)
+	}
+}
+
+func addNoise(section *report.Section, noise curve) {
+	const disturbed = 10 // percent at the 99th percentile; a timer tick alone stays below
+	table := report.Table{
+		Name: "noise", Title: "Time of equal slices of work, in the worst execution", Key: []string{"percentile"}, Whole: true,
+		Columns: []report.Column{{Name: "percentile"}, {Name: "time", Unit: report.Nanoseconds}, {Name: "over_fastest", Unit: report.Percent}},
+	}
+	bars := chart.Bars{Caption: chart.Caption{Title: "Noise: the time of equal slices of work, by percentile"}, Unit: report.Nanoseconds, Parts: []string{"work", "noise"}}
+	excess := func(rank float64) float64 { return 100 * (noise[rank]/noise[0] - 1) }
+	for _, rank := range noise.xs() {
+		name := strconv.FormatFloat(rank, 'f', -1, 64)
+		table.Rows = append(table.Rows, report.Row{"percentile": name, "time": noise[rank], "over_fastest": excess(rank)})
+		if rank < 100 { // the slowest would dwarf the rest
+			bars.Rows = append(bars.Rows, chart.Group{Name: "p" + name, Values: []float64{noise[0], noise[rank] - noise[0]}})
+		}
+	}
+	finding := report.Finding{
+		Code: "machine_noise", Level: report.Advice, Table: table.Name,
+		Message:  fmt.Sprintf("99%% of equal slices of work took at most %s longer than the fastest", units.Percent(excess(99))),
+		Evidence: fmt.Sprintf("fastest %s, median %s, slowest %s", units.Duration(noise[0]), units.Duration(noise[50]), units.Duration(noise[100])),
+	}
+	if excess(99) > disturbed {
+		finding.Next = "perfrig host check looks for the cause"
+	}
+	section.Tables, section.Charts, section.Findings = append(section.Tables, table), append(section.Charts, bars), append(section.Findings, finding)
+}

@@ -1,0 +1,96 @@
+package machine
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// cache is a data cache as the host reports it.
+type cache struct {
+	name string
+	size float64 // of one instance; their mean where cores differ
+}
+
+func cachesOf(host *rundir.Host) []cache {
+	if host == nil {
+		return nil
+	}
+	var caches []cache
+	for _, name := range []string{"L1d", "L2", "L3", "L4"} {
+		fact := "cache_" + strings.ToLower(name)
+		total, _ := strconv.ParseFloat(host.Fingerprint[fact+"_bytes"], 64)
+		instances, _ := strconv.ParseFloat(host.Fingerprint[fact+"_instances"], 64)
+		if total > 0 && instances > 0 {
+			caches = append(caches, cache{name, total / instances})
+		}
+	}
+	return caches
+}
+
+// level is a step of the latency curve.
+type level struct {
+	cache               // memory has no size
+	latency, at float64 // and the working set that gave it
+	holds       float64 // the largest working set that still behaved like it; 0 if unknown
+}
+
+// levelsOf reads each cache's latency from the sizes that are well beyond the
+// cache before and well within this one, and that of memory from the largest.
+func levelsOf(latency curve, caches []cache) []level {
+	sizes := latency.xs()
+	var levels []level
+	before := 0.0
+	for _, c := range caches {
+		within := slices.DeleteFunc(slices.Clone(sizes), func(size float64) bool { return size < 2*before || size > c.size/2 })
+		if len(within) > 0 {
+			at := within[(len(within)-1)/2]
+			levels = append(levels, level{cache: c, latency: latency[at], at: at})
+		}
+		before = c.size
+	}
+	if largest := sizes[len(sizes)-1]; before > 0 && largest >= 4*before {
+		levels = append(levels, level{cache: cache{name: "memory"}, latency: latency[largest], at: largest})
+	}
+	const clearStep = 1.5
+	for i := 1; i < len(levels); i++ {
+		inner, outer := &levels[i-1], levels[i]
+		for _, size := range sizes {
+			if outer.latency >= clearStep*inner.latency && size < outer.at && latency[size] < math.Sqrt(inner.latency*outer.latency) {
+				inner.holds = size
+			}
+		}
+	}
+	return levels
+}
+
+func addLevels(section *report.Section, levels []level) {
+	table := report.Table{
+		Name: "cache_levels", Title: "Cache levels", Key: []string{"level"}, Whole: true,
+		Columns: []report.Column{
+			{Name: "level"}, {Name: "latency", Unit: report.Nanoseconds}, {Name: "read_at", Unit: report.Bytes},
+			{Name: "reported_size", Unit: report.Bytes}, {Name: "measured_size", Unit: report.Bytes},
+		},
+	}
+	var steps []string
+	for _, l := range levels {
+		row := report.Row{"level": l.name, "latency": l.latency, "read_at": l.at}
+		if l.size > 0 {
+			row["reported_size"] = l.size
+		}
+		if l.holds > 0 {
+			row["measured_size"] = l.holds
+		}
+		table.Rows, steps = append(table.Rows, row), append(steps, units.Duration(l.latency)+" from "+l.name)
+	}
+	finding := report.Finding{Code: "cache_levels", Level: report.Advice, Message: "a load takes " + strings.Join(steps, ", "), Table: table.Name}
+	if last := levels[len(levels)-1]; last.size > 0 {
+		finding.Next = "memory needs a working set of " + units.Bytes(4*last.size) + " or more; the machine recipe takes --set largest=SIZE"
+	}
+	section.Tables, section.Findings = append(section.Tables, table), append(section.Findings, finding)
+}

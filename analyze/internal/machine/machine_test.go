@@ -1,0 +1,85 @@
+package machine
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+)
+
+func TestLevelsGiveTheStepsOfTheCurve(t *testing.T) {
+	const kib, mib = 1 << 10, 1 << 20
+	latency := curve{}
+	for size := 4.0 * kib; size <= 256*mib; size *= 2 {
+		latency[size] = 90
+		for _, step := range [][2]float64{{8 * mib, 12}, {mib, 4}, {32 * kib, 1}} { // a guest that gets a quarter of L3
+			if size <= step[0] {
+				latency[size] = step[1]
+			}
+		}
+	}
+	var got [][2]float64
+	for _, l := range levelsOf(latency, []cache{{"L1d", 32 * kib}, {"L2", mib}, {"L3", 32 * mib}}) {
+		got = append(got, [2]float64{l.latency, l.holds})
+	}
+	if want := [][2]float64{{1, 32 * kib}, {4, mib}, {12, 8 * mib}, {90, 0}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if levels := levelsOf(latency, []cache{{"L3", 128 * mib}}); len(levels) != 1 {
+		t.Errorf("twice the last cache is not yet memory: %v", levels)
+	}
+}
+
+func TestThroughputIsOfWholeRounds(t *testing.T) {
+	subject, series := &analyzer.Subject{}, &resolved.Series{Copies: 2}
+	for round, seconds := range [][]time.Duration{{1, 2}, {4, 3}, {1}} {
+		for number, wall := range seconds {
+			record := &rundir.Execution{Round: round, Copy: number, Times: &rundir.Times{Wall: wall * time.Second}}
+			subject.Executions = append(subject.Executions, &analyzer.Execution{Record: record, Series: series})
+		}
+	}
+	results, _ := copies{}.Analyze(t.Context(), subject, analyzer.Options{})
+	if got := results[0].Metrics[0].Samples; !slices.Equal(got, []float64{1, 0.5}) {
+		t.Errorf("throughput is %v", got)
+	}
+	if got := results[0].Tables[0].Rows[1]["wall_time"]; got != 2.5e9 {
+		t.Errorf("the second copy took %v", got)
+	}
+}
+
+func TestTheSelftestJudgesCounters(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "stdout.log")
+	if err := os.WriteFile(log, []byte("peak-width: 1.000 x; 1000 iterations in 1s; result checked\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	instructions := func(count uint64, running time.Duration) rundir.Counter {
+		return rundir.Counter{Event: "instructions:u", Count: count, Enabled: 100, Running: running}
+	}
+	for name, c := range map[string]struct {
+		counters []rundir.Counter
+		want     string
+	}{
+		"exact":       {[]rundir.Counter{instructions(64_000+5000, 100)}, trusted},
+		"multiplexed": {[]rundir.Counter{instructions(34_500, 50)}, trusted},
+		"hybrid":      {[]rundir.Counter{instructions(60_000, 70), instructions(9000, 30)}, trusted},
+		"doubled":     {[]rundir.Counter{instructions(138_000, 100)}, notTrusted},
+		"zero":        {[]rundir.Counter{instructions(0, 100)}, notTrusted},
+		"never ran":   {[]rundir.Counter{instructions(0, 0)}, notAvailable},
+	} {
+		subject := &analyzer.Subject{Run: &rundir.Run{}}
+		subject.Run.Recipe.Name = "selftest"
+		for pass, counters := range map[string][]rundir.Counter{"clean": {instructions(5000, 100)}, "width": c.counters} {
+			record := &rundir.Execution{Key: resolved.Key{Workload: "hardware-counters", Pass: pass}, Captured: rundir.Captured{Counters: counters}}
+			subject.Executions = append(subject.Executions, &analyzer.Execution{Record: record, Files: []*analyzer.File{{Path: log, Name: "stdout.log"}}})
+		}
+		results, _ := selftest{}.Analyze(t.Context(), subject, analyzer.Options{})
+		if got := results[0].Findings[0].Message; got != "hardware-counters: "+c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package machine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/scoreline"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// selftest judges the recipe of that name. Each of its workloads is one way of
+// measuring, and the passes run programs whose answers are known.
+type selftest struct{}
+
+// The verdicts.
+const (
+	trusted      = "trusted"
+	notTrusted   = "not trusted"
+	notAvailable = "not available here"
+)
+
+func (selftest) About() analyzer.About { return analyzer.About{Name: "selftest", Title: "Selftest"} }
+
+func (selftest) Recognizes(file *analyzer.File) bool { return holdsScores(file) }
+
+func (selftest) Analyze(ctx context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
+	all := slices.Concat(subject.Executions, subject.Others)
+	if subject.Run == nil || subject.Run.Recipe.Name != "selftest" || len(all) == 0 {
+		return nil, nil
+	}
+	area := all[0].Record.Workload
+	examine, known := map[string]func(context.Context, *exam){
+		"timers": examineTimers, "software-counters": examineSoftware, "hardware-counters": examineHardware,
+		"sampling": examineSampling, "top-down": examineTopDown,
+	}[area]
+	if !known {
+		return nil, nil
+	}
+	e := &exam{subject: subject}
+	examine(ctx, e)
+	return []analyzer.Result{{Section: e.section(area)}}, nil
+}
+
+// exam gathers the checks of one area.
+type exam struct {
+	subject *analyzer.Subject
+	checks  []check
+	missing []report.Unavailable
+}
+
+// check is a figure and the range in which it must lie.
+type check struct {
+	name, unit     string
+	got, low, high float64
+}
+
+func (c check) passed() bool { return c.low <= c.got && c.got <= c.high }
+
+func (c check) String() string {
+	return fmt.Sprintf("%s: %s, expected %s to %s", c.name, units.Format(c.got, c.unit), units.Format(c.low, c.unit), units.Format(c.high, c.unit))
+}
+
+func (e *exam) expect(name, unit string, got, low, high float64) {
+	e.checks = append(e.checks, check{name, unit, got, low, high})
+}
+
+// lack records why a figure is missing, in the capture's own words if it has some.
+func (e *exam) lack(name string, record *rundir.Execution, otherwise string) {
+	missing := report.Unavailable{Name: name, State: report.Absent, Reason: otherwise}
+	if record != nil && len(record.Unavailable) > 0 {
+		at := max(0, slices.IndexFunc(record.Unavailable, func(u rundir.Unavailable) bool { return u.Name == name }))
+		cause := record.Unavailable[at]
+		missing.State, missing.Reason, missing.Remedy = report.State(cause.State), cause.Reason, cause.Remedy
+	}
+	e.missing = append(e.missing, missing)
+}
+
+// pass returns the first execution of a pass and what it printed, or nil.
+func (e *exam) pass(name string) (*analyzer.Execution, scoreline.Score) {
+	for _, execution := range e.subject.Executions {
+		if execution.Record.Pass == name {
+			if scores, err := scoresOf(execution); err == nil && len(scores) > 0 {
+				return execution, scores[0]
+			}
+		}
+	}
+	reason := "the pass " + name + " gave no result"
+	for _, other := range e.subject.Others {
+		if other.Record.Pass == name && other.Record.Cause != "" {
+			reason += ": " + other.Record.Cause
+			break
+		}
+	}
+	e.lack(name, nil, reason)
+	return nil, scoreline.Score{}
+}
+
+func (e *exam) section(area string) report.Section {
+	table := report.Table{
+		Name: "selftest_checks", Title: "Checks against known answers", Key: []string{"check"}, Whole: true,
+		Columns: []report.Column{
+			{Name: "check", Wrap: true}, {Name: "measured", UnitFrom: "unit"}, {Name: "least", UnitFrom: "unit"}, {Name: "most", UnitFrom: "unit"}, {Name: "result"},
+		},
+	}
+	var failures []string
+	for _, c := range e.checks {
+		result := "right"
+		if !c.passed() {
+			result, failures = "WRONG", append(failures, c.String())
+		}
+		table.Rows = append(table.Rows, report.Row{"check": c.name, "unit": c.unit, "measured": c.got, "least": c.low, "most": c.high, "result": result})
+	}
+	verdict, finding := trusted, report.Finding{Level: report.Advice, Evidence: units.Plural(len(e.checks), "check") + " gave the known answer"}
+	switch {
+	case len(failures) > 0:
+		verdict, finding.Level, finding.Evidence = notTrusted, report.Warning, strings.Join(failures, "; ")
+		finding.Next = "run it again on a quiet host; if it stays wrong, do not rely on these figures here"
+	case len(e.checks) == 0:
+		verdict, finding.Evidence, finding.Next = notAvailable, e.missing[0].Reason, e.missing[0].Remedy
+	case len(e.missing) > 0:
+		finding.Evidence += "; not checked: " + e.missing[0].Name
+	}
+	finding.Code = strings.NewReplacer("-", "_", " ", "_").Replace(area + " " + verdict)
+	finding.Message = area + ": " + verdict
+	section := report.Section{Findings: []report.Finding{finding}, Unavailable: e.missing, Tables: []report.Table{{
+		Name: "selftest", Title: "What can be trusted on this host", Whole: true,
+		Columns: []report.Column{{Name: "result"}, {Name: "evidence", Wrap: true}},
+		Rows:    []report.Row{{"result": verdict, "evidence": finding.Evidence}},
+	}}}
+	if len(table.Rows) > 0 {
+		section.Tables = append(section.Tables, table)
+	}
+	return section
+}

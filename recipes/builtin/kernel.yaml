@@ -1,0 +1,26 @@
+# perfrig run kernel --set instruction=pause --set count=10
+# perfrig run kernel --set preset=random-fetch
+#
+# The source and the program stay in the execution's out/ folder.
+description: Generate an assembly loop, compile it and profile it; needs a C compiler
+params:
+  preset: {optional: true, help: "peak-width, jumps, random-fetch or sse-avx"}
+  instruction: {optional: true, help: "the loop's instructions, parted by semicolons"}
+  count: {optional: true, help: how many copies of them the loop holds}
+  flags: {default: [], help: "more flags for perfrig workloads gen, as a list"}
+  iterations: {optional: true, help: without it the kernel runs for about a second}
+before:
+  - sh
+  - -c
+  - '"$PERFRIG" workloads gen "$@" > "$PERFRIG_OUT/kernel.c" && ${CC:-cc} -O2 -g -o "$PERFRIG_OUT/kernel" "$PERFRIG_OUT/kernel.c"'
+  - gen
+  - "--preset={{preset}}"
+  - "--instruction={{instruction}}"
+  - "--count={{count}}"
+  - "{{flags}}"
+command: exec "$PERFRIG_OUT/kernel"
+args: ["{{iterations}}"]
+metrics:
+  iteration_time: {pattern: '([0-9.]+) ns/iteration', unit: ns, better: lower}
+passes:
+  profile: {capture: [samples]}
