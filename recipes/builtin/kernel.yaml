@@ -9,15 +9,12 @@ params:
   count: {optional: true, help: how many copies of them the loop holds}
   flags: {default: [], help: "more flags for perfrig workloads gen, as a list"}
   iterations: {optional: true, help: without it the kernel runs for about a second}
-before:
-  - sh
-  - -c
-  - '"$PERFRIG" workloads gen "$@" > "$PERFRIG_OUT/kernel.c" && ${CC:-cc} -O2 -g -o "$PERFRIG_OUT/kernel" "$PERFRIG_OUT/kernel.c"'
-  - gen
-  - "--preset={{preset}}"
-  - "--instruction={{instruction}}"
-  - "--count={{count}}"
-  - "{{flags}}"
+# A hook that named an unset param would be dropped, so they come by way of env.
+env: {KERNEL_PRESET: "{{preset}}", KERNEL_INSTRUCTION: "{{instruction}}", KERNEL_COUNT: "{{count}}"}
+before: >-
+  "$PERFRIG" workloads gen ${KERNEL_PRESET:+"--preset=$KERNEL_PRESET"} ${KERNEL_INSTRUCTION:+"--instruction=$KERNEL_INSTRUCTION"}
+  ${KERNEL_COUNT:+"--count=$KERNEL_COUNT"} {{flags}} > "$PERFRIG_OUT/kernel.c"
+  && ${CC:-cc} -O2 -g -o "$PERFRIG_OUT/kernel" "$PERFRIG_OUT/kernel.c"
 command: exec "$PERFRIG_OUT/kernel"
 args: ["{{iterations}}"]
 metrics:
