@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -77,10 +78,14 @@ func readMetrics(ctx context.Context, execution *analyzer.Execution, matchers []
 	}
 	var section report.Section
 	err := errors.Join(scan(ctx, execution, rundir.StdoutLog, matchers), scan(ctx, execution, rundir.StderrLog, matchers))
+	kept := slices.ContainsFunc(execution.All, func(file *analyzer.File) bool { return file.Name == rundir.StdoutLog })
 	for _, m := range matchers {
 		value, missing := m.result()
-		if err != nil { // a sum or a last value of half a log would be wrong
+		switch {
+		case err != nil: // a sum or a last value of half a log would be wrong
 			missing = &report.Unavailable{Name: m.Name, State: report.Absent, Reason: "the output could not be read to its end"}
+		case missing != nil && !kept:
+			missing = &report.Unavailable{Name: m.Name, State: report.Absent, Reason: rundir.StdoutLog + " is not in the run directory"}
 		}
 		if missing != nil {
 			section.Unavailable = append(section.Unavailable, *missing)
