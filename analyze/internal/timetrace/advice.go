@@ -95,6 +95,9 @@ func (e *explanation) adviseOnSlowestFile() {
 		return
 	}
 	slowest, second := e.units[0], e.units[1]
+	if e.share(slowest.total-second.total) < worthSaving {
+		return
+	}
 	e.advise("holds_up_build", "slowest_files",
 		fmt.Sprintf("%s holds up the build: no number of cores finishes sooner than its %s.", slowest.name, units.Duration(slowest.total)),
 		fmt.Sprintf("It is %s of the compile time. Splitting it lowers that limit by at most %s, to the next slowest file.",

@@ -63,6 +63,7 @@ func (w *worker) load(index int32, since int64, meter *meter) {
 	w.unit.name = b.names[index]
 	var counter *int
 	switch {
+	case errors.Is(err, errNotJSON) && isNamedAfterSource(file.Name):
 	case errors.Is(err, errForeign):
 		counter = &b.foreign
 	case !file.Named && (buildtree.IsProbe(file.Name) || buildtree.IsProbe(filepath.ToSlash(file.Path))):

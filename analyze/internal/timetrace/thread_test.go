@@ -2,12 +2,14 @@ package timetrace
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
@@ -57,4 +59,17 @@ func TestStretchesNestAsTheWholeThreadDoes(t *testing.T) {
 			t.Fatalf("in stretches %v, whole %v", got, want)
 		}
 	})
+}
+
+func TestPackedTraceIsOneUnit(t *testing.T) {
+	const rounds, step = blockSpans, 10
+	var events []string
+	for i := range rounds {
+		events = append(events, event("InstantiateClass", "C<1>", i*step+1, 2), event("InstantiateClass", "C<1>", i*step, 5), include("a.h", i*step, 6))
+	}
+	got := analyze(t, analyzer.Options{}, writeTree(t, map[string]string{"a.json": trace(2*rounds*step, events...)}))
+	equal(t, "templates", got.cells("templates", "time", "self_time", "count", "files"), fmt.Sprint(5*rounds, 5*rounds, 2*rounds, 1))
+	equal(t, "headers", got.cells("headers", "time", "count", "files"), fmt.Sprint(6*rounds, rounds, 1))
+	equal(t, "events", got.cells("event_types", "event", "self_time", "count"),
+		fmt.Sprintf("Frontend %d 1; InstantiateClass %d %d; Backend %d 1; Source %d %d; ExecuteCompiler 0 1", 10*rounds, 5*rounds, 2*rounds, 4*rounds, rounds, rounds))
 }

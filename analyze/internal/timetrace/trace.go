@@ -29,6 +29,9 @@ const (
 // errForeign marks a file that is whole, but no trace of clang or lld.
 var errForeign = errors.New("not a trace of clang or lld")
 
+// errNotJSON is the errForeign that is damage under the name of a source's trace.
+var errNotJSON = fmt.Errorf("it is not JSON, so %w", errForeign)
+
 // reader turns one trace after another into spans. It keeps its buffers, and
 // nothing of a trace once the next is begun.
 type reader struct {
@@ -74,6 +77,8 @@ func (r *reader) read(source io.Reader, file int32) error {
 		return err
 	case len(head) > 0 && bytes.HasPrefix([]byte(traceStart), head):
 		return io.ErrUnexpectedEOF
+	case bytes.IndexAny(bytes.TrimSpace(head), "{[") != 0:
+		return errNotJSON
 	case !bytes.HasPrefix(head, []byte(traceStart)) && !traceevent.Sniff(head):
 		return errForeign
 	}

@@ -59,6 +59,12 @@ func sortFiles(execution *analyzer.Execution) *tree {
 	return t
 }
 
+// isOnlyNamedLogs reports whether the user asked about ninja's log alone, which
+// says nothing of whether the build has traces.
+func (t *tree) isOnlyNamedLogs() bool {
+	return len(t.logs) > 0 && len(t.All) == len(t.logs) && t.logs[0].Named
+}
+
 // name is a file's path in the build tree, the same for a run as for the tree itself.
 func (t *tree) name(file *analyzer.File) string {
 	folder, name, _ := strings.Cut(file.Name, "/")
@@ -112,12 +118,14 @@ type damagedFile struct {
 	isLLVM bool // some of LLVM's events were read
 }
 
-func (d damagedFile) isCompilers() bool {
-	switch path.Ext(strings.TrimSuffix(buildtree.Unpacked(d.Name), ".json")) {
+func (d damagedFile) isCompilers() bool { return d.isLLVM || isNamedAfterSource(d.Name) }
+
+func isNamedAfterSource(name string) bool {
+	switch path.Ext(strings.TrimSuffix(buildtree.Unpacked(name), ".json")) {
 	case ".c", ".cc", ".cpp", ".cxx", ".hip", ".cu", ".m", ".mm":
-		return true
+		return buildtree.HasTraceName(name)
 	}
-	return d.isLLVM
+	return false
 }
 
 // noTraces is the error for files with no usable trace, or nil if nothing says
@@ -136,8 +144,15 @@ func (t *tree) noTraces(b *build) error {
 		return nil // in a run, the capture has said why
 	}
 	cause, next := t.whyNoTraces(b)
-	return fmt.Errorf("no traces under %s: %s; %s", t.Source, cause, next)
+	return untracedError{fmt.Errorf("no traces under %s: %s; %s", t.Source, cause, next)}
 }
+
+// untracedError explains a build tree with no traces.
+type untracedError struct{ error }
+
+// OnlyIfAlone asks that the error be dropped when another analyzer has a report:
+// whoever analyzes a profile that lies beside some objects wants no traces.
+func (untracedError) OnlyIfAlone() {}
 
 const recordBuild = "record a clean build with: perfrig run build-time --set clean='make clean' -- make"
 

@@ -15,11 +15,12 @@ import (
 // addWarnings says what the figures leave out.
 func (e *explanation) addWarnings() {
 	e.warnOfDamage()
-	if len(e.units)+len(e.links)+e.stale+e.filtered == 0 {
+	if len(e.units)+len(e.links)+e.stale+e.filtered == 0 && !e.tree.isOnlyNamedLogs() {
 		cause, next := e.tree.whyNoTraces(e.build)
 		e.warn("no_traces", "There are no compile traces: "+cause+".", "", next)
 	}
 	if len(e.units) > 0 && e.filter.file == nil {
+		e.warnOfTwins()
 		e.warnOfMissingDevices()
 		e.warnOfUntracedObjects()
 		e.warnOfUntracedTime()
@@ -61,6 +62,27 @@ func (e *explanation) warnOfDamage() {
 	e.add(table, false)
 	e.warn("damaged_trace", fmt.Sprintf("Skipped %s: %s.", units.Plural(len(names), "damaged trace"), some(names)),
 		some(causes), "Compile those sources again; their time is in no figure here.")
+}
+
+// warnOfTwins finds a trace beside its own compressed copy, as gzip -k and zstd leave it.
+func (e *explanation) warnOfTwins() {
+	type identity struct {
+		name         string
+		began, total int64
+	}
+	seen := map[identity]bool{}
+	var names []string
+	for _, u := range e.units {
+		id := identity{buildtree.Unpacked(u.name), u.began, u.total}
+		if seen[id] {
+			names = append(names, u.name)
+		}
+		seen[id] = true
+	}
+	if len(names) > 0 {
+		e.warn("repeated_traces", fmt.Sprintf("The figures count %s twice: a compressed copy lies beside the original.", units.Plural(len(names), "trace")),
+			some(names), "Remove one of each pair.")
+	}
 }
 
 func (e *explanation) warnOfMissingDevices() {

@@ -1,0 +1,43 @@
+package timetrace
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+)
+
+func TestOddTreesGetTrueFindings(t *testing.T) {
+	const log = "# ninja log v5\n0\t10\t0\ta.o\t1\n"
+	for _, c := range []struct {
+		name, open, code, want string
+		files                  map[string]string
+	}{
+		{name: "zeros left by a crash", code: "damaged_trace", want: "b.cpp.json. it is not JSON",
+			files: map[string]string{"a.json": trace(100), "b.cpp.json": "\x00\x00\x00"}},
+		{name: "other files that are no JSON", code: "damaged_trace",
+			files: map[string]string{"a.json": trace(100), "settings.json": "// comment\n{}", "b.cpp.json": `{"other":1}`}},
+		{name: "a trace beside its copy", code: "repeated_traces", want: "count 1 trace twice",
+			files: map[string]string{"a.json": trace(100), "a.json.gz": trace(100), "b.json": trace(100)}},
+		{name: "equally slow files", code: "holds_up_build",
+			files: map[string]string{"a.json": trace(100), "b.json": trace(100)}},
+		{name: "a log named alone", open: ".ninja_log", code: "no_traces",
+			files: map[string]string{"a.json": trace(100), ".ninja_log": log}},
+		{name: "a tree with only a log", code: "no_traces", want: "no compile traces",
+			files: map[string]string{".ninja_log": log}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got := analyze(t, analyzer.Options{}, filepath.Join(writeTree(t, c.files), c.open))
+			if found := got.finding(c.code); got.err != nil || !strings.Contains(found, c.want) || c.want == "" && found != "" {
+				t.Errorf("got %q and error %v, want %q", found, got.err, c.want)
+			}
+		})
+	}
+}
+
+func TestObjectsWithoutTracesYieldToOtherReports(t *testing.T) {
+	err := analyze(t, analyzer.Options{}, writeTree(t, map[string]string{"a.o": "code"})).err
+	equal(t, "yields", errors.As(err, new(interface{ OnlyIfAlone() })), true)
+}
