@@ -3,8 +3,10 @@ package capture
 import (
 	"github.com/perfrig/perfrig/capture/internal/buildtrace"
 	"github.com/perfrig/perfrig/capture/internal/counters"
+	"github.com/perfrig/perfrig/capture/internal/energy"
 	"github.com/perfrig/perfrig/capture/internal/probe"
 	"github.com/perfrig/perfrig/capture/internal/sampler"
+	"github.com/perfrig/perfrig/capture/internal/topdown"
 )
 
 // kinds lists the captures.
@@ -13,5 +15,7 @@ func kinds() []probe.Kind {
 		counters.Kind(),
 		sampler.Kind(),
 		buildtrace.Kind(),
+		topdown.Kind(),
+		energy.Kind(),
 	}
 }
