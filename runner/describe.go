@@ -24,16 +24,20 @@ func (p *Plan) Describe(w io.Writer) error {
 		fmt.Fprintf(out, "\nhost\n  %s\n", strings.Join(lines, "\n  "))
 	}
 	for i := range p.recipe.Series {
-		fmt.Fprintf(out, "\n%s\n", p.recipe.Series[i].Label())
-		describeSeries(&p.recipe.Series[i], func(name, value string) {
-			if value != "" {
-				fmt.Fprintf(out, "  %-8s %s\n", name, strings.ReplaceAll(value, "\n", "\n           "))
-			}
-		})
+		writeSeries(out, &p.recipe.Series[i])
 	}
 	fmt.Fprintln(out, "\norder")
 	p.describeOrder(out)
 	return out.Flush()
+}
+
+func writeSeries(out io.Writer, series *resolved.Series) {
+	fmt.Fprintf(out, "\n%s\n", series.Label())
+	describeSeries(series, func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(out, "  %-8s %s\n", name, strings.ReplaceAll(value, "\n", "\n           "))
+		}
+	})
 }
 
 func describeSeries(s *resolved.Series, line func(name, value string)) {

@@ -7,6 +7,7 @@
 package runner
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,22 +44,34 @@ type Plan struct {
 	phases  []*schedule.Phase
 	options Options
 	self    string // this program's path
+	// afterPhase, if set, is called between phases, while nothing is being measured.
+	afterPhase func(context.Context, *run, *schedule.Phase) error
 }
 
 // NewPlan orders the recipe's executions, and checks it against this host.
 // It starts and changes nothing.
 func NewPlan(recipe *recipes.Resolved, options Options) (*Plan, error) {
-	if launch.ErrUnsupported != nil {
-		return nil, launch.ErrUnsupported
-	}
-	p := &Plan{options: options}
-	text, err := json.Marshal(recipe)
-	if err == nil {
-		err = json.Unmarshal(text, &p.recipe)
-	}
+	content, err := contentOf(recipe)
 	if err != nil {
 		return nil, err
 	}
+	return newPlan(content, options)
+}
+
+func contentOf(recipe *recipes.Resolved) (content resolved.Recipe, err error) {
+	text, err := json.Marshal(recipe)
+	if err == nil {
+		err = json.Unmarshal(text, &content)
+	}
+	return content, err
+}
+
+func newPlan(recipe resolved.Recipe, options Options) (*Plan, error) {
+	if launch.ErrUnsupported != nil {
+		return nil, launch.ErrUnsupported
+	}
+	p := &Plan{recipe: recipe, options: options}
+	var err error
 	if p.self, err = os.Executable(); err != nil {
 		return nil, fmt.Errorf("cannot find perfrig's own program: %w", err)
 	}

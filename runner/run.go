@@ -78,6 +78,11 @@ func (r *run) allPhases(ctx context.Context) error {
 		if err = errors.Join(err, r.putBuildsBack(ctx, phase)); err != nil || ctx.Err() != nil {
 			return err
 		}
+		if r.afterPhase != nil {
+			if err := r.afterPhase(ctx, r, phase); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

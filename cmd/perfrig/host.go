@@ -21,18 +21,34 @@ func hostCommand() *cobra.Command {
 		hostShowCommand(), hostCheckCommand(), hostSetupCommand(), hostRestoreCommand(), hostGuardCommand())
 }
 
-// hostSubcommand adds what all of them share: the output flags and --root.
-func hostSubcommand(cmd *cobra.Command, run func(root string, out *output, args []string) error) *cobra.Command {
-	out := addOutputFlags(cmd)
+// hostSubcommand adds what all of them share: the output flags, --root and --on.
+func hostSubcommand(cmd *cobra.Command, run func(root string, args []string) (report.Section, error)) *cobra.Command {
+	out, hosts := addOutputFlags(cmd), addOnFlags(cmd)
+	encoded := cmd.Flags().Bool(encodedFlag, false, "")
+	_ = cmd.Flags().MarkHidden(encodedFlag)
 	root := cmd.Flags().String("root", "/", "work on the copy of /sys and /proc under `DIR`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Name() == "check" && !cmd.Flags().Changed("top") { // the findings are all that there is, so none is left out
+			_ = cmd.Flags().Set("top", "0")
+		}
+		if away, err := elsewhere(hosts); err != nil {
+			return err
+		} else if away {
+			return onHosts(cmd, hosts, out, args)
+		}
 		if !cmd.Flags().Changed("root") && runtime.GOOS != "linux" {
 			return fmt.Errorf("%s needs Linux", cmd.CommandPath())
 		}
 		if err := checkRoot(*root); err != nil {
 			return err
 		}
-		return run(*root, out, args)
+		section, err := run(*root, args)
+		if err != nil {
+			return err
+		} else if *encoded {
+			return writeEncoded(section)
+		}
+		return out.writeSection(section)
 	}
 	return cmd
 }
@@ -54,9 +70,9 @@ func hostShowCommand() *cobra.Command {
 		Example: `  perfrig host show
   perfrig host show --table facts --format csv`,
 		Args: arguments(0, 0),
-	}, func(root string, out *output, _ []string) error {
+	}, func(root string, _ []string) (report.Section, error) {
 		facts, unreadable := capture.Fingerprint(root, ".")
-		return out.writeSection(analyze.Host(facts, unreadable, capture.Conditions(root)))
+		return analyze.Host(facts, unreadable, capture.Conditions(root)), nil
 	})
 }
 
@@ -65,10 +81,10 @@ func hostCheckCommand() *cobra.Command {
 		Use:   "check",
 		Short: "Tell what makes this machine noisy, and the cure for each",
 		Args:  arguments(0, 0),
-	}, func(root string, out *output, _ []string) error {
+	}, func(root string, _ []string) (report.Section, error) {
 		host, err := hostsetup.Open(root)
 		if err != nil {
-			return err
+			return report.Section{}, err
 		}
 		defer host.Close()
 		facts, unreadable := capture.Fingerprint(root, ".")
@@ -83,9 +99,6 @@ func hostCheckCommand() *cobra.Command {
 		if len(section.Findings) == 0 {
 			section.Findings = []report.Finding{{Code: "quiet", Level: report.Note, Message: "No source of noise was found."}}
 		}
-		if !out.cmd.Flags().Changed("top") { // the findings are all that there is, so none is left out
-			_ = out.cmd.Flags().Set("top", "0")
-		}
-		return out.writeSection(section)
+		return section, nil
 	})
 }

@@ -24,7 +24,9 @@ func hostOptions(cmd *cobra.Command) runner.HostOptions {
 // restores what a dead perfrig left behind, and gives up root under sudo.
 func prepareHost(cmd *cobra.Command, _ []string) error {
 	root := flagText(cmd, "root", "/")
-	if cmd.Flags().Changed("root") {
+	if on := flagText(cmd, "on", "[]"); on != "[]" && on != "[local]" {
+		root = "/" // the flag's tree is on the other host
+	} else if cmd.Flags().Changed("root") {
 		if err := checkRoot(root); err != nil {
 			return err
 		}

@@ -37,14 +37,14 @@ preset stable is applied. The value keep exempts a knob from the preset.
   perfrig host setup stable smt=keep --dry-run`,
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "print each write; change nothing")
-	return hostSubcommand(cmd, func(root string, out *output, args []string) error {
+	return hostSubcommand(cmd, func(root string, args []string) (report.Section, error) {
 		request, err := knobArguments(args)
 		if err != nil {
-			return err
+			return report.Section{}, err
 		}
 		host, err := hostsetup.Open(root, guardArguments()...)
 		if err != nil {
-			return err
+			return report.Section{}, err
 		}
 		carryOut := host.Apply
 		if *dryRun {
@@ -57,9 +57,9 @@ preset stable is applied. The value keep exempts a knob from the preset.
 			}
 		}
 		if err := errors.Join(err, host.Close()); err != nil {
-			return err
+			return report.Section{}, err
 		}
-		return out.writeSection(setupSection(result, *dryRun))
+		return setupSection(result, *dryRun), nil
 	})
 }
 
@@ -118,19 +118,19 @@ func hostRestoreCommand() *cobra.Command {
 		PersistentPreRunE: func(*cobra.Command, []string) error { return nil },
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "print each write; change nothing")
-	return hostSubcommand(cmd, func(root string, out *output, _ []string) error {
+	return hostSubcommand(cmd, func(root string, _ []string) (report.Section, error) {
 		host, err := hostsetup.Open(root, guardArguments()...)
 		if err != nil {
-			return err
+			return report.Section{}, err
 		}
 		writes, err := host.Restore(*dryRun)
 		if err := errors.Join(err, host.Close()); err != nil {
-			return err
+			return report.Section{}, err
 		}
 		title := map[bool]string{false: "Host: restored ", true: "Host: would restore "}[*dryRun] + units.Plural(len(writes), "setting")
 		if len(writes) == 0 {
 			title = "Host: nothing to restore"
 		}
-		return out.writeSection(report.Section{Analyzer: "host", Title: title, Tables: []report.Table{writesTable(writes, *dryRun)}})
+		return report.Section{Analyzer: "host", Title: title, Tables: []report.Table{writesTable(writes, *dryRun)}}, nil
 	})
 }

@@ -74,6 +74,7 @@ func rootCommand() *cobra.Command {
 		hostCommand(),
 		profileCommand(),
 		recipesCommand(),
+		remoteCommand(),
 		runCommand(),
 		runsCommand(),
 		workloadsCommand(),

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -20,14 +22,19 @@ command after -- fills or replaces the recipe's own.`,
   perfrig run build-time -- make -j8
   perfrig run decode.yaml --set model=small --env TRACE=1 --runs 20
   perfrig run decode.yaml --dry-run
+  perfrig run decode.yaml --on ssh:npu1 --on ssh:npu2
   perfrig run latest`,
 	}
 	flags := addRunFlags(cmd)
 	flags.addRecipeFlags()
 	var workloads []string
 	cmd.Flags().StringArrayVar(&workloads, "workload", nil, "run only the workloads with this `NAME` or glob")
+	resume := cmd.Flags().Bool("resume", false, "run only the parts that a run with --on lacks")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		args, command := splitAtDash(cmd, args)
+		if *resume {
+			return flags.resume(args, command)
+		}
 		if len(args) == 0 {
 			return errors.New("name a recipe: a file, a run to repeat, or one from perfrig recipes list")
 		}
@@ -35,9 +42,7 @@ command after -- fills or replaces the recipe's own.`,
 		if err != nil {
 			return err
 		}
-		if flags.seed == 0 {
-			flags.seed = seedOf(args[0])
-		}
+		flags.inherit(args[0])
 		return flags.run(recipe, recipes.Overrides{Command: command, Workloads: append(args[1:], workloads...)})
 	}
 	return cmd
@@ -51,12 +56,21 @@ func splitAtDash(cmd *cobra.Command, args []string) (own, command []string) {
 	return args, nil
 }
 
-// seedOf returns the seed of the run that is being repeated, or else 0.
-func seedOf(name string) uint32 {
-	if dir, err := rundir.Locate(name); err == nil && rundir.IsRun(dir) {
-		if manifest, err := rundir.ReadManifest(dir); err == nil {
-			return manifest.Seed
+// inherit takes the seed and the hosts of the run that is being repeated, if it is one.
+func (f *runFlags) inherit(name string) {
+	dir, err := rundir.Locate(name)
+	if err != nil || !rundir.IsRun(dir) {
+		return
+	}
+	manifest, err := rundir.ReadManifest(dir)
+	if err != nil {
+		return
+	}
+	f.seed = cmp.Or(f.seed, manifest.Seed)
+	if spread := manifest.Spread; spread != nil && len(f.hosts.On) == 0 {
+		f.hosts.On, f.hosts.Sbatch = spread.On, slices.Concat(spread.Sbatch, f.hosts.Sbatch)
+		if !f.cmd.Flags().Changed("share") {
+			f.hosts.Share = spread.Share
 		}
 	}
-	return 0
 }

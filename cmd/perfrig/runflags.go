@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfrig/perfrig/recipes"
+	"github.com/perfrig/perfrig/runner"
 )
 
 // runFlags are the flags of every command that runs a recipe.
@@ -15,17 +16,20 @@ type runFlags struct {
 	cmd    *cobra.Command
 	output *output
 	gate   *gate
+	hosts  *runner.Hosts
 
 	out          string
 	seed         uint32
 	dryRun, live bool
 
-	set, env, passes, host []string
+	set, env, passes, host, send []string
 }
 
-// keyFlags set the recipe key of the same name.
-func keyFlags() []struct{ name, value, help string } {
-	return []struct{ name, value, help string }{
+// keyFlag sets the recipe key of the same name.
+type keyFlag struct{ name, value, help string }
+
+func keyFlags() []keyFlag {
+	return []keyFlag{
 		{"runs", "N", "measured executions of each variant, or auto"},
 		{"warmup", "N", "executions before those, left out of the statistics"},
 		{"timeout", "DURATION", "end an execution that takes longer, such as 30s"},
@@ -36,7 +40,7 @@ func keyFlags() []struct{ name, value, help string } {
 }
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
-	f := &runFlags{cmd: cmd, output: addOutputFlags(cmd), gate: addGateFlags(cmd)}
+	f := &runFlags{cmd: cmd, output: addOutputFlags(cmd), gate: addGateFlags(cmd), hosts: addOnFlags(cmd)}
 	addHostFlags(cmd)
 	flags := cmd.Flags()
 	for _, key := range keyFlags() {
@@ -44,6 +48,8 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	}
 	flags.StringArrayVar(&f.env, "env", nil, "set a variable: `NAME=VALUE`")
 	flags.StringArrayVar(&f.host, "host", nil, "set the host up for this run: `KNOB=VALUE`, or stable")
+	flags.BoolVar(&f.hosts.Share, "share", false, "share the workloads out among the hosts of --on, rather than run all on each")
+	flags.StringArrayVar(&f.send, "send", nil, "copy the files or folders that match this `GLOB` to the hosts of --on")
 	flags.StringVar(&f.out, "out", "", "the run directory, `DIR` (default: a new one under ./perfrig-runs)")
 	flags.Uint32Var(&f.seed, "seed", 0, "order the rounds by the seed `N` of an earlier run")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show every command, its environment and the order; run nothing")
@@ -73,6 +79,9 @@ func (f *runFlags) overrides(o recipes.Overrides) (recipes.Overrides, error) {
 		if number, err := strconv.Atoi(flag.Value.String()); err == nil {
 			o.Keys[key.name] = number
 		}
+	}
+	if len(f.send) > 0 {
+		o.Keys["send"] = f.send
 	}
 	knobs := map[string]any{}
 	for _, setting := range f.host {

@@ -18,14 +18,43 @@ import (
 
 // run carries a recipe out and prints its report. It is where run, bench and profile meet.
 func (f *runFlags) run(recipe *recipes.Recipe, overrides recipes.Overrides) error {
-	ctx := f.cmd.Context()
-	plan, err := f.plan(ctx, recipe, overrides)
+	away, err := elsewhere(f.hosts)
+	if err != nil {
+		return err
+	}
+	resolved, err := f.resolve(recipe, overrides, away)
+	if err != nil {
+		return err
+	}
+	options := runner.Options{Out: f.out, Seed: f.seed, Stdin: os.Stdin, Host: hostOptions(f.cmd)}
+	if away {
+		spread, err := runner.NewSpread(resolved, *f.hosts, options)
+		if err != nil {
+			return err
+		}
+		return f.runSpread(spread)
+	}
+	if isTerminal(os.Stderr) {
+		options.Terminal = os.Stderr
+	}
+	plan, err := runner.NewPlan(resolved, options)
 	if err != nil {
 		return err
 	}
 	if f.dryRun {
 		return plan.Describe(os.Stdout)
 	}
+	return f.carryOut(plan)
+}
+
+// runnable is a plan for this machine, or a spread over others.
+type runnable interface {
+	Executions() int
+	Run(context.Context, runner.Watcher) (runner.Result, error)
+}
+
+func (f *runFlags) carryOut(plan runnable) error {
+	ctx := f.cmd.Context()
 	live := f.live || !f.cmd.Flags().Changed("live") && !f.output.quiet && plan.Executions() == 1
 	progress := showRunProgress(f.output.quiet, live)
 	watcher := runner.Watcher{Progress: progress.update, Message: progress.say, Precise: analyze.Precise}
@@ -49,27 +78,24 @@ func (f *runFlags) run(recipe *recipes.Recipe, overrides recipes.Overrides) erro
 	return status
 }
 
-func (f *runFlags) plan(ctx context.Context, recipe *recipes.Recipe, overrides recipes.Overrides) (*runner.Plan, error) {
+func (f *runFlags) resolve(recipe *recipes.Recipe, overrides recipes.Overrides, away bool) (*recipes.Resolved, error) {
 	overrides, err := f.overrides(overrides)
 	if err != nil {
 		return nil, err
 	}
-	resolved, err := recipe.Resolve(ctx, overrides)
+	resolve := recipe.Resolve
+	if away {
+		resolve = recipe.Outline
+	}
+	resolved, err := resolve(f.cmd.Context(), overrides)
 	if err != nil {
 		return nil, err
 	}
 	encoded, err := json.Marshal(resolved)
-	if err == nil {
-		err = f.gate.Check(encoded)
-	}
 	if err != nil {
 		return nil, err
 	}
-	options := runner.Options{Out: f.out, Seed: f.seed, Stdin: os.Stdin, Host: hostOptions(f.cmd)}
-	if isTerminal(os.Stderr) {
-		options.Terminal = os.Stderr
-	}
-	return runner.NewPlan(resolved, options)
+	return resolved, f.gate.Check(encoded)
 }
 
 // explain analyzes the run once, for stdout and for the reports that it keeps.

@@ -91,6 +91,8 @@ type Series struct {
 	Env      Env    `json:"env,omitempty"`
 	Input    string `json:"input,omitempty"` // a file for standard input, from Dir
 
+	Send []string `json:"send,omitempty"` // globs of the files that another host needs, from the recipe's folder
+
 	Wrap      Command    `json:"wrap,omitempty"` // a tool put in front of the command
 	Companion *Companion `json:"companion,omitempty"`
 	// Copies start together in each round, placed as Placement says. With 0

@@ -62,6 +62,7 @@ type Manifest struct {
 	Recipe   resolved.Recipe `json:"recipe"`
 	Hosts    []Host          `json:"hosts"`
 	Notes    []Note          `json:"notes,omitempty"`
+	Spread   *Spread         `json:"spread,omitempty"` // absent when all ran on this machine
 }
 
 // Git is the state of the checkout in which the workload ran.

@@ -3,6 +3,8 @@ package rundir
 import (
 	"slices"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/resolved"
 )
 
 // LocalHost names the machine on which perfrig was started. Its real name
@@ -23,6 +25,14 @@ type Host struct {
 	// Knobs are the host settings that the recipe asked for.
 	Knobs []Knob `json:"knobs,omitempty"`
 	Notes []Note `json:"notes,omitempty"`
+
+	// The rest is set only for another machine than the one that people type on.
+	// Names are what it calls itself and the user, so that a pack can hide them.
+	Names       []string           `json:"names,omitempty"`
+	Git         *Git               `json:"git,omitempty"`
+	RecordedEnv map[string]*string `json:"recorded_env,omitempty"`
+	// Series holds those that came out otherwise here than in the run's recipe.
+	Series []resolved.Series `json:"series,omitempty"`
 }
 
 // Knob is what became of one requested host setting.

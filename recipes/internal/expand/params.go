@@ -202,7 +202,7 @@ func (s *scope) evaluate(name string, p *param) value {
 	case p.from != nil:
 		v = s.fromCommand(name, p)
 	case p.value.Empty():
-		if !p.optional && !s.CheckOnly {
+		if !p.optional && !s.unfinished() {
 			s.problems.Addf(p.at, "param %q is required%s; give it with --set %s=VALUE", name, aside(p.help), name)
 		}
 	default:

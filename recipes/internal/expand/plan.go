@@ -27,7 +27,13 @@ type Input struct {
 	// CheckOnly runs nothing, turns every pass on, and lets values and the
 	// command be missing.
 	CheckOnly bool
+	// Elsewhere goes with CheckOnly, for a run on another host. Only what that
+	// host will answer may be missing, and the passes are those that will run.
+	Elsewhere bool
 }
+
+// unfinished reports whether the user has yet to say how the recipe will be run.
+func (in *Input) unfinished() bool { return in.CheckOnly && !in.Elsewhere }
 
 // layer is a part of the recipe, with the kind of place where it was written.
 type layer struct {
@@ -120,7 +126,7 @@ func (p *planner) passes(variant branch) []branch {
 		if !chosen {
 			on, chosen = pass.layers.last("enabled").Bool()
 		}
-		return chosen && !on && !p.CheckOnly
+		return chosen && !on && !p.unfinished()
 	})
 	return append([]branch{{resolved.CleanPass, variant.layers}}, passes...)
 }

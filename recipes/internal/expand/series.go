@@ -60,13 +60,13 @@ func (s *scope) enabled() bool {
 	if s.layers.last("enabled").Empty() || s.choices.passes[s.key.Pass] {
 		return true
 	}
-	return s.get("enabled").True() || s.CheckOnly
+	return s.get("enabled").True() || s.unfinished()
 }
 
 func (s *scope) series() resolved.Series {
 	series := resolved.Series{Key: s.key}
 	command, attach := s.target()
-	if attach == nil && command.Empty() && !s.CheckOnly {
+	if attach == nil && command.Empty() && !s.unfinished() {
 		s.problems.Addf(s.layers[0].At, "%q has no command; give one after --, as in: perfrig run RECIPE -- ./app, or add command: to the recipe", s.key.Workload)
 	}
 	s.checkParams()
@@ -112,6 +112,14 @@ func (s *scope) place(series *resolved.Series) {
 	series.Dir, series.Input = s.dir(), s.get("input").Or("")
 	if strings.HasPrefix(series.Input, "~/") {
 		series.Input = from(series.Dir, series.Input)
+	}
+	for _, globs := range s.amended("send") {
+		for _, glob := range globs.Each() {
+			series.Send = append(series.Send, glob.Text)
+		}
+	}
+	if s.Elsewhere {
+		return
 	}
 	if revision := s.get("revision"); revision.Or("") != "" {
 		series.Revision = s.commit(revision, series.Dir)

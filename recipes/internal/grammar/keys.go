@@ -56,6 +56,7 @@ func keys() []key {
 		{"env", anyLevel, mapOf(variableName(), nullable(text())), "Variables for the command and its hooks. Null unsets."},
 		{"record_env", anyLevel, oneOrList(variablePattern()), "Inherited variables to record, and to set again in a repeat."},
 		{"input", anyLevel, text(), "A file for standard input, from dir."},
+		{"send", anyLevel, oneOrList(glob()), "Files and folders that --on copies to the other host, from the recipe file."},
 		{"wrap", anyLevel, command(), "A tool to put in front of the command, as a list or plain words."},
 		{"companion", anyLevel, companion(), "A process that runs beside each execution, and is not measured."},
 		{"copies", anyLevel, countUpTo(maxCopies), "Copies of the command that start together in each round."},

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/runner"
+)
+
+// encodedFlag makes a host command print its section for another perfrig. JSON
+// would lose the titles and the marks of detail.
+const encodedFlag = "encoded"
+
+func writeEncoded(section report.Section) error {
+	section.Host = os.Getenv("SLURMD_NODENAME")
+	return gob.NewEncoder(os.Stdout).Encode(section)
+}
+
+// onHosts runs a host command on each of the hosts, and prints one report.
+func onHosts(cmd *cobra.Command, hosts *runner.Hosts, out *output, args []string) error {
+	slurm := strings.HasPrefix(hosts.On[0], "slurm:")
+	if slurm && cmd.Flags().Lookup("dry-run") != nil {
+		return fmt.Errorf("%s would change a node for the jobs of others; under Slurm, give a run --host KNOB=VALUE", cmd.CommandPath())
+	}
+	words := []string{"host", cmd.Name(), "--" + encodedFlag}
+	for _, name := range []string{"root", "dry-run"} {
+		if cmd.Flags().Changed(name) {
+			words = append(words, "--"+name+"="+flagText(cmd, name, ""))
+		}
+	}
+	r := &report.Report{Schema: report.Schema}
+	tell := func(text string) { say("%s", text) }
+	err := hosts.Command(cmd.Context(), append(append(words, "--"), args...), tell, func(host string, output []byte) error {
+		var section report.Section
+		if err := gob.NewDecoder(bytes.NewReader(output)).Decode(&section); err != nil {
+			return err
+		}
+		if section.Host = cmp.Or(section.Host, host); !slurm {
+			section.Host = host
+		}
+		r.Sections = append(r.Sections, section)
+		return nil
+	})
+	if len(r.Sections) == 0 {
+		return err
+	}
+	return errors.Join(out.write(r), err)
+}

@@ -1,0 +1,210 @@
+package remote
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+//go:embed bootstrap.sh
+var bootstrap string
+
+// Listener takes what the far side tells. Only Output is called for a request
+// that makes no run.
+type Listener interface {
+	Started([]Workload)
+	Progress(Progress)
+	Say(string)
+	Output([]byte)
+	// Folder is where the files of a delivery are put.
+	Folder() string
+	Deliver(*Delivery) error
+}
+
+// dispatch hands a message on. At the last one it returns what the far side ended with.
+func dispatch(m message, to Listener) (last bool, err error) {
+	switch {
+	case m.Started != nil:
+		to.Started(m.Started)
+	case m.Progress != nil:
+		to.Progress(*m.Progress)
+	case m.Say != "":
+		to.Say(m.Say)
+	case m.Output != nil:
+		to.Output(m.Output)
+	case m.Delivery != nil:
+		err = to.Deliver(m.Delivery)
+	case m.End != nil && m.End.Error != "":
+		err = errors.New(m.End.Error)
+	}
+	return m.End != nil || err != nil, err
+}
+
+// connection is one ssh, which does all that a host needs: a second login
+// would cost time, and maybe a second password.
+type connection struct {
+	stdin  io.WriteCloser
+	source *watched
+	stdout *bufio.Reader
+}
+
+// OverSSH carries a request out on a host. Cancelling ctx closes the far side's
+// input, upon which it stops and hands over what it has.
+func OverSSH(ctx context.Context, target Target, binaries Binaries, files Files, request Request, to Listener) error {
+	if _, err := exec.LookPath("ssh"); err != nil {
+		return errors.New("there is no ssh on the PATH; install OpenSSH's client")
+	}
+	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
+	defer kill()
+	// Ctrl-C reaches all of the terminal's foreground group, in which ssh must
+	// stay to ask for a password. It keeps ignoring what it starts out ignoring.
+	cmd := exec.CommandContext(alive, "/bin/sh", "-c", `trap "" INT; exec ssh "$@"`, "ssh", "-T", "--", target.Name, loginCommand())
+	var complaints tail
+	cmd.Stderr, cmd.WaitDelay = &complaints, time.Second
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return err
+	}
+	hangUp := func() { kill(); _, _ = stdin.Close(), stdout.Close() } // a shared connection's master may hold the other ends
+	var silent atomic.Bool
+	c := &connection{stdin: stdin, source: &watched{from: stdout, giveUp: func() { silent.Store(true); hangUp() }}}
+	c.stdout = bufio.NewReaderSize(c.source, 64<<10)
+
+	early := context.AfterFunc(ctx, hangUp)
+	err = c.install(binaries)
+	if early(); err == nil {
+		defer context.AfterFunc(ctx, func() { _ = stdin.Close(); time.AfterFunc(farewell, hangUp) })()
+		err = c.converse(files, request, to)
+	}
+	_ = stdin.Close()
+	defer time.AfterFunc(2*time.Second, kill).Stop()
+	exit := cmd.Wait()
+	switch {
+	case silent.Load():
+		return fmt.Errorf("the host did not answer for %s", silence)
+	case errors.Is(err, errCut):
+		return fmt.Errorf("%w: %s", errCut, cmp.Or(complaints.String(), fmt.Sprint("ssh: ", cmp.Or(exit, io.EOF))))
+	}
+	return err
+}
+
+var errCut = errors.New("the connection ended")
+
+func loginCommand() string {
+	var statements []string
+	for line := range strings.Lines(bootstrap) {
+		if !strings.HasPrefix(line, "#") {
+			statements = append(statements, strings.TrimSpace(line))
+		}
+	}
+	return "sh -c '" + strings.Join(statements, " ") + "'"
+}
+
+// install talks to bootstrap.sh until perfrig answers in its place.
+func (c *connection) install(binaries Binaries) error {
+	var system, machine string
+	for { // a login script may print first
+		line, err := readLine(c.stdout, 1<<20)
+		if err != nil {
+			return errCut
+		}
+		if _, err := fmt.Sscanf(string(line), "perfrig-host %s %s", &system, &machine); err == nil {
+			break
+		}
+	}
+	c.source.patience = 5 * silence // the copy may be slow
+	program, err := binaries.choose(system, machine)
+	if err != nil {
+		return err
+	}
+	identity, err := program.identity()
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(c.stdin, identity)
+	if line, _ := readLine(c.stdout, 1<<20); string(line) == "perfrig-missing\n" && program.copyTo(c.stdin) != nil {
+		return errCut
+	}
+	hello, err := receive(c.stdout)
+	if err != nil {
+		return errCut
+	}
+	if hello.Hello != protocol {
+		return fmt.Errorf("%s is another version of perfrig than this one", program.path)
+	}
+	c.source.patience = silence
+	return nil
+}
+
+func (c *connection) converse(files Files, request Request, to Listener) error {
+	out := &sender{to: c.stdin}
+	defer out.beat()()
+	unsent := make(chan error, 1)
+	go func() {
+		if err := files.each(out.sendFile); err != nil {
+			unsent <- err
+			_ = c.stdin.Close()
+			return
+		}
+		_ = out.send(message{Request: &request}) // a fault shows on the reading side
+	}()
+	err := c.listen(to)
+	select {
+	case fault := <-unsent:
+		return fmt.Errorf("cannot send the files (%w): %w", fault, err)
+	default:
+		return err
+	}
+}
+
+func (c *connection) listen(to Listener) error {
+	for {
+		m, err := receive(c.stdout)
+		if err != nil {
+			return errCut
+		}
+		if m.File != nil {
+			if err := store(to.Folder(), m.File, c.stdout); errors.Is(err, io.EOF) {
+				return errCut
+			} else if err != nil {
+				return err
+			}
+		}
+		if last, err := dispatch(m, to); last {
+			return err
+		}
+	}
+}
+
+// tail keeps the end of a program's complaints.
+type tail struct{ kept []byte }
+
+func (t *tail) Write(data []byte) (int, error) {
+	const most = 4 << 10
+	t.kept = append(t.kept, data...)
+	t.kept = t.kept[max(0, len(t.kept)-most):]
+	return len(data), nil
+}
+
+// String gives the last lines as one.
+func (t *tail) String() string {
+	const most = 3
+	lines := bytes.FieldsFunc(t.kept, func(r rune) bool { return r == '\n' || r == '\r' })
+	return string(bytes.Join(lines[max(0, len(lines)-most):], []byte("; ")))
+}
