@@ -1,5 +1,37 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func explainCommand() *cobra.Command { return &cobra.Command{Use: "explain"} }
+	"github.com/perfrig/perfrig/analyze"
+)
+
+func explainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explain [METRIC [RUN | VENDOR-FILE]]",
+		Short: "Give the meaning, formula and threshold of a metric, or list them all",
+		Example: `  perfrig explain backend_bound
+  perfrig explain tma_dram_bound latest
+  perfrig explain DRAM_Bound perfmon/ICL/metrics/icelake_metrics.json`,
+		Args: arguments(0, 2),
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveDefault
+			}
+			return analyze.MetricNames(), cobra.ShellCompDirectiveNoFileComp
+		},
+	}
+	out := addOutputFlags(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return out.writeSection(analyze.Metrics())
+		}
+		args = append(args, "")
+		section, err := analyze.Explain(args[0], args[1])
+		if err != nil {
+			return err
+		}
+		return out.writeSection(section)
+	}
+	return cmd
+}

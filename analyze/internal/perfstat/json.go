@@ -1,0 +1,47 @@
+package perfstat
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// pairPattern stands in for a JSON decoder, as a decimal comma makes perf's JSON invalid.
+var pairPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"([a-z-]+)" ?: ?(?:"((?:[^"\\]|\\.)*)"|(-?\d+(?:[.,]\d+)?))`)
+})
+
+func (r *reader) jsonLine(text string) bool {
+	start := strings.IndexByte(text, '{')
+	if start < 0 || !strings.Contains(text, `"pcnt-running"`) && !strings.Contains(text, `"metric-unit"`) {
+		return false
+	}
+	values := map[string]string{}
+	for _, pair := range pairPattern().FindAllStringSubmatch(text[start:], -1) {
+		values[pair[1]] = strings.ReplaceAll(pair[2], `\/`, "/") + pair[3]
+	}
+	row := Row{Time: values["interval"] + values["timestamp"], Event: values["event"], Unit: values["unit"], Running: 100}
+	for _, place := range []string{"cpu", "core", "cache", "cluster", "die", "socket", "node", "thread", "cgroup"} {
+		row.CPU += values[place]
+	}
+	if running, ok := decimal(values["pcnt-running"]); ok {
+		row.Running = running
+	}
+	row.Deviation, _ = decimal(values["variance"])
+	switch value := values["counter-value"]; {
+	case row.Event != "" && row.setValue(value):
+		if plain, ok := decimal(value); ok { // JSON has no groups of thousands, however many decimals
+			row.Value = plain
+		}
+		if r.open != nil && len(r.open.Rows) > 0 && r.open.Rows[0].Time != "" && row.Time == "" {
+			row.Time = Summary
+		}
+		r.add(row)
+	case values["metricgroup"] != "":
+		r.group(values["metricgroup"])
+	}
+	if value, ok := decimal(values["metric-value"]); ok {
+		r.share(row.Time, value, values["metric-unit"])
+	}
+	return true
+}

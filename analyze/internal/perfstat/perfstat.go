@@ -1,0 +1,213 @@
+// Package perfstat reads the output of perf stat and toplev, also from amid a log.
+//
+// Neither has a grammar: the layout changes with the version, the options and
+// the locale. So each line is taken by its shape, and outside a report only a
+// line that no program would print by chance starts one. Every log of every run
+// passes through here, so other lines are turned away before any pattern runs.
+package perfstat
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/perfrig/perfrig/internal/input"
+)
+
+// Limits on what is read. No line of either tool comes near maxLine.
+const (
+	maxLine = 8 << 10
+	maxRows = 5_000_000
+)
+
+// Summary is the Time of the totals after the intervals.
+const Summary = "summary"
+
+// The states of a row without a count.
+const (
+	NotSupported = "<not supported>"
+	NotCounted   = "<not counted>"
+)
+
+// Report is the output of one perf stat.
+type Report struct {
+	Command string
+	Runs    int // with -r; the counts are then means
+	Rows    []Row
+	Shares  []Share
+	// Seconds holds elapsed, user and sys.
+	Seconds map[string]float64
+}
+
+// Row is one event, at one time and place.
+type Row struct {
+	Time, CPU   string
+	Event, Unit string
+	State       string  // empty when there is a Value
+	Value       float64 // perf has already scaled it
+	Running     float64 // percent
+	Deviation   float64 // percent, with -r
+}
+
+// Share is a top-down figure as a tool printed it.
+type Share struct {
+	Time, CPU string
+	Name      string // toplev's is the path, with dots
+	Value     float64
+	Unit      string
+	Below     bool // toplev found it under its threshold
+}
+
+// Output is all that a file holds.
+type Output struct {
+	Reports []*Report
+	Toplev  []Share
+}
+
+type reader struct {
+	Output
+	open   *Report // the report that further lines belong to
+	ended  bool    // its elapsed time has been read
+	prefix int     // bytes that a logger puts before each of its lines
+	pmu    string  // to which a printed share belongs
+	rows   int
+	toplev toplevColumns
+}
+
+// Read returns what it found, also beside an error.
+func Read(source io.Reader) (Output, error) {
+	var r reader
+	lines := input.Lines(source)
+	for lines.Scan() {
+		line := lines.Bytes()
+		if len(line) > maxLine || r.open == nil && r.toplev.names == nil && !MayHold(line) {
+			continue
+		}
+		r.line(string(input.Plain(line)))
+		if r.rows+len(r.Toplev) > maxRows {
+			return Output{}, fmt.Errorf("it has more than %d rows of counts", maxRows)
+		}
+	}
+	return r.Output, lines.Err()
+}
+
+// MayHold quickly rules out text in which no report starts.
+func MayHold(text []byte) bool {
+	for _, mark := range []string{"%", "#", "<not ", "counter stats for", "-running\"", "Area"} {
+		if bytes.Contains(text, []byte(mark)) {
+			return true
+		}
+	}
+	return hasRunningField(text)
+}
+
+// hasRunningField looks for the running share of a CSV row: a run time, then a figure such as 100.00.
+func hasRunningField(text []byte) bool {
+	isDigit := func(i int) bool { return i >= 0 && i < len(text) && text[i]-'0' < 10 }
+	isSeparator := func(i int) bool { return i >= 0 && strings.IndexByte(separators, text[i]) >= 0 }
+	for i, c := range text {
+		if c != '.' && c != ',' || !isDigit(i-1) || !isDigit(i+1) || !isDigit(i+2) || i+3 < len(text) && !isSeparator(i+3) && text[i+3] >= ' ' {
+			continue
+		}
+		start := i - 1
+		for isDigit(start) {
+			start--
+		}
+		if isSeparator(start) && isDigit(start-1) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *reader) line(text string) {
+	if r.header(text) {
+		return
+	}
+	if r.open != nil && r.prefix > 0 {
+		text = text[min(r.prefix, len(text)):]
+	}
+	if text = strings.Trim(text, " "); text == "" {
+		return
+	}
+	if !r.jsonLine(text) && !r.toplevLine(text) && !r.csvLine(text) && !r.textLine(text) && r.ended {
+		r.open, r.ended, r.prefix = nil, false, 0
+	}
+}
+
+// report is the one that takes the next row.
+func (r *reader) report() *Report {
+	if r.open == nil || r.ended {
+		r.open, r.ended, r.pmu = &Report{Seconds: map[string]float64{}}, false, ""
+		r.Reports = append(r.Reports, r.open)
+	}
+	return r.open
+}
+
+func (r *reader) add(row Row) {
+	report := r.report()
+	report.Rows, r.pmu = append(report.Rows, row), ""
+	if pmu, _, found := strings.Cut(row.Event, "/"); found && strings.HasPrefix(pmu, "cpu_") {
+		r.pmu = pmu
+	}
+	r.rows++
+}
+
+// share takes a metric whose unit, such as "%  tma_retiring", may make it a top-down one.
+func (r *reader) share(time string, value float64, unit string) {
+	rest, isShare := strings.CutPrefix(strings.TrimSpace(unit), "%")
+	name := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(rest, "slots "), "ops "))
+	if isShare && name != "" && r.open != nil {
+		r.open.Shares = append(r.open.Shares, Share{Time: time, CPU: r.pmu, Name: name, Value: value, Unit: "%"})
+		r.rows++
+	}
+}
+
+// group takes a heading such as "TopdownL1 (cpu_core)".
+func (r *reader) group(heading string) {
+	r.report()
+	_, pmu, _ := strings.Cut(heading, "(")
+	r.pmu, _, _ = strings.Cut(pmu, ")")
+}
+
+// count reads a number in any locale. perf prints no count with three decimals,
+// so three digits after the last mark are a group of thousands.
+func count(text string) (float64, bool) {
+	if mark := strings.LastIndexAny(text, ".,"); mark >= 0 && len(text)-mark != 4 {
+		return decimal(digitsOf(text[:mark]) + text[mark:])
+	}
+	return decimal(digitsOf(text))
+}
+
+func digitsOf(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < '0' || r > '9' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// decimal reads a number without groups, with either decimal mark.
+func decimal(text string) (float64, bool) {
+	if strings.Trim(text, "0123456789.,-") != "" {
+		return 0, false
+	}
+	value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if err != nil {
+		return 0, false
+	}
+	return value, true
+}
+
+// setValue reports whether text is a count or a state.
+func (row *Row) setValue(text string) (ok bool) {
+	if text == NotSupported || text == NotCounted {
+		row.State = text
+		return true
+	}
+	row.Value, ok = count(text)
+	return ok && text[0]-'0' < 10
+}

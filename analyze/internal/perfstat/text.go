@@ -1,0 +1,138 @@
+package perfstat
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Parts of patterns. A place is a CPU, a thread, or a core, socket or node with its number of CPUs.
+const (
+	timePattern   = `\d+\.\d{9}|` + Summary
+	placePattern  = `CPU\d+|[SN]\d+(?:-[A-Z]+\d+(?:-ID\d+)?)*(?: +\d+)?|[A-Za-z_]\S*-\d+`
+	numberPattern = `\d+(?:[.,'’ \x{a0}\x{202f}]\d+)*`
+)
+
+type textPatterns struct{ header, row, seconds, share, running, deviation, time, place *regexp.Regexp }
+
+var patterns = sync.OnceValue(func() textPatterns {
+	return textPatterns{
+		header: regexp.MustCompile(` ?Performance counter stats for '?(.*?)'?(?: \((\d+) runs\))?:\s*$`),
+		// perf pads the unit, so at least two spaces stand before an event without one.
+		row:       regexp.MustCompile(`^(?:(` + placePattern + `) +)?(<not \w+>|` + numberPattern + `) (\S*) +([A-Za-z]\S*)(?: \((msec)\))?(?: +[^\s(]\S*)?\s*(?:[(\[].*)?$`),
+		seconds:   regexp.MustCompile(`^(\d+[.,]\d+)(?: \+- \S+)? seconds (?:time )?(elapsed|user|sys)\b`),
+		share:     regexp.MustCompile(`^\s*(-?\d+(?:[.,]\d+)?) ?(%[^(]*)`),
+		running:   regexp.MustCompile(`[(\[] ?(\d+[.,]\d+)%[)\]]\s*$`),
+		deviation: regexp.MustCompile(`\( \+- *(\d+[.,]\d+)% \)`),
+		time:      regexp.MustCompile(`^(?:` + timePattern + `)$`),
+		place:     regexp.MustCompile(`^(?:` + placePattern + `)$`),
+	}
+})
+
+func isTime(word string) bool {
+	return (len(word) > 10 || word == Summary) && patterns().time.MatchString(word)
+}
+
+func (r *reader) header(text string) bool {
+	if strings.HasPrefix(text, "# started on ") { // perf stat --append
+		r.open, r.prefix = nil, 0
+		return true
+	}
+	if !strings.Contains(text, "counter stats for") {
+		return false
+	}
+	parts := patterns().header.FindStringSubmatch(text)
+	if parts == nil {
+		return false
+	}
+	// With --summary the totals follow the intervals under a heading of their own.
+	if r.open == nil || len(r.open.Rows) == 0 || r.open.Rows[0].Time == "" || r.open.Command != "" {
+		r.open = nil
+	}
+	report := r.report()
+	report.Command, r.prefix = parts[1], len(strings.TrimLeft(text[:len(text)-len(parts[0])], " "))
+	report.Runs, _ = strconv.Atoi(parts[2])
+	return true
+}
+
+func (r *reader) textLine(text string) bool {
+	p := patterns()
+	if r.open != nil && strings.Contains(text, " seconds ") {
+		if parts := p.seconds.FindStringSubmatch(text); parts != nil {
+			r.open.Seconds[parts[2]], _ = decimal(parts[1])
+			r.ended = true
+			return true
+		}
+	}
+	row := Row{Running: 100}
+	if first, rest, _ := strings.Cut(text, " "); isTime(first) {
+		row.Time, text = first, strings.TrimLeft(rest, " ")
+	}
+	counts, comment, _ := strings.Cut(text, "#")
+	inReport := r.open != nil && !r.ended
+	switch {
+	case strings.HasPrefix(counts, "Topdown") && comment != "":
+		r.group(counts)
+	case inReport && comment != "" && (counts == "" || p.place.MatchString(strings.TrimSpace(counts))):
+	case strings.Contains(text, "  ") && r.textRow(row, counts, comment != "" || p.running.MatchString(text)):
+	default:
+		return false
+	}
+	// The running share stands on the last line of an event's metrics.
+	if rows := r.open.Rows; len(rows) > 0 && strings.Contains(text, "%") {
+		if parts := p.running.FindStringSubmatch(text); parts != nil {
+			rows[len(rows)-1].Running, _ = decimal(parts[1])
+		}
+		if parts := p.deviation.FindStringSubmatch(text); parts != nil {
+			rows[len(rows)-1].Deviation, _ = decimal(parts[1])
+		}
+	}
+	for metric := range strings.SplitSeq(comment, "#") {
+		if parts := p.share.FindStringSubmatch(metric); parts != nil {
+			value, _ := decimal(parts[1])
+			r.share(row.Time, value, parts[2])
+		}
+	}
+	return true
+}
+
+// textRow takes any row under a heading. Without one it takes only what looks like an event.
+func (r *reader) textRow(row Row, text string, annotated bool) bool {
+	parts := patterns().row.FindStringSubmatch(text)
+	if parts == nil || !row.setValue(parts[2]) {
+		return false
+	}
+	row.CPU, _, _ = strings.Cut(parts[1], " ")
+	row.Unit, row.Event = parts[3]+parts[5], parts[4]
+	if !isUnit(row.Unit) {
+		return false
+	}
+	inReport := r.open != nil && !r.ended
+	switch {
+	case inReport && r.open.Command != "":
+		if len(r.open.Rows) > 0 && r.open.Rows[0].Time != "" && row.Time == "" {
+			row.Time = Summary
+		}
+	case row.State != "", row.Time != "" && (inReport || isEvent(row.Event)):
+	case !isEvent(row.Event) || !annotated && (!inReport || len(r.open.Rows) > 0 && r.open.Rows[0].Time != ""):
+		return false
+	}
+	r.add(row)
+	return true
+}
+
+func isUnit(word string) bool {
+	switch word {
+	case "", "msec", "ns", "Joules", "MiB", "MB", "Bytes", "bytes", "C", "'C", "M", "RPM", "V", "W", "mWatts":
+		return true
+	}
+	return false
+}
+
+var eventPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?i:\w+/.+/\w*|(?:(?:cpu[-_]|ref-|bus-)?cycles|instructions|branches|slots|(?:task|cpu)-clock|context-switches|cpu-migrations` +
+		`|\S+-(?:faults|misses|loads|stores|references)|topdown\S+|(?:de|ex|ls|op|stall|inst|br|uops|int|idq|cpu_clk)_\S+)(?::\w+)?)$`)
+})
+
+func isEvent(name string) bool { return eventPattern().MatchString(name) }
