@@ -3,7 +3,7 @@
 description: A naive against a tiled matrix multiply; needs nothing but perfrig
 params:
   size: {default: 256, pattern: '[0-9]+', help: the side of the matrices}
-command: ["{{perfrig}}", workloads, run, "mmm-{{step}}", 6, --size, "{{size}}"]
+command: ["{{perfrig}}", workloads, run, "mmm-{{step}}", 4, --size, "{{size}}"]
 variants:
   naive: {params: {step: naive}}
   tiled: {params: {step: tiled}}

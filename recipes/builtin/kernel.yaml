@@ -15,8 +15,7 @@ before: >-
   "$PERFRIG" workloads gen ${KERNEL_PRESET:+"--preset=$KERNEL_PRESET"} ${KERNEL_INSTRUCTION:+"--instruction=$KERNEL_INSTRUCTION"}
   ${KERNEL_COUNT:+"--count=$KERNEL_COUNT"} {{flags}} > "$PERFRIG_OUT/kernel.c"
   && ${CC:-cc} -O2 -g -o "$PERFRIG_OUT/kernel" "$PERFRIG_OUT/kernel.c"
-command: exec "$PERFRIG_OUT/kernel"
-args: ["{{iterations}}"]
+command: ["{{out}}/kernel", "{{iterations}}"]
 metrics:
   iteration_time: {pattern: '([0-9.]+) ns/iteration', unit: ns, better: lower}
 passes:

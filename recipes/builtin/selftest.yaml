@@ -21,3 +21,10 @@ workloads:
   - name: sampling
     params: {run: [callchain, 80000]}
     capture: [{samples: {rate: 999}}]
+  - name: top-down
+    params: {run: [peak-width, --duration, 500ms]}
+    capture: &topdown [{topdown: {level: 1}}]
+    passes:
+      random: {params: {run: [branch-random, --duration, 500ms]}, capture: *topdown}
+      chase: {params: {run: [pointer-chase, --size, 64MiB]}, capture: *topdown}
+      footprint: {params: {run: [code-footprint, --duration, 500ms]}, capture: *topdown}
