@@ -179,26 +179,32 @@ func examineTopDown(ctx context.Context, e *exam) {
 		}
 		if share, ok := e.topDownShare(ctx, execution, known.class); ok {
 			e.expect(known.class+" of "+score.Workload, report.Percent, share, known.least, 102)
-		} else {
-			e.lack(known.class, execution.Record, "top-down gave no such figure")
 		}
 	}
 }
 
 // topDownShare asks the top-down analyzer, so that the check covers its formulas too.
 func (e *exam) topDownShare(ctx context.Context, execution *analyzer.Execution, class string) (float64, bool) {
+	var reasons []report.Unavailable
 	for _, a := range topdown.Analyzers() {
 		own := *execution
 		own.Files = slices.DeleteFunc(slices.Clone(own.All), func(f *analyzer.File) bool { return !a.Recognizes(f) })
 		subject := &analyzer.Subject{Run: e.subject.Run, Host: e.subject.Host, Executions: []*analyzer.Execution{&own}}
 		results, _ := a.Analyze(ctx, subject, analyzer.Options{}) // it reports its own faults when its turn comes
 		for _, result := range results {
+			reasons = append(reasons, result.Unavailable...)
 			for _, metric := range result.Metrics {
 				if metric.Name == class {
 					return metric.Value, true
 				}
 			}
 		}
+	}
+	if len(reasons) == 0 {
+		e.lack(class, execution.Record, "top-down gave no such figure")
+	} else {
+		reasons[0].Name = class
+		e.missing = append(e.missing, reasons[0])
 	}
 	return 0, false
 }
