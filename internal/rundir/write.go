@@ -22,7 +22,8 @@ type Writer struct {
 	Manifest
 
 	executions *os.File
-	size       int64 // of the whole lines in executions
+	size       int64    // of the whole lines in executions
+	reserve    *os.File // nil if there is none
 }
 
 // CheckTarget refuses a folder for a new run unless it is missing or empty.
@@ -65,14 +66,30 @@ func Create(dir string, manifest Manifest) (*Writer, error) {
 	hold(w.executions)
 	if err := w.Save(); err != nil {
 		_ = w.executions.Close()
-		return nil, err
+		_ = os.Remove(w.executions.Name())
+		return nil, cannotStore(err)
 	}
+	w.setRoomAside()
 	return w, nil
+}
+
+// setRoomAside lets Close store how the run ended even when the disk is full.
+// The file has no name, so a kill leaves nothing behind.
+func (w *Writer) setRoomAside() {
+	const growth = 16 << 10
+	manifest, err := os.Stat(filepath.Join(w.Abs, ManifestFile))
+	if err != nil {
+		return
+	}
+	if w.reserve, err = os.CreateTemp(w.Abs, ".reserve"); err == nil {
+		_ = os.Remove(w.reserve.Name())
+		_, _ = w.reserve.Write(make([]byte, manifest.Size()+growth))
+	}
 }
 
 func newFolder(manifest Manifest) (string, error) {
 	if err := os.MkdirAll(DefaultRoot, 0o777); err != nil {
-		return "", fmt.Errorf("cannot store the run: %w; name another place with --out", err)
+		return "", cannotStore(err)
 	}
 	ignore := filepath.Join(DefaultRoot, ".gitignore")
 	if _, err := os.Lstat(ignore); err != nil {
@@ -80,11 +97,18 @@ func newFolder(manifest Manifest) (string, error) {
 	}
 	name := filepath.Join(DefaultRoot, manifest.Started.UTC().Format("20060102T150405Z")+"-"+Slug(manifest.Recipe.Name))
 	for attempt, dir := 2, name; ; attempt++ {
-		if err := os.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {
-			return dir, err
+		switch err := os.Mkdir(dir, 0o777); {
+		case err == nil:
+			return dir, nil
+		case !errors.Is(err, fs.ErrExist):
+			return "", cannotStore(err)
 		}
 		dir = fmt.Sprintf("%s-%d", name, attempt)
 	}
+}
+
+func cannotStore(err error) error {
+	return fmt.Errorf("cannot store the run: %w; name another place with --out", err)
 }
 
 // Slug makes any text fit for a file name.
@@ -128,7 +152,12 @@ func (w *Writer) Save() error {
 }
 
 // Close saves run.json, and marks the run as no longer being written.
-func (w *Writer) Close() error { return errors.Join(w.Save(), w.executions.Close()) }
+func (w *Writer) Close() error {
+	if w.reserve != nil {
+		_ = w.reserve.Close()
+	}
+	return errors.Join(w.Save(), w.executions.Close())
+}
 
 // Replace writes a file whole or not at all.
 func Replace(name string, content []byte) error {
