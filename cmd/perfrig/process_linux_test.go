@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
 
 // hangs finishes two executions. The third starts a child that is hard to end, and waits.
@@ -124,6 +126,35 @@ func TestOutputThatCannotBeStoredEndsTheRun(t *testing.T) {
 		t.Errorf("%s:\n%s", cmd.ProcessState, output)
 	}
 	expectRun(t, cmd.Dir, rundir.Aborted, 2)
+}
+
+func TestAFullDiskIsStoredAsTheCause(t *testing.T) {
+	private := []string{"--map-root-user", "--mount", "sh", "-c"}
+	unshare := testenv.Program(t, "unshare")
+	if err := exec.Command(unshare, append(private, "mount -t tmpfs none "+t.TempDir())...).Run(); err != nil {
+		testenv.Skip(t, "cannot mount a private tmpfs: %v", err)
+	}
+	cmd := perfrigWith(t, "command: echo >>count; [ $(wc -l <count) -lt 3 ] || yes\nruns: 5\n")
+	script := `mkdir disk && mount -t tmpfs -o size=256k none disk && { perfrig run recipe.yaml --out disk/run; cp -r disk/run run; }`
+	cmd.Path, cmd.Args = unshare, slices.Concat([]string{"unshare"}, private, []string{script})
+	if output, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(output, []byte("no space left")) {
+		t.Errorf("%v:\n%s", err, output)
+	}
+	expectRun(t, cmd.Dir, rundir.Aborted, 2)
+}
+
+func TestTheRunOutlivesTheReaderOfItsMessages(t *testing.T) {
+	cmd := perfrigWith(t, "command: echo hello\nruns: 2\n", "--live")
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer writer.Close()
+	cmd.Stderr = writer
+	if err := errors.Join(reader.Close(), cmd.Run()); err != nil {
+		t.Error(err)
+	}
+	expectRun(t, cmd.Dir, rundir.Complete, 2)
 }
 
 func TestAPTYFollowsTheUsersTerminal(t *testing.T) {

@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -61,8 +63,12 @@ func (f *runFlags) carryOut(plan runnable) error {
 	if live {
 		watcher.Live = os.Stderr
 	}
+	// A reader of stderr that goes away, such as head, must not cut the run short.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
 	result, runErr := plan.Run(ctx, watcher)
 	progress.close()
+	signal.Stop(brokenPipes)
 	if result.Dir == "" {
 		return runErr
 	}
