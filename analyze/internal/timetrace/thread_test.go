@@ -13,8 +13,41 @@ import (
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
+type figures struct{ count, self, parent int64 }
+
+// nestInBlocks gives the figures of each span, by its name.
+func nestInBlocks(all []spans.Span, blockSize int) map[int32]figures {
+	var packing thread
+	for _, span := range all {
+		if packing.spans = append(packing.spans, span); len(packing.spans) == blockSize {
+			packing.pack()
+		}
+	}
+	got := map[int32]figures{}
+	for part := range packing.stretches {
+		w := &worker{reader: &reader{eventType: make([]eventType, len(all))}, events: make([]eventSum, len(all))}
+		for _, span := range all {
+			if span.Tag != noEntry {
+				w.eventType[span.Name].role = classRole
+			}
+		}
+		w.nest(part)
+		for name, sum := range w.events {
+			before := got[int32(name)]
+			got[int32(name)] = figures{before.count + sum.count, before.self + sum.time, before.parent}
+		}
+		for i, parent := range w.tree.Parent {
+			if parent != spans.NoParent {
+				child := got[w.tree.Spans[i].Name]
+				child.parent += 1 + int64(w.tree.Spans[parent].Name)
+				got[w.tree.Spans[i].Name] = child
+			}
+		}
+	}
+	return got
+}
+
 func TestStretchesNestAsTheWholeThreadDoes(t *testing.T) {
-	type figures struct{ count, self, parent int64 }
 	rapid.Check(t, func(t *rapid.T) {
 		var all []spans.Span
 		for name := range rapid.Int32Range(0, 60).Draw(t, "spans") {
@@ -25,37 +58,7 @@ func TestStretchesNestAsTheWholeThreadDoes(t *testing.T) {
 		if rapid.Bool().Draw(t, "in order of end") {
 			slices.SortStableFunc(all, func(a, b spans.Span) int { return cmp.Compare(a.End, b.End) })
 		}
-		nested := func(blockSize int) map[int32]figures {
-			var packing thread
-			for _, span := range all {
-				if packing.spans = append(packing.spans, span); len(packing.spans) == blockSize {
-					packing.pack()
-				}
-			}
-			got := map[int32]figures{}
-			for part := range packing.stretches {
-				w := &worker{reader: &reader{eventType: make([]eventType, len(all))}, events: make([]eventSum, len(all))}
-				for _, span := range all {
-					if span.Tag != noEntry {
-						w.eventType[span.Name].role = classRole
-					}
-				}
-				w.nest(part)
-				for name, sum := range w.events {
-					before := got[int32(name)]
-					got[int32(name)] = figures{before.count + sum.count, before.self + sum.time, before.parent}
-				}
-				for i, parent := range w.tree.Parent {
-					if parent != spans.NoParent {
-						child := got[w.tree.Spans[i].Name]
-						child.parent += 1 + int64(w.tree.Spans[parent].Name)
-						got[w.tree.Spans[i].Name] = child
-					}
-				}
-			}
-			return got
-		}
-		if got, want := nested(rapid.IntRange(1, 8).Draw(t, "block")), nested(blockSpans); !maps.Equal(got, want) {
+		if got, want := nestInBlocks(all, rapid.IntRange(1, 8).Draw(t, "block")), nestInBlocks(all, blockSpans); !maps.Equal(got, want) {
 			t.Fatalf("in stretches %v, whole %v", got, want)
 		}
 	})
