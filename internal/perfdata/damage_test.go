@@ -1,0 +1,88 @@
+package perfdata
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func words(values ...uint64) (data []byte) {
+	for _, value := range values {
+		data = binary.LittleEndian.AppendUint64(data, value)
+	}
+	return data
+}
+
+func recordOf(kind uint64, values ...uint64) []byte {
+	return append(words(kind|modeUser<<32|uint64(8+8*len(values))<<48), words(values...)...)
+}
+
+// stream is a recording in pipe mode with a sample at each time.
+func stream(times ...uint64) []byte {
+	data := append([]byte(magic), words(pipeHeaderSize)...)
+	data = append(data, recordOf(recordAttr, typeSoftware|smallestAttr<<32, 0, 1000, HasIP|HasTime|HasChain, 0, 0, 0, 0)...)
+	for _, time := range times {
+		data = append(data, recordOf(recordSample, 0x1000, time, 2, markerUser, 0x1000)...)
+	}
+	return data
+}
+
+func timesIn(data []byte) (times []uint64, cut error) {
+	r, err := New(bytes.NewReader(data), int64(len(data)))
+	if err == nil {
+		err = r.Samples(context.Background(), func(s *Sample) { times = append(times, s.Time) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	return times, r.Cut
+}
+
+func TestACutStreamGivesItsWholeSamplesInOrder(t *testing.T) {
+	const sampleSize = 48
+	rapid.Check(t, func(t *rapid.T) {
+		data := stream(rapid.SliceOf(rapid.Uint64Range(1, 1000)).Draw(t, "times")...)
+		kept := rapid.IntRange(0, len(data)-len(stream())).Draw(t, "kept")
+		times, cut := timesIn(data[:len(stream())+kept])
+		if len(times) != kept/sampleSize || (cut != nil) != (kept%sampleSize != 0) {
+			t.Fatalf("%d samples and %v from %d bytes", len(times), cut, kept)
+		}
+		for i := 1; i < len(times); i++ {
+			if times[i] < times[i-1] {
+				t.Fatalf("out of order: %v", times)
+			}
+		}
+	})
+}
+
+func TestALaterMappingReplacesWhatItOverlaps(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var space Space
+		want := map[uint64]uint64{}
+		for i := range rapid.Uint64Range(1, 8).Draw(t, "count") {
+			start := rapid.Uint64Range(0, 30).Draw(t, "start")
+			m := &Mapping{Start: start, End: start + rapid.Uint64Range(0, 10).Draw(t, "size"), Offset: 100 * (i + 1)}
+			space.add(m)
+			for address := m.Start; address < m.End; address++ {
+				want[address] = m.Offset + address - start
+			}
+		}
+		for address := range uint64(45) {
+			if m := space.Find(address); (m == nil) != (want[address] == 0) || m != nil && m.OffsetOf(address) != want[address] {
+				t.Fatalf("%d is in %+v, want offset %d", address, m, want[address])
+			}
+		}
+	})
+}
+
+func FuzzRecording(f *testing.F) {
+	f.Add(stream(3, 1, 2))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if times, _ := timesIn(data); len(times) > 0 && !Recognize(data) {
+			t.Error("samples from what is no recording")
+		}
+	})
+}
