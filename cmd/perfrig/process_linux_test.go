@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -35,6 +36,10 @@ runs: 5
 // perfrigWith prepares "perfrig run" on a recipe, in a folder of its own.
 func perfrigWith(t *testing.T, recipe string, args ...string) *exec.Cmd {
 	t.Parallel()
+	// Should the tests run under nohup, perfrig must not inherit that.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	cmd := exec.Command("perfrig", append([]string{"run", "recipe.yaml", "--out", "run"}, args...)...)
 	cmd.Dir = t.TempDir()
 	if err := os.WriteFile(filepath.Join(cmd.Dir, "recipe.yaml"), []byte(recipe), 0o666); err != nil {
@@ -152,6 +157,19 @@ func TestTheRunOutlivesTheReaderOfItsMessages(t *testing.T) {
 	defer writer.Close()
 	cmd.Stderr = writer
 	if err := errors.Join(reader.Close(), cmd.Run()); err != nil {
+		t.Error(err)
+	}
+	expectRun(t, cmd.Dir, rundir.Complete, 2)
+}
+
+func TestARunUnderNohupOutlivesItsTerminal(t *testing.T) {
+	cmd := perfrigWith(t, "command: echo >started; until [ -e go ]; do sleep 0.02; done\nruns: 2\n")
+	cmd.Path, cmd.Args = testenv.Program(t, "nohup"), append([]string{"nohup"}, cmd.Args...)
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the workload start", func() bool { return contentOf(cmd.Dir, "started") != "" })
+	if err := errors.Join(cmd.Process.Signal(syscall.SIGHUP), os.WriteFile(filepath.Join(cmd.Dir, "go"), nil, 0o666), cmd.Wait()); err != nil {
 		t.Error(err)
 	}
 	expectRun(t, cmd.Dir, rundir.Complete, 2)
