@@ -29,7 +29,7 @@ func rules() []rule {
 
 		// Samples, by the names of well-known functions.
 		{code: "allocation", source: ownChoice, find: family("allocating and freeing memory",
-			`(__libc_|__GI___libc_|_int_|je_|tc_|mi_|c)?(malloc|free|calloc|realloc)(_consolidate|_small)?|unlink_chunk.*|operator (new|delete).*|`+
+			`(__libc_|__GI___libc_|_int_|je_|tc_|mi_|c)?(malloc|free|calloc|realloc)(_consolidate|_small)?|unlink_chunk.*|systrim.*|operator (new|delete).*|`+
 				`runtime\.(mallocgc.*|newobject|growslice|makeslice|nextFreeFast)|__r(ust|dl)_(re|de)?alloc`),
 			try: "use buffers again, reserve capacity ahead, or allocate from an arena"},
 		{code: "garbage_collection", source: ownChoice, find: family("collecting garbage",

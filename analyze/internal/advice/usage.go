@@ -123,9 +123,10 @@ func family(work, pattern string) func(*facts) []hit {
 		h := hit{
 			message:  fmt.Sprintf("%s of the samples are in %s.", units.Percent(share), work),
 			evidence: strings.Join(parts[:min(len(parts), 3)], ", "), stake: f.ofCPU(share),
-			place: "the callers of " + names[0] + ", which --function lists",
+			place: "their callers, which --function NAME lists",
 		}
-		if callers := rows(f.profile, "callers"); len(callers) > 0 && slices.Contains(names, callers[0].text("function")) {
+		if callers := rows(f.profile, "callers"); len(callers) > 0 && slices.Contains(names, callers[0].text("function")) &&
+			!matcher.MatchString(callers[0].text("caller")) {
 			h.place = callers[0].text("caller") + ", the chief caller of " + callers[0].text("function")
 		}
 		return []hit{h}

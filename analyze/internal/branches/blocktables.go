@@ -84,6 +84,9 @@ func (s *studied) loopTable() report.Table {
 		detail(report.Column{Name: "size", Unit: report.Bytes}), detail(count("alignment")), detail(percent("significance")),
 		detail(text("head")), detail(text("back_branch")),
 	}}
+	if slices.ContainsFunc(s.loops, func(l *loop) bool { return l.ideal > 0 }) {
+		table.Title = "Loops (time is without their callees; ideal_ipc is llvm-mca's for " + s.model + ")"
+	}
 	return fill(table, s.shownLoops(), s.asked.rows, s.loopRow)
 }
 
@@ -130,8 +133,8 @@ func (s *studied) tripTable() report.Table {
 		for _, trips := range slices.Sorted(maps.Keys(l.trips)) {
 			table.Rows = append(table.Rows, report.Row{"loop": l.head.String(), "trips": strconv.Itoa(trips), "seen": l.trips[trips]})
 		}
-		if l.longRuns > 0 {
-			table.Rows = append(table.Rows, report.Row{"loop": l.head.String(), "trips": fmt.Sprintf("%d+", l.longTrips), "seen": l.longRuns})
+		for _, trips := range slices.Sorted(maps.Keys(l.longTrips)) {
+			table.Rows = append(table.Rows, report.Row{"loop": l.head.String(), "trips": fmt.Sprintf("%d+", trips), "seen": l.longTrips[trips]})
 		}
 	}
 	return table

@@ -103,12 +103,15 @@ func (f *flow) add(s *perfdata.Sample, all *sites) {
 	f.samples, f.steps = f.samples+1, f.steps[:0]
 	var last *edge
 	var lastMissed bool
-	for _, record := range slices.Backward(s.Branches) {
+	for i, record := range slices.Backward(s.Branches) {
 		if record.From == 0 && record.To == 0 {
 			last = nil
 			continue
 		}
 		e := f.count(record, all.at(s.Locate(record.From), record.From), all.at(s.Locate(record.To), record.To))
+		if i == 0 && f.isEcho(last, e) {
+			break // it is counted, as perf does, but no code ran before it
+		}
 		if b := f.between(last, e); b == nil {
 			f.history = append(f.history, gap)
 		} else if lastMissed {
@@ -119,6 +122,13 @@ func (f *flow) add(s *perfdata.Sample, all *sites) {
 		f.history, last, lastMissed = append(f.history, e.id), e, record.Mispredicted()
 	}
 	f.weigh(s.Period)
+}
+
+// isEcho finds a fault of Skylake, which often gives the newest record twice.
+// Taken at its word, a back branch would have run its whole loop with no other
+// branch. A loop that really does so shows it among the older records too.
+func (f *flow) isEcho(last, newest *edge) bool {
+	return last == newest && f.blockAt[[2]*site{newest.to, newest.from}] == nil
 }
 
 func (f *flow) count(record perfdata.Branch, from, to *site) *edge {

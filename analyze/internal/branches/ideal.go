@@ -2,7 +2,6 @@ package branches
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/perfdata"
 )
 
 const (
@@ -51,7 +49,10 @@ var cpuModels = []struct{ pattern, name string }{
 
 var triples = map[string]string{"amd64": "x86_64", "386": "i686", "arm64": "aarch64"}
 
-func modelOf(cpuid string) string {
+func modelOf(cpuid, event string) string {
+	if strings.HasPrefix(event, "cpu_atom") {
+		return "gracemont"
+	}
 	for _, model := range cpuModels {
 		if regexp.MustCompile("^" + model.pattern + "(,|$)").MatchString(cpuid) {
 			return model.name
@@ -61,7 +62,7 @@ func modelOf(cpuid string) string {
 }
 
 // simulate fills in the ideal IPC of the hottest loops, or says why it cannot.
-func simulate(ctx context.Context, loops []*loop, host perfdata.Host, model string) *report.Unavailable {
+func simulate(ctx context.Context, loops []*loop, model string) *report.Unavailable {
 	loops = slices.DeleteFunc(slices.Clone(loops), func(l *loop) bool {
 		return l.outer || l.path == nil || len(l.path) > simulatedInstructions
 	})
@@ -74,7 +75,7 @@ func simulate(ctx context.Context, loops []*loop, host perfdata.Host, model stri
 	if _, err := exec.LookPath("llvm-mca"); err != nil {
 		return missing("llvm-mca is not on PATH", "install LLVM")
 	}
-	if model = cmp.Or(model, modelOf(host.CPUID)); model == "" {
+	if model == "" {
 		return missing("perfrig knows no llvm-mca model for the recorded CPU", "name one with --"+modelFlag)
 	}
 	ctx, cancel := context.WithTimeout(ctx, simulationTimeout)

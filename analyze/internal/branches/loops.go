@@ -16,20 +16,19 @@ type loop struct {
 	// body holds the starts of blocks that lead from the head back to it, also
 	// those that a compiler has moved behind the range.
 	body map[*site]bool
-	// latches are the ends of the body's blocks behind the range.
-	latches map[*site]bool
-	parent  *loop
-	depth   int
-	outer   bool // it holds another
+	// ends holds the ends of those blocks.
+	ends   map[*site]bool
+	parent *loop
+	depth  int
+	outer  bool // it holds another
 
 	iterations, entries uint64
 	time, cycles        float64 // of its own range and body, without callees
 	// Of the blocks that lie wholly inside, and have both code and cycles.
 	instructions, instructionCycles uint64
 	trips                           map[int]uint64
-	// longRuns filled a whole history, the shortest with longTrips iterations.
-	longRuns  uint64
-	longTrips int
+	// longTrips counts the visits that filled a whole history, by the iterations in it.
+	longTrips map[int]uint64
 
 	path  []instruction // the most taken way round, if it has code and makes no call
 	ideal float64       // IPC of that path, or 0
@@ -129,7 +128,7 @@ func findLoops(f *flow, g *graph) []*loop {
 			continue
 		}
 		if byHead[e.to] == nil {
-			byHead[e.to] = &loop{head: e.to, back: e.from, trips: map[int]uint64{}, latches: map[*site]bool{}}
+			byHead[e.to] = &loop{head: e.to, back: e.from, trips: map[int]uint64{}, longTrips: map[int]uint64{}, ends: map[*site]bool{}}
 		}
 		l := byHead[e.to]
 		if l.backs = append(l.backs, e); e.from.offset > l.back.offset {
@@ -189,26 +188,27 @@ func (g *graph) measure(loops []*loop) {
 		longest = max(longest, b.end.offset-b.start.offset)
 	}
 	for _, l := range loops {
+		g.measureBehind(l)
 		head, back := l.head.offset, l.back.offset
 		for _, b := range g.startingIn(place{l.head.module, head - min(head, longest)}, back) {
-			if start, end := b.start.offset, b.end.offset; end >= head && (start < head || l.body[b.start] || l.head.function != nil) {
+			if start, end := b.start.offset, b.end.offset; end >= head && (start < head || l.body[b.start] || l.ends[b.end] || l.head.function != nil) {
 				b.loops = append(b.loops, l)
 				l.take(b, float64(min(end, back)-max(start, head)+1)/float64(end-start+1))
 			}
 		}
-		g.measureBehind(l)
 		l.path = g.hottestPath(l)
 	}
 }
 
+// measureBehind takes the body's blocks behind the range, and notes the ends of all.
 func (g *graph) measureBehind(l *loop) {
 	back := l.back.offset
 	for _, s := range slices.SortedFunc(maps.Keys(l.body), func(a, b *site) int { return a.compare(b.place) }) {
 		for _, b := range g.from[s] {
-			if b.end.offset <= back || !slices.ContainsFunc(g.next(b), func(s *site) bool { return l.body[s] }) {
+			if !slices.ContainsFunc(g.next(b), func(s *site) bool { return l.body[s] }) {
 				continue
 			}
-			if l.latches[b.end] = true; s.offset > back {
+			if l.ends[b.end] = true; s.offset > back {
 				l.take(b, 1)
 			}
 		}

@@ -1,6 +1,7 @@
 package branches
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -23,6 +24,7 @@ type studied struct {
 	// significance is the sum of all branches' own.
 	significance float64
 	loops        []*loop // the hottest first
+	model        string  // of llvm-mca
 	noIdeal      *report.Unavailable
 }
 
@@ -40,7 +42,8 @@ func study(ctx context.Context, f *flow, host perfdata.Host, asked request) *stu
 		}
 		return float64(l.iterations)
 	})
-	s.noIdeal = simulate(ctx, s.shownLoops(), host, asked.model)
+	s.model = cmp.Or(asked.model, modelOf(host.CPUID, f.event.Name))
+	s.noIdeal = simulate(ctx, s.shownLoops(), s.model)
 	return s
 }
 

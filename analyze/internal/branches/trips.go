@@ -27,9 +27,7 @@ func (f *flow) countTrips() {
 		last := run[len(run)-1]
 		for _, v := range visits {
 			if l := v.loop; v.atStart && v.trips > 0 && (l.body[last.to] || l.holds(last.to) || last.comesBackLater()) {
-				if l.longRuns++; l.longRuns == 1 || v.trips < l.longTrips {
-					l.longTrips = v.trips
-				}
+				l.longTrips[v.trips]++
 			}
 		}
 	})
@@ -67,5 +65,5 @@ func (l *loop) isEnteredBy(e *edge) bool {
 	case e.kind == ret || e.kind == system || !e.kind.staysInFrame() && e.paired() && e.opener != nil:
 		return false
 	}
-	return !l.holds(e.from) && !l.latches[e.from]
+	return !l.holds(e.from) && !l.ends[e.from]
 }

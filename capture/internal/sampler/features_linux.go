@@ -1,14 +1,18 @@
 package sampler
 
 import (
+	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/perfrig/perfrig/internal/perfevent"
+	"github.com/perfrig/perfrig/internal/topology"
 	"github.com/perfrig/perfrig/internal/version"
 )
 
@@ -21,6 +25,7 @@ const (
 	featureVersion  = 5
 	featureArch     = 6
 	featureCPUs     = 7
+	featureCPUID    = 9
 	featureEvents   = 12
 	featureBranches = 15
 	featurePMUs     = 16
@@ -51,11 +56,33 @@ func hostFeatures(host *perfevent.Host, all streams) map[int]fields {
 	}
 	if all[0].attr.Branch_sample_type != 0 {
 		features[featureBranches] = nil
+		if id := cpuID(os.DirFS("/")); id != "" {
+			features[featureCPUID] = fields(nil).sized(id)
+		}
 	}
 	if event := all[0].event; event.Type == unix.PERF_TYPE_TRACEPOINT {
 		features[featureTracing] = tracingData(host, perfevent.ParseName(event.Name).Body)
 	}
 	return features
+}
+
+// cpuID names the CPU as perf does, so that its loops can be simulated. It is empty where the cores differ.
+func cpuID(root fs.FS) string {
+	machine, err := topology.Read(root)
+	if err != nil {
+		return ""
+	}
+	processors, _ := machine.Processors(root)
+	if len(processors) != 1 {
+		return ""
+	}
+	p := processors[0]
+	if !p.Arm {
+		return strings.Join([]string{p.Vendor, p.Family, p.Model, p.Stepping}, ",")
+	}
+	implementer, _ := strconv.ParseUint(p.Family, 0, 8)
+	part, _ := strconv.ParseUint(p.Model, 0, 12)
+	return fmt.Sprintf("0x%016x", implementer<<24|0xf<<16|part<<4)
 }
 
 // name is the event as perf would call it, with what was really opened.
