@@ -50,6 +50,10 @@ func examine(ctx context.Context, subject *analyzer.Subject, options Options, co
 		}
 		found.sections = append(found.sections, folded.sections(compared)...)
 	}
+	// An analyzer may explain why it found nothing, which matters only if no other did.
+	if len(found.sections) > 0 {
+		found.faults = slices.DeleteFunc(found.faults, func(err error) bool { return errors.As(err, new(interface{ OnlyIfAlone() })) })
+	}
 	found.advise()
 	return found, ctx.Err()
 }

@@ -93,7 +93,7 @@ func rules() []rule {
 			find: category("heavy_operations", "Instructions of many uops take much of the core."),
 			try:  "look for denormal numbers, gathers and short rep-prefixed string instructions"},
 		{code: "useless_prefetches", source: perfTools, find: uselessPrefetches,
-			try: "compare a run with the hardware prefetchers off"},
+			try: "compare a run with the hardware prefetchers off: --host prefetchers=off"},
 
 		// Branch records and load latency.
 		{code: "devirtualize", source: perfTools, replaces: mispredicts, find: mispredicted(hasCommonTarget),

@@ -46,6 +46,7 @@ var filterKinds = map[uint64]kind{
 // after an earlier branch, which was then its call.
 type pairing struct {
 	opener *edge  // an earlier edge that this one came back to
+	closer *edge  // a later edge that came back to this one
 	length uint64 // of this one's instruction, if a later edge came back to it
 	// matched counts the times that it met its partner, and lone those that it was
 	// taken again without one in between, as the branches of a loop are.
@@ -58,7 +59,7 @@ func (p *pairing) keepsPartner() bool { return p.matched > 20*p.lone }
 
 // paired is also true of a jump to cold code and the jump back.
 func (e *edge) paired() bool {
-	return e.keepsPartner() && (e.length > 0 || e.opener.keepsPartner())
+	return e.keepsPartner() && (e.closer != nil && e.closer.keepsPartner() || e.opener != nil && e.opener.keepsPartner())
 }
 
 // callLengths are in bytes, for an instruction set.
@@ -86,7 +87,7 @@ func (f *flow) pair(lengths callLengths) {
 				at--
 			}
 			if at >= recent {
-				e.opener, open[at].length = open[at], e.to.offset-open[at].from.offset
+				e.opener, open[at].closer, open[at].length = open[at], e, e.to.offset-open[at].from.offset
 				e.matched++
 				open[at].matched++
 				open = open[:at]

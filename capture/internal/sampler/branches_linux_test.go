@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/perfrig/perfrig/capture/internal/probe"
-	"github.com/perfrig/perfrig/capture/internal/probe/probetest"
+	"github.com/perfrig/perfrig/capture/internal/probetest"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/testenv"
 )
