@@ -17,6 +17,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/compare"
 	"github.com/perfrig/perfrig/analyze/internal/discover"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/pack"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
@@ -41,7 +42,7 @@ func (o Options) forAnalyzers() analyzer.Options {
 	return analyzer.Options{Top: o.Top, Charts: o.Charts || o.Export != "", Export: o.Export, Flags: o.Flags, Progress: o.Progress}
 }
 
-// Paths analyzes one run (its folder, latest or latest~1), or any number of
+// Paths analyzes one run (its folder or pack, latest or latest~1), or any number of
 // files and folders together. A run's variants are compared with its first, or
 // everything with the baseline of the options, and limits are checked.
 func Paths(ctx context.Context, paths []string, options Options) (*report.Report, error) {
@@ -64,9 +65,12 @@ func Paths(ctx context.Context, paths []string, options Options) (*report.Report
 	default:
 		verdicts = compare.Variants(candidate.sides, settings)
 	}
-	r := &report.Report{Sections: slices.Concat(candidate.state, verdicts, compare.Scaling(candidate.sides, options.Charts), candidate.sections)}
+	r := &report.Report{Sections: slices.Concat(candidate.state, compare.Hosts(candidate.sides), verdicts, compare.Scaling(candidate.sides, options.Charts), candidate.sections)}
 	if run := candidate.run; run != nil {
 		r.Run, r.Repeat = filepath.ToSlash(run.Dir), resolved.Quote("perfrig", "run", run.Dir)
+		if run.Unpacked != "" {
+			r.Repeat = ""
+		}
 	}
 	return finished(r, options), nil
 }
@@ -88,10 +92,12 @@ func study(ctx context.Context, paths []string, options Options, compared bool) 
 		switch {
 		case err != nil:
 			return nil, err
-		case !rundir.IsRun(dir):
+		case !rundir.IsRun(dir) && !pack.Is(dir):
 			continue
 		case len(paths) > 1:
 			return nil, fmt.Errorf("%s is a run, which is analyzed by itself; perfrig compare takes two", path)
+		case !rundir.IsRun(dir):
+			return studyPack(ctx, dir, options, compared)
 		}
 		run, err := rundir.Open(dir)
 		if err != nil {

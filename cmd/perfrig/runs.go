@@ -15,9 +15,9 @@ import (
 func runsCommand() *cobra.Command {
 	return group(&cobra.Command{
 		Use:     "runs",
-		Short:   "List and prune the runs under ./perfrig-runs",
+		Short:   "List, pack and prune the runs under ./perfrig-runs",
 		Example: "  perfrig runs list\n  perfrig runs prune --keep 10",
-	}, runsListCommand(), runsPruneCommand())
+	}, runsListCommand(), runsPackCommand(), runsPruneCommand())
 }
 
 func runsListCommand() *cobra.Command {

@@ -24,6 +24,8 @@ const (
 // Run is a run directory as it was read.
 type Run struct {
 	Dir string
+	// Unpacked is where the files are, if Dir is a pack.
+	Unpacked string
 	Manifest
 	Executions []*Execution
 	// Damaged describes the lines of executions.jsonl that could not be used.

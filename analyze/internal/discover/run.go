@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -45,6 +46,7 @@ func Variants(ctx context.Context, run *rundir.Run) ([]*Variant, error) {
 		p := enter(run.Recipe.Series[i].Key)
 		p.series = append(p.series, &run.Recipe.Series[i])
 	}
+	views := viewsOf(run)
 	hosts := map[string][]string{} // of each workload
 	for i, record := range run.Executions {
 		if i > 0 && slices.Equal(record.Unavailable, run.Executions[i-1].Unavailable) {
@@ -55,28 +57,35 @@ func Variants(ctx context.Context, run *rundir.Run) ([]*Variant, error) {
 			return nil, err
 		}
 		p := enter(record.Key)
-		execution.Series = p.pass(record.Key)
-		if workload := record.WorkloadID(); !slices.Contains(hosts[workload], record.Host) {
+		execution.Series = views[record.Host].own(p.pass(record.Key))
+		if workload := record.WorkloadID(); p.byHost[record.Host] == nil && !slices.Contains(hosts[workload], record.Host) {
 			hosts[workload] = append(hosts[workload], record.Host)
 		}
-		if variant := p.onHost(run, record.Host); record.Outcome.Succeeded() && !record.Warmup {
+		if variant := p.onHost(run, views, record.Host); record.Outcome.Succeeded() && !record.Warmup {
 			variant.Executions = append(variant.Executions, execution)
 		} else {
 			variant.Others = append(variant.Others, execution)
 		}
+	}
+	for _, names := range hosts { // which delivered first is chance
+		slices.SortStableFunc(names, func(a, b string) int { return views[a].position - views[b].position })
 	}
 	var variants []*Variant
 	for _, p := range order {
 		names := hosts[p.key.WorkloadID()]
 		if len(names) == 0 {
 			names = []string{rundir.LocalHost}
-			if len(run.Hosts) > 0 {
+			if run.Spread != nil {
+				names[0] = "" // no host has run it
+			} else if len(run.Hosts) > 0 {
 				names[0] = run.Hosts[0].Name
 			}
 		}
 		for _, name := range names {
-			variant := p.onHost(run, name)
-			variant.Series = p.series
+			variant := p.onHost(run, views, name)
+			for _, series := range p.series {
+				variant.Series = append(variant.Series, views[name].own(series))
+			}
 			variants = append(variants, variant)
 		}
 	}
@@ -94,9 +103,9 @@ func (p *planned) pass(key resolved.Key) *resolved.Series {
 	return p.series[len(p.series)-1]
 }
 
-func (p *planned) onHost(run *rundir.Run, name string) *Variant {
+func (p *planned) onHost(run *rundir.Run, views map[string]view, name string) *Variant {
 	if p.byHost[name] == nil {
-		p.byHost[name] = &Variant{Key: p.key, HostName: name, Subject: &analyzer.Subject{Run: run, Host: run.Host(name)}}
+		p.byHost[name] = &Variant{Key: p.key, HostName: name, Subject: &analyzer.Subject{Run: cmp.Or(views[name].run, run), Host: views[name].host}}
 	}
 	return p.byHost[name]
 }
@@ -106,8 +115,11 @@ func executionOf(ctx context.Context, run *rundir.Run, record *rundir.Execution)
 	if record.Folder == "" {
 		return execution, nil
 	}
-	files, err := new(Loose).walk(ctx, filepath.Join(run.Dir, filepath.FromSlash(record.Folder)), "")
+	files, err := new(Loose).walk(ctx, filepath.Join(cmp.Or(run.Unpacked, run.Dir), filepath.FromSlash(record.Folder)), "")
 	for _, file := range files {
+		if run.Unpacked != "" {
+			file.Stored, file.Path = file.Path, filepath.Join(run.Dir, record.Folder, file.Name)
+		}
 		if strings.HasPrefix(file.Name, rundir.CollectedDir+"/") {
 			file.Name = strings.TrimSuffix(file.Name, rundir.CompressedSuffix)
 		}

@@ -23,13 +23,15 @@ const Name = "host"
 // Sections gives a section for each host.
 func Sections(run *rundir.Run) []report.Section {
 	var sections []report.Section
+	foreign := slices.ContainsFunc(run.Recipe.Series, func(s resolved.Series) bool { return s.Attach != nil })
+	cpuTime := cpuTimes(run)
 	for i := range run.Hosts {
 		h := &run.Hosts[i]
 		section := describe(h)
 		if len(h.Knobs) > 0 {
 			section.Tables = slices.Insert(section.Tables, 0, knobTable(h.Knobs))
 		}
-		section.Findings = append(knobFindings(h.Knobs), conditionFindings(h, usageOf(run, h.Name))...)
+		section.Findings = append(knobFindings(h.Knobs), conditionFindings(h, usage{foreign: foreign, cpuTime: cpuTime[h.Name]})...)
 		for _, note := range h.Notes {
 			level := map[bool]report.Level{false: report.Note, true: report.Warning}[note.Warning]
 			section.Findings = append(section.Findings, report.Finding{Code: note.Code, Level: level, Message: note.Message, Next: note.Next})
@@ -39,11 +41,12 @@ func Sections(run *rundir.Run) []report.Section {
 	return sections
 }
 
-func usageOf(run *rundir.Run, host string) usage {
-	used := usage{foreign: slices.ContainsFunc(run.Recipe.Series, func(s resolved.Series) bool { return s.Attach != nil })}
+// cpuTimes adds up what the executions used on each host.
+func cpuTimes(run *rundir.Run) map[string]float64 {
+	used := map[string]float64{}
 	for _, e := range run.Executions {
-		if e.Host == host && e.Times != nil && e.Times.User != nil && e.Times.System != nil {
-			used.cpuTime += float64(*e.Times.User + *e.Times.System)
+		if e.Times != nil && e.Times.User != nil && e.Times.System != nil {
+			used[e.Host] += float64(*e.Times.User + *e.Times.System)
 		}
 	}
 	return used

@@ -16,9 +16,11 @@ import (
 func State(run *rundir.Run) []report.Section {
 	section := report.Section{Analyzer: "run", Title: "Run"}
 	failed := failures(run)
-	section.Findings = slices.Concat(progress(run), failureFindings(run, failed), damage(run), notes(run), tolerated(run))
+	missing, tables := missingParts(run)
+	section.Tables = tables
+	section.Findings = slices.Concat(missing, progress(run), failureFindings(run, failed), damage(run), notes(run), tolerated(run))
 	if len(failed) > 0 {
-		section.Tables = []report.Table{failureTable(failed)}
+		section.Tables = append(section.Tables, failureTable(failed))
 	}
 	if len(section.Findings) == 0 {
 		return nil

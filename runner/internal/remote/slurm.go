@@ -23,7 +23,7 @@ const (
 	jobFile = "job.json"
 	// A task starts in the job's folder, so no path needs quoting.
 	taskScript = `#!/bin/sh
-program=./perfrig-$(uname -m)
+program=./$(uname -m)/perfrig
 [ -x "$program" ] || { echo "no perfrig for $(uname -m) in $PWD; see --remote-binary" >&2; exit 1; }
 exec "$program" remote task
 `
@@ -82,7 +82,8 @@ func (j *Job) Submit(target Target, options []string, binaries Binaries) (answer
 		return "", err
 	}
 	for machine, program := range binaries { // the nodes need not see where it is installed
-		file, err := os.OpenFile(filepath.Join(j.Dir, "perfrig-"+machine), os.O_WRONLY|os.O_CREATE, 0o777)
+		_ = os.Mkdir(filepath.Join(j.Dir, machine), 0o777)
+		file, err := os.OpenFile(filepath.Join(j.Dir, machine, "perfrig"), os.O_WRONLY|os.O_CREATE, 0o777)
 		if err == nil {
 			err = errors.Join(program.copyTo(file), file.Close())
 		}
