@@ -3,8 +3,10 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -14,14 +16,18 @@ import (
 )
 
 type tool struct {
-	from    string   // where to get it
+	debian  string   // the package that has it
+	from    string   // where to get it, if there is none
 	version []string // the arguments that print its version
 }
 
 // known lists Debian's package names, which Ubuntu shares.
 func known(program string) (tool, bool) {
-	debian := func(name string, version ...string) tool { return tool{"the package " + name, version} }
-	tracy := tool{from: "it from the capture and csvexport folders of Tracy's source, in the version that your program uses"}
+	debian := func(name string, version ...string) tool { return tool{debian: name, version: version} }
+	tracy := tool{
+		from:    "it from the capture and csvexport folders of Tracy's source, in the version that your program uses",
+		version: []string{"-h"},
+	}
 	t, ok := map[string]tool{
 		"bc":              debian("bc", "--version"),
 		"bpftrace":        debian("bpftrace", "--version"),
@@ -48,7 +54,7 @@ func known(program string) (tool, bool) {
 // Missing is the error for a program that is not on PATH.
 func Missing(program string) error {
 	if t, ok := known(program); ok {
-		return fmt.Errorf("%q is not on PATH; install %s", program, t.from)
+		return fmt.Errorf("%q is not on PATH; install %s", program, cmp.Or(t.from, "the package "+t.debian))
 	}
 	return fmt.Errorf("%q is not on PATH; install it, or give its path", program)
 }
@@ -66,17 +72,37 @@ func Version(ctx context.Context, command Command, program string) string {
 	if !ok && isCompiled(command(ctx, program).Path) {
 		t.version = []string{"--version"}
 	}
-	if len(t.version) == 0 {
-		return "unknown"
+	version := ""
+	if len(t.version) > 0 {
+		version = firstLine(command(ctx, append([]string{program}, t.version...)...), filepath.Base(program), t.from != "")
 	}
-	cmd := command(ctx, append([]string{program}, t.version...)...)
+	// coz has no flag for it. Only in /usr/bin is a program surely the package's.
+	if version == "" && t.debian != "" && filepath.Dir(command(ctx, program).Path) == "/usr/bin" {
+		version = firstLine(command(ctx, "dpkg-query", "--show", "--showformat=${Package} ${Version}", t.debian), "", false)
+	}
+	return cmp.Or(version, "unknown")
+}
+
+// firstLine is empty if the command fails. A usage text may end in failure,
+// but counts only if it starts with the program's name.
+func firstLine(cmd *exec.Cmd, name string, isUsage bool) string {
 	cmd.WaitDelay = time.Second
 	output, err := cmd.CombinedOutput()
 	first, _, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
-	if err != nil || first == "" || len(first) > 200 {
-		return "unknown"
+	if len(first) > 200 || isUsage && !strings.HasPrefix(first, name+" ") || !isUsage && err != nil {
+		return ""
 	}
 	return first
+}
+
+// WithVersions returns the versions so far, and those of the programs.
+func WithVersions(ctx context.Context, command Command, soFar map[string]string, programs ...string) map[string]string {
+	versions := map[string]string{}
+	maps.Copy(versions, soFar)
+	for _, program := range programs {
+		versions[program] = Version(ctx, command, program)
+	}
+	return versions
 }
 
 func isCompiled(path string) bool {

@@ -1,0 +1,16 @@
+//go:build !linux
+
+package tracy
+
+import (
+	"errors"
+	"os/exec"
+)
+
+const loopback = "127.0.0.1"
+
+func tieToPerfrig(*exec.Cmd) {}
+
+func freePort(int) (int, error) { return 0, errors.New("it needs Linux") }
+
+func isListening(int) bool { return false }
