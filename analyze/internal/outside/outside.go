@@ -1,7 +1,18 @@
-// Package outside is one family of analyzers.
+// Package outside reads what other profilers and benchmark harnesses write.
+//
+// It reads their data files rather than their printed summaries, which round,
+// so no tool need be installed where a run is analyzed.
 package outside
 
-import "github.com/perfrig/perfrig/analyze/internal/analyzer"
+import (
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/outside/coz"
+	"github.com/perfrig/perfrig/analyze/internal/outside/heaptrack"
+	"github.com/perfrig/perfrig/analyze/internal/outside/results"
+	"github.com/perfrig/perfrig/analyze/internal/outside/tracy"
+)
 
 // Analyzers lists the package's analyzers.
-func Analyzers() []analyzer.Analyzer { return nil }
+func Analyzers() []analyzer.Analyzer {
+	return []analyzer.Analyzer{coz.Analyzer{}, heaptrack.Analyzer{}, tracy.Analyzer{}, results.Analyzer{}}
+}

@@ -2,6 +2,8 @@ package timing
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -49,7 +51,25 @@ func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyz
 		} else {
 			section.Unavailable = []report.Unavailable{{Name: PassCost, State: report.Absent, Reason: "the clean pass has no time to set it against"}}
 		}
+		if table := toolTable(pass); len(table.Rows) > 0 {
+			section.Tables = append(section.Tables, table)
+		}
 		results = append(results, analyzer.Result{Section: section})
 	}
 	return results, nil
+}
+
+// toolTable lists the outside programs of a pass. One that was updated midway has two rows.
+func toolTable(pass []*analyzer.Execution) report.Table {
+	table := report.Table{Name: "tools", Title: "Tools of the pass", Whole: true, Columns: []report.Column{{Name: "tool"}, {Name: "version"}}}
+	seen := map[[2]string]bool{}
+	for _, execution := range pass {
+		for _, tool := range slices.Sorted(maps.Keys(execution.Record.Tools)) {
+			if version := execution.Record.Tools[tool]; !seen[[2]string{tool, version}] {
+				seen[[2]string{tool, version}] = true
+				table.Rows = append(table.Rows, report.Row{"tool": tool, "version": version})
+			}
+		}
+	}
+	return table
 }

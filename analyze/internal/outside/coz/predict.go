@@ -1,0 +1,173 @@
+package coz
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/perfrig/perfrig/internal/stats"
+)
+
+const (
+	// A line needs this many experiments, one of them with no speed-up, and
+	// this many different speed-ups beside it.
+	leastExperiments, leastSpeedups = 5, 3
+	// halved is the line's speed-up for which the program's is predicted.
+	halved = 0.5
+	// negligible is a program speed-up, in percent, that is not worth any work.
+	negligible = 5.0
+	// mostInFlight is more than any program has under way. Debian's coz leaves
+	// the counters of latency points uninitialised, and then reports an address.
+	mostInFlight = 1e8
+)
+
+// The verdicts on a line.
+const (
+	gains   = "gains"
+	slows   = "slows"
+	noGain  = "no gain"
+	unclear = "unclear"
+	tooFew  = "too few"
+)
+
+// trial is an experiment as one point saw it. Its cost is time / visits.
+type trial struct{ speedup, time, visits float64 }
+
+// pooled is the cost of several trials together.
+func pooled(trials []trial) float64 {
+	var time, visits float64
+	for _, t := range trials {
+		time, visits = time+t.time, visits+t.visits
+	}
+	return time / visits
+}
+
+// prediction is what speeding up one line would do. Shares are in percent.
+type prediction struct {
+	line           string
+	recorded       int
+	trials         []trial
+	verdict        string
+	gain           float64 // with the line's time halved
+	low, high      float64
+	speedups, gets []float64 // the measured curve
+}
+
+// trialsAt gives each line's trials. By Little's law, a latency is the number
+// in flight over the rate of arrivals; without that number, the rate stands in.
+func trialsAt(experiments []experiment, at point, asLatency bool) []*prediction {
+	byLine := map[string]*prediction{}
+	for _, e := range experiments {
+		i := slices.IndexFunc(e.visits, func(v visit) bool { return v.point == at })
+		if i < 0 {
+			continue
+		}
+		if byLine[e.line] == nil {
+			byLine[e.line] = &prediction{line: e.line}
+		}
+		p, t := byLine[e.line], trial{e.speedup, e.duration, e.visits[i].count}
+		if asLatency {
+			t.time, t.visits = e.duration*e.visits[i].inFlight, e.visits[i].arrivals
+		}
+		if p.recorded++; t.visits >= 1 && (!e.outlasted || at.name == endToEnd) {
+			p.trials = append(p.trials, t)
+		}
+	}
+	return slices.SortedFunc(maps.Values(byLine), func(a, b *prediction) int { return cmp.Compare(a.line, b.line) })
+}
+
+// knowsInFlight reports whether a latency point's counts of work under way can be true.
+func knowsInFlight(experiments []experiment, at point) bool {
+	most := 0.0
+	for _, e := range experiments {
+		for _, v := range e.visits {
+			if v.point == at {
+				most = max(most, v.inFlight)
+			}
+		}
+	}
+	return most > 0 && most < mostInFlight
+}
+
+// rank fits the lines and sorts them, the best first. The intervals share one
+// chance of a false alarm, or among many lines one would always seem to gain.
+func rank(lines []*prediction) {
+	fitted := 0
+	for _, p := range lines {
+		if p.verdict = tooFew; p.hasEnough() {
+			fitted++
+		}
+	}
+	for _, p := range lines {
+		if p.hasEnough() {
+			p.fit(stats.Alpha / float64(fitted))
+		}
+	}
+	slices.SortStableFunc(lines, func(a, b *prediction) int {
+		return cmp.Or(cmp.Compare(b.standing(), a.standing()), cmp.Compare(b.gain, a.gain), cmp.Compare(b.recorded, a.recorded))
+	})
+}
+
+// standing keeps a large guess below a smaller gain that is established.
+func (p *prediction) standing() int {
+	switch p.verdict {
+	case gains:
+		return 2
+	case tooFew:
+		return 0
+	}
+	return 1
+}
+
+func (p *prediction) bySpeedup() map[float64][]trial {
+	groups := map[float64][]trial{}
+	for _, t := range p.trials {
+		groups[t.speedup] = append(groups[t.speedup], t)
+	}
+	return groups
+}
+
+func (p *prediction) hasEnough() bool {
+	groups := p.bySpeedup()
+	return len(p.trials) >= leastExperiments && len(groups) > leastSpeedups && pooled(groups[0]) > 0
+}
+
+// fit draws a straight line from the line's own baseline, since other lines may
+// run in another phase of the program. The baseline is measured too, so its
+// error is part of the slope's.
+func (p *prediction) fit(alpha float64) {
+	groups := p.bySpeedup()
+	base := pooled(groups[0])
+	for _, speedup := range slices.Sorted(maps.Keys(groups)) {
+		p.speedups, p.gets = append(p.speedups, 100*speedup), append(p.gets, 100*(1-pooled(groups[speedup])/base))
+	}
+	gainOf := func(t trial) float64 { return 1 - t.time/t.visits/base }
+	var sumX, sumXX, sumXY, squares float64
+	for _, t := range p.trials {
+		sumX, sumXX, sumXY = sumX+t.speedup, sumXX+t.speedup*t.speedup, sumXY+t.speedup*gainOf(t)
+	}
+	slope := sumXY / sumXX
+	for _, t := range p.trials {
+		residual := gainOf(t) - slope*t.speedup
+		squares += residual * residual
+	}
+	freedom, leverage := float64(len(p.trials)-2), sumX/sumXX
+	variance := squares / freedom * (1/sumXX + leverage*leverage/float64(len(groups[0])))
+	margin := distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1-alpha/2) * math.Sqrt(variance)
+	p.gain, p.low, p.high = 100*halved*slope, 100*halved*(slope-margin), 100*halved*(slope+margin)
+	switch {
+	case math.IsNaN(margin) || math.IsInf(margin, 0):
+		p.verdict, p.gain, p.speedups = tooFew, 0, nil
+	case p.low > 0 && p.gain >= 1:
+		p.verdict = gains
+	case p.high < 0 && p.gain <= -1:
+		p.verdict = slows
+	case p.high < negligible:
+		p.verdict = noGain
+	default:
+		p.verdict = unclear
+	}
+}

@@ -1,0 +1,101 @@
+// Package files takes an analyzer through its files, so that a damaged one is
+// named and costs none of the others.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// Read hands a file's content to read, and names the file in any error.
+func Read(ctx context.Context, file *analyzer.File, read func(io.Reader) error) error {
+	r, err := file.Open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	if err := read(cancellable{ctx, r}); err != nil {
+		return fmt.Errorf("%s: %w", file.Path, err)
+	}
+	return nil
+}
+
+type cancellable struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (c cancellable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.Reader.Read(p)
+}
+
+// Sections claims each recognised file and makes a section of it.
+func Sections(ctx context.Context, subject *analyzer.Subject, section func(*analyzer.Execution, *analyzer.File, io.Reader) (report.Section, error)) ([]analyzer.Result, error) {
+	var results []analyzer.Result
+	var faults []error
+	for _, execution := range subject.Executions {
+		for _, file := range execution.Files {
+			file.Claim()
+			faults = append(faults, Read(ctx, file, func(r io.Reader) error {
+				made, err := section(execution, file, r)
+				if err != nil {
+					return err
+				}
+				if made.Source = file.Path; len(execution.Files) > 1 {
+					made.Labels = map[string]string{"file": file.Name}
+				}
+				results = append(results, analyzer.Result{Execution: execution, Section: made})
+				return nil
+			}))
+		}
+	}
+	return results, errors.Join(faults...)
+}
+
+// Empty names a run's empty files that were meant for an analyzer. No analyzer
+// is ever offered one.
+func Empty(subject *analyzer.Subject, meant func(name string) bool) error {
+	var faults []error
+	for _, execution := range subject.Executions {
+		for _, file := range execution.All {
+			if file.Size == 0 && meant(file.Name) {
+				faults = append(faults, fmt.Errorf("%s is empty", file.Path))
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// Skipped counts the lines of a file that could not be used.
+type Skipped struct {
+	Lines int
+	First int // from 1
+}
+
+// Add counts the line with this number.
+func (s *Skipped) Add(number int) {
+	if s.Lines++; s.First == 0 {
+		s.First = number
+	}
+}
+
+// Findings tells of the lines, if there are any.
+func (s Skipped) Findings(code, path string) []report.Finding {
+	if s.Lines == 0 {
+		return nil
+	}
+	return []report.Finding{{
+		Code: code, Level: report.Warning,
+		Message:  fmt.Sprintf("Left out %s of %s that could not be read.", units.Plural(s.Lines, "line"), path),
+		Evidence: fmt.Sprintf("the first is line %d", s.First),
+	}}
+}
