@@ -53,6 +53,10 @@ func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyz
 		}
 		if table := toolTable(pass); len(table.Rows) > 0 {
 			section.Tables = append(section.Tables, table)
+		} else if len(clean) > 0 && !extends(pass[0].Series, cleanPass(subject)[0].Series) {
+			for i := range section.Metrics {
+				section.Metrics[i].Detail = true
+			}
 		}
 		results = append(results, analyzer.Result{Section: section})
 	}
@@ -72,4 +76,10 @@ func toolTable(pass []*analyzer.Execution) report.Table {
 		}
 	}
 	return table
+}
+
+// extends reports whether a pass runs the clean command, perhaps with more
+// arguments. Otherwise the difference in time is that of other work.
+func extends(pass, clean *resolved.Series) bool {
+	return len(pass.Command) >= len(clean.Command) && slices.Equal(pass.Command[:len(clean.Command)], clean.Command)
 }

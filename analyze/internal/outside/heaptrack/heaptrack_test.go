@@ -1,0 +1,112 @@
+package heaptrack
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+)
+
+// Site 0 is 16 bytes from grow, inlined into fill, through operator new. Site 1 is 256 bytes from main.
+const (
+	definitions = `v 10400 3
+X ./app
+s 4 /app
+s 4 main
+s 8 /s/app.c
+s 4 grow
+s 4 fill
+s 1b operator new(unsigned long)
+s 6 _start
+i 1000 1 7
+i 1010 1 2 3 14
+i 1020 1 4 3 5 5 3 9
+i 1030 1 6
+t 1 0
+t 2 1
+t 3 2
+t 4 3
+a 10 4
+a 100 2
+`
+	closing = "\n# strings: 7\n# ips: 4\n"
+)
+
+func TestStacksAreNamedFromMainToTheCaller(t *testing.T) {
+	h, err := read(strings.NewReader(definitions + "+ 0\n+ 1\n- 1\n+ 0\n" + closing))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, s := range h.stacks() {
+		got = append(got, fmt.Sprintf("%s at %s %+v", s.text(), s.where, s.cost))
+	}
+	want := []string{
+		"main at app.c:20 {count:1 bytes:256 temporary:1 live:0 atPeak:256}",
+		"grow < fill < main at app.c:5 {count:2 bytes:32 temporary:0 live:32 atPeak:16}",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestDoubtfulRecordingsGiveNoWrongMetric(t *testing.T) {
+	for _, test := range []struct {
+		text, code string
+		killed     bool
+		metrics    int
+	}{
+		{definitions + "+ 0\n", "allocations_cut", false, 0},
+		{definitions + "+ 9\n" + closing, "allocations_lines_skipped", false, 0},
+		{definitions + "- 0\n" + closing, "allocations_lines_skipped", false, 0},
+		{definitions + closing, "allocations_empty", false, 5},
+		{definitions + "+ 0\n" + closing, "allocations_killed", true, 4},
+		{strings.Replace(definitions, "./app", "/bin/bash run.sh", 1) + "+ 0\n" + closing, "allocations_launcher", false, 5},
+	} {
+		h, err := read(strings.NewReader(test.text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := h.section("h.zst", test.killed, analyzer.Options{})
+		if first := s.Findings[0]; first.Code != test.code || !strings.Contains(first.Message, "h.zst") || len(s.Metrics) != test.metrics {
+			t.Errorf("%s: got %+v and %d metrics", test.code, first, len(s.Metrics))
+		}
+	}
+}
+
+func TestPeakIsWhatEachSiteHeldThen(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text, sizes := definitions, [2]int64{16, 256}
+		var live, atPeak [2]int64
+		for _, step := range rapid.SliceOf(rapid.IntRange(0, 3)).Draw(t, "steps") {
+			if at := step % 2; step < 2 {
+				text, live[at] = text+fmt.Sprintln("+", at), live[at]+sizes[at]
+			} else if live[at] > 0 {
+				text, live[at] = text+fmt.Sprintln("-", at), live[at]-sizes[at]
+			}
+			if live[0]+live[1] > atPeak[0]+atPeak[1] {
+				atPeak = live
+			}
+		}
+		h, err := read(strings.NewReader(text + closing))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := [2]int64{h.sites[0].atPeak, h.sites[1].atPeak}; got != atPeak || h.total.atPeak != atPeak[0]+atPeak[1] || h.total.live != live[0]+live[1] {
+			t.Fatalf("got %v and %+v, want %v at the peak and %v at the end", got, h.total, atPeak, live)
+		}
+	})
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(definitions + "+ 0\n+ 1\n- 1\n" + closing)
+	f.Fuzz(func(_ *testing.T, text string) {
+		if h, err := read(strings.NewReader(text)); err == nil {
+			h.section("h", false, analyzer.Options{Charts: true})
+		}
+	})
+}

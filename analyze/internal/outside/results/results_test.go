@@ -1,0 +1,101 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/analyze/report"
+)
+
+func describe(text string) string {
+	found, err := read(strings.NewReader(text))
+	var section report.Section
+	reduce(found.figures, &section)
+	parts := slices.Clone(found.failures)
+	for _, m := range section.Metrics {
+		parts = append(parts, strings.TrimSpace(fmt.Sprintf("%s=%v %s %s", strings.TrimPrefix(m.Name, prefix), m.Value, m.Unit, m.Better)))
+	}
+	if found.skipped.Lines > 0 {
+		parts = append(parts, fmt.Sprint("skipped line ", found.skipped.First))
+	}
+	if err != nil {
+		parts = append(parts, "error")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func examples() map[string][2]string {
+	return map[string][2]string{
+		"go, repeated": {
+			"BenchmarkSort/n=10-8 \t 100\t 30 ns/op\t 64 B/op\t 2 allocs/op\nBenchmarkSort/n=10-8 \t 100\t 900 ns/op\nBenchmarkSort/n=10-8 \t 100\t 20.5 ns/op\n",
+			"BenchmarkSort/n=10.time=30 ns lower; BenchmarkSort/n=10.bytes=64 bytes lower; BenchmarkSort/n=10.allocs=2 count lower",
+		},
+		"go, several -cpu": {"BenchmarkA\t1\t4 ns/op\nBenchmarkA-2\t1\t3 ns/op\n", "BenchmarkA.time=4 ns lower; BenchmarkA-2.time=3 ns lower"},
+		"go, two packages": {"pkg: a\nBenchmarkA-2\t1\t4 ns/op\npkg: b\nBenchmarkA-2\t1\t3 ns/op\n", "a.BenchmarkA.time=4 ns lower; b.BenchmarkA.time=3 ns lower"},
+		"go, own units": {
+			"Unit hits/op better=higher\nBenchmarkA\t1\t5 MB/s\t3 hits/op\n",
+			"BenchmarkA.throughput=5 MB/s higher; BenchmarkA.hits/op=3 hits/op higher",
+		},
+		"go, -json": {
+			`{"Action":"output","Package":"a","Output":"BenchmarkA-2 \t"}` + "\n" + `{"Action":"output","Package":"a","Output":" 1\t 4 ns/op\n"}`,
+			"BenchmarkA.time=4 ns lower",
+		},
+		"go, failed": {"--- FAIL: BenchmarkA-2\n", "BenchmarkA-2 failed."},
+		"go, cut":    {"BenchmarkA\t1\t4 ns/op\nBenchmarkB\t1\t4", "BenchmarkA.time=4 ns lower; skipped line 2"},
+		"google, on one line": {
+			`{"context":{},"benchmarks":[{"name":"B","iterations":9,"real_time":2,"time_unit":"ms","max_bytes_used":4096,"allocs_per_iter":3}]}`,
+			"B.time=2e+06 ns lower; B.allocs_per_iter=3 count lower; B.max_bytes_used=4096 bytes lower",
+		},
+		"hyperfine, among other output": {
+			"starting\n{\n  \"results\": [\n" + `{"command":"a b","mean":0.5,"stddev":null,"memory_usage_byte":[10,30,20],"exit_codes":[0]}` + "\n]\n}\ndone\n",
+			"a b.time=5e+08 ns lower; a b.memory=20 bytes lower",
+		},
+		"lines": {
+			`{"name":"rss","value":2,"unit":"KiB"}` + "\n" + `{"value":9,"name":"score","better":"higher","run":1}` + "\n" + `{"name":"x","value":"3"}`,
+			"rss=2048 bytes lower; score=9  higher; skipped line 3",
+		},
+		"lines in two units": {`{"name":"a","value":2,"unit":"s"}` + "\n" + `{"name":"a","value":2,"unit":"B"}`, ""},
+		"other logs":         {"Benchmark 1 2 items\nBenchmarking 10 20 things\n{\n\"results\": [1]\n}\n" + `{"msg":"m","name":"a","value":1}`, ""},
+	}
+}
+
+func TestEachFormBecomesMetrics(t *testing.T) {
+	for name, test := range examples() {
+		if got := describe(test[0]); got != test[1] {
+			t.Errorf("%s: got %q, want %q", name, got, test[1])
+		}
+	}
+}
+
+func TestTheGoTestPackageIsUnderstood(t *testing.T) {
+	result := testing.BenchmarkResult{N: 4, T: 1000, MemBytes: 256, MemAllocs: 8}
+	want := "BenchmarkA.time=250 ns lower; BenchmarkA.bytes=64 bytes lower; BenchmarkA.allocs=2 count lower"
+	if got := describe("BenchmarkA-2\t" + result.String() + "\t" + result.MemString()); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestRepetitionsAmongNoiseGiveTheirMedian(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOfN(rapid.IntRange(0, 9999), 5, 5).Draw(t, "values")
+		var text strings.Builder
+		for _, value := range values {
+			fmt.Fprintf(&text, "%s\n{\"name\":\"a\",\"value\":%d}\n", rapid.StringMatching(`[ -z{}]{0,9}`).Draw(t, "noise"), value)
+		}
+		slices.Sort(values)
+		if got, want := describe(text.String()), fmt.Sprint("a=", values[2]); got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func FuzzRead(f *testing.F) {
+	for _, example := range examples() {
+		f.Add(example[0])
+	}
+	f.Fuzz(func(_ *testing.T, text string) { describe(text) })
+}
