@@ -1,12 +1,15 @@
 package capture
 
 import (
+	"github.com/perfrig/perfrig/capture/internal/allocations"
 	"github.com/perfrig/perfrig/capture/internal/buildtrace"
+	"github.com/perfrig/perfrig/capture/internal/causal"
 	"github.com/perfrig/perfrig/capture/internal/counters"
 	"github.com/perfrig/perfrig/capture/internal/energy"
 	"github.com/perfrig/perfrig/capture/internal/probe"
 	"github.com/perfrig/perfrig/capture/internal/sampler"
 	"github.com/perfrig/perfrig/capture/internal/topdown"
+	"github.com/perfrig/perfrig/capture/internal/tracy"
 )
 
 // kinds lists the captures.
@@ -15,6 +18,9 @@ func kinds() []probe.Kind {
 		counters.Kind(),
 		sampler.Kind(),
 		buildtrace.Kind(),
+		causal.Kind(),
+		allocations.Kind(),
+		tracy.Kind(),
 		topdown.Kind(),
 		energy.Kind(),
 	}

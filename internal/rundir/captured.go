@@ -14,6 +14,8 @@ type Captured struct {
 	// Missing names data that a capture needed and did not get. It fails the
 	// execution.
 	Missing []string `json:"missing,omitempty"`
+	// Tools gives the version of each outside program that took part.
+	Tools map[string]string `json:"tools,omitempty"`
 }
 
 // Counter is one event after an execution, as the kernel gave it.

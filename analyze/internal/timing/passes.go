@@ -37,7 +37,12 @@ func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyz
 	clean := wallTimes(cleanPass(subject)).Values
 	var results []analyzer.Result
 	for _, pass := range subject.Passes() {
+		tools := toolTable(pass)
 		if pass[0].Record.Pass == resolved.CleanPass {
+			if len(tools.Rows) > 0 {
+				tools.Title = "Their cost is part of the times above"
+				results = append(results, analyzer.Result{Section: report.Section{Title: "Tools", Pass: resolved.CleanPass, Tables: []report.Table{tools}}})
+			}
 			continue
 		}
 		samples := wallTimes(pass)
@@ -51,8 +56,8 @@ func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyz
 		} else {
 			section.Unavailable = []report.Unavailable{{Name: PassCost, State: report.Absent, Reason: "the clean pass has no time to set it against"}}
 		}
-		if table := toolTable(pass); len(table.Rows) > 0 {
-			section.Tables = append(section.Tables, table)
+		if len(tools.Rows) > 0 {
+			section.Tables = append(section.Tables, tools)
 		} else if len(clean) > 0 && !extends(pass[0].Series, cleanPass(subject)[0].Series) {
 			for i := range section.Metrics {
 				section.Metrics[i].Detail = true
