@@ -85,7 +85,7 @@ func (f *facts) apply(all []rule) []hit {
 			continue
 		}
 		for _, h := range r.find(f) {
-			if h.rule, h.stake = r, min(h.stake, 100); h.stake != 0 && h.stake < leastStake {
+			if h.rule, h.stake = r, min(h.stake, 100); h.stake != 0 && h.stake < leastStake && r.source != topDown {
 				continue
 			}
 			hits = append(hits, h)

@@ -91,7 +91,7 @@ func (s *studied) loopTable() report.Table {
 }
 
 func (s *studied) loopRow(l *loop) report.Row {
-	const cacheLine = 64
+	const cacheLine, fewestEntries = 64, 5
 	aligned := l.head.address | cacheLine
 	row := report.Row{
 		"loop": l.head.String(), "head": hex(l.head.address), "back_branch": hex(l.back.address), "iterations": l.iterations,
@@ -103,7 +103,7 @@ func (s *studied) loopRow(l *loop) report.Row {
 	if s.time > 0 {
 		row["time"] = share(l.time, s.time)
 	}
-	if l.entries > 0 {
+	if l.entries >= fewestEntries {
 		row["trips"] = float64(l.iterations) / float64(l.entries)
 	}
 	if l.cycles > 0 && l.iterations > 0 {

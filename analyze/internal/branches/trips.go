@@ -42,11 +42,10 @@ func (l *loop) step(visits []visit, in *edge, b *block, out *edge, first bool) [
 	v := &visits[at]
 	if b.start.offset < l.head.offset || l.isEnteredBy(in) {
 		*v = visit{loop: l, entered: true}
+		l.entries++
 	}
 	if b.start.offset <= l.head.offset {
-		if v.trips++; v.trips == 1 && v.entered {
-			l.entries++
-		}
+		v.trips++
 	}
 	jumpsOut := !out.comesBackLater() && (out.kind == ret || !l.holds(out.to) && !l.body[out.to])
 	if b.end.offset <= l.back.offset && !jumpsOut || b.end.offset > l.back.offset && !jumpsOut && l.body[out.to] {
