@@ -236,3 +236,17 @@ func TestTerminalSavesRoomBeforeItDropsFigures(t *testing.T) {
 		}
 	}
 }
+
+func TestOneLongNameDoesNotPadTheOtherRows(t *testing.T) {
+	long := strings.Repeat("vector<", 50)
+	r := &report.Report{Sections: []report.Section{{Analyzer: "any", Tables: []report.Table{{
+		Name: "names", Columns: []report.Column{{Name: "name"}, {Name: "kind"}},
+		Rows: []report.Row{{"name": long, "kind": "class"}, {"name": "short", "kind": "function"}, {"name": long + "2", "kind": "alias"}},
+	}}}}}
+	got := rendered(t, r, analyze.Output{})
+	for _, want := range []string{long + "  class\n", "short  function\n", long + "2  alias\n"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in:\n%s", want, got)
+		}
+	}
+}

@@ -11,6 +11,25 @@ import (
 	"github.com/perfrig/perfrig/internal/units"
 )
 
+// With no limit on the width, a cell wider than widestAligned stays whole, but
+// the other rows are not padded to it: the table is laid out with standIn, a
+// control character that no cleaned text holds.
+const (
+	widestAligned = 100
+	standIn       = "\x01"
+)
+
+// fillIn replaces each standIn, and the padding after it, with its cell.
+func fillIn(rendered string, cells []string) string {
+	var filled strings.Builder
+	for _, cell := range cells {
+		before, after, _ := strings.Cut(rendered, standIn)
+		filled.WriteString(before + cell + gutter)
+		rendered = strings.TrimLeft(after, " ")
+	}
+	return filled.String() + rendered
+}
+
 func (s *screen) grid(grid view.Grid) {
 	if len(grid.Rows) == 0 || len(grid.Columns) == 0 {
 		s.paragraph(indent, "none", faint)
@@ -40,10 +59,15 @@ func (s *screen) grid(grid view.Grid) {
 	if !grid.Headless {
 		writer.AppendHeader(head)
 	}
+	var overlong []string
 	for _, cells := range grid.Rows {
 		row := make(table.Row, len(columns))
 		for i, column := range columns {
 			cell := cells[column.index]
+			if room == 0 && width(cell.Text) > widestAligned {
+				row[i], overlong = standIn, append(overlong, s.paint(cell.Text, toneStyle(cell.Tone)))
+				continue
+			}
 			lines := column.fitted(cell.Text)
 			if s.brief && grid.Claim == 1 && len(lines) > 2 { // a ranking is read down, not across
 				lines = []string{lines[0], prefix(lines[1], column.width-runeWidth('…')) + "…"}
@@ -52,7 +76,7 @@ func (s *screen) grid(grid view.Grid) {
 		}
 		writer.AppendRow(row)
 	}
-	for line := range strings.Lines(writer.Render()) {
+	for line := range strings.Lines(fillIn(writer.Render(), overlong)) {
 		s.lines = append(s.lines, strings.TrimRight(indent+line, " \n"))
 	}
 	if grid.Omitted > 0 {
