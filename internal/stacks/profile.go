@@ -23,9 +23,9 @@ type Profile struct {
 
 	names    []string
 	frames   map[string]Frame
-	nodes    []edge
+	nodes    []entry
 	weights  []int64
-	children map[edge]Node
+	children map[edge]Node // all but the first of each node
 }
 
 type edge struct {
@@ -33,12 +33,20 @@ type edge struct {
 	frame  Frame
 }
 
+// entry keeps a node's first child at hand. Most nodes have no other, and a
+// large map costs a cache miss for every frame of every sample.
+type entry struct {
+	edge
+	first      Node
+	firstFrame Frame
+}
+
 // New returns an empty profile.
 func New(kind, unit string) *Profile {
 	return &Profile{
 		Type: kind, Unit: unit,
 		frames: map[string]Frame{}, children: map[edge]Node{},
-		nodes: []edge{{Root, -1}}, weights: []int64{0},
+		nodes: []entry{{edge: edge{Root, -1}}}, weights: []int64{0},
 	}
 }
 
@@ -55,15 +63,20 @@ func (p *Profile) Intern(name string) Frame {
 
 // Child returns the path that goes on from parent to frame.
 func (p *Profile) Child(parent Node, frame Frame) Node {
-	key := edge{parent, frame}
-	node, known := p.children[key]
-	if !known {
-		node = Node(len(p.nodes))
-		p.nodes = append(p.nodes, key)
-		p.weights = append(p.weights, 0)
-		p.children[key] = node
+	from, key, added := &p.nodes[parent], edge{parent, frame}, Node(len(p.nodes))
+	switch {
+	case from.first == Root:
+		from.first, from.firstFrame = added, frame
+	case from.firstFrame == frame:
+		return from.first
+	default:
+		if node, known := p.children[key]; known {
+			return node
+		}
+		p.children[key] = added
 	}
-	return node
+	p.nodes, p.weights = append(p.nodes, entry{edge: key}), append(p.weights, 0)
+	return added
 }
 
 // AddAt adds to the weight that ends at node.

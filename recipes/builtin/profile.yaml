@@ -22,7 +22,7 @@ params:
   interval:
     default: 100ms
     help: the time between the readings of the step over-time
-capture: [counters]
+capture: [counters, topdown, energy]
 passes:
   samples:
     capture:

@@ -31,6 +31,7 @@ type tally struct {
 	sites     []map[uint64]*site // by module, then offset
 	allSites  []*site            // in order of first sight
 	nowhere   *site
+	recent    []recentSite      // by a hash of the offset
 	modules   map[string]string // of each function
 	tasks     map[*perfdata.Thread]*task
 	lastTask  *task
@@ -46,6 +47,17 @@ type site struct {
 	offset   uint64
 	self     int64
 }
+
+// recentSite holds what a step needs of a site in one cache line.
+type recentSite struct {
+	module            *perfdata.Module
+	offset            uint64
+	site              *site
+	frame             stacks.Frame
+	resolved, inlines bool
+}
+
+const recentBits = 14
 
 type threadID struct {
 	pid, tid int32
@@ -79,7 +91,7 @@ func newTally(event *perfdata.Event, resolver *symbols.Resolver) *tally {
 		t.profile.Unit = report.Nanoseconds
 	}
 	t.nowhere = &site{frames: []stacks.Frame{t.profile.Intern(unknown)}}
-	t.allSites = []*site{t.nowhere}
+	t.allSites, t.recent = []*site{t.nowhere}, make([]recentSite, 1<<recentBits)
 	return t
 }
 
@@ -177,20 +189,29 @@ func (t *tally) follow(task *task, root stacks.Node, s *perfdata.Sample) step {
 }
 
 func (t *tally) stepTo(from step, mapping *perfdata.Mapping, address uint64) step {
-	next := step{address: address, site: t.siteAt(mapping, address), node: from.node, unresolved: from.unresolved}
-	if next.site.function == nil {
+	if mapping == nil {
+		return step{address, t.nowhere, t.profile.Child(from.node, t.nowhere.frames[0]), from.unresolved + 1}
+	}
+	const goldenRatio = 0x9e3779b97f4a7c15
+	offset := mapping.OffsetOf(address)
+	at := &t.recent[offset*goldenRatio>>(64-recentBits)]
+	if at.offset != offset || at.module != mapping.Module {
+		s := t.siteAt(mapping, address)
+		*at = recentSite{mapping.Module, offset, s, s.frames[0], s.function != nil, len(s.frames) > 1}
+	}
+	next := step{address, at.site, t.profile.Child(from.node, at.frame), from.unresolved}
+	if !at.resolved {
 		next.unresolved++
 	}
-	for _, frame := range next.site.frames {
-		next.node = t.profile.Child(next.node, frame)
+	if at.inlines {
+		for _, frame := range at.site.frames[1:] {
+			next.node = t.profile.Child(next.node, frame)
+		}
 	}
 	return next
 }
 
 func (t *tally) siteAt(mapping *perfdata.Mapping, address uint64) *site {
-	if mapping == nil {
-		return t.nowhere
-	}
 	module, offset := mapping.Module, mapping.OffsetOf(address)
 	if module.Index >= len(t.sites) {
 		t.sites = append(t.sites, make([]map[uint64]*site, module.Index+1-len(t.sites))...)
