@@ -78,6 +78,7 @@ func (r *spreadRun) overSSH(ctx context.Context) {
 		all.Go(visit)
 	}
 	all.Wait()
+	r.merger.Pause()
 }
 
 func (s *Spread) newJob(runDir string, workloads []string) *remote.Job {
@@ -169,7 +170,7 @@ func (r *spreadRun) follow(ctx context.Context, target remote.Target, job *remot
 		}
 	}
 	err := job.Follow(ctx, listeners, func(state string) { r.board.showQueue(target.String() + ": " + state) })
-	if err == nil {
+	if r.merger.Pause(); err == nil {
 		r.store.Spread.Job = ""
 	}
 	return err

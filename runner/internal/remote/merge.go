@@ -29,6 +29,7 @@ type Merger struct {
 	settled map[string]bool // workloads whose series some host has resolved
 	lastID  int
 	failed  bool
+	unsaved bool
 	saveDue time.Time
 }
 
@@ -143,12 +144,32 @@ func (s *Shard) Deliver(delivery *Delivery) error {
 		part := s.part(workload)
 		part.Host, part.Done, part.Cause = host.Name, true, ""
 	}
-	// run.json grows with the hosts, so saving it may take a twentieth of the time at most.
-	if now := time.Now(); now.After(m.saveDue) {
-		defer func() { m.saveDue = now.Add(20 * time.Since(now)) }()
-		return m.store.Save()
-	}
+	m.saveSoon()
 	return nil
+}
+
+// saveSoon gives saving a twentieth of the time at most, since run.json grows
+// with the hosts. A fault shows again when the run is closed.
+func (m *Merger) saveSoon() {
+	if m.unsaved {
+		return
+	}
+	m.unsaved = true
+	time.AfterFunc(time.Until(m.saveDue), func() {
+		m.lock.Lock()
+		defer m.lock.Unlock()
+		if started := time.Now(); m.unsaved {
+			_ = m.store.Save()
+			m.unsaved, m.saveDue = false, started.Add(20*time.Since(started))
+		}
+	})
+}
+
+// Pause hands the run back until the next delivery. Saving it is then up to the caller.
+func (m *Merger) Pause() {
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	m.unsaved = false
 }
 
 // End notes why the parts that are not done are not, and returns them.
