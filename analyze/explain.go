@@ -158,7 +158,7 @@ func formulaTable(models []*metrics.Model, name string) report.Table {
 	}
 	for _, model := range models {
 		for _, metric := range model.Select(func(m *metrics.Metric) bool { return m.Name == name }) {
-			formula := metric.Formula
+			formula := strings.NewReplacer("( ", "(", " )", ")").Replace(metric.Formula)
 			for _, term := range model.Reduced([]*metrics.Metric{metric}).Metrics {
 				if term.Term && model.ID != "" && strings.Contains(formula, term.Key) {
 					formula += "; " + term.Key + " = " + term.Formula

@@ -91,6 +91,9 @@ func Key(name string) string {
 	if code, raw := strings.CutPrefix(base, "event="); raw {
 		base = rawPrefix + code
 	}
+	if base[0]-'0' < 10 { // as in 4K_Aliasing, which would start a number
+		base = "_" + base
+	}
 	var suffixes []string
 	for _, word := range words[1:] {
 		if suffix := suffixOf(word); suffix != "" {

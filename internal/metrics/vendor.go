@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -149,9 +151,15 @@ func (e entry) perfmonMetric(keys map[string]string) Metric {
 	for _, other := range e.Threshold.ThresholdMetrics {
 		aliases[other.Alias] = cmp.Or(keys[other.Value], "unknown")
 	}
-	metric.Threshold = substitute(e.Threshold.Formula, aliases)
+	// The files of the small cores name the metrics in full, and compare them as fractions.
+	threshold := legacyPattern().ReplaceAllStringFunc(e.Threshold.Formula, func(name string) string {
+		return "(" + cmp.Or(keys[name], "unknown") + " / 100)"
+	})
+	metric.Threshold = substitute(threshold, aliases)
 	return metric
 }
+
+var legacyPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`metric_[\w.]+\(%\)`) })
 
 func substitute(formula string, aliases map[string]string) string {
 	return tokenPattern().ReplaceAllStringFunc(formula, func(token string) string { return cmp.Or(aliases[token], token) })
@@ -181,7 +189,9 @@ func (m *Model) extend(entries []entry, pmu string) error {
 			if err != nil {
 				return err
 			}
-			m.Events[key] = event
+			if _, known := m.Events[key]; !known || !event.Fixed { // older kernels lack the newer fixed counters
+				m.Events[key] = event
+			}
 		}
 		if metric.Name != "" && !names[metric.Name] {
 			names[metric.Name], found = true, append(found, metric)

@@ -69,7 +69,10 @@ func (r *reader) csvFields(f fields) bool {
 	for f.commas && strings.Count(row.Event, "/") == 1 && len(f.rest) > 0 {
 		row.Event += "," + f.next()
 	}
-	if row.Event == "" || row.Event[0] <= '9' || strings.Contains(row.Event, " ") || !isUnit(row.Unit) || !row.readTimes(&f) {
+	if row.Event == "" || row.Event[0] <= '9' || strings.Contains(row.Event, " ") || !row.readTimes(&f) {
+		return false
+	}
+	if !isUnit(row.Unit) && !strings.Contains(row.Event, "/") {
 		return false
 	}
 	if (r.open == nil || r.ended) && row.State == "" && !isEvent(row.Event) && !strings.ContainsAny(row.Event, ":.") && len(f.rest) != 2 {

@@ -2,6 +2,7 @@ package perfstat
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -75,7 +76,7 @@ func (r *reader) textLine(text string) bool {
 	case strings.HasPrefix(counts, "Topdown") && comment != "":
 		r.group(counts)
 	case inReport && comment != "" && (counts == "" || p.place.MatchString(strings.TrimSpace(counts))):
-	case strings.Contains(text, "  ") && r.textRow(row, counts, comment != "" || p.running.MatchString(text)):
+	case (strings.Contains(text, "  ") || hasUnit(text)) && r.textRow(row, counts, comment != "" || p.running.MatchString(text)):
 	default:
 		return false
 	}
@@ -105,10 +106,10 @@ func (r *reader) textRow(row Row, text string, annotated bool) bool {
 	}
 	row.CPU, _, _ = strings.Cut(parts[1], " ")
 	row.Unit, row.Event = parts[3]+parts[5], parts[4]
-	if !isUnit(row.Unit) {
+	inReport := r.open != nil && !r.ended
+	if !isUnit(row.Unit) && !strings.Contains(row.Event, "/") {
 		return false
 	}
-	inReport := r.open != nil && !r.ended
 	switch {
 	case inReport && r.open.Command != "":
 		if len(r.open.Rows) > 0 && r.open.Rows[0].Time != "" && row.Time == "" {
@@ -122,12 +123,14 @@ func (r *reader) textRow(row Row, text string, annotated bool) bool {
 	return true
 }
 
-func isUnit(word string) bool {
-	switch word {
-	case "", "msec", "ns", "Joules", "MiB", "MB", "Bytes", "bytes", "C", "'C", "M", "RPM", "V", "W", "mWatts":
-		return true
-	}
-	return false
+// eventUnits are those that Linux gives its events.
+var eventUnits = []string{"msec", "ns", "Joules", "MiB", "MB", "Bytes", "bytes", "mWatts"}
+
+func isUnit(word string) bool { return word == "" || slices.Contains(eventUnits, word) }
+
+// hasUnit finds the rows whose unit leaves just one space on either side.
+func hasUnit(text string) bool {
+	return strings.Contains(text, " msec ") || strings.Contains(text, " Joules ")
 }
 
 var eventPattern = sync.OnceValue(func() *regexp.Regexp {

@@ -164,7 +164,13 @@ func (f fit) agreesWith(other fit) bool {
 // inferredTree computes from the counts where one model is clearly theirs, and otherwise takes what perf printed.
 func inferredTree(fits []fit, printed []metrics.Value, chosen bool) report.Section {
 	if len(fits) == 0 {
-		return printedTree(printed, "perf").section()
+		section := printedTree(printed, "perf").section()
+		if chosen {
+			section.Unavailable = []report.Unavailable{{
+				Name: treeAnalyzer, State: report.Absent, Reason: "perf counted the events of none of the formulas that were asked for",
+			}}
+		}
+		return section
 	}
 	best, clear := fits[0], true
 	var names, ids []string

@@ -93,7 +93,7 @@ func status(v metrics.Value) string {
 // nodeTable leaves the children of a deep node out unless it is flagged. They are metrics all the same.
 func (t tree) nodeTable(ordered []metrics.Value) report.Table {
 	table := report.Table{
-		Name: "topdown", Title: "Pipeline slots, by " + t.origin, Key: []string{"metric"}, Whole: true,
+		Name: "topdown", Title: "Pipeline slots, by " + t.origin, Key: []string{"node"}, Whole: true,
 		Columns: []report.Column{{Name: "node"}, {Name: "slots", Unit: report.Count}, {Name: "share", Unit: report.Percent}, {Name: "status"}},
 	}
 	shown := map[string]bool{}
@@ -103,8 +103,8 @@ func (t tree) nodeTable(ordered []metrics.Value) report.Table {
 		}
 		shown[v.Name] = v.Flagged
 		row := report.Row{
-			"metric": v.Name, "node": strings.Repeat("· ", min(v.Level, 10)-1) + v.Name, "level": v.Level, "share": v.Value,
-			"status": status(v), "flagged": v.Flagged, "bottleneck": v.Bottleneck,
+			"node": strings.Repeat("· ", min(max(v.Level, 1), 10)-1) + v.Name, "share": v.Value, "status": status(v),
+			"metric": v.Name, "flagged": v.Flagged, // no columns: the advice reads them
 		}
 		if slots, known := t.slots(v); known {
 			row["slots"] = slots
@@ -114,7 +114,6 @@ func (t tree) nodeTable(ordered []metrics.Value) report.Table {
 	if !slices.ContainsFunc(table.Rows, func(row report.Row) bool { return row["slots"] != nil }) {
 		table.Columns = slices.Delete(table.Columns, 1, 2)
 	}
-	table.Key = []string{"node"}
 	return table
 }
 
@@ -219,7 +218,7 @@ func multiplexed(share float64, next string) []report.Finding {
 		return nil
 	}
 	return []report.Finding{{
-		Code: "topdown_multiplexed", Level: report.Note, Next: next,
+		Code: "multiplexed", Level: report.Note, Next: next,
 		Message:  "The events took turns on the PMU, so the figures are estimates, and poor ones for a short or changing workload.",
 		Evidence: "the least running share is " + units.Percent(share),
 	}}

@@ -1,0 +1,145 @@
+package perfstat
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/internal/testenv"
+)
+
+func read(t testing.TB, text string) Output {
+	output, err := Read(strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return output
+}
+
+func sample(t *testing.T, parts ...string) []byte {
+	data, err := os.ReadFile(testenv.Samples(t, parts...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestReadsTheRowsOfEverySample(t *testing.T) {
+	var expected map[string]json.RawMessage
+	if err := json.Unmarshal(sample(t, "perf", "stat", "expected.json"), &expected); err != nil {
+		t.Fatal(err)
+	}
+	delete(expected, "_counters_row")
+	for name, raw := range expected {
+		var want struct{ Counters [][]any }
+		_ = json.Unmarshal(raw, &want)
+		output := read(t, string(sample(t, "perf", "stat", name)))
+		if len(output.Reports) != 1 || len(output.Reports[0].Rows) != len(want.Counters) {
+			t.Errorf("%s: %+v", name, output.Reports)
+			continue
+		}
+		for i, row := range output.Reports[0].Rows {
+			var value any = row.Value
+			if row.State != "" {
+				value = row.State
+			}
+			// The list has 100 where the running share stands on a later line.
+			if w := want.Counters[i]; w[0] != row.Event || w[1] != value || w[2] != row.Running && w[2] != 100.0 || len(w) > 3 != (row.Time != "") {
+				t.Errorf("%s: got %+v, want %v", name, row, w)
+			}
+		}
+	}
+}
+
+func TestReadsTheRowsOfEveryToplevSample(t *testing.T) {
+	var expected map[string][]any
+	if err := json.Unmarshal(sample(t, "perf", "toplev", "expected.json"), &expected); err != nil {
+		t.Fatal(err)
+	}
+	delete(expected, "_row")
+	for name, rows := range expected {
+		var got, want []any
+		for _, share := range read(t, string(sample(t, "perf", "toplev", name))).Toplev {
+			got = append(got, []any{share.CPU, share.Name, share.Value, share.Below})
+		}
+		for _, row := range rows {
+			want = append(want, row.([]any)[:4])
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s:\n got %v\nwant %v", name, got, want)
+		}
+	}
+}
+
+func TestLayouts(t *testing.T) {
+	const header = " Performance counter stats for 'x':\n\n"
+	for name, c := range map[string]struct {
+		text string
+		want []Row
+	}{
+		"each CPU":       {header + "CPU1      1,234      cycles\n", []Row{{CPU: "CPU1", Event: "cycles", Value: 1234, Running: 100}}},
+		"each core":      {header + "S0-D0-C1    2     12.50 msec cpu-clock  #  1.0 CPUs\n", []Row{{CPU: "S0-D0-C1", Event: "cpu-clock", Unit: "msec", Value: 12.5, Running: 100}}},
+		"each core, CSV": {"S0-D0-C1,2,77,,cycles,5000,50.00,,\n", []Row{{CPU: "S0-D0-C1", Event: "cycles", Value: 77, Running: 50}}},
+		"old perf":       {header + "  1234.567890      task-clock (msec)  #  1.0 CPUs\n", []Row{{Event: "task-clock", Unit: "msec", Value: 1234.56789, Running: 100}}},
+		"Indian groups":  {header + "  12,34,567      r01c2   ( +-  1.50% )  (49.90%)\n", []Row{{Event: "r01c2", Value: 1234567, Running: 49.9, Deviation: 1.5}}},
+		"German repeats": {"4,25,Joules,power/energy-pkg/,1,20%,900,100,00,,\n", []Row{{Event: "power/energy-pkg/", Unit: "Joules", Value: 4.25, Running: 100, Deviation: 1.2}}},
+		"a logger's prefix": {
+			"12:00:01 [0] " + header + "12:00:01 [0]      7      faults\n12:00:01 [0] 42 files done\n",
+			[]Row{{Event: "faults", Value: 7, Running: 100}},
+		},
+		"colours and CRLF": {"start\r\n  9      cycles   #  \x1b[31m 1.0\x1b[0m GHz\r\n", []Row{{Event: "cycles", Value: 9, Running: 100}}},
+		"no report":        {"  12      apples  # 3 kinds\n1,2,3,4,100.00,5\n50% done\n3,,widgets,10,99.00\nArea 51\n0.5 seconds time elapsed\n", nil},
+	} {
+		var got []Row
+		for _, report := range read(t, c.text).Reports {
+			got = append(got, report.Rows...)
+		}
+		if !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%s:\n got %+v\nwant %+v", name, got, c.want)
+		}
+	}
+}
+
+func TestAnyLocaleGivesTheSameNumbers(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		marks := rapid.SampledFrom([][2]string{{"", "."}, {",", "."}, {".", ","}, {"\u202f", ","}, {"’", "."}}).Draw(t, "marks")
+		whole := rapid.Int64Range(0, 1e12).Draw(t, "count")
+		grouped := fmt.Sprint(whole)
+		for at := len(grouped) - 3; at > 0; at -= 3 {
+			grouped = grouped[:at] + marks[0] + grouped[at:]
+		}
+		text := fmt.Sprintf(" Performance counter stats for 'x':\n %s      cycles\n %[1]s%s25 msec task-clock\n", grouped, marks[1])
+		output, _ := Read(strings.NewReader(text))
+		if rows := output.Reports[0].Rows; len(rows) != 2 || rows[0].Value != float64(whole) || rows[1].Value != float64(whole)+0.25 {
+			t.Fatalf("%s gives %+v", text, rows)
+		}
+	})
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(" Performance counter stats for 'x' (2 runs):\n 1,2 msec task-clock # 2.0 % tma_retiring (50.00%)\n 1.0 seconds time elapsed\n")
+	f.Add("1.000000000,S0,2,5,,cycles,1,00%,7,100,00,,\n,,,,,3,%  x\n" + `{"counter-value" : "1", "event" : "a", "pcnt-running" : 100,00}`)
+	f.Add("Area,Value,Unit\nRetiring,1,% Slots <\nFE  Frontend_Bound  % Slots  3.0 <\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, report := range read(t, text).Reports {
+			for _, row := range report.Rows {
+				if row.Event == "" || row.Value < 0 {
+					t.Errorf("%+v", row)
+				}
+			}
+		}
+	})
+}
+
+func BenchmarkLogWithoutCounts(b *testing.B) {
+	log := strings.Repeat("2024-01-02 10:00:00.123 INFO step 1234, loss 0.25, took 12.50 ms\n[ 45%] Building CXX object src/a.cpp.o\n", 10000)
+	b.SetBytes(int64(len(log)))
+	for b.Loop() {
+		read(b, log)
+	}
+}

@@ -1,0 +1,5 @@
+# perfrig run topdown-tree --set files=perfmon -- ./app
+description: The whole top-down tree and the bottleneck and info metrics, from the vendor's files
+params:
+  files: {help: "a copy of intel/perfmon, an architecture's folder of Linux pmu-events, or a list of JSON files"}
+capture: [{topdown: {files: "{{files}}", metrics: "*"}}]
