@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,6 +98,31 @@ func TestColoursAndTimeStampsChangeNothing(t *testing.T) {
 		got := sectionOf(t, "strace", nil, dressed)
 		if got.Labels["case"] != "TestLong::default" || got.finds("torn_markers") || got.metrics()["host_time"] != want.metrics()["host_time"] {
 			t.Errorf("%q: %v, %v, %v", stamp, got.Labels, got.metrics(), got.Findings)
+		}
+	}
+}
+
+func TestTracesDerivedFromRecordsAreReadOnlyWhenNamed(t *testing.T) {
+	dir, trace := t.TempDir(), ""
+	for _, folder := range []string{"TestA_x_20260101_000100", "TestA_x_20260101_000200"} {
+		records, _ := newWorkload(10, 1).write(t, filepath.Join(dir, "outputs", folder))
+		for _, name := range []string{"CPM_static.json", "CPM_observed.json", "merged_swimlane.json"} {
+			trace = writeFile(t, filepath.Join(filepath.Dir(records), name), func(w io.Writer) {
+				_, _ = io.WriteString(w, `{"traceEvents":[{"ph":"X","pid":1,"tid":1,"name":"task(t0)","ts":0,"dur":5}]}`)
+			})
+		}
+	}
+	for path, want := range map[string][]string{dir: {"scheduler_overhead", "critical_path", "deps"}, trace: {"frames"}} {
+		r, err := analyze.Paths(t.Context(), []string{path}, analyze.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, s := range r.Sections {
+			got = append(got, s.Analyzer)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s gives %v, want %v", path, got, want)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package outputs
 import (
 	"bytes"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
@@ -98,6 +99,25 @@ func KindOf(file *analyzer.File) Kind {
 		}
 	}
 	return Other
+}
+
+// ClaimDerived hides the traces that simpler's tools made from the records beside
+// them. Read as ordinary traces they would count each task twice, come from every
+// old folder of a tree, and be twenty times the size of the records.
+func ClaimDerived(execution *analyzer.Execution) {
+	hasRecords := map[string]bool{}
+	for _, file := range execution.All {
+		if KindByName(file) == Records {
+			hasRecords[filepath.Dir(file.Path)] = true
+		}
+	}
+	for _, file := range execution.All {
+		name := BaseName(file)
+		derived := name == "CPM_static.json" || name == "CPM_observed.json" || strings.HasPrefix(name, "merged_swimlane") && path.Ext(name) == ".json"
+		if derived && !file.Named && hasRecords[filepath.Dir(file.Path)] {
+			file.Claim()
+		}
+	}
 }
 
 // OfKind keeps the execution's recognised files of one kind that are to be analyzed.

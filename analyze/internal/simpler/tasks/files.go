@@ -35,6 +35,7 @@ type graphFile struct {
 
 func gather(subject *analyzer.Subject) (captures []located, graphs []*graphFile) {
 	for _, execution := range subject.Executions {
+		outputs.ClaimDerived(execution)
 		files := outputs.OfKind(execution, outputs.Deps)
 		given := len(files) > 0
 		for _, file := range outputs.OfKind(execution, outputs.Records) {
