@@ -126,3 +126,19 @@ func TestTracesDerivedFromRecordsAreReadOnlyWhenNamed(t *testing.T) {
 		}
 	}
 }
+
+// The tables of several inputs are shown as one, under the first one's title.
+func TestTitlesOfTablesHoldForEveryInput(t *testing.T) {
+	titles := map[string]string{}
+	for _, size := range []int{3, 40} {
+		dir := t.TempDir()
+		newWorkload(size, 1).write(t, dir)
+		writeFile(t, filepath.Join(dir, "run.log"), func(w io.Writer) { writeRounds(w, size) })
+		for _, table := range slices.Concat(sectionOf(t, "strace", nil, dir).Tables, sectionOf(t, "critical_path", nil, dir).Tables) {
+			if other, seen := titles[table.Name]; seen && other != table.Title {
+				t.Errorf("%s is both %q and %q", table.Name, other, table.Title)
+			}
+			titles[table.Name] = table.Title
+		}
+	}
+}

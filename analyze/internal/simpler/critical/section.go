@@ -29,6 +29,7 @@ var (
 		duration("path_core_wait", "The part of path_stall from the end of a task to the start of the next on its core.", true),
 		duration("path_front_gap", "The part of path_stall before the first task of the path.", true),
 	}
+	tasksMetric = analyzer.Metric{Name: "path_tasks", Unit: report.Count, Meaning: "The tasks on the observed critical path of simpler's tasks."}
 	edgesMetric = analyzer.Metric{
 		Name: "happens_before_edges", Unit: report.Count, Detail: true, Meaning: "The edges between timed simpler tasks whose order the stamps bear out.",
 	}
@@ -43,7 +44,7 @@ var remedies = [causeCount]string{
 
 // Metrics defines the section's figures.
 func Metrics() []analyzer.Metric {
-	return append([]analyzer.Metric{staticMetric, computeMetric, stallMetric, edgesMetric}, causeMetrics[:]...)
+	return append([]analyzer.Metric{staticMetric, tasksMetric, computeMetric, stallMetric, edgesMetric}, causeMetrics[:]...)
 }
 
 // describer words the paths of one capture.
@@ -66,13 +67,16 @@ func Section(records *swimlane.Records, linked *swimlane.Linked, names task.Name
 	}
 	section := report.Section{
 		Analyzer: Name, Title: "simpler critical path",
-		Metrics: []report.Metric{staticMetric.Of(d.ns(staticLength)), computeMetric.Of(d.ns(compute)), stallMetric.Of(d.ns(stall)), edgesMetric.Of(float64(edges))},
+		Metrics: []report.Metric{
+			staticMetric.Of(d.ns(staticLength)), tasksMetric.Of(float64(len(observed))),
+			computeMetric.Of(d.ns(compute)), stallMetric.Of(d.ns(stall)), edgesMetric.Of(float64(edges)),
+		},
 	}
 	for c, metric := range causeMetrics {
 		section.Metrics = append(section.Metrics, metric.Of(d.ns(stalls[c])))
 	}
 	families := d.familyTable(observed)
-	section.Tables = []report.Table{d.shareTable(compute, stalls, len(observed)), families, d.observedTable(observed), d.staticTable(static)}
+	section.Tables = []report.Table{d.shareTable(compute, stalls), families, d.observedTable(observed), d.staticTable(static)}
 	if makespan := compute + stall; makespan > 0 {
 		worst := cause(slices.Index(stalls[:], slices.Max(stalls[:])))
 		finding := report.Finding{
@@ -94,9 +98,9 @@ func Section(records *swimlane.Records, linked *swimlane.Linked, names task.Name
 
 func (d describer) ns(ticks int64) float64 { return float64(ticks) * d.tick }
 
-func (d describer) shareTable(compute int64, stalls [causeCount]int64, tasks int) report.Table {
+func (d describer) shareTable(compute int64, stalls [causeCount]int64) report.Table {
 	table := report.Table{
-		Name: "path_time", Title: "Observed path of " + units.Plural(tasks, "task"), Key: []string{"part"}, Whole: true,
+		Name: "path_time", Title: "Observed path", Key: []string{"part"}, Whole: true,
 		Columns: []report.Column{{Name: "part"}, {Name: "time", Unit: report.Nanoseconds}, {Name: "share", Unit: report.Percent}},
 	}
 	makespan := compute + stalls[dataWait] + stalls[coreWait] + stalls[frontGap]

@@ -1,7 +1,6 @@
 package strace
 
 import (
-	"fmt"
 	"strconv"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
@@ -126,17 +125,19 @@ func (f *figures) metrics() (metrics []report.Metric, missing []report.Unavailab
 	return append(metrics, defined[columnCount].Of(float64(len(f.counted)))), missing
 }
 
+// summaryTable keeps the count of rounds out of its title, as the tables of
+// several cases, or of a comparison's two sides, are shown under one.
 func (f *figures) summaryTable() report.Table {
-	warmup := "no warm-up left out"
+	title := "All rounds, no warm-up left out"
 	if f.warmup > 0 {
-		warmup = "after " + units.Plural(f.warmup, "warm-up round")
+		title = "After " + units.Plural(f.warmup, "warm-up round")
 	}
 	ns := report.Nanoseconds
 	table := report.Table{
-		Name: "round_summary", Title: fmt.Sprintf("%s, %s", units.Plural(len(f.counted), "round"), warmup), Key: []string{"figure"}, Whole: true,
+		Name: "round_summary", Title: title, Key: []string{"figure"}, Whole: true,
 		Columns: []report.Column{
-			{Name: "figure"}, {Name: "median", Unit: ns}, {Name: "mean", Unit: ns}, {Name: "stddev", Unit: ns}, {Name: "min", Unit: ns}, {Name: "max", Unit: ns},
-			{Name: "first_round", Unit: ns}, {Name: "trimmed_mean", Unit: ns, Detail: true}, {Name: "rounds", Unit: report.Count},
+			{Name: "figure"}, {Name: "median", Unit: ns}, {Name: "rounds", Unit: report.Count}, {Name: "mean", Unit: ns}, {Name: "stddev", Unit: ns},
+			{Name: "min", Unit: ns}, {Name: "max", Unit: ns}, {Name: "first_round", Unit: ns}, {Name: "trimmed_mean", Unit: ns, Detail: true},
 		},
 	}
 	for c, s := range f.columns {
