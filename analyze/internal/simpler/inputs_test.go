@@ -142,3 +142,13 @@ func TestTitlesOfTablesHoldForEveryInput(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptyFilesAreNamed(t *testing.T) {
+	dir := t.TempDir()
+	_, deps := newWorkload(10, 1).write(t, filepath.Join(dir, "outputs", "TestA_x_20260101_000100"))
+	writeFile(t, deps, func(io.Writer) {})
+	writeFile(t, filepath.Join(dir, "outputs", "TestA_x_20260101_000200", "chip_swimlane_records.json"), func(io.Writer) {})
+	if s := sectionOf(t, "scheduler_overhead", nil, dir); !s.finds("newer_output_empty") || !strings.Contains(s.Unavailable[0].Reason, deps+" is empty") {
+		t.Errorf("%v, %v", s.Findings, s.Unavailable)
+	}
+}

@@ -162,8 +162,16 @@ func SayWhich(section *report.Section, execution *analyzer.Execution, chosen *an
 	section.Title += ", from " + filepath.Base(place.Folder)
 	folders := map[string]bool{}
 	for _, file := range artifacts(execution) {
-		if folder := PlaceOf(file).Folder; folder != "" && FoundTogether(execution, file, chosen) {
-			folders[folder] = true
+		other := PlaceOf(file)
+		if other.Folder == "" || !FoundTogether(execution, file, chosen) {
+			continue
+		}
+		folders[other.Folder] = true
+		if file.Size == 0 && KindByName(file) == KindByName(chosen) && other.SameCase(place) && other.stamp.After(place.stamp) {
+			section.Findings = append(section.Findings, report.Finding{
+				Code: "newer_output_empty", Level: report.Warning,
+				Message: file.Path + " is empty, as when the test was killed or the disk was full. These figures are of an older run.",
+			})
 		}
 	}
 	if len(folders) > 1 {

@@ -162,6 +162,9 @@ func (l located) pair(records *swimlane.Records, g *graphFile) (pairing, error) 
 		Remedy: "run the case with --enable-dep-gen, and name both output folders",
 	}}
 	if g == nil {
+		for _, unread := range outputs.Beside(l.execution, l.File, outputs.Deps) {
+			p.lack.Reason = unread.Path + " is empty, or holds no task graph"
+		}
 		return p, nil
 	}
 	graph, err := g.load()
