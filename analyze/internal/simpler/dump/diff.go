@@ -31,6 +31,7 @@ type difference struct {
 type comparison struct {
 	differences      []difference
 	compared         int // tensors
+	partial          int // of those, the ones that agree as far as a truncated payload goes
 	unknown, lacking int // entries with no payload to compare, and those that one dump lacks
 	firstLacking     *arg
 }
@@ -64,6 +65,9 @@ func compare(a, b *dump) (c comparison, err error) {
 		}
 		if !own.isScalar() {
 			c.compared++
+			if d.how == "" && min(own.stored(), other.stored()) < *own.Elements {
+				c.partial++
+			}
 		}
 		if d.how != "" {
 			c.differences = append(c.differences, d)
@@ -150,7 +154,8 @@ func (c comparison) section(a, b *dump) report.Section {
 		add("dumps_equal", report.Advice, fmt.Sprintf("No tensor differs: both dumps have the same bytes in %s.", units.Plural(c.compared, "tensor")), "")
 	default:
 		add("first_difference", report.Advice, fmt.Sprintf("The first tensor that differs is %s (%s).", tensors[0].arg, tensors[0].name()), tensors[0].evidence())
-		if cause, found := origin(tensors, c.differences); found && cause.arg != tensors[0].arg {
+		unfiltered := len(a.chosen) == len(a.Args) // a filter may hide the input that differs
+		if cause, found := origin(tensors, c.differences); found && unfiltered && cause.arg != tensors[0].arg {
 			add("difference_origin", report.Advice, fmt.Sprintf("No dumped input of %s differs, yet its %s does: start there.", cause.task, cause.slot()), cause.evidence())
 		}
 	}
@@ -162,6 +167,9 @@ func (c comparison) section(a, b *dump) report.Section {
 	}
 	if c.unknown > 0 {
 		add("not_compared", report.Warning, fmt.Sprintf("Could not compare %s, for want of a payload in both dumps.", units.Plural(c.unknown, "tensor")), "")
+	}
+	if c.partial > 0 {
+		add("partly_compared", report.Warning, fmt.Sprintf("Compared only the start of %s: the rest was not dumped, and may differ.", units.Plural(c.partial, "tensor")), "")
 	}
 	if len(c.differences) > 0 {
 		section.Tables = []report.Table{c.table()}

@@ -135,6 +135,33 @@ func TestFindsTheFirstDifferenceAndItsOrigin(t *testing.T) {
 	}
 }
 
+func TestComparisonClaimsOnlyWhatItSaw(t *testing.T) {
+	codes := func(a, b *dump) (codes []string) {
+		c, err := compare(a, b)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, finding := range c.section(a, b).Findings {
+			codes = append(codes, finding.Code)
+		}
+		return codes
+	}
+	holding := func(size int) *dump {
+		return mustDump(t, manifestOf(entry(0, "before_dispatch", "INT8", "[4]", 0, size)), "args.bin", []byte{1, 2, 3, 4})
+	}
+	if got := codes(holding(4), holding(2)); !slices.Contains(got, "partly_compared") {
+		t.Errorf("a truncated tensor gives %v", got)
+	}
+
+	// Everything differs, but a filter hides the input of task 1.
+	manifest := manifestOf(entry(0, "before_dispatch", "INT8", "[1]", 0, 1), entry(1, "after_completion", "INT8", "[1]", 0, 1), entry(1, "before_dispatch", "INT8", "[1]", 0, 1))
+	a, b := mustDump(t, manifest, "args.bin", []byte{1}), mustDump(t, manifest, "args.bin", []byte{2})
+	a.chosen, b.chosen = a.chosen[:2], b.chosen[:2]
+	if got := codes(a, b); !slices.Equal(got, []string{"first_difference"}) {
+		t.Errorf("filtered dumps give %v", got)
+	}
+}
+
 func FuzzDump(f *testing.F) {
 	f.Add(manifestOf(entry(0, "before_dispatch", "FLOAT16", "[2, 1]", 0, 4), `{"task_id": 1, "kind": "scalar", "value": null}`), []byte{0, 0x7c, 1, 2})
 	dir := f.TempDir()
