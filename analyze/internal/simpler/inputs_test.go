@@ -152,3 +152,17 @@ func TestEmptyFilesAreNamed(t *testing.T) {
 		t.Errorf("%v, %v", s.Findings, s.Unavailable)
 	}
 }
+
+func TestScopeStatsAloneShowTheirPeaks(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "scope_stats.jsonl"), func(w io.Writer) {
+		_, _ = io.WriteString(w, `{"version": 6, "task_window_max": [64]}`+"\n"+`{"phase": "begin"}`+"\n"+`{"phase": "end", "task_window_end": 2}`)
+	})
+	if sectionOf(t, "scope_stats", nil, dir).Tables[0].Detail {
+		t.Error("the only table is kept out of the short report")
+	}
+	newWorkload(10, 1).write(t, dir)
+	if s := sectionOf(t, "scope_stats", nil, dir); !s.Tables[0].Detail || s.Metrics[0].Detail {
+		t.Errorf("beside other diagnostics, want the metric and not the table: %+v", s.Section)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/simpler/outputs"
@@ -33,17 +34,22 @@ func (Analyzer) Analyze(_ context.Context, subject *analyzer.Subject, options an
 	var results []analyzer.Result
 	var faults []error
 	for _, execution := range subject.Executions {
+		brief := execution.Record != nil || slices.ContainsFunc(execution.All, isOtherDiagnostic)
 		for _, file := range outputs.OfKind(execution, outputs.ScopeStats) {
 			s, err := load(file)
 			if err != nil {
 				faults = append(faults, err)
 				continue
 			}
-			results = append(results, outputs.Result(execution, file, s.section(options.Charts)))
+			results = append(results, outputs.Result(execution, file, s.section(options.Charts, brief)))
 		}
 	}
 	outputs.Distinguish(results)
 	return results, errors.Join(faults...)
+}
+
+func isOtherDiagnostic(file *analyzer.File) bool {
+	return slices.Contains([]outputs.Kind{outputs.Records, outputs.Deps, outputs.DumpManifest}, outputs.KindByName(file))
 }
 
 func load(file *analyzer.File) (*stats, error) {

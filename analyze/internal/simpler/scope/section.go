@@ -29,8 +29,9 @@ var resources = [resourceCount]struct {
 
 // metricOf defines a resource's peak.
 func metricOf(r resource) analyzer.Metric {
+	primary := r == taskWindow || r == heap
 	return analyzer.Metric{
-		Name: resources[r].name + "_use", Unit: report.Percent, Better: report.Lower, Detail: true, Primary: r == taskWindow || r == heap,
+		Name: resources[r].name + "_use", Unit: report.Percent, Better: report.Lower, Detail: !primary, Primary: primary,
 		Meaning: "How full simpler's " + resources[r].name + " got, on the fullest ring. It is an upper bound and can pass 100%.",
 		Formula: "peak scope high water / capacity", Threshold: "warning from 50%, danger from 80%",
 	}
@@ -49,7 +50,8 @@ func (g *gauge) String() string {
 	return fmt.Sprintf("ring %d %s", g.ring, resources[g.resource].name)
 }
 
-func (s *stats) section(charts bool) report.Section {
+// section gives the peaks. A brief one keeps them out of the short report unless a ring is filling.
+func (s *stats) section(charts, brief bool) report.Section {
 	section := report.Section{Title: title, Findings: s.damage()}
 	if len(s.gauges) == 0 {
 		section.Unavailable = []report.Unavailable{{
@@ -69,7 +71,7 @@ func (s *stats) section(charts bool) report.Section {
 	}
 	table := s.peakTable()
 	if fullest := s.gauges[0]; fullest.use() < warnFrom && fullest.capacity > 0 {
-		table.Detail = true
+		table.Detail = brief
 		section.Findings = append(section.Findings, report.Finding{
 			Code: "rings_have_room", Level: report.Note,
 			Message: fmt.Sprintf("No ring is short of room: the fullest is %s, with %s at %s.", fullest, units.Percent(fullest.use()), fullest.site),
