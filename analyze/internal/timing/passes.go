@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -47,21 +48,28 @@ func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyz
 		}
 		samples := wallTimes(pass)
 		section := report.Section{Pass: pass[0].Record.Pass, Metrics: []report.Metric{samples.Mean(metrics[0].Of(0), pass[0].Series)}}
-		if change := stats.Independent(clean, samples.Values, stats.Alpha); len(clean) > 0 && change.Relative {
+		hasTools := len(tools.Rows) > 0
+		otherWork := len(clean) > 0 && !extends(pass[0].Series, cleanPass(subject)[0].Series, hasTools)
+		switch change := stats.Independent(clean, samples.Values, stats.Alpha); {
+		case len(clean) == 0 || !change.Relative:
+			section.Unavailable = []report.Unavailable{{Name: PassCost, State: report.Absent, Reason: "the clean pass has no time to set it against"}}
+		case otherWork && change.Percent < 0:
+			section.Unavailable = []report.Unavailable{{Name: PassCost, State: report.Absent, Reason: "the pass does other work than the clean one"}}
+		default:
 			cost := metrics[1].Of(change.Percent)
 			if change.Bounded {
 				cost.Low, cost.High = &change.Low, &change.High
 			}
 			section.Metrics = append(section.Metrics, cost)
-		} else {
-			section.Unavailable = []report.Unavailable{{Name: PassCost, State: report.Absent, Reason: "the clean pass has no time to set it against"}}
 		}
-		if len(tools.Rows) > 0 {
-			section.Tables = append(section.Tables, tools)
-		} else if len(clean) > 0 && !extends(pass[0].Series, cleanPass(subject)[0].Series) {
-			for i := range section.Metrics {
-				section.Metrics[i].Detail = true
+		for i := range section.Metrics {
+			section.Metrics[i].Detail = otherWork && !hasTools
+		}
+		if hasTools {
+			if otherWork {
+				tools.Title += " (its command differs too, so the cost is not theirs alone)"
 			}
+			section.Tables = append(section.Tables, tools)
 		}
 		results = append(results, analyzer.Result{Section: section})
 	}
@@ -84,7 +92,14 @@ func toolTable(pass []*analyzer.Execution) report.Table {
 }
 
 // extends reports whether a pass runs the clean command, perhaps with more
-// arguments. Otherwise the difference in time is that of other work.
-func extends(pass, clean *resolved.Series) bool {
-	return len(pass.Command) >= len(clean.Command) && slices.Equal(pass.Command[:len(clean.Command)], clean.Command)
+// arguments, or for a tool's sake another build of it.
+func extends(pass, clean *resolved.Series, anyProgram bool) bool {
+	text := func(command resolved.Command) string {
+		words := command.Expand(resolved.Given{})
+		if anyProgram && len(words) > 0 {
+			words = words[1:]
+		}
+		return strings.Join(append(words, ""), " ") // in a shell string, args lengthen a word
+	}
+	return strings.HasPrefix(text(pass.Command), text(clean.Command))
 }

@@ -72,7 +72,7 @@ func trialsAt(experiments []experiment, at point, asLatency bool) []*prediction 
 		if asLatency {
 			t.time, t.visits = e.duration*e.visits[i].inFlight, e.visits[i].arrivals
 		}
-		if p.recorded++; t.visits >= 1 && (!e.outlasted || at.name == endToEnd) {
+		if p.recorded++; t.visits >= 1 && !e.outlasted {
 			p.trials = append(p.trials, t)
 		}
 	}

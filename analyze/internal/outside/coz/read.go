@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,7 +51,8 @@ func read(r io.Reader) (profile, error) {
 	open, reported := false, false // is the last experiment taking points; has a runtime record followed it
 	endProcess := func() {
 		if reported {
-			p.experiments[len(p.experiments)-1].outlasted = true
+			last := &p.experiments[len(p.experiments)-1]
+			last.outlasted = !slices.ContainsFunc(last.visits, func(v visit) bool { return v.name == endToEnd })
 		}
 		open, reported = false, false
 	}

@@ -96,6 +96,7 @@ func (f *findings) jsonLine(line []byte, number int) {
 	if strings.TrimSpace(name) == "" || !isNumber || !isText && object["unit"] != nil ||
 		better != nil && better != string(report.Lower) && better != string(report.Higher) {
 		f.skipped.Add(number)
+		f.certain = f.certain || better != nil
 		return
 	}
 	result := inUnit(name, value, unit)
