@@ -29,6 +29,7 @@ type block struct {
 	loops, tasks  int64
 	phases        []phase
 	timedOut      bool
+	orchestrator  bool // known from its heading, while it is open
 }
 
 // Log holds the blocks of one case on one chip.
@@ -37,6 +38,7 @@ type Log struct {
 	// Lines is how many lines were understood.
 	Lines int
 
+	lost   int // blocks whose last line never came
 	open   map[int]*block
 	rounds map[roundKey]int
 }
@@ -100,15 +102,18 @@ func (l *Log) message(thread int, text string) bool {
 		return l.addPhase(thread, m[2], len(m[1]) > 3, nanoseconds(m[3]), m[4])
 	}
 	if m := g.wall.FindStringSubmatch(text); m != nil {
+		l.abandon(thread)
 		l.open[thread] = &block{wall: nanoseconds(m[2]), timedOut: m[1] != ""}
 	} else if g.breakdown.MatchString(text) {
+		l.abandon(thread)
 		l.openBlock(thread).phases = []phase{}
 	} else if m := g.summary.FindStringSubmatch(text); m != nil {
 		b := l.openBlock(thread)
 		b.total, b.loops, b.tasks = nanoseconds(m[1]), integer(m[2]), integer(m[3])
 		l.schedulers = append(l.schedulers, l.closeBlock(thread, false))
 	} else if m := g.orchestrator.FindStringSubmatch(text); m != nil {
-		l.open[thread] = &block{tasks: integer(m[1]), total: nanoseconds(m[2]), phases: []phase{}}
+		l.abandon(thread)
+		l.open[thread] = &block{tasks: integer(m[1]), total: nanoseconds(m[2]), phases: []phase{}, orchestrator: true}
 	} else if m := g.orchWall.FindStringSubmatch(text); m != nil {
 		l.openBlock(thread).wall = nanoseconds(m[1])
 		l.orchestrators = append(l.orchestrators, l.closeBlock(thread, true))
@@ -116,6 +121,15 @@ func (l *Log) message(thread int, text string) bool {
 		return false
 	}
 	return true
+}
+
+// abandon drops a block that has phases and is still open when the next begins.
+// Its round is counted, so that the later ones keep their numbers.
+func (l *Log) abandon(thread int) {
+	if b := l.open[thread]; b != nil && b.phases != nil {
+		l.closeBlock(thread, b.orchestrator)
+		l.lost++
+	}
 }
 
 func (l *Log) addPhase(thread int, name string, isSub bool, time float64, extra string) bool {

@@ -60,6 +60,19 @@ func TestSummaryAloneLeavesThePhasesUnavailable(t *testing.T) {
 	}
 }
 
+func TestTornSummaryIsReportedAndLaterRoundsKeepTheirNumbers(t *testing.T) {
+	lines := append(linesOf(1, 5), linesOf(1, 6)...)
+	lines[4], _, _ = strings.Cut(lines[4], " loops")
+	var l Log
+	for _, line := range lines {
+		l.Line([]byte(line))
+	}
+	s, _ := l.Section()
+	if len(l.schedulers) != 1 || l.schedulers[0].round != 1 || l.schedulers[0].wall != 11000 || s.Findings[len(s.Findings)-1].Code != "scheduler_lines_lost" {
+		t.Errorf("%+v, %v", l.schedulers, s.Findings)
+	}
+}
+
 func FuzzLog(f *testing.F) {
 	f.Add(strings.Join(linesOf(0, 3), "\n") + "\nThread 3: === Orchestrator Profiling: 6 tasks, total=4.0us ===\nThread 3: orch_start=1 orch_end=2 orch_cost=4.0us")
 	f.Fuzz(func(t *testing.T, text string) {

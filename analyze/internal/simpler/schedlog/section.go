@@ -63,6 +63,12 @@ func (l *Log) Section() (report.Section, bool) {
 			Message: fmt.Sprintf("The log ends before the summary of %s; that round is left out there.", units.Plural(len(l.open), "thread")),
 		})
 	}
+	if l.lost > 0 {
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "scheduler_lines_lost", Level: report.Warning,
+			Message: fmt.Sprintf("Left out %s of a thread, for a torn or missing summary line, so the sums are too low.", units.Plural(l.lost, "round")),
+		})
+	}
 	return section, true
 }
 
