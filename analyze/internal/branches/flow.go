@@ -72,6 +72,12 @@ type flow struct {
 	blocks  []*block
 	edgeAt  map[[2]*site]*edge
 	blockAt map[[2]*site]*block
+	// Hot code is small, so these spare most records the maps, which would take half of the time.
+	recentEdges [recentSlots]struct {
+		key  rawEdge
+		edge *edge
+	}
+	recentBlocks [recentSlots]*block
 	// history holds the edges' ids in the order that they were taken. Calls and
 	// loops are only known at the end, and trip counts need this order again.
 	history []int32
@@ -83,6 +89,14 @@ type flow struct {
 	time                                   float64
 
 	steps []step // of the sample at hand
+}
+
+const recentSlots = 1024
+
+// rawEdge is a record's addresses, with the mappings that give them their meaning.
+type rawEdge struct {
+	from, to               uint64
+	fromMapping, toMapping *perfdata.Mapping
 }
 
 type step struct {
@@ -101,6 +115,9 @@ func newFlow(event *perfdata.Event, bits bitField) *flow {
 
 func (f *flow) add(s *perfdata.Sample, all *sites) {
 	f.samples, f.steps = f.samples+1, f.steps[:0]
+	if cap(f.history)-len(f.history) < 2*len(s.Branches) {
+		f.history = slices.Grow(f.history, len(f.history)+2*len(s.Branches)) // append would copy it far more often
+	}
 	var last *edge
 	var lastMissed bool
 	for i, record := range slices.Backward(s.Branches) {
@@ -108,7 +125,8 @@ func (f *flow) add(s *perfdata.Sample, all *sites) {
 			last = nil
 			continue
 		}
-		e := f.count(record, all.at(s.Locate(record.From), record.From), all.at(s.Locate(record.To), record.To))
+		e := f.edgeOf(s, record, all)
+		f.count(e, record)
 		if i == 0 && f.isEcho(last, e) {
 			break // it is counted, as perf does, but no code ran before it
 		}
@@ -128,15 +146,35 @@ func (f *flow) add(s *perfdata.Sample, all *sites) {
 // Taken at its word, a back branch would have run its whole loop with no other
 // branch. A loop that really does so shows it among the older records too.
 func (f *flow) isEcho(last, newest *edge) bool {
-	return last == newest && f.blockAt[[2]*site{newest.to, newest.from}] == nil
+	return last == newest && f.blockOf(last, newest) == nil
 }
 
-func (f *flow) count(record perfdata.Branch, from, to *site) *edge {
+func (f *flow) edgeOf(s *perfdata.Sample, record perfdata.Branch, all *sites) *edge {
+	key := rawEdge{record.From, record.To, s.Locate(record.From), s.Locate(record.To)}
+	recent := &f.recentEdges[(record.From+31*record.To)%recentSlots]
+	if recent.edge != nil && recent.key == key {
+		return recent.edge
+	}
+	from, to := all.at(key.fromMapping, record.From), all.at(key.toMapping, record.To)
 	e := f.edgeAt[[2]*site{from, to}]
 	if e == nil {
 		e = &edge{id: int32(len(f.edges)), from: from, to: to}
 		f.edgeAt[[2]*site{from, to}], f.edges = e, append(f.edges, e)
 	}
+	recent.key, recent.edge = key, e
+	return e
+}
+
+// blockOf gives the block from one edge to the next, or nil if it has not been seen.
+func (f *flow) blockOf(in, out *edge) *block {
+	recent := &f.recentBlocks[(31*uint32(in.id)+uint32(out.id))%recentSlots]
+	if b := *recent; b == nil || b.start != in.to || b.end != out.from {
+		*recent = f.blockAt[[2]*site{in.to, out.from}]
+	}
+	return *recent
+}
+
+func (f *flow) count(e *edge, record perfdata.Branch) {
 	e.taken, f.records = e.taken+1, f.records+1
 	e.cycles, f.cycles = e.cycles+record.Cycles(), f.cycles+record.Cycles()
 	if record.Mispredicted() {
@@ -149,7 +187,6 @@ func (f *flow) count(record perfdata.Branch, from, to *site) *edge {
 		e.recordedType = record.Type()
 	}
 	f.targets.add(record.To)
-	return e
 }
 
 // between gives the block that joins two records, or nil if none can.
@@ -162,7 +199,7 @@ func (f *flow) between(last, next *edge) *block {
 		f.broken++
 		return nil
 	}
-	b := f.blockAt[[2]*site{start, end}]
+	b := f.blockOf(last, next)
 	if b == nil {
 		b = &block{start: start, end: end}
 		f.blockAt[[2]*site{start, end}], f.blocks = b, append(f.blocks, b)

@@ -75,31 +75,47 @@ func callLengthsOf(arch string) callLengths {
 // deepestPair bounds the search for a return's call.
 const deepestPair = 64
 
+// opened is an earlier record that nothing has come back to yet. The search
+// goes through many of them for each record, so it has its offset at hand.
+type opened struct {
+	from uint64
+	id   int32
+}
+
 func (f *flow) pair(lengths callLengths) {
-	var open []*edge
+	var open []opened
 	history := 0
 	f.histories(func(run []*edge) {
 		open, history = open[:0], history+1
 		for _, e := range run {
-			recent := max(0, len(open)-deepestPair)
-			at := len(open) - 1
-			for at >= recent && !lengths.comesBack(open[at], e) {
-				at--
-			}
-			if at >= recent {
-				e.opener, open[at].closer, open[at].length = open[at], e, e.to.offset-open[at].from.offset
+			skipped := max(0, len(open)-deepestPair)
+			recent, own := open[skipped:], opened{e.from.offset, e.id}
+			if at := f.openerAmong(recent, e, lengths); at >= 0 {
+				opener := f.edges[recent[at].id]
+				e.opener, opener.closer, opener.length = opener, e, e.to.offset-opener.from.offset
 				e.matched++
-				open[at].matched++
-				open = open[:at]
+				opener.matched++
+				open = open[:skipped+at]
 			} else {
-				if e.seenIn == history && (e.opener != nil || slices.Contains(open[recent:], e)) {
+				if e.seenIn == history && (e.opener != nil || slices.Contains(recent, own)) {
 					e.lone++
 				}
-				open = append(open, e)
+				open = append(open, own)
 			}
 			e.seenIn = history
 		}
 	})
+}
+
+// openerAmong finds the latest record that e comes back to, or gives -1.
+func (f *flow) openerAmong(open []opened, e *edge, lengths callLengths) int {
+	to := e.to.offset
+	for at := len(open) - 1; at >= 0; at-- {
+		if to-open[at].from <= lengths.longest && lengths.comesBack(f.edges[open[at].id], e) {
+			return at
+		}
+	}
+	return -1
 }
 
 func (l callLengths) comesBack(earlier, e *edge) bool {

@@ -155,8 +155,8 @@ func (f *flow) repeatedHeads() map[*site]bool {
 	f.histories(func(run []*edge) {
 		history++
 		for _, e := range run {
-			if e.goesBack() {
-				repeats[e.to], seenIn[e.to] = repeats[e.to] || seenIn[e.to] == history, history
+			if e.goesBack() && !repeats[e.to] {
+				repeats[e.to], seenIn[e.to] = seenIn[e.to] == history, history
 			}
 		}
 	})

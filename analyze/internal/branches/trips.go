@@ -19,7 +19,7 @@ func (f *flow) countTrips() {
 		visits = visits[:0]
 		for i := 1; i < len(run); i++ {
 			in, out := run[i-1], run[i]
-			b := f.blockAt[[2]*site{in.to, out.from}]
+			b := f.blockOf(in, out)
 			for _, l := range b.loops {
 				visits = l.step(visits, in, b, out, i == 1)
 			}
