@@ -51,6 +51,10 @@ func TestLoopsAreFoundFromAddressesAlone(t *testing.T) {
 			slices.Concat(times(2, taken(0x128, 0x120, 1), taken(0x130, 0x120, 1)), trace{taken(0x150, 0x100, 1)}),
 			[]string{"app+0x100 1 -", "app+0x120 2 5"},
 		},
+		"the inner loop's exit is the outer back branch": {
+			append(times(3, taken(0x140, 0x120, 1)), taken(0x128, 0x100, 1)),
+			[]string{"app+0x100 1 -", "app+0x120 2 4"},
+		},
 		"too far back": {trace{taken(0x100, 0x10000, 1), taken(0x10010, 0xf0, 1)}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -163,14 +163,15 @@ func (f *flow) repeatedHeads() map[*site]bool {
 	return repeats
 }
 
-// nest makes each loop the child of the nearest one whose range holds its own.
+// nest makes each loop the child of the nearest one whose range holds its own, or
+// whose body runs through its head: an outer back branch may be the inner loop's exit.
 func nest(loops []*loop) {
 	var around []*loop
 	for _, l := range loops {
 		around = slices.DeleteFunc(around, func(o *loop) bool { return !o.holds(l.head) })
 		l.depth = 1
 		for _, o := range slices.Backward(around) {
-			if o.holds(l.back) {
+			if o.holds(l.back) || o.body[l.head] {
 				l.parent, l.depth, o.outer = o, o.depth+1, true
 				break
 			}
@@ -193,7 +194,11 @@ func (g *graph) measure(loops []*loop) {
 		for _, b := range g.startingIn(place{l.head.module, head - min(head, longest)}, back) {
 			if start, end := b.start.offset, b.end.offset; end >= head && (start < head || l.body[b.start] || l.ends[b.end] || l.head.function != nil) {
 				b.loops = append(b.loops, l)
-				l.take(b, float64(min(end, back)-max(start, head)+1)/float64(end-start+1))
+				if l.body[b.start] && l.ends[b.end] {
+					l.take(b, 1)
+				} else {
+					l.take(b, float64(min(end, back)-max(start, head)+1)/float64(end-start+1))
+				}
 			}
 		}
 		l.path = g.hottestPath(l)
