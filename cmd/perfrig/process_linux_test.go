@@ -62,11 +62,6 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func contentOf(dir, name string) string {
-	content, _ := os.ReadFile(filepath.Join(dir, name))
-	return string(content)
-}
-
 func TestNothingSurvivesAndFinishedExecutionsStay(t *testing.T) {
 	for _, test := range []struct {
 		signal     syscall.Signal
