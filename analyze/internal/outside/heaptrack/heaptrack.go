@@ -122,7 +122,7 @@ func (h *recording) section(file string, killed bool, options analyzer.Options) 
 func (m measure) table(ranked []*stack, top int) report.Table {
 	table := report.Table{
 		Name: "stacks_by_" + m.column, Title: "Stacks by " + m.title, Key: []string{"stack"}, Detail: !m.Primary,
-		Columns: []report.Column{{Name: "stack"}, {Name: m.column, Unit: m.Unit}},
+		Columns: []report.Column{{Name: "function"}, {Name: m.column, Unit: m.Unit}},
 	}
 	all := measures()
 	for _, other := range all {
@@ -130,12 +130,12 @@ func (m measure) table(ranked []*stack, top int) report.Table {
 			table.Columns = append(table.Columns, report.Column{Name: other.column, Unit: other.Unit, Detail: true})
 		}
 	}
-	table.Columns = append(table.Columns, report.Column{Name: "line"})
+	table.Columns = append(table.Columns, report.Column{Name: "line"}, report.Column{Name: "stack"})
 	if top > 0 && len(ranked) > top {
 		ranked, table.Omitted = ranked[:top], len(ranked)-top
 	}
 	for _, s := range ranked {
-		row := report.Row{"stack": s.text()}
+		row := report.Row{"function": s.function(), "stack": s.text()}
 		for _, each := range all {
 			row[each.column] = each.of(s.cost)
 		}

@@ -88,20 +88,22 @@ func (s *stack) text() string {
 	return strings.Join(frames, " < ")
 }
 
-// caller is the innermost function outside the C++ library, with its line.
-func (s *stack) caller() string {
-	name := s.frames[len(s.frames)-1]
+// function is the innermost one outside the C++ library.
+func (s *stack) function() string {
 	for _, frame := range slices.Backward(s.frames) {
 		head, _, _ := strings.Cut(frame, "(")
 		if !strings.Contains(head, "std::") && !strings.Contains(head, "__gnu_cxx::") {
-			name = frame
-			break
+			return frame
 		}
 	}
+	return s.frames[len(s.frames)-1]
+}
+
+func (s *stack) caller() string {
 	if s.where == "" {
-		return name
+		return s.function()
 	}
-	return name + " (" + s.where + ")"
+	return s.function() + " (" + s.where + ")"
 }
 
 func profileOf(all []*stack, kind, unit string, weight func(*stack) int64) *stacks.Profile {
