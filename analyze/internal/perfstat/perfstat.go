@@ -82,7 +82,7 @@ func Read(source io.Reader) (Output, error) {
 	lines := input.Lines(source)
 	for lines.Scan() {
 		line := lines.Bytes()
-		if len(line) > maxLine || r.open == nil && r.toplev.names == nil && !MayHold(line) {
+		if len(line) > maxLine || r.open == nil && r.toplev.names == nil && r.Toplev == nil && !mayStart(line) {
 			continue
 		}
 		r.line(string(input.Plain(line)))
@@ -93,14 +93,19 @@ func Read(source io.Reader) (Output, error) {
 	return r.Output, lines.Err()
 }
 
-// MayHold quickly rules out text in which no report starts.
-func MayHold(text []byte) bool {
-	for _, mark := range []string{"%", "#", "<not ", "counter stats for", "-running\"", "Area"} {
-		if bytes.Contains(text, []byte(mark)) {
+// starts are parts of the lines with which a report can start.
+var starts = [][]byte{
+	[]byte("# "), []byte("%)"), []byte("<not "), []byte("Performance"), []byte(`"pcnt`), []byte("Area"), []byte("% Slots"), []byte("_Bound"),
+}
+
+// mayStart quickly rules out a line with which no report starts.
+func mayStart(line []byte) bool {
+	for _, start := range starts {
+		if bytes.Contains(line, start) {
 			return true
 		}
 	}
-	return hasRunningField(text)
+	return hasRunningField(line)
 }
 
 // hasRunningField looks for the running share of a CSV row: a run time, then a figure such as 100.00.
@@ -108,7 +113,10 @@ func hasRunningField(text []byte) bool {
 	isDigit := func(i int) bool { return i >= 0 && i < len(text) && text[i]-'0' < 10 }
 	isSeparator := func(i int) bool { return i >= 0 && strings.IndexByte(separators, text[i]) >= 0 }
 	for i, c := range text {
-		if c != '.' && c != ',' || !isDigit(i-1) || !isDigit(i+1) || !isDigit(i+2) || i+3 < len(text) && !isSeparator(i+3) && text[i+3] >= ' ' {
+		if c != '.' && c != ',' {
+			continue
+		}
+		if !isDigit(i-1) || !isDigit(i+1) || !isDigit(i+2) || i+3 < len(text) && !isSeparator(i+3) && text[i+3] >= ' ' {
 			continue
 		}
 		start := i - 1

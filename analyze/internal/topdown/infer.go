@@ -172,15 +172,15 @@ func inferredTree(fits []fit, printed []metrics.Value, chosen bool) report.Secti
 		}
 		return section
 	}
-	best, clear := fits[0], true
+	best, agreed := fits[0], true
 	var names, ids []string
 	for _, f := range fits {
 		if f.events == best.events && f.usable == best.usable && f.off < best.off+sameResult {
-			names, ids, clear = append(names, f.model.Name), append(ids, f.model.ID), clear && f.agreesWith(best)
+			names, ids, agreed = append(names, f.model.Name), append(ids, f.model.ID), agreed && f.agreesWith(best)
 		}
 	}
 	switch {
-	case chosen || clear && best.apart <= otherFormula:
+	case chosen || agreed && best.apart <= otherFormula:
 		// perf may have worked out more than the built-in formulas do.
 		values := best.values
 		for _, v := range printedTree(printed, "").values {

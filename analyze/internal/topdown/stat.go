@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -68,7 +69,7 @@ func elapsed(stat *perfstat.Report) float64 {
 // measure gives a row's value in the report's units.
 func measure(row perfstat.Row) (value float64, unit string) {
 	if row.Unit == "msec" {
-		return row.Value * 1e6, report.Nanoseconds
+		return math.Round(row.Value * 1e6), report.Nanoseconds
 	}
 	return row.Value, cmp.Or(row.Unit, report.Count)
 }
@@ -132,7 +133,7 @@ func timesOf(stat *perfstat.Report) []report.Metric {
 			seconds = elapsed(stat)
 		}
 		if given || seconds > 0 {
-			all = append(all, time.Of(seconds*1e9))
+			all = append(all, time.Of(math.Round(seconds*1e9)))
 		}
 	}
 	return all

@@ -8,6 +8,7 @@ package topdown
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/perfrig/perfrig/capture/internal/probe"
 )
@@ -46,8 +47,11 @@ func parseOptions(given probe.Options) (options, error) {
 		"level": &o.level, "files": &files, "metrics": &metrics, "events": &events,
 		"pipeline": &o.pipeline, "drill": &o.drill, "spread": &o.spread,
 	})
-	var filesErr, metricsErr, eventsErr error
-	o.files, filesErr = texts("files", files)
+	var metricsErr, eventsErr error
+	paths, filesErr := texts("files", files)
+	for _, path := range paths {
+		o.files = append(o.files, filepath.SplitList(path)...)
+	}
 	o.metrics, metricsErr = texts("metrics", metrics)
 	o.events, eventsErr = texts("events", events)
 	if err := errors.Join(err, filesErr, metricsErr, eventsErr); err != nil {
