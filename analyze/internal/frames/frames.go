@@ -132,6 +132,12 @@ func (r request) execution(ctx context.Context, execution *analyzer.Execution) (
 			faults = append(faults, err)
 			continue
 		}
+		if len(byKind[traceFile]) > 1 {
+			// Reports show these sections side by side, under their numbers alone.
+			section.Tables = slices.Insert(section.Tables, 0, report.Table{
+				Name: "captures", Title: "Files", Whole: true, Columns: []report.Column{plain("file")}, Rows: []report.Row{{"file": file.Path}},
+			})
+		}
 		captures = append(captures, section)
 	}
 	var benches []*summary.Bench

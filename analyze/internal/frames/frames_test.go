@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -150,6 +151,28 @@ func TestEveryPlantedFaultIsNamed(t *testing.T) {
 	})
 }
 
+func TestBackgroundWorkAcrossAHitchIsNotItsCause(t *testing.T) {
+	tests := []struct {
+		name          string
+		planted       fault
+		start, length int // in ms; the hitch lasts from about 167 to 223
+		want          string
+	}{
+		{"through ordinary frames too", compile, 100, 200, "Pipeline.create"},
+		{"beside a gap", gap, 100, 200, ""},
+		{"within a wait for it", mutex, 175, 41, "Shader.Compile"},
+	}
+	for _, test := range tests {
+		g := game{frames: 20, draws: 2, stall: 40e6, faults: map[int]fault{10: test.planted}}
+		text := strings.Replace(g.text(), "\n]}", fmt.Sprintf(`,{"name":"thread_name","ph":"M","pid":7777,"tid":9,"args":{"name":"shader prepare"}},
+			{"name":"Shader.Compile","ph":"X","pid":7777,"tid":9,"ts":%d000,"dur":%d000}]}`, test.start, test.length), 1)
+		row := analyze(t, nil, write(t, t.TempDir(), traceName, text))[0].rows("slowest_frames")[0]
+		if got, _ := row["slice"].(string); got != test.want || row["also"] == nil {
+			t.Errorf("%s: %v", test.name, row)
+		}
+	}
+}
+
 func TestAFullBufferIsNotIdleTime(t *testing.T) {
 	g := game{frames: 40, draws: 4, fullAt: 10, stall: 50e6, faults: map[int]fault{20: compile, 30: fence}}
 	marked := g.text()
@@ -261,6 +284,23 @@ func TestBadFlagsAreUsageErrors(t *testing.T) {
 	}
 }
 
+func TestANodeLabelIsSuggestedWithItsPrefix(t *testing.T) {
+	path := write(t, t.TempDir(), "t.json", `[{"ph":"b","name":"time::tick","id":0,"ts":1},{"ph":"e","name":"time::tick","id":0,"ts":2}]`)
+	if _, err := tryAnalyze(analyzer.Options{Flags: map[string]string{"frame-marker": "tick"}}, path); err == nil || !strings.Contains(err.Error(), `did you mean "time::tick"`) {
+		t.Error(err)
+	}
+}
+
+func TestSeveralTracesNameTheirFiles(t *testing.T) {
+	dir, text := t.TempDir(), game{frames: 3, draws: 1}.text()
+	sections := analyze(t, nil, write(t, dir, "a.json", text), write(t, dir, "b.json", text))
+	for i, name := range []string{"a.json", "b.json"} {
+		if sections[i].row("captures", "file", filepath.Join(dir, name)) == nil {
+			t.Errorf("%s: %v", name, sections[i].rows("captures"))
+		}
+	}
+}
+
 func TestFrameMarkersOfOtherTraces(t *testing.T) {
 	slice := func(name, ts, dur string) string {
 		return `{"ph":"X","pid":1,"tid":1,"name":"` + name + `","ts":` + ts + `,"dur":` + dur + `},`
@@ -277,6 +317,7 @@ func TestFrameMarkersOfOtherTraces(t *testing.T) {
 		{"instants", "tick", instant("tick", "0") + instant("tick", "10") + instant("tick", "20") + slice("gc", "22", "40") + instant("tick", "70"), 3, 50, "gc"},
 		{"numbered slices that tile", "step", slice("step 1", "0", "10") + slice("step 2", "10", "10") + slice("step 3", "20", "60") + slice("load", "25", "50"), 3, 60, "load"},
 		{"a slow last slice", "draw", slice("draw", "0", "2") + slice("draw", "10", "2") + slice("draw", "20", "2") + slice("draw", "30", "50"), 4, 50, "draw"},
+		{"a hitch that dwarfs the gaps", "draw", slice("draw", "0", "2") + slice("draw", "10", "2") + slice("draw", "20", "900") + slice("draw", "930", "2"), 3, 910, "draw"},
 		{"callbacks of one task", "", slice("RunTask", "0", "5") + raf("0", "1") + raf("2", "1") + slice("RunTask", "16", "5") + raf("16", "1") + raf("18", "1") +
 			slice("RunTask", "32", "5") + raf("32", "1"), 2, 16, nil},
 	}

@@ -100,7 +100,7 @@ func explain(cause digest.Cause) string {
 	case cause.Reason == digest.Ordinary:
 		return string(cause.Reason)
 	case cause.Thread == nil:
-		return "outside any scope, since no traced slice grew enough"
+		words = "outside any scope, since no traced slice explains it"
 	case cause.Reason == digest.Outside:
 		words = fmt.Sprintf("%s spent %s outside any scope", cause.Thread.Name, more)
 	case cause.Reason == digest.Spread:

@@ -1,6 +1,9 @@
 package digest
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Reason is the kind of a slow frame's cause, in the words of the report.
 type Reason string
@@ -25,6 +28,7 @@ const (
 	weightGPU        = 0.75 // below the wait for it, which names the thread that was held up
 	weightElsewhere  = 0.7  // in any other trace, off the thread of the frame marker
 	weightMarkerGap  = 0.5  // there, outside any scope on that thread
+	weightBystander  = 0.3  // background work that ran through a frame without slowing it
 	weightSpread     = 0.25 // all of a thread's work together
 	weightStretching = 0.2  // what fills most of every frame just stretches with it
 )
@@ -43,7 +47,8 @@ type Suspect struct {
 	// Time is the self time within the frame, and Excess its part above the median frame's.
 	Time, Excess int64
 
-	score float64
+	score     float64
+	bystander bool // never the cause, at most the runner-up
 }
 
 // Cause explains one frame.
@@ -59,8 +64,12 @@ type suspects struct {
 	slices [2]Suspect
 }
 
+func (s *suspects) admits(score float64) bool {
+	return score > s.best.score || score > s.slices[1].score
+}
+
 func (s *suspects) offer(suspect Suspect) {
-	if suspect.score > s.best.score {
+	if suspect.score > s.best.score && !suspect.bystander {
 		s.best = suspect
 	}
 	switch {
@@ -85,19 +94,33 @@ func (d *Digest) Causes() []Cause {
 		offer := func(s series, typical int64, suspect Suspect, weight float64) {
 			for _, sample := range s {
 				suspect.Thread, suspect.Time, suspect.Excess = thread, sample.time, sample.time-typical
-				if suspect.score = weight * float64(suspect.Excess); suspect.score > found[sample.frame].slices[1].score {
+				if suspect.score = weight * float64(suspect.Excess); found[sample.frame].admits(suspect.score) {
 					found[sample.frame].offer(suspect)
+				}
+			}
+		}
+		offerWork := func(s series, typical int64, suspect Suspect, weight float64) {
+			// What fills every frame may well be a stage that frames pass through.
+			if !d.isBackground(thread) || weight == weightStretching {
+				offer(s, typical, suspect, weight)
+				return
+			}
+			for stretch := range s.stretches() {
+				if suspect.bystander = slices.ContainsFunc(stretch, d.fillsOrdinaryFrame); suspect.bystander {
+					offer(stretch, typical, suspect, min(weight, weightBystander))
+				} else {
+					offer(stretch, typical, suspect, weight)
 				}
 			}
 		}
 		for _, name := range b.names {
 			typical := b.self[name].typical(recorded)
 			reason, weight := d.weighSlice(thread, d.kinds[name], typical)
-			offer(b.self[name], typical, Suspect{Reason: reason, Slice: d.Trace.Name(name)}, weight)
+			offerWork(b.self[name], typical, Suspect{Reason: reason, Slice: d.Trace.Name(name)}, weight)
 		}
 		typical := b.busy.typical(recorded)
 		_, weight := d.weighSlice(thread, Work, typical)
-		offer(b.busy, typical, Suspect{Reason: Spread}, weight*weightSpread)
+		offerWork(b.busy, typical, Suspect{Reason: Spread}, weight*weightSpread)
 		offer(b.outside, b.outside.typical(recorded), Suspect{Reason: Outside}, d.weighGap(thread))
 	}
 	causes := make([]Cause, len(found))
@@ -107,9 +130,27 @@ func (d *Digest) Causes() []Cause {
 	return causes
 }
 
+// isBackground picks the threads that a frame need not pass through.
+func (d *Digest) isBackground(thread *Thread) bool {
+	if d.Trace.AnyPS5 {
+		return thread.Name == "shader prepare" || thread.Name == "title"
+	}
+	return d.Track != nil && thread.Track != d.Track
+}
+
+// fillsOrdinaryFrame is the proof that frames do not wait for that work.
+func (d *Digest) fillsOrdinaryFrame(s sample) bool {
+	frame := d.Frames[s.frame]
+	return !d.isSlow(frame) && float64(s.time) >= (1-jitter)*float64(frame.Duration())
+}
+
+func (d *Digest) isSlow(frame Frame) bool {
+	return float64(frame.Duration()-d.Stats.P50) > jitter*float64(d.Stats.P50)
+}
+
 func (d *Digest) weighSlice(thread *Thread, kind Kind, typical int64) (Reason, float64) {
 	fills := typical > d.Stats.P50/2
-	elsewhere := !d.Trace.AnyPS5 && d.Track != nil && thread.Track != d.Track
+	elsewhere := !d.Trace.AnyPS5 && d.isBackground(thread)
 	switch {
 	case d.Trace.IsGPU(thread.Track):
 		return OnGPU, weightGPU
@@ -140,7 +181,7 @@ func (d *Digest) weighGap(thread *Thread) float64 {
 
 func (d *Digest) decide(frame Frame, found suspects) Cause {
 	excess := float64(frame.Duration() - d.Stats.P50)
-	slow := excess > jitter*float64(d.Stats.P50)
+	slow := d.isSlow(frame)
 	// Where a thread is missing, only strong evidence on the others counts.
 	if blind := d.unrecorded(frame); blind != nil && (!slow || found.best.score < excess/2) {
 		return Cause{Suspect: Suspect{Reason: NotRecorded, Thread: blind}}
@@ -148,10 +189,10 @@ func (d *Digest) decide(frame Frame, found suspects) Cause {
 	if !slow {
 		return Cause{Suspect: Suspect{Reason: Ordinary}}
 	}
-	if float64(found.best.Excess) < explains*excess {
-		return Cause{Suspect: Suspect{Reason: Outside}}
-	}
 	cause := Cause{Suspect: found.best}
+	if float64(found.best.Excess) < explains*excess {
+		cause.Suspect = Suspect{Reason: Outside}
+	}
 	for _, other := range found.slices {
 		if other != found.best && other.Thread != nil && (other.score >= explains*excess || cause.Reason == Spread) {
 			cause.Also = other

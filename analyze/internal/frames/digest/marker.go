@@ -32,7 +32,7 @@ func knownMarkers() []marker {
 	}
 }
 
-// tiled is the share of their time that slices must fill to be frames themselves.
+// tiled is the share of the time until the next that most slices must fill to be frames themselves.
 const tiled = 0.9
 
 // markedWindow covers the whole trace, with the frames of the named marker, or
@@ -65,6 +65,10 @@ func markedWindow(t *trace.Trace, name string) (Window, error) {
 	}
 	if slices.Contains(names, name) {
 		return w, fmt.Errorf("the marker %q does not occur twice on any thread", name)
+	}
+	// Node writes the label of console.time with a prefix.
+	if at := slices.IndexFunc(names, func(known string) bool { return strings.HasSuffix(known, "::"+name) }); at >= 0 {
+		return w, fmt.Errorf("no event is named %q; did you mean %q?", name, names[at])
 	}
 	return w, fmt.Errorf("no event is named %q%s", name, suggest.Hint(name, names[:min(len(names), 500)]))
 }
@@ -122,7 +126,6 @@ func (m marker) find(t *trace.Trace) (*trace.Track, []spans.Span) {
 
 func (m marker) frames(t *trace.Trace, track *trace.Track, marks []spans.Span) []Frame {
 	var w Window
-	var filled int64
 	sameTask := m.sameTask(t, track)
 	for _, mark := range marks {
 		if n := len(w.Frames); n > 0 && (mark.Start < w.Frames[n-1].End || mark.Start == w.Frames[n-1].Start || sameTask(w.Frames[n-1].Start, mark.Start)) {
@@ -133,13 +136,12 @@ func (m marker) frames(t *trace.Trace, track *trace.Track, marks []spans.Span) [
 			number = int64(len(w.Frames) + 1)
 		}
 		w.Frames = append(w.Frames, Frame{Number: number, Start: mark.Start, End: mark.End})
-		filled += mark.Duration()
 	}
 	if len(w.Frames) == 0 {
 		return nil
 	}
 	last := w.Frames[len(w.Frames)-1]
-	if filled > 0 && (m.whole || m.task == "" && float64(filled) >= tiled*float64(last.End-w.Frames[0].Start)) {
+	if m.areFrames(w.Frames) {
 		return w.Frames
 	}
 	for i, next := range w.Frames[1:] {
@@ -152,6 +154,21 @@ func (m marker) frames(t *trace.Trace, track *trace.Track, marks []spans.Span) [
 		w.Frames = append(w.Frames, last)
 	}
 	return w.Frames
+}
+
+// areFrames reports whether the marks are the frames themselves. Each has one
+// vote: by their total time, a single long hitch would decide it.
+func (m marker) areFrames(marks []Frame) bool {
+	if m.task != "" || !slices.ContainsFunc(marks, func(mark Frame) bool { return mark.Duration() > 0 }) {
+		return false
+	}
+	filling := 0
+	for i, next := range marks[1:] {
+		if float64(marks[i].Duration()) >= tiled*float64(next.Start-marks[i].Start) {
+			filling++
+		}
+	}
+	return m.whole || len(marks) == 1 || 2*filling > len(marks)-1
 }
 
 // sameTask returns a test of whether no task starts between two moments.

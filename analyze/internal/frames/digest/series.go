@@ -1,6 +1,9 @@
 package digest
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // series is the time that one thing took in each frame. Frames in which it
 // took none are left out.
@@ -17,6 +20,20 @@ func (s *series) add(frame int, time int64) {
 		return
 	}
 	*s = append(*s, sample{frame, time})
+}
+
+// stretches splits the series wherever a frame is left out.
+func (s series) stretches() iter.Seq[series] {
+	return func(yield func(series) bool) {
+		for from, to := 0, 1; from < len(s); from, to = to, to+1 {
+			for to < len(s) && s[to].frame == s[to-1].frame+1 {
+				to++
+			}
+			if !yield(s[from:to]) {
+				return
+			}
+		}
+	}
 }
 
 // typical is the median over the first n frames.

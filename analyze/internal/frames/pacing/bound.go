@@ -25,11 +25,14 @@ const (
 
 	refreshTolerance = 0.015 // of p50 from the period; covers 59.94 Hz
 	jitterTolerance  = 0.10  // of p90 from p50; a smooth real run shows 2%
+	steadyTolerance  = 0.03  // of a single frame from p50
 )
 
 // RefreshRate is the display rate to which the frames are locked, or 0.
 func RefreshRate(s Stats) float64 {
-	if float64(s.P90) > float64(s.P50)*(1+jitterTolerance) {
+	// Hitches in a tenth of the frames move p90, though all others keep the beat.
+	mostlySteady := 3*s.Steady > 2*s.Count
+	if !mostlySteady && float64(s.P90) > float64(s.P50)*(1+jitterTolerance) {
 		return 0
 	}
 	for _, hertz := range []float64{30, 60, 72, 75, 90, 100, 120, 144, 165, 240} {

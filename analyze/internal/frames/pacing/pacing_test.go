@@ -9,7 +9,7 @@ import (
 func TestTheThreeLowsDiffer(t *testing.T) {
 	// 300 frames take 3,090: the slowest 1% are three, and 30.9 is reached by the first alone.
 	s, ok := Of(append(slices.Repeat([]int64{10}, 297), 20, 30, 70))
-	want := Stats{Count: 300, Total: 3090, P50: 10, P90: 10, P99: 20, Max: 70, SlowestMean: 40, SlowestByTime: 70, Hitches: 2}
+	want := Stats{Count: 300, Total: 3090, P50: 10, P90: 10, P99: 20, Max: 70, SlowestMean: 40, SlowestByTime: 70, Hitches: 2, Steady: 297}
 	if !ok || s != want {
 		t.Errorf("got %+v, want %+v", s, want)
 	}
@@ -35,6 +35,15 @@ func TestWhatBoundsARun(t *testing.T) {
 	for _, test := range tests {
 		if got := Limit(Stats{P50: int64(test.p50 * 1e6), P90: int64(test.p90 * 1e6)}, test.cpu, test.gpu); got != test.want {
 			t.Errorf("%s: %s, want %s", test.name, got, test.want)
+		}
+	}
+}
+
+func TestManyHitchesDoNotHideVsync(t *testing.T) {
+	for hitches, want := range map[int]Bound{6: VSync, 18: Unclear} {
+		s, _ := Of(append(slices.Repeat([]int64{16_670_000}, 40-hitches), slices.Repeat([]int64{50e6}, hitches)...))
+		if got := Limit(s, 40, 20); got != want {
+			t.Errorf("%d hitches in 40 frames: %s, want %s", hitches, got, want)
 		}
 	}
 }

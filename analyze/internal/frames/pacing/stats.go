@@ -4,7 +4,10 @@
 // are computed, each under its own name.
 package pacing
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // HitchFactor is how many typical frames long a hitch is, at least.
 const HitchFactor = 2
@@ -19,6 +22,8 @@ type Stats struct {
 	// SlowestByTime is the frame at which the slowest frames add up to 1% of Total.
 	SlowestByTime int64
 	Hitches       int
+	// Steady counts the frames within steadyTolerance of P50.
+	Steady int
 }
 
 // Of describes the times. It fails if most of them are zero, or there are none.
@@ -35,6 +40,9 @@ func Of(times []int64) (Stats, bool) {
 		s.Total += time
 		if s.IsHitch(time) {
 			s.Hitches++
+		}
+		if math.Abs(float64(time-s.P50)) <= steadyTolerance*float64(s.P50) {
+			s.Steady++
 		}
 	}
 	slowest := sorted[n-(n+99)/100:]
