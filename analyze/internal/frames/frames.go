@@ -106,7 +106,7 @@ func (frames) Analyze(ctx context.Context, subject *analyzer.Subject, options an
 			results = append(results, analyzer.Result{Execution: execution, Section: section})
 		}
 	}
-	if findings := unfinished(subject.Others); len(findings) > 0 {
+	if findings := append(unfinished(subject.Others), elsewhere(subject.Executions)...); len(findings) > 0 {
 		results = append(results, analyzer.Result{Section: report.Section{Title: "AnyPS5", Labels: map[string]string{"kind": "unfinished"}, Findings: findings}})
 	}
 	return results, errors.Join(faults...)

@@ -69,6 +69,22 @@ func unfinished(others []*analyzer.Execution) []report.Finding {
 	return findings
 }
 
+// elsewhere tells of a run that succeeded, but wrote its trace where no analyzer looks.
+func elsewhere(executions []*analyzer.Execution) []report.Finding {
+	for _, execution := range executions {
+		if execution.Record == nil || len(execution.Files) > 0 || !asksForTrace(execution) {
+			continue
+		}
+		return []report.Finding{{
+			Code: "trace_elsewhere", Level: report.Warning,
+			Message:  "AnyPS5 was asked for a trace, but left none in the run directory.",
+			Evidence: execution.Source + " has no trace and no summary",
+			Next:     "let APS5_TRACE_DIR be {{out}}, as the aps5 recipes do, or give its folder to perfrig analyze",
+		}}
+	}
+	return nil
+}
+
 func asksForTrace(execution *analyzer.Execution) bool {
 	env := execution.Series.Env
 	return env["APS5_TRACE_FRAMES"] != nil || env["APS5_TRACE_SECONDS"] != nil || env["APS5_TRACE_SUMMARY_EVERY"] != nil
