@@ -47,20 +47,17 @@ func Union(spans []Span) int64 {
 	return cover.Total
 }
 
-// Clamp cuts the spans of a built tree down to a range, and self times with
-// them. Clipping before Build would make a parent and its child equal, and lose
-// which is which. A span outside the range stays, with no length.
-func (t *Tree) Clamp(from, to int64) {
-	changed := false
-	for i, span := range t.Spans {
+// BuildClamped is Build with the spans cut down to a range once they are nested.
+// Clipping them first would make a parent and its child equal, and lose which is
+// which. A span outside the range stays, with no length.
+func (t *Tree) BuildClamped(spans []Span, from, to int64) {
+	t.nest(spans)
+	for i, span := range spans {
 		if span.Start < from || span.End > to {
-			t.Spans[i].Start, t.Spans[i].End = min(max(span.Start, from), to), min(max(span.End, from), to)
-			changed = true
+			spans[i].Start, spans[i].End = min(max(span.Start, from), to), min(max(span.End, from), to)
 		}
 	}
-	if changed {
-		t.findSelf()
-	}
+	t.findSelf()
 }
 
 // Within visits, in order, the spans that overlap a range. It costs no more

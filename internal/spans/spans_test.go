@@ -152,7 +152,7 @@ func TestARangeKeepsItsSpansAndTheirTime(t *testing.T) {
 			}
 		}
 		tree.Within(from, to, func(i int) { got = append(got, i) })
-		tree.Clamp(from, to)
+		tree.BuildClamped(tree.Spans, from, to)
 		var self int64
 		for _, time := range tree.Self {
 			self += time

@@ -52,6 +52,11 @@ type Tree struct {
 // equal spans the later in the file is the parent: tracers write a span when
 // it ends.
 func (t *Tree) Build(spans []Span) {
+	t.nest(spans)
+	t.findSelf()
+}
+
+func (t *Tree) nest(spans []Span) {
 	t.Spans = spans
 	t.Parent = slices.Grow(t.Parent[:0], len(spans))[:len(spans)]
 	t.Self = slices.Grow(t.Self[:0], len(spans))[:len(spans)]
@@ -64,7 +69,6 @@ func (t *Tree) Build(spans []Span) {
 		}
 		t.Parent[i], open = open, int32(i)
 	}
-	t.findSelf()
 }
 
 func (t *Tree) findSelf() {

@@ -178,6 +178,11 @@ func (e *Event) parseMember(key member, data []byte, i int) (end int) {
 	case idMember:
 		e.ID, end = e.scanText(data, i)
 	case phaseMember:
+		// Nearly always one plain letter.
+		if i+2 < len(data) && data[i] == '"' && data[i+2] == '"' && (data[i+1]|0x20)-'a' < 26 {
+			e.Phase = data[i+1]
+			return i + 3
+		}
 		var phase []byte
 		phase, end = e.scanText(data, i)
 		if e.Phase = '?'; len(phase) == 1 {

@@ -3,6 +3,8 @@ package frames
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/frames/digest"
@@ -53,18 +55,24 @@ func (r request) traceSection(ctx context.Context, file *analyzer.File, library 
 		return report.Section{}, analyzer.Usage(fmt.Errorf("--%s: %s: %w", markerFlag, file.Path, err))
 	}
 	v := traceView{request: r, Digest: d}
-	section := report.Section{Source: file.Path, Findings: v.lossFindings()}
+	section := report.Section{Source: file.Path}
+	// The causes and the tables each pass over all slices, so they run side by side.
+	causes := sync.OnceValue(d.Causes)
 	if d.HasFrames {
-		v.causes, v.slowest = d.Causes(), slowestFirst(d.Frames)
+		go prefetch(causes)
 		measureFrames(&section, d.Stats)
-		section.Findings = append(section.Findings, v.hitchFindings()...)
-		add(&section, v.slowestFrames())
 	}
 	if t.AnyPS5 {
 		v.describeAnyPS5(&section)
 	} else {
 		v.describeOther(&section)
 	}
+	if d.HasFrames {
+		v.causes, v.slowest = causes(), slowestFirst(d.Frames)
+		section.Findings = append(v.hitchFindings(), section.Findings...)
+		section.Tables = slices.Insert(section.Tables, 0, v.slowestFrames())
+	}
+	section.Findings = append(v.lossFindings(), section.Findings...)
 	measure(&section, traceEvents, t.Events)
 	measure(&section, traceSlices, t.Slices)
 	measure(&section, traceLost, v.lostEvents())
@@ -73,6 +81,12 @@ func (r request) traceSection(ctx context.Context, file *analyzer.File, library 
 		section.Charts = v.charts()
 	}
 	return section, nil
+}
+
+// prefetch leaves a panic to the next caller, to whom sync.OnceValue repeats it.
+func prefetch[T any](once func() T) {
+	defer func() { _ = recover() }()
+	once()
 }
 
 func (v traceView) describeAnyPS5(section *report.Section) {

@@ -156,10 +156,9 @@ func (d *Digest) nest(track *trace.Track) *Thread {
 	thread.Until = max(min(thread.Until, d.End), d.Start)
 	thread.Covered, thread.Frames = thread.Until-d.Start, d.framesUntil(thread.Until)
 
-	thread.Tree.Build(slices.DeleteFunc(track.Slices, func(s spans.Span) bool {
+	thread.Tree.BuildClamped(slices.DeleteFunc(track.Slices, func(s spans.Span) bool {
 		return s.End < d.Start || s.Start > thread.Until || s.Start < s.End && s.Overlap(d.Start, thread.Until) == 0
-	}))
-	thread.Tree.Clamp(d.Start, thread.Until)
+	}), d.Start, thread.Until)
 	track.Slices = thread.Tree.Spans
 
 	thread.Kinds = make([]Kind, len(track.Slices))

@@ -42,10 +42,11 @@ func longest(threads []*Thread, n int, wanted func(*Thread, int) bool) (best []S
 		}
 	}
 	for _, thread := range threads {
-		for i, span := range thread.Tree.Spans {
+		for i := range thread.Tree.Spans {
 			if !wanted(thread, i) {
 				continue
 			}
+			span := thread.Tree.Spans[i]
 			if all++; span.Duration() > floor {
 				if best = append(best, Slice{span, thread, thread.Tree.Self[i]}); len(best) > 2*n+256 {
 					prune()
