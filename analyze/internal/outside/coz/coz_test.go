@@ -139,7 +139,7 @@ const twoThreads = `#include <coz.h>
 #include <pthread.h>
 #include <time.h>
 pthread_barrier_t gate;
-void *light(void *unused) { for (;;) { for (volatile long i = 0; i < 4000000; i++) {} pthread_barrier_wait(&gate); } }
+void *light(void *unused) { for (;;) { for (volatile long i = 0; i < 2000000; i++) {} pthread_barrier_wait(&gate); } }
 void heavy(void) {
   for (volatile long i = 0; i < 8000000; i++) {}
 }
