@@ -108,8 +108,6 @@ type Execution struct {
 	Times     *Times     `json:"times,omitempty"`
 	Resources *Resources `json:"resources,omitempty"`
 	Captured
-	// Tools gives the version of each outside program that took part.
-	Tools map[string]string `json:"tools,omitempty"`
 
 	Folder string `json:"folder"` // from the run directory, with slashes
 }

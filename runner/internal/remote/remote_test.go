@@ -1,0 +1,147 @@
+package remote
+
+import (
+	"bufio"
+	"bytes"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/internal/rundir"
+)
+
+func TestAHostNameIsNeverAnOption(t *testing.T) {
+	for given, host := range map[string]string{
+		"ssh:npu1": "npu1", "ssh:me@npu-1.lab": "me@npu-1.lab", "ssh://me@npu:22": "me@npu:22", "ssh:local": "ssh:local", "slurm:a,b": "a,b",
+		"ssh:-v": "", "ssh:me@-v": "", "ssh://-v": "", "ssh:a b": "", "ssh:a;b": "", "ssh:a\n": "", "ssh:": "", "npu1": "", "slurm:-p": "",
+	} {
+		targets, err := ParseTargets([]string{given})
+		if (err != nil) != (host == "") || err == nil && targets[0].Host() != host {
+			t.Errorf("%q gives %v and %v, want %q", given, targets, err, host)
+		}
+	}
+}
+
+func TestAnyLoginShellCanQuoteTheBootstrap(t *testing.T) {
+	script := strings.TrimSuffix(strings.TrimPrefix(loginCommand(), "sh -c '"), "'")
+	if strings.ContainsAny(script, "'\\!\n#") {
+		t.Error(script)
+	}
+}
+
+func TestABinaryIsChosenByTheHostsArchitecture(t *testing.T) {
+	binaries := Binaries{}
+	binaries.add("aarch64", "for-arm")
+	if chosen, err := binaries.choose("Linux", "aarch64"); err != nil || chosen.path != "for-arm" {
+		t.Error(chosen, err)
+	}
+	for system, want := range map[string]string{"Linux": "linux/amd64 with --remote-binary", "Darwin": "only on Linux"} {
+		if _, err := binaries.choose(system, "x86_64"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", system, err)
+		}
+	}
+}
+
+func TestSendTakesFoldersAndLinksButNoRuns(t *testing.T) {
+	base := t.TempDir()
+	for _, name := range []string{"a.txt", "src/b.c", "src/.git/HEAD", "perfrig-runs/x/c.txt", "old/run.json", "old/executions.jsonl", "old/d.txt"} {
+		if err := store(base, &header{Name: []byte(name)}, strings.NewReader("")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := os.Symlink("src", filepath.Join(base, "linked")); err != nil {
+		t.Fatal(err)
+	}
+	files, err := ListFiles(base, []string{"**/*.txt", "./src", "linked"})
+	if want := []string{"a.txt", "linked", "linked/b.c", "src", "src/b.c"}; err != nil || !slices.Equal(files.Names, want) {
+		t.Errorf("%q and %v, want %q", files.Names, err, want)
+	}
+}
+
+// inbox takes files into a folder, and nothing else.
+type inbox struct {
+	Printer
+	dir string
+}
+
+func (i inbox) Folder() string { return i.dir }
+
+func listenTo(stream []byte, dir string) error {
+	return (&connection{stdout: bufio.NewReader(bytes.NewReader(stream))}).listen(inbox{Printer{To: new(bytes.Buffer)}, dir})
+}
+
+func streamOf(name string, content []byte) []byte {
+	var stream bytes.Buffer
+	out := &sender{to: &stream}
+	_ = out.sendFile(&header{Name: []byte(name), Size: int64(len(content)), Time: time.Unix(1e9, 0)}, bytes.NewReader(content))
+	_ = out.send(message{End: &ending{}})
+	return stream.Bytes()
+}
+
+func TestWhatComesBackStaysInItsFolder(t *testing.T) {
+	outside := t.TempDir()
+	dir := filepath.Join(outside, "in")
+	if err := os.Mkdir(dir, 0o777); err != nil || os.Symlink(outside, filepath.Join(dir, "link")) != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"../file", "a/../../file", filepath.Join(outside, "file"), "link/file", ""} {
+		if err := listenTo(streamOf(name, []byte("x")), dir); err == nil {
+			t.Errorf("%q was taken", name)
+		}
+	}
+	if entries, _ := os.ReadDir(outside); len(entries) != 1 {
+		t.Errorf("beside the folder are %v", entries)
+	}
+}
+
+func TestAFileArrivesWholeOrTheStreamFails(t *testing.T) {
+	dir := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		name, content := rapid.StringMatching(`[a-z "'\n]{1,8}`).Draw(t, "name"), rapid.SliceOf(rapid.Byte()).Draw(t, "content")
+		stream := streamOf(name, content)
+		if cut := rapid.IntRange(0, len(stream)-1).Draw(t, "cut"); listenTo(stream[:cut], dir) == nil {
+			t.Fatal("a stream that was cut off passed")
+		}
+		err := listenTo(stream, dir)
+		if got, _ := os.ReadFile(filepath.Join(dir, name)); err != nil || !bytes.Equal(got, content) {
+			t.Fatalf("%q and %v", got, err)
+		}
+	})
+}
+
+func FuzzListen(f *testing.F) {
+	f.Add(streamOf("a/b", []byte("content")))
+	f.Fuzz(func(t *testing.T, stream []byte) {
+		outside := t.TempDir()
+		_ = listenTo(stream, filepath.Join(outside, "in"))
+		if entries, _ := os.ReadDir(outside); slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() != "in" }) {
+			t.Errorf("beside the folder are %v", entries)
+		}
+	})
+}
+
+func TestTheTimeBetweenTwoTasksIsNotCounted(t *testing.T) {
+	stay := func(from, to, load float64) rundir.Host {
+		return rundir.Host{
+			Fingerprint: map[string]string{},
+			Before:      map[string]float64{rundir.BusyTime: from}, After: map[string]float64{rundir.BusyTime: to, rundir.Load1: load},
+		}
+	}
+	both := joined(stay(100, 110, 1), stay(500, 520, 2))
+	if both.Before[rundir.BusyTime] != 100 || !maps.Equal(both.After, map[string]float64{rundir.BusyTime: 130, rundir.Load1: 2}) {
+		t.Errorf("from %v to %v", both.Before, both.After)
+	}
+}
+
+func TestTheQueueReadsAsOneLine(t *testing.T) {
+	got := summary(map[int]queued{0: {state: "COMPLETED"}, 1: {state: "RUNNING"}, 2: {"PENDING", "", "Resources"}, 3: {"PENDING", "", "Priority"}})
+	if want := "1 running, 2 pending (Resources), 1 completed"; got != want {
+		t.Errorf("%q, want %q", got, want)
+	}
+}
