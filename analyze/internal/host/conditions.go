@@ -23,6 +23,8 @@ const (
 type usage struct {
 	cpuTime float64 // of all executions, in nanoseconds
 	foreign bool    // it watched processes that it did not start, whose time looks like a neighbour's
+	// fruitless runs have no figure that noise could have moved.
+	fruitless bool
 }
 
 // change is how much a running total grew during the run, or 0 if unknown.
@@ -39,12 +41,12 @@ func conditionFindings(h *rundir.Host, used usage) []report.Finding {
 	warn := func(code, message, evidence, next string) {
 		findings = append(findings, report.Finding{Code: code, Level: report.Warning, Message: message, Evidence: evidence, Next: next, Table: "conditions"})
 	}
-	if evidence := neighbours(h, used); evidence != "" {
+	if evidence := neighbours(h, used); evidence != "" && !used.fruitless {
 		warn("busy_neighbours", "Other processes were busy during the run.", evidence,
 			"Run again on a quiet host, or keep them away with --host shield=CPUS as root.")
 	}
 	steal := change(h, rundir.StealTime)
-	if share := steal / (steal + change(h, rundir.BusyTime)); steal >= leastTime && share >= leastStealShare {
+	if share := steal / (steal + change(h, rundir.BusyTime)); steal >= leastTime && share >= leastStealShare && !used.fruitless {
 		warn("steal_time", "The hypervisor took CPU time from this machine.",
 			fmt.Sprintf("%s was stolen, %s of the time that the CPUs wanted to run.", units.Duration(steal), units.Percent(100*share)),
 			"Wall times include it. Measure on a dedicated machine.")

@@ -31,7 +31,7 @@ func Sections(run *rundir.Run) []report.Section {
 		if len(h.Knobs) > 0 {
 			section.Tables = slices.Insert(section.Tables, 0, knobTable(h.Knobs))
 		}
-		section.Findings = append(knobFindings(h.Knobs), conditionFindings(h, usage{foreign: foreign, cpuTime: cpuTime[h.Name]})...)
+		section.Findings = append(knobFindings(h.Knobs), conditionFindings(h, usage{foreign: foreign, cpuTime: cpuTime[h.Name], fruitless: fruitless(run, h.Name)})...)
 		for _, note := range h.Notes {
 			level := map[bool]report.Level{false: report.Note, true: report.Warning}[note.Warning]
 			section.Findings = append(section.Findings, report.Finding{Code: note.Code, Level: level, Message: note.Message, Next: note.Next})
@@ -39,6 +39,18 @@ func Sections(run *rundir.Run) []report.Section {
 		sections = append(sections, section)
 	}
 	return sections
+}
+
+// fruitless reports whether a host had executions, and none gave a figure.
+func fruitless(run *rundir.Run, host string) bool {
+	tried := false
+	for _, e := range run.Executions {
+		if e.Host == host && !e.Warmup && e.Outcome.Succeeded() {
+			return false
+		}
+		tried = tried || e.Host == host
+	}
+	return tried
 }
 
 // cpuTimes adds up what the executions used on each host.

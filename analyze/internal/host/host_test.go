@@ -69,7 +69,7 @@ func TestTheWorkloadIsNeverItsOwnNeighbour(t *testing.T) {
 	half := 20 * time.Second
 	for name, change := range map[string]func(*rundir.Run){
 		"executions tell its time": func(run *rundir.Run) {
-			run.Executions = []*rundir.Execution{{Host: rundir.LocalHost, Times: &rundir.Times{User: &half, System: &half}}}
+			run.Executions = []*rundir.Execution{{Host: rundir.LocalHost, Outcome: rundir.OK, Times: &rundir.Times{User: &half, System: &half}}}
 		},
 		"it was attached to":  func(run *rundir.Run) { run.Recipe.Series = []resolved.Series{{Attach: &resolved.Attach{PID: 1}}} },
 		"the run never ended": func(run *rundir.Run) { run.Hosts[0].After = nil },
@@ -78,6 +78,14 @@ func TestTheWorkloadIsNeverItsOwnNeighbour(t *testing.T) {
 		if change(run); findings(run) != "" {
 			t.Errorf("%s: %s", name, findings(run))
 		}
+	}
+}
+
+func TestNoiseIsNoNewsWhenNothingWasMeasured(t *testing.T) {
+	run := tenSeconds(gauges{rundir.BusyTime: 40e9, rundir.StealTime: 9e9, rundir.OOMKills: 1}, nil)
+	run.Executions = []*rundir.Execution{{Host: rundir.LocalHost, Outcome: rundir.Failed}}
+	if got := findings(run); got != "out_of_memory 1 kill in perfrig's control group." {
+		t.Error(got)
 	}
 }
 
