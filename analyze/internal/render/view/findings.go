@@ -16,7 +16,7 @@ type Finding struct {
 	Where   string // which they are, if the report has others
 }
 
-// Findings gathers a report's findings: warnings, then advice, then notes.
+// Findings gathers a report's findings, in the order in which they are read.
 // With brief, one message is one finding even where its evidence differs.
 func Findings(sections []report.Section, identities []Identity, brief bool) []Finding {
 	identities = withoutSoleLabels(sections, identities)
@@ -45,12 +45,46 @@ func Findings(sections []report.Section, identities []Identity, brief bool) []Fi
 		if differs[i] && len(places[i]) > 1 && findings[i].Evidence != "" {
 			findings[i].Evidence = places[i][0] + ": " + findings[i].Evidence
 		}
-		if where := List(places[i], 2); !slices.Contains(strings.Fields(findings[i].Message), where) {
+		if where := List(places[i], 2); !mentions(findings[i].Message, where) {
 			findings[i].Where = where
 		}
 	}
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(rank(a.Level), rank(b.Level)) })
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Compare(a.place(sections[a.Section].Analyzer), b.place(sections[b.Section].Analyzer))
+	})
 	return findings
+}
+
+// mentions reports whether a message has a name as whole words.
+func mentions(message, name string) bool {
+	message = " " + message + " "
+	return strings.Contains(message, " "+name+" ") || strings.Contains(message, " "+name+": ")
+}
+
+// place puts the answer before what qualifies it. A noisy host is the same
+// news in every report made on it, so it waits for the advice.
+func (f Finding) place(analyzer string) int {
+	const (
+		exitStatus = iota
+		verdict
+		warning
+		advice
+		hostNoise
+		note
+	)
+	switch {
+	case f.Level == report.Advice && analyzer == "compare":
+		return verdict
+	case f.Level == report.Advice:
+		return advice
+	case f.Level != report.Warning:
+		return note
+	case analyzer == "limits" || f.Code == "not_comparable":
+		return exitStatus
+	case f.Code == "busy_neighbours" || f.Code == "steal_time":
+		return hostNoise
+	}
+	return warning
 }
 
 func rank(level report.Level) int {

@@ -40,3 +40,29 @@ func TestWarningsDoNotCrowdOutTheAnswer(t *testing.T) {
 		t.Errorf("got %v and %s, want %v", got, tally(rest), want)
 	}
 }
+
+func TestTheAnswerComesBeforeWhatQualifiesIt(t *testing.T) {
+	of := func(analyzer, code string, level report.Level) report.Section {
+		return report.Section{Analyzer: analyzer, Findings: []report.Finding{{Code: code, Level: level, Message: code}}}
+	}
+	sections := []report.Section{
+		of("timing", "outliers", report.Note), of("host", "steal_time", report.Warning), of("profile", "hot", report.Advice),
+		of("compare", "drift", report.Warning), of("compare", "change_worse", report.Advice), of("limits", "limit_exceeded", report.Warning),
+	}
+	var got []string
+	for _, finding := range Findings(sections, Distinguish(sections), true) {
+		got = append(got, finding.Code)
+	}
+	if want := []string{"limit_exceeded", "change_worse", "drift", "hot", "steal_time", "outliers"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAFindingThatNamesItsVariantIsNotTaggedWithIt(t *testing.T) {
+	for message, want := range map[string]string{"sleep 2 is worse": "", "between a and sleep 2: noise": "", "sleep 25 is worse": "sleep 2"} {
+		sections := []report.Section{{Variant: "a"}, {Variant: "sleep 2", Findings: []report.Finding{{Message: message}}}}
+		if got := Findings(sections, Distinguish(sections), true)[0].Where; got != want {
+			t.Errorf("%q is tagged %q, want %q", message, got, want)
+		}
+	}
+}
