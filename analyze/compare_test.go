@@ -64,6 +64,22 @@ func TestChangeHasItsIdentityAndInterval(t *testing.T) {
 	}
 }
 
+func TestMetricsThatAgreeShareOneFinding(t *testing.T) {
+	run := timed(around(100, 0, 10), around(150, 1, 10)).each(func(e *rundir.Execution) { e.Resources.PeakRSS = 4 << 20 })
+	limited := analyze.Comparison{Limits: []string{"peak_rss:max=1GiB"}}
+	for peak, want := range map[int64]string{8 << 20: "also moved: peak_rss +100.0%", 2 << 20: "peak_rss is better"} {
+		got := run.each(func(e *rundir.Execution) {
+			if e.Variant == "b" {
+				e.Resources.PeakRSS = peak
+			}
+		}).analyzed(t, limited)
+		wantWords(t, got.said("change_worse")+got.said("change_better"), "50.0% more time", want)
+		if strings.Count(got.said("change_worse"), "\n") != 1 {
+			t.Error(got.said("change_worse"))
+		}
+	}
+}
+
 func TestToleranceWidensWhatIsTheSame(t *testing.T) {
 	if row := timed(around(100, 0, 10), around(103, 1, 10)).analyzed(t, analyze.Comparison{Tolerance: "5%"}).change("wall_time"); row["verdict"] != "same" {
 		t.Errorf("got %v", row)

@@ -38,19 +38,24 @@ func (p *pair) answers(tolerance float64) []report.Finding {
 		}
 	}
 	var findings []report.Finding
+	var moved []*row
 	for i, r := range chosen {
-		if i > 0 && (len(findings) == most || r.verdict == same || r.doubt == singleRun || r.doubt == noise) {
+		switch {
+		case i == 0:
+		case r.verdict == chosen[0].verdict && (r.verdict == better || r.verdict == worse):
+			moved = append(moved, r) // the same news again
+			continue
+		case len(findings) == most, r.verdict == same, r.doubt == singleRun, r.doubt == noise, r.doubt == drift && chosen[0].doubt == drift:
 			continue // the table has it
 		}
-		finding := p.answer(r, tolerance)
-		if shifts := p.shifts(); i == 0 && len(shifts) > 0 {
-			var moved []string
-			for _, shift := range shifts[:min(len(shifts), most)] {
-				moved = append(moved, qualified(shift.to.Name, shift.section)+" "+shift.amount())
-			}
-			finding.Evidence += "\nalso moved: " + strings.Join(moved, ", ")
+		findings = append(findings, p.answer(r, tolerance))
+	}
+	if moved = append(moved, p.shifts()...); len(findings) > 0 && len(moved) > 0 {
+		var words []string
+		for _, r := range moved[:min(len(moved), most)] {
+			words = append(words, qualified(r.to.Name, r.section)+" "+r.amount())
 		}
-		findings = append(findings, finding)
+		findings[0].Evidence += "\nalso moved: " + strings.Join(words, ", ")
 	}
 	return findings
 }
