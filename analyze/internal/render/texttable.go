@@ -42,6 +42,7 @@ func (s *screen) grid(grid view.Grid) {
 	if grid.Flows && room > 0 {
 		grid = flowed(grid, room)
 	}
+	grid, headings := headed(grid, room)
 	columns, notes := fit(grid, room)
 	writer := table.NewWriter()
 	writer.SetStyle(table.Style{Box: table.BoxStyle{MiddleVertical: gutter}, Options: table.Options{SeparateColumns: true}})
@@ -59,8 +60,12 @@ func (s *screen) grid(grid view.Grid) {
 	if !grid.Headless {
 		writer.AppendHeader(head)
 	}
-	var overlong []string
-	for _, cells := range grid.Rows {
+	var overlong, pending []string
+	for at, cells := range grid.Rows {
+		if heading := headings[at]; heading != "" {
+			writer.AppendRow(table.Row{headingMark})
+			pending = append(pending, heading)
+		}
 		row := make(table.Row, len(columns))
 		for i, column := range columns {
 			cell := cells[column.index]
@@ -77,6 +82,11 @@ func (s *screen) grid(grid view.Grid) {
 		writer.AppendRow(row)
 	}
 	for line := range strings.Lines(fillIn(writer.Render(), overlong)) {
+		if strings.Contains(line, headingMark) {
+			s.paragraph(indent, pending[0], cyan)
+			pending = pending[1:]
+			continue
+		}
 		s.lines = append(s.lines, strings.TrimRight(indent+line, " \n"))
 	}
 	if grid.Omitted > 0 {
