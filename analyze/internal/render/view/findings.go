@@ -81,10 +81,20 @@ func (f Finding) place(analyzer string) int {
 		return note
 	case analyzer == "limits" || f.Code == "not_comparable":
 		return exitStatus
-	case f.Code == "busy_neighbours" || f.Code == "steal_time":
+	case f.topic() == noisyHost:
 		return hostNoise
 	}
 	return warning
+}
+
+const noisyHost = "noisy_host"
+
+// topic is the code, but the signs of a noisy host are one piece of news.
+func (f Finding) topic() string {
+	if f.Code == "busy_neighbours" || f.Code == "steal_time" {
+		return noisyHost
+	}
+	return f.Code
 }
 
 func rank(level report.Level) int {
@@ -98,8 +108,8 @@ func rank(level report.Level) int {
 }
 
 // Leading picks the findings that a report opens with. Warnings
-// and advice take turns, so that neither crowds out the other, and a code's
-// second finding waits until every other code has been heard. Notes only get
+// and advice take turns, so that neither crowds out the other, and a topic's
+// second finding waits until every other topic has been heard. Notes only get
 // the room that is left.
 func Leading(findings []Finding) (chosen, rest []Finding) {
 	const most, mostWithNotes = 5, 3
@@ -107,9 +117,9 @@ func Leading(findings []Finding) (chosen, rest []Finding) {
 	claims := make([]claim, len(findings))
 	repeats, turns := map[string]int{}, map[[2]int]int{}
 	for i, finding := range findings {
-		repeat, level := repeats[finding.Code], rank(finding.Level)
+		repeat, level := repeats[finding.topic()], rank(finding.Level)
 		claims[i] = claim{i, level / 2, repeat, turns[[2]int{level, repeat}]}
-		repeats[finding.Code]++
+		repeats[finding.topic()]++
 		turns[[2]int{level, repeat}]++
 	}
 	slices.SortStableFunc(claims, func(a, b claim) int {

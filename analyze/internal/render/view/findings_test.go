@@ -66,3 +66,17 @@ func TestAFindingThatNamesItsVariantIsNotTaggedWithIt(t *testing.T) {
 		}
 	}
 }
+
+func TestHostNoiseDoesNotCrowdOutASecondVerdict(t *testing.T) {
+	var findings []Finding
+	for _, code := range []string{"limit_unclear", "limit_unclear", "change_unclear", "change_unclear", "busy_neighbours", "steal_time"} {
+		level := report.Warning
+		if code == "change_unclear" {
+			level = report.Advice
+		}
+		findings = append(findings, Finding{Finding: report.Finding{Code: code, Level: level}})
+	}
+	if _, rest := Leading(findings); len(rest) != 1 || rest[0].Code != "steal_time" {
+		t.Errorf("left out %v", rest)
+	}
+}
