@@ -46,6 +46,7 @@ func onHosts(cmd *cobra.Command, hosts *runner.Hosts, out *output, args []string
 		if section.Host = cmp.Or(section.Host, host); !slurm {
 			section.Host = host
 		}
+		section.Title = strings.Replace(section.Title, "Host", "Host "+section.Host, 1)
 		r.Sections = append(r.Sections, section)
 		return nil
 	})

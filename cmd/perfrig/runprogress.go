@@ -33,11 +33,12 @@ func (p *runProgress) update(progress runner.Progress) {
 	const lineEvery = 10 * time.Second
 	p.lock.Lock()
 	defer p.lock.Unlock()
+	repeated := progress == p.latest // as a queue's state is
 	p.latest, p.since = progress, time.Now()
 	switch {
 	case p.drawn:
 		p.draw()
-	case !p.quiet && (time.Since(p.printed) >= lineEvery || progress.Planned == 1):
+	case !p.quiet && (time.Since(p.printed) >= lineEvery || progress.Planned == 1 && !repeated):
 		p.printed = time.Now()
 		say("[%d/%d] %s%s", min(progress.Done+1, progress.Planned), progress.Planned, progress.Doing, p.timeLeft())
 	}

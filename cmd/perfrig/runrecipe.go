@@ -24,6 +24,9 @@ func (f *runFlags) run(recipe *recipes.Recipe, overrides recipes.Overrides) erro
 	if err != nil {
 		return err
 	}
+	if !away && len(f.send) > 0 {
+		return errors.New("--send needs --on ssh:HOST or --on slurm:PARTITION")
+	}
 	resolved, err := f.resolve(recipe, overrides, away)
 	if err != nil {
 		return err

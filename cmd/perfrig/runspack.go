@@ -105,7 +105,7 @@ func packSection(name string, index *pack.Index) report.Section {
 			lacking.Rows = append(lacking.Rows, report.Row{"file": file.Name, "size": file.Size, "reason": file.LeftOut})
 		}
 	}
-	section := report.Section{Analyzer: "pack", Title: name + ": " + units.Plural(len(held.Rows), "file"), Source: name, Tables: []report.Table{held}}
+	section := report.Section{Analyzer: "pack", Title: name + ": " + units.Plural(len(held.Rows), "file"), Tables: []report.Table{held}}
 	if len(lacking.Rows) > 0 {
 		section.Tables = append(section.Tables, lacking)
 	}

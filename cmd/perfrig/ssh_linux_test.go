@@ -42,7 +42,7 @@ runs: 2`)
 	writeFiles(t, d.dir, map[string]string{
 		"data.txt": "sent", "tools/say": "#!/bin/sh\necho $1 $2 $(cat built) | tee made >$3/said; ln -s /etc $3/link; test ! -e ../recipe.yaml",
 	})
-	d.wantIn(d.perfrig(0, "run", "recipe.yaml", "--on", "ssh:a", "--on", "ssh:b", "--out", "run"), "Host by host")
+	d.wantIn(d.perfrig(0, "run", "recipe.yaml", "--on", "ssh:a", "--on", "ssh:b", "--out", "run"), "Host by host", "Host a: ", "Host b: ")
 	d.wantSucceeded(map[string]int{"recipe@a": 4, "recipe@b": 4})
 	run := d.run()
 	for _, e := range run.Executions {
@@ -96,7 +96,7 @@ func hostCommands(t *testing.T, s *site) {
 	d, tree := s.desk(t, ""), hosttest.Tree(t, hosttest.Workstation())
 	before := hosttest.Read(tree)
 	d.wantIn(d.perfrig(0, "host", "show", "--on", "ssh:a", "--on", "ssh:b", "--format", "json"), `"host": "a"`, `"host": "b"`)
-	d.wantIn(d.perfrig(2, "host", "check", "--on", "ssh:a", "--on", "ssh:stranger"), "Host: ", "ssh:stranger: ")
+	d.wantIn(d.perfrig(2, "host", "check", "--on", "ssh:a", "--on", "ssh:stranger"), "Host a: ", "ssh:stranger: ")
 	d.perfrig(0, "host", "setup", "smt=off", "--on", "ssh:a", "--root", tree)
 	if got := contentOf(tree, "sys/devices/system/cpu/smt/control"); got != "off\n" {
 		t.Errorf("SMT is %q", got)

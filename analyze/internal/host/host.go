@@ -104,10 +104,11 @@ func headline(h *rundir.Host) string {
 		}
 		parts = append(parts, load)
 	}
-	if line := joined(", ", parts...); line != "" {
-		return "Host: " + line
+	title := "Host"
+	if h.Name != rundir.LocalHost {
+		title = joined(" ", title, h.Name)
 	}
-	return "Host"
+	return joined(": ", title, joined(", ", parts...))
 }
 
 // joined leaves out the parts that are empty.

@@ -56,8 +56,10 @@ func Serve(ctx context.Context, stdin io.Reader, stdout io.Writer, work Work) er
 	}
 	giveUp := func() {
 		cancel()
-		if pipe, ok := stdout.(io.Closer); ok {
-			_ = pipe.Close() // or a delivery to nobody could wait for ever
+		// A write to nobody waits until TCP gives up, with the host still
+		// tuned. Once this process is gone, its guardian restores it.
+		if self, err := os.FindProcess(os.Getpid()); err == nil {
+			time.AfterFunc(farewell, func() { _ = self.Kill() })
 		}
 	}
 	in := bufio.NewReaderSize(&watched{from: stdin, patience: silence, giveUp: giveUp}, 64<<10)

@@ -1,0 +1,43 @@
+package analyze_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/perfrig/perfrig/analyze"
+)
+
+// The pack is of a run on three hosts, one of them lost. It is never made again:
+// every later perfrig must open it. The times are from its executions.jsonl.
+func TestAPackOfFormat1StaysReadable(t *testing.T) {
+	const pack = "testdata/format1.perfrig.zip"
+	want := map[string]float64{
+		"new on host_1": (21534472 + 38203983) / 2.0,
+		"new on host_2": (25230292 + 26290131) / 2.0,
+		"old on host_1": (22177849 + 49312908) / 2.0,
+		"old on host_2": (33651527 + 23458656) / 2.0,
+	}
+	r, err := analyze.Paths(t.Context(), []string{pack}, analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := map[string]float64{}
+	var codes []string
+	for _, section := range r.Sections {
+		for _, metric := range section.Metrics {
+			if metric.Name == "wall_time" {
+				got[section.Variant+" on "+section.Host] = metric.Value
+			}
+		}
+		for _, finding := range section.Findings {
+			codes = append(codes, finding.Code)
+		}
+	}
+	if !maps.Equal(got, want) || r.Run != pack {
+		t.Errorf("%s has the times %v, want %v", r.Run, got, want)
+	}
+	if !slices.Contains(codes, "missing_part") || !slices.Contains(codes, "left_out_of_pack") {
+		t.Errorf("the findings are %v", codes)
+	}
+}
