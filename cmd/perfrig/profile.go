@@ -30,7 +30,7 @@ frame pointers. perfrig recipes show profile lists the steps.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&choice.Once, "once", false, "do all steps in one execution, whose times then include their cost")
 	flags.StringSliceVar(&choice.Steps, "steps", nil, "do only the steps with these `NAMES`, such as samples,over-time; --pass adds one")
-	pid := flags.IntP("pid", "p", 0, "watch the running process `PID` and its threads")
+	pid := flags.IntP("pid", "p", 0, "watch the running process `PID`, its threads and its descendants")
 	flags.BoolVarP(&choice.All, "all", "a", false, "watch the whole system")
 	flags.DurationVarP(&choice.Duration, "duration", "d", 0, fmt.Sprintf("watch for this `DURATION` (default %v), or stop the command after it", steps.DefaultDuration))
 	flags.StringP("event", "e", "", "sample the event with this `NAME` (default: cycles, or else the CPU clock)")

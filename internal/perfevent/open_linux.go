@@ -4,10 +4,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"strconv"
 
 	perf "github.com/hodgesds/perf-utils"
 	"golang.org/x/sys/unix"
+
+	"github.com/perfrig/perfrig/internal/topology"
 )
 
 // Target is what to watch.
@@ -33,17 +34,16 @@ func (t Target) StartBits() uint64 {
 const Any = -1
 
 // Threads lists the tasks to open an event on. Inheritance covers only those
-// made later, so a running process needs one for each thread that it has now.
+// made later, so a running process needs one for each thread that it and its
+// descendants have now.
 func (h *Host) Threads(t Target) []int {
 	if t.PID == 0 {
 		return []int{Any}
 	}
 	var threads []int
 	if t.Running {
-		for _, name := range h.list("proc", strconv.Itoa(t.PID), "task") {
-			if thread, err := strconv.Atoi(name); err == nil {
-				threads = append(threads, thread)
-			}
+		for _, pid := range h.Family(t.PID) {
+			threads = append(threads, topology.Numbered(h.root, fmt.Sprint("proc/", pid, "/task"), "")...)
 		}
 	}
 	if len(threads) == 0 {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/symbols"
+	"github.com/perfrig/perfrig/internal/topology"
 	"github.com/perfrig/perfrig/internal/unwind"
 )
 
@@ -112,7 +112,13 @@ func (c *capture) start(host *perfevent.Host, target perfevent.Target) error {
 	}
 	if target.Running || target.PID == 0 {
 		c.streams.each(perfevent.Descriptor.Start)
-		records = slices.Concat(records, before.processes(target.PID))
+		pids := topology.Numbered(before.root, "proc", "")
+		if target.PID != 0 {
+			pids = host.Family(target.PID)
+		}
+		for _, pid := range pids {
+			records = append(records, before.process(uint32(pid))...)
+		}
 		var now unix.Timespec
 		_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // it cannot fail
 		c.converter.begin = uint64(now.Nano())

@@ -140,15 +140,35 @@ func TestARunningProcessIsSampledInAllItsThreads(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _, _ = running.Process.Kill(), running.Wait() }()
-	spend := func(ticks int) {
-		for until := cpuTicks(running.Process.Pid) + ticks; cpuTicks(running.Process.Pid) < until; {
-			time.Sleep(10 * time.Millisecond)
-		}
-	}
-	spend(2)
-	path := dataPath(probetest.Watch(t, Kind(), nil, probe.Target{PID: running.Process.Pid, Running: true}, func() { spend(25) }))
+	spend(running.Process.Pid, 2)
+	path := dataPath(probetest.Watch(t, Kind(), nil, probe.Target{PID: running.Process.Pid, Running: true}, func() { spend(running.Process.Pid, 25) }))
 	expectSplit(t, stacksByPerf(t, path), "leaf", "work")
 	expectWhole(t, path)
+}
+
+func TestTheRunningChildrenOfAProcessAreSampled(t *testing.T) {
+	sample(t, nil, "true")
+	// The shell stops its child when its input ends.
+	shell := exec.Command("sh", "-c", `"$0" thread 1000000 & echo $!; read _; kill $!`, compile(t, withoutFramePointers))
+	input, _ := shell.StdinPipe()
+	output, _ := shell.StdoutPipe()
+	if err := shell.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = input.Close(), shell.Wait() }()
+	var child int
+	if _, err := fmt.Fscan(output, &child); err != nil {
+		t.Fatal(err)
+	}
+	spend(child, 2)
+	path := dataPath(probetest.Watch(t, Kind(), nil, probe.Target{PID: shell.Process.Pid, Running: true}, func() { spend(child, 25) }))
+	expectSplit(t, stacksByPerf(t, path), "leaf", "work")
+}
+
+func spend(pid, ticks int) {
+	for until := cpuTicks(pid) + ticks; cpuTicks(pid) < until; {
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 func cpuTicks(pid int) int {

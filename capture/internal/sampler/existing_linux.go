@@ -46,19 +46,6 @@ type existing struct {
 	data bool   // whether mappings of data are wanted too
 }
 
-// processes describes one process, or with pid 0 all of them.
-func (e existing) processes(pid int) []record {
-	pids := []int{pid}
-	if pid == 0 {
-		pids = topology.Numbered(e.root, "proc", "")
-	}
-	var records []record
-	for _, pid := range pids {
-		records = append(records, e.process(uint32(pid))...)
-	}
-	return records
-}
-
 func (e existing) process(pid uint32) []record {
 	dir := fmt.Sprint("proc/", pid)
 	var records []record
