@@ -1,9 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"syscall"
 	"testing"
@@ -44,21 +46,44 @@ func BenchmarkTargetProfileOfTrue(b *testing.B) {
 	b.ReportMetric(ours/theirs, "x-perf-stat")
 }
 
-// The targets are at most 1.5, and under 400 MiB. The recording is of Go building its library.
+// largeRecording is of Go building its library. That takes minutes, so it is
+// kept in the user's cache folder, for each version of Go.
+func largeRecording(b *testing.B, perf string) (path string, size int64) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		b.Fatal(err)
+	}
+	path = filepath.Join(cache, "perfrig-benchmarks", runtime.Version()+"-build.data")
+	if info, err := os.Stat(path); err == nil {
+		return path, info.Size()
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		b.Fatal(err)
+	}
+	const wanted = 300_000_000
+	partial, scratch := path+".partial", b.TempDir()
+	record := exec.Command(perf, "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", "25000", "-g",
+		"--max-size", fmt.Sprint(wanted, "B"), "-o", partial, "--", "go", "build", "std", "cmd")
+	record.Dir, record.Env = scratch, append(os.Environ(), "GOCACHE="+scratch, "GOTMPDIR="+scratch)
+	output, _ := record.CombinedOutput() // perf ends the build when the file is full
+	info, err := os.Stat(partial)
+	if err != nil || info.Size() < wanted {
+		b.Fatalf("%s is missing or too small: %s", partial, output)
+	}
+	if err := os.Rename(partial, path); err != nil {
+		b.Fatal(err)
+	}
+	return path, info.Size()
+}
+
+// The targets are at most 1.5, and under 400 MiB.
 func BenchmarkTargetLargeRecording(b *testing.B) {
 	perf := testenv.Program(b, "perf")
+	recording, size := largeRecording(b, perf)
 	dir, perfrig := builtForProfiling(b)
-	record := exec.Command(perf, "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", "25000", "-g", "--max-size", "300M",
-		"--", "env", "GOCACHE="+filepath.Join(dir, "cache"), "go", "build", "std", "cmd")
-	record.Dir = dir
-	output, _ := record.CombinedOutput() // perf ends the build when the file is full
-	info, err := os.Stat(filepath.Join(dir, "perf.data"))
-	if err != nil {
-		b.Fatalf("%v: %s", err, output)
-	}
-	ours, peak := bestInFolder(b, dir, 2, perfrig, "analyze", "perf.data")
-	theirs, _ := bestInFolder(b, dir, 2, perf, "report", "--stdio", "--no-children", "-g", "none")
+	ours, peak := bestInFolder(b, dir, 3, perfrig, "analyze", recording)
+	theirs, _ := bestInFolder(b, dir, 3, perf, "report", "-i", recording, "--stdio", "--no-children", "-g", "none")
 	b.ReportMetric(ours/theirs, "x-perf-report")
 	b.ReportMetric(peak, "peak-MiB")
-	b.ReportMetric(float64(info.Size())/1e6, "recording-MB")
+	b.ReportMetric(float64(size)/1e6, "recording-MB")
 }
