@@ -23,10 +23,12 @@ type Profile struct {
 
 	names    []string
 	frames   map[string]Frame
-	nodes    []entry
-	weights  []int64
+	pages    []*[pageNodes]entry // one growing slice would leave four times its size in garbage
+	size     int
 	children map[edge]Node // all but the first of each node
 }
+
+const pageNodes = 2048
 
 type edge struct {
 	parent Node
@@ -39,6 +41,7 @@ type entry struct {
 	edge
 	first      Node
 	firstFrame Frame
+	weight     int64
 }
 
 // New returns an empty profile.
@@ -46,8 +49,12 @@ func New(kind, unit string) *Profile {
 	return &Profile{
 		Type: kind, Unit: unit,
 		frames: map[string]Frame{}, children: map[edge]Node{},
-		nodes: []entry{{edge: edge{Root, -1}}}, weights: []int64{0},
+		pages: []*[pageNodes]entry{{{edge: edge{Root, -1}}}}, size: 1,
 	}
+}
+
+func (p *Profile) at(node Node) *entry {
+	return &p.pages[uint32(node)/pageNodes][uint32(node)%pageNodes]
 }
 
 // Intern returns the frame of that name.
@@ -61,9 +68,17 @@ func (p *Profile) Intern(name string) Frame {
 	return frame
 }
 
+// Rename gives the frame a name that no other has, or does nothing.
+func (p *Profile) Rename(frame Frame, name string) {
+	if _, taken := p.frames[name]; !taken {
+		delete(p.frames, p.names[frame])
+		p.names[frame], p.frames[name] = name, frame
+	}
+}
+
 // Child returns the path that goes on from parent to frame.
 func (p *Profile) Child(parent Node, frame Frame) Node {
-	from, key, added := &p.nodes[parent], edge{parent, frame}, Node(len(p.nodes))
+	from, key, added := p.at(parent), edge{parent, frame}, Node(p.size)
 	switch {
 	case from.first == Root:
 		from.first, from.firstFrame = added, frame
@@ -75,12 +90,16 @@ func (p *Profile) Child(parent Node, frame Frame) Node {
 		}
 		p.children[key] = added
 	}
-	p.nodes, p.weights = append(p.nodes, entry{edge: key}), append(p.weights, 0)
+	if p.size%pageNodes == 0 {
+		p.pages = append(p.pages, new([pageNodes]entry))
+	}
+	p.at(added).edge = key
+	p.size++
 	return added
 }
 
 // AddAt adds to the weight that ends at node.
-func (p *Profile) AddAt(node Node, weight int64) { p.weights[node] += weight }
+func (p *Profile) AddAt(node Node, weight int64) { p.at(node).weight += weight }
 
 // Add adds one stack, given outermost first.
 func (p *Profile) Add(stack []string, weight int64) {
@@ -92,27 +111,39 @@ func (p *Profile) Add(stack []string, weight int64) {
 }
 
 // Len is the number of nodes, the root included.
-func (p *Profile) Len() int { return len(p.nodes) }
+func (p *Profile) Len() int { return p.size }
 
 // Parent is the node's path without its last frame.
-func (p *Profile) Parent(node Node) Node { return p.nodes[node].parent }
+func (p *Profile) Parent(node Node) Node { return p.at(node).parent }
 
 // Frame is the last frame of a node other than the root.
-func (p *Profile) Frame(node Node) Frame { return p.nodes[node].frame }
+func (p *Profile) Frame(node Node) Frame { return p.at(node).frame }
 
 // Name is the frame's name.
 func (p *Profile) Name(frame Frame) string { return p.names[frame] }
 
 // Self is the weight that ends at node.
-func (p *Profile) Self(node Node) int64 { return p.weights[node] }
+func (p *Profile) Self(node Node) int64 { return p.at(node).weight }
 
 // Totals gives for each node its own weight and that of all below it.
 func (p *Profile) Totals() []int64 {
-	totals := slices.Clone(p.weights)
-	for node := len(totals) - 1; node > 0; node-- {
-		totals[p.nodes[node].parent] += totals[node]
+	totals := make([]int64, p.size)
+	for node := Node(p.size - 1); node >= Root; node-- {
+		if totals[node] += p.Self(node); node != Root {
+			totals[p.Parent(node)] += totals[node]
+		}
 	}
 	return totals
+}
+
+// Presence gives for each frame the totals of its nodes. Unlike ByFrame it
+// counts recursion each time, and is quick.
+func (p *Profile) Presence() []float64 {
+	sums := make([]float64, len(p.names))
+	for node, total := range p.Totals()[1:] {
+		sums[p.Frame(Node(node+1))] += float64(total)
+	}
+	return sums
 }
 
 // Stack is the node's path, outermost first.

@@ -133,7 +133,11 @@ func readTallies(ctx context.Context, recording *perfdata.Recording, resolver *s
 		}
 		tallies[s.Event.Index].add(s)
 	})
-	return slices.DeleteFunc(tallies, func(t *tally) bool { return t == nil || t.weight == 0 && !t.overflow }), err
+	tallies = slices.DeleteFunc(tallies, func(t *tally) bool { return t == nil || t.weight == 0 && !t.overflow })
+	for _, t := range tallies {
+		t.finish()
+	}
+	return tallies, err
 }
 
 // eventLabels gives each event that can have samples a name that no other has.

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type tally struct {
 	event    *perfdata.Event
 	resolver *symbols.Resolver
 	profile  *stacks.Profile
+	feed     *stacks.Feed
 
 	samples, broken    int64
 	weight, kernel     int64
@@ -33,10 +35,13 @@ type tally struct {
 	nowhere   *site
 	recent    []recentSite      // by a hash of the offset
 	modules   map[string]string // of each function
+	framesOf  map[*symbols.Function]stacks.Frame
+	origins   map[stacks.Frame]origin
 	tasks     map[*perfdata.Thread]*task
 	lastTask  *task
 	threads   map[threadID]*int64
 	addresses []uint64
+	added     []stacks.Frame // those of a stack that the thread's last did not have
 }
 
 // site is one address of a module.
@@ -57,7 +62,7 @@ type recentSite struct {
 	resolved, inlines bool
 }
 
-const recentBits = 14
+const firstRecent = 1 << 10
 
 type threadID struct {
 	pid, tid int32
@@ -71,27 +76,28 @@ type task struct {
 	name    string
 	weight  *int64
 	version int
-	root    stacks.Node
+	broken  bool
 	path    []step
+	trail   stacks.Trail
 }
 
 type step struct {
-	address    uint64
-	site       *site
-	node       stacks.Node
-	unresolved int32 // among the steps up to here
+	address           uint64
+	depth, unresolved int32 // frames, and steps without a name, up to here
 }
 
 func newTally(event *perfdata.Event, resolver *symbols.Resolver) *tally {
 	t := &tally{
 		event: event, resolver: resolver, profile: stacks.New(event.Name, report.Count),
+		framesOf: map[*symbols.Function]stacks.Frame{}, origins: map[stacks.Frame]origin{},
 		modules: map[string]string{}, tasks: map[*perfdata.Thread]*task{}, threads: map[threadID]*int64{},
 	}
 	if event.IsClock() {
 		t.profile.Unit = report.Nanoseconds
 	}
 	t.nowhere = &site{frames: []stacks.Frame{t.profile.Intern(unknown)}}
-	t.allSites, t.recent = []*site{t.nowhere}, make([]recentSite, 1<<recentBits)
+	t.allSites, t.recent = []*site{t.nowhere}, make([]recentSite, firstRecent)
+	t.feed = stacks.NewFeed(t.profile)
 	return t
 }
 
@@ -101,23 +107,28 @@ func (t *tally) add(s *perfdata.Sample) {
 		return
 	}
 	t.resolver.Unwind(s)
-	root := stacks.Root
-	if t.readStack(s) {
+	broken := t.readStack(s)
+	if broken {
 		t.broken++
-		root = t.profile.Child(root, t.profile.Intern(stacks.Truncated))
 	}
 	task := t.taskOf(s.Thread)
-	leaf := t.follow(task, root, s)
+	last, leaf := t.follow(task, broken, s)
 
 	weight := int64(s.Period)
-	t.profile.AddAt(leaf.node, weight)
-	leaf.site.self += weight
+	t.feed.Add(&task.trail, int(last.depth)-len(t.added), t.added, weight)
+	leaf.self += weight
 	*task.weight += weight
 	t.samples, t.weight = t.samples+1, t.weight+weight
-	t.frames, t.unresolved = t.frames+int64(len(t.addresses)), t.unresolved+int64(leaf.unresolved)
+	t.frames, t.unresolved = t.frames+int64(len(t.addresses)), t.unresolved+int64(last.unresolved)
 	if s.Kernel {
 		t.kernel += weight
 	}
+}
+
+// finish makes the profile ready to be read.
+func (t *tally) finish() {
+	t.feed.Wait()
+	t.settleNames()
 }
 
 // readStack sets addresses to the sample's stack, outermost first and ending in
@@ -169,46 +180,53 @@ func (t *tally) taskOf(thread *perfdata.Thread) *task {
 	return found
 }
 
-// follow walks the profile along addresses, and gives the last step.
-func (t *tally) follow(task *task, root stacks.Node, s *perfdata.Sample) step {
-	if version := s.Thread.Space.Version; task.version != version || task.root != root {
-		task.version, task.root, task.path = version, root, task.path[:0]
+// follow turns the addresses that the task's last stack did not have into
+// added, and gives the last step and its site.
+func (t *tally) follow(task *task, broken bool, s *perfdata.Sample) (step, *site) {
+	if version := s.Thread.Space.Version; task.version != version || task.broken != broken {
+		task.version, task.broken, task.path = version, broken, task.path[:0]
 	}
-	callers := t.addresses[:len(t.addresses)-1]
-	shared, last := 0, step{node: root}
+	callers, shared := t.addresses[:len(t.addresses)-1], 0
 	for shared < min(len(callers), len(task.path)) && task.path[shared].address == callers[shared] {
-		last = task.path[shared]
 		shared++
 	}
-	task.path = task.path[:shared]
+	task.path, t.added = task.path[:shared], t.added[:0]
+	var last step
+	if shared > 0 {
+		last = task.path[shared-1]
+	} else if broken {
+		last.depth, t.added = 1, append(t.added, t.profile.Intern(stacks.Truncated))
+	}
 	for _, address := range callers[shared:] {
-		last = t.stepTo(last, s.Locate(address), address)
+		last, _ = t.stepTo(last, s.Locate(address), address)
 		task.path = append(task.path, last)
 	}
 	return t.stepTo(last, s.Mapping, s.IP)
 }
 
-func (t *tally) stepTo(from step, mapping *perfdata.Mapping, address uint64) step {
+func (t *tally) stepTo(from step, mapping *perfdata.Mapping, address uint64) (step, *site) {
+	next := step{address, from.depth + 1, from.unresolved}
 	if mapping == nil {
-		return step{address, t.nowhere, t.profile.Child(from.node, t.nowhere.frames[0]), from.unresolved + 1}
+		t.added = append(t.added, t.nowhere.frames[0])
+		next.unresolved++
+		return next, t.nowhere
 	}
 	const goldenRatio = 0x9e3779b97f4a7c15
 	offset := mapping.OffsetOf(address)
-	at := &t.recent[offset*goldenRatio>>(64-recentBits)]
+	slot, _ := bits.Mul64(offset*goldenRatio, uint64(len(t.recent)))
+	at := &t.recent[slot]
 	if at.offset != offset || at.module != mapping.Module {
 		s := t.siteAt(mapping, address)
 		*at = recentSite{mapping.Module, offset, s, s.frames[0], s.function != nil, len(s.frames) > 1}
 	}
-	next := step{address, at.site, t.profile.Child(from.node, at.frame), from.unresolved}
 	if !at.resolved {
 		next.unresolved++
 	}
-	if at.inlines {
-		for _, frame := range at.site.frames[1:] {
-			next.node = t.profile.Child(next.node, frame)
-		}
+	if t.added = append(t.added, at.frame); at.inlines {
+		t.added = append(t.added, at.site.frames[1:]...)
+		next.depth += int32(len(at.site.frames) - 1)
 	}
-	return next
+	return next, at.site
 }
 
 func (t *tally) siteAt(mapping *perfdata.Mapping, address uint64) *site {
@@ -220,16 +238,20 @@ func (t *tally) siteAt(mapping *perfdata.Mapping, address uint64) *site {
 		return found
 	}
 	found := &site{module: module, offset: offset, function: t.resolver.Function(mapping, address)}
-	names := []string{bracketed(module.Name())}
-	if found.function != nil {
-		names[0] = found.function.Name
-		for _, name := range slices.Backward(found.function.Inlined(offset)) {
-			names = append(names, name+stacks.Inlined)
-		}
-	}
-	for _, name := range names {
+	shared := func(name string) { // by all modules
 		found.frames = append(found.frames, t.profile.Intern(name))
 		noteModule(t.modules, name, module.Name())
+	}
+	if found.function == nil {
+		shared(bracketed(module.Name()))
+	} else {
+		found.frames = []stacks.Frame{t.functionFrame(found.function)}
+		for _, name := range slices.Backward(found.function.Inlined(offset)) {
+			shared(name + stacks.Inlined)
+		}
+	}
+	if len(t.allSites) > len(t.recent) {
+		t.recent = make([]recentSite, 4*len(t.recent))
 	}
 	if t.sites[module.Index] == nil {
 		t.sites[module.Index] = map[uint64]*site{}
