@@ -11,4 +11,3 @@ workloads:
     args: [stream, --size, "16KiB,64KiB,256KiB,1MiB,4MiB,16MiB,64MiB,{{largest}}", --duration, 1s]
   - name: noise
     args: [noise]
-    runs: 1

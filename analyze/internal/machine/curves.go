@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/scoreline"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -20,7 +22,9 @@ import (
 // curves draws latency and bandwidth by working set, and noise.
 type curves struct{}
 
-func (curves) About() analyzer.About { return analyzer.About{Name: "machine", Title: "Machine"} }
+func (curves) About() analyzer.About {
+	return analyzer.About{Name: "machine", Title: "Machine", Metrics: []analyzer.Metric{latencyMetric("*"), bandwidthMetric("*"), noiseMetric()}}
+}
 
 func (curves) Recognizes(file *analyzer.File) bool { return holdsScores(file) }
 
@@ -36,6 +40,16 @@ func (c curve) keep(x, y float64, better func(old, y float64) float64) {
 
 func (c curve) xs() []float64 { return slices.Sorted(maps.Keys(c)) }
 
+func (c curve) largest() float64 { return slices.Max(c.xs()) }
+
+func (c curve) at(x float64) (float64, bool) {
+	y, known := c[x]
+	return y, known
+}
+
+// excess is how many percent a percentile of noise lies above the fastest.
+func (c curve) excess(rank float64) float64 { return 100 * (c[rank]/c[0] - 1) }
+
 func (c curve) series(name string) chart.Series {
 	series := chart.Series{Name: name, X: c.xs()}
 	for _, x := range series.X {
@@ -50,11 +64,19 @@ func higher(a, b float64) float64 { return max(a, b) }
 // undisturbed is the least share of CPU time at which a curve shows the machine alone.
 const undisturbed = 0.9
 
-// readings are the curves of one subject.
+// readings are the curves of a subject, or of one execution.
 type readings struct {
 	latency, noise curve
 	bandwidth      map[string]curve
 }
+
+func newReadings() readings {
+	return readings{latency: curve{}, noise: curve{}, bandwidth: map[string]curve{}}
+}
+
+func (r readings) kinds() []string { return slices.Sorted(maps.Keys(r.bandwidth)) }
+
+func (r readings) hasNoise() bool { return r.noise[0] > 0 && r.noise[99] > 0 }
 
 func (r readings) add(score scoreline.Score) {
 	size, badSize := units.ParseBytes(score.Setting("size"))
@@ -83,18 +105,23 @@ func (r readings) add(score scoreline.Score) {
 }
 
 func (curves) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
-	r := readings{latency: curve{}, noise: curve{}, bandwidth: map[string]curve{}}
+	r := newReadings()
+	var executions []measured
+	var series *resolved.Series
 	var faults error
 	share := 0.0 // of its wall time that the luckiest execution ran
-	for _, execution := range subject.Executions {
+	for i, execution := range subject.Executions {
 		if execution.Record != nil && execution.Record.Pass != resolved.CleanPass {
 			continue
 		}
 		scores, err := scoresOf(execution)
 		faults = errors.Join(faults, err)
+		own := measured{newReadings(), cmp.Or(execution.Record, &rundir.Execution{Round: i})}
 		for _, score := range scores {
 			r.add(score)
+			own.add(score)
 		}
+		executions, series = append(executions, own), execution.Series
 		if record := execution.Record; record != nil && len(scores) > 0 {
 			share = max(share, cpuTime(record)/float64(record.Times.Wall))
 		}
@@ -113,12 +140,13 @@ func (curves) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.O
 			Evidence: "it ran for at most " + units.Percent(100*share) + " of the time", Next: "run it again on a quiet host",
 		})
 	}
-	if r.noise[0] > 0 && r.noise[99] > 0 {
+	if r.hasNoise() {
 		addNoise(&section, r.noise)
 	}
 	if len(section.Tables) == 0 {
 		return nil, faults
 	}
+	section.Metrics = metricsOf(r, caches, executions, series)
 	return []analyzer.Result{{Section: section}}, faults
 }
 
@@ -183,20 +211,19 @@ func addNoise(section *report.Section, noise curve) {
 		Columns: []report.Column{{Name: "percentile"}, {Name: "time", Unit: report.Nanoseconds}, {Name: "over_fastest", Unit: report.Percent}},
 	}
 	bars := chart.Bars{Caption: chart.Caption{Title: "Noise: the time of equal slices of work, by percentile"}, Unit: report.Nanoseconds, Parts: []string{"work", "noise"}}
-	excess := func(rank float64) float64 { return 100 * (noise[rank]/noise[0] - 1) }
 	for _, rank := range noise.xs() {
 		name := strconv.FormatFloat(rank, 'f', -1, 64)
-		table.Rows = append(table.Rows, report.Row{"percentile": name, "time": noise[rank], "over_fastest": excess(rank)})
+		table.Rows = append(table.Rows, report.Row{"percentile": name, "time": noise[rank], "over_fastest": noise.excess(rank)})
 		if rank < 100 { // the slowest would dwarf the rest
 			bars.Rows = append(bars.Rows, chart.Group{Name: "p" + name, Values: []float64{noise[0], noise[rank] - noise[0]}})
 		}
 	}
 	finding := report.Finding{
 		Code: "machine_noise", Level: report.Advice, Table: table.Name,
-		Message:  fmt.Sprintf("99%% of equal slices of work took at most %s longer than the fastest", units.Percent(excess(99))),
+		Message:  fmt.Sprintf("99%% of equal slices of work took at most %s longer than the fastest", units.Percent(noise.excess(99))),
 		Evidence: fmt.Sprintf("fastest %s, median %s, slowest %s", units.Duration(noise[0]), units.Duration(noise[50]), units.Duration(noise[100])),
 	}
-	if excess(99) > disturbed {
+	if noise.excess(99) > disturbed {
 		finding.Next = "perfrig host check looks for the cause"
 	}
 	section.Tables, section.Charts, section.Findings = append(section.Tables, table), append(section.Charts, bars), append(section.Findings, finding)

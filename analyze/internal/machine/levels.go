@@ -33,6 +33,9 @@ func cachesOf(host *rundir.Host) []cache {
 	return caches
 }
 
+// clearStep is the least ratio of two latencies that are of different levels.
+const clearStep = 1.5
+
 // level is a step of the latency curve.
 type level struct {
 	cache               // memory has no size
@@ -57,7 +60,6 @@ func levelsOf(latency curve, caches []cache) []level {
 	if largest := sizes[len(sizes)-1]; before > 0 && largest >= 4*before {
 		levels = append(levels, level{cache: cache{name: "memory"}, latency: latency[largest], at: largest})
 	}
-	const clearStep = 1.5
 	for i := 1; i < len(levels); i++ {
 		inner, outer := &levels[i-1], levels[i]
 		for _, size := range sizes {
@@ -71,14 +73,14 @@ func levelsOf(latency curve, caches []cache) []level {
 
 func addLevels(section *report.Section, levels []level) {
 	table := report.Table{
-		Name: "cache_levels", Title: "Cache levels", Key: []string{"level"}, Whole: true,
+		Name: "cache_levels", Title: "Best latency of each cache level", Key: []string{"level"}, Whole: true,
 		Columns: []report.Column{
 			{Name: "level"}, {Name: "latency", Unit: report.Nanoseconds}, {Name: "read_at", Unit: report.Bytes},
 			{Name: "reported_size", Unit: report.Bytes}, {Name: "measured_size", Unit: report.Bytes},
 		},
 	}
-	var steps []string
-	for _, l := range levels {
+	var steps, unseen []string
+	for i, l := range levels {
 		row := report.Row{"level": l.name, "latency": l.latency, "read_at": l.at}
 		if l.size > 0 {
 			row["reported_size"] = l.size
@@ -86,9 +88,16 @@ func addLevels(section *report.Section, levels []level) {
 		if l.holds > 0 {
 			row["measured_size"] = l.holds
 		}
-		table.Rows, steps = append(table.Rows, row), append(steps, units.Duration(l.latency)+" from "+l.name)
+		table.Rows = append(table.Rows, row)
+		// A guest may get little of the cache that it is told of; the latency is then the next level's.
+		if i+1 < len(levels) && levels[i+1].latency < clearStep*l.latency {
+			unseen = append(unseen, l.name+" does not show: "+units.Bytes(l.at)+" is about as slow as "+levels[i+1].name)
+		} else {
+			steps = append(steps, units.Duration(l.latency)+" from "+l.name)
+		}
 	}
 	finding := report.Finding{Code: "cache_levels", Level: report.Advice, Message: "a load takes " + strings.Join(steps, ", "), Table: table.Name}
+	finding.Evidence = strings.Join(unseen, "; ")
 	if last := levels[len(levels)-1]; last.size > 0 {
 		finding.Next = "memory needs a working set of " + units.Bytes(4*last.size) + " or more; the machine recipe takes --set largest=SIZE"
 	}

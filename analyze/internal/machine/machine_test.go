@@ -1,13 +1,17 @@
 package machine
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
@@ -32,6 +36,44 @@ func TestLevelsGiveTheStepsOfTheCurve(t *testing.T) {
 	}
 	if levels := levelsOf(latency, []cache{{"L3", 128 * mib}}); len(levels) != 1 {
 		t.Errorf("twice the last cache is not yet memory: %v", levels)
+	}
+}
+
+func TestACacheAsSlowAsMemoryIsNotGivenALatency(t *testing.T) {
+	var section report.Section
+	addLevels(&section, []level{
+		{cache: cache{"L1d", 32 << 10}, latency: 2}, {cache: cache{"L3", 32 << 20}, latency: 130, at: 6 << 20}, {cache: cache{name: "memory"}, latency: 120},
+	})
+	if f := section.Findings[0]; strings.Contains(f.Message, "L3") || !strings.HasPrefix(f.Evidence, "L3 does not show") {
+		t.Errorf("got %q: %q", f.Message, f.Evidence)
+	}
+}
+
+func TestMachineMetricsHaveASampleForEachExecution(t *testing.T) {
+	subject := &analyzer.Subject{Host: &rundir.Host{Fingerprint: map[string]string{"cache_l1d_bytes": "65536", "cache_l1d_instances": "2"}}}
+	for round := range 2 {
+		var text strings.Builder
+		for result, value := range map[string]int{
+			"pointer-chase size=8KiB": 1, "pointer-chase size=1MiB": 90, "noise percentile=0": 100 - round, "noise percentile=99": 150 + 49*round,
+			"stream-read size=8KiB threads=1": 50, "stream-read size=1536KiB threads=1": 10,
+		} {
+			fmt.Fprintf(&text, "%s: %d x; 5 iterations in 1s; result checked\n", result, value+round)
+		}
+		log := filepath.Join(t.TempDir(), "stdout.log")
+		if err := os.WriteFile(log, []byte(text.String()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		record := &rundir.Execution{Key: resolved.Key{Pass: resolved.CleanPass}, Round: round, Times: &rundir.Times{Wall: time.Second}}
+		subject.Executions = append(subject.Executions, &analyzer.Execution{Record: record, Files: []*analyzer.File{{Path: log, Name: "stdout.log"}}})
+	}
+	results, _ := curves{}.Analyze(t.Context(), subject, analyzer.Options{})
+	got := map[string][]float64{}
+	for _, metric := range results[0].Metrics {
+		got[metric.Name] = metric.Samples
+	}
+	want := map[string][]float64{"load_latency.L1d": {1, 2}, "load_latency.memory": {90, 91}, "bandwidth.read.1536KiB": {10, 11}, "noise_p99": {50, 100}}
+	if !maps.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
