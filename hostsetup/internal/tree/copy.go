@@ -3,6 +3,7 @@ package tree
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 )
@@ -34,5 +35,18 @@ func (t *Tree) setInCopy(place Place, file, part, value string) error {
 		}
 		value = strings.Join(words, " ")
 	}
-	return cause(t.Root.WriteFile(file, []byte(value+ending), 0o644))
+	return cause(t.overwrite(file, value+ending))
+}
+
+// overwrite cuts the file only after writing. Emptied first, it would lose its
+// ending and its choices to a kill in between, and the journal has neither.
+func (t *Tree) overwrite(path, text string) error {
+	file, err := t.Root.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	if _, err = file.WriteString(text); err == nil {
+		err = file.Truncate(int64(len(text)))
+	}
+	return errors.Join(err, file.Close())
 }
