@@ -81,6 +81,7 @@ func TestRestoreWritesOnlyKnownValuesToKnownPlacesWithinTheRoot(t *testing.T) {
 		before, h := hosttest.Read(root), open(t, root)
 		_, err := h.Restore(false)
 		expectError(t, errors.Join(err, h.Close()), "NOT RESTORED")
+		expectError(t, err, "delete that file")
 		changes := slices.DeleteFunc(before.Changes(root), func(change string) bool { return strings.HasPrefix(change, journal.File) })
 		if len(changes) > 0 || valueAt(outside, "file") != "mine" {
 			t.Errorf("%s: changed %v, and outside is %s", path, changes, valueAt(outside, "file"))
@@ -138,4 +139,24 @@ func FuzzJournal(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestALinkInPlaceOfTheLockIsRefusedAtOnce(t *testing.T) {
+	for _, test := range []struct{ link, target, want string }{
+		{journal.Dir + "/lock", "../../etc/motd", "is a link or a device"},
+		{journal.Dir + "/lock", "nowhere/lock", "is a link or a device"},
+		{"run", "nowhere", "cannot lock"},
+	} {
+		root, _ := workstation(t)
+		hosttest.Write(t, root, map[string]string{"etc/motd": "hello"})
+		link := filepath.Join(root, test.link)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(test.target, link)); err != nil {
+			t.Fatal(err)
+		}
+		_, err := open(t, root).Apply(ask("smt=off"))
+		expectError(t, err, test.want)
+		if got := valueAt(root, "etc/motd") + " " + valueAt(root, tree.SMTControl); got != "hello on" {
+			t.Errorf("with %s linked to %s: %s", test.link, test.target, got)
+		}
+	}
 }

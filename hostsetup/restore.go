@@ -86,11 +86,12 @@ func (h *Host) undo() error {
 }
 
 // undoOwned undoes the layers that are not meant to stay, from the top. It goes
-// on past errors, and leaves in the journal just what is not yet back.
+// on past errors, and leaves in the journal just what a retry needs.
 func (h *Host) undoOwned() ([]Write, error) {
 	var writes []Write
+	var undone []*journal.Layer
 	failures := map[string]error{}
-	for i, layer := range slices.Backward(h.journal.Layers) {
+	for _, layer := range slices.Backward(h.journal.Layers) {
 		if layer.Standing() {
 			break
 		}
@@ -98,16 +99,38 @@ func (h *Host) undoOwned() ([]Write, error) {
 		for _, entry := range layer.Entries {
 			delete(failures, entry.Path)
 		}
-		for _, later := range h.journal.Layers[i+1:] {
-			later.Entries = slices.DeleteFunc(later.Entries, func(e journal.Entry) bool { return failures[e.Path] == nil })
-		}
 		for _, stage := range inRestoreOrder(layer.Entries) {
 			writes = append(writes, h.putBack(stage, failures)...)
 		}
-		layer.Entries = slices.DeleteFunc(layer.Entries, func(e journal.Entry) bool { return failures[e.Path] == nil })
+		undone = append(undone, layer)
 	}
+	h.keepForRetry(undone, failures)
 	h.journal.Layers = slices.DeleteFunc(h.journal.Layers, func(l *journal.Layer) bool { return len(l.Entries) == 0 })
 	return writes, errors.Join(h.restoreError(failures), h.journal.Save(h.tree))
+}
+
+// keepForRetry thins the layers, given from the top, to the first originals of
+// what failed, and of what is back but may change when a retry succeeds: SMT
+// brings up CPUs that were offline, and boost overwrites the limits.
+func (h *Host) keepForRetry(layers []*journal.Layer, failures map[string]error) {
+	firstFailed := tree.Limits // no later stage acts on another
+	for path := range failures {
+		if place, known := tree.PlaceOf(path); known {
+			firstFailed = min(firstFailed, place.Stage)
+		}
+	}
+	atRisk := func(entry journal.Entry) bool {
+		place, _ := tree.PlaceOf(entry.Path)
+		return firstFailed < place.Stage && place.Stage <= tree.Limits && h.isBack(entry) == nil
+	}
+	seen := map[string]bool{}
+	for _, layer := range slices.Backward(layers) {
+		layer.Entries = slices.DeleteFunc(layer.Entries, func(entry journal.Entry) bool {
+			needed := !seen[entry.Path] && (failures[entry.Path] != nil || atRisk(entry))
+			seen[entry.Path] = true
+			return !needed
+		})
+	}
 }
 
 // inRestoreOrder groups entries by stage. The control group is taken apart
@@ -206,6 +229,8 @@ func (h *Host) restoreError(failures map[string]error) error {
 	for _, path := range slices.Sorted(maps.Keys(failures))[:min(shown, len(failures))] {
 		lines = append(lines, "  "+failures[path].Error())
 	}
-	lines = append(lines, fmt.Sprintf("They stay in %s; try again with: %s", h.tree.Show(journal.File), h.command("restore")))
+	lines = append(lines,
+		fmt.Sprintf("They stay in %s; try again with: %s", h.tree.Show(journal.File), h.command("restore")),
+		"No knob can be set until then. To give them up instead, delete that file.")
 	return errors.New(strings.Join(lines, "\n"))
 }

@@ -63,6 +63,8 @@ func valueAt(root, path string) string { return topology.Word(os.DirFS(root), pa
 type kernel struct {
 	tree.Settings
 	writes int
+	// refused is a path that takes no write.
+	refused string
 	// fault, if it returns true, stands in for the write with that number, from 1.
 	fault func(number int, write func() error) (bool, error)
 }
@@ -85,7 +87,7 @@ func (k *kernel) write(file, value string) error {
 	dir, name := path.Split(file)
 	number := func(text string) (n int) { _, _ = fmt.Sscan(text, &n); return n }
 	switch {
-	case strings.Contains(dir, "policy") && k.get(cpuDir+"cpu"+dir[len(dir)-2:]+"online") == "0":
+	case file == k.refused, strings.Contains(dir, "policy") && k.get(cpuDir+"cpu"+dir[len(dir)-2:]+"online") == "0":
 		return syscall.EBUSY
 	case name == "energy_performance_preference" && value != "performance" && k.get(dir+"scaling_governor") == "performance":
 		return syscall.EBUSY
@@ -282,4 +284,38 @@ func TestALimitThatTurboHidIsNotLostAndAPassingCapIsNotKept(t *testing.T) {
 	if got := valueAt(root, hidden) + " " + valueAt(root, capped); got != "4000000 2000000" {
 		t.Errorf("the limits are %s", got)
 	}
+}
+
+func TestARetryPutsBackWhatItsOwnWritesDisturb(t *testing.T) {
+	for name, setups := range map[string][]string{"one setup": {"smt=off"}, "two": {"smt=off", "turbo=off other_sockets=off"}} {
+		root, _ := workstation(t)
+		// CPU 3 was taken offline by hand. Switching SMT on brings it up.
+		hosttest.Write(t, root, map[string]string{cpuDir + "cpu3/online": "0", "proc/irq/24/smp_affinity_list": "1"})
+		before := hosttest.Read(root)
+		for _, knobs := range setups {
+			h, _ := openKernel(t, root)
+			_, err := h.Apply(ask(knobs))
+			if err := errors.Join(err, h.Keep(), h.Close()); err != nil {
+				t.Fatal(err)
+			}
+		}
+		h, k := openKernel(t, root)
+		k.refused = tree.SMTControl
+		_, err := h.Restore(false)
+		expectError(t, errors.Join(err, h.Close()), "smt/control should be on: device or resource busy")
+
+		h, _ = openKernel(t, root)
+		_, err = h.Restore(false)
+		if err, changes := errors.Join(err, h.Close()), before.Changes(root); err != nil || len(changes) > 0 {
+			t.Errorf("%s: after the retry: %v\n%s", name, err, strings.Join(changes, "\n"))
+		}
+	}
+}
+
+func TestSMTCannotBeSwitchedOnWithoutASwitch(t *testing.T) {
+	root, _ := workstation(t)
+	hosttest.Write(t, root, map[string]string{tree.SMTControl: "notimplemented"})
+	setUp(t, root, "smt=off")
+	_, err := open(t, root).Plan(ask("smt=on"))
+	expectError(t, err, "no SMT switch, and CPUs 2-3 are offline; host restore")
 }

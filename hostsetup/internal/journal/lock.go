@@ -19,6 +19,8 @@ const (
 	madeRun = Dir + "/made-run"
 	// guardianTime is how long a guardian may take to restore a large machine.
 	guardianTime = time.Minute
+	// maxMisses is how often the folder may be gone because a holder tidied up.
+	maxMisses = 20
 )
 
 // BusyError says that another perfrig is tuning the host.
@@ -38,9 +40,12 @@ type Lock struct {
 // Acquire takes the lock. It fails at once if the holder runs, and waits if
 // only the holder's guardian is left, restoring.
 func Acquire(t *tree.Tree) (*Lock, error) {
-	for deadline := time.Now().Add(guardianTime); ; time.Sleep(10 * time.Millisecond) {
+	misses := 0
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
 		file, err := tryLock(t)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) { // the last holder may be tidying up
+		if errors.Is(err, fs.ErrNotExist) && misses < maxMisses {
+			misses++
+		} else if err != nil {
 			return nil, fmt.Errorf("cannot lock %s: %w", t.Show(lockFile), err)
 		}
 		if file != nil {
@@ -51,7 +56,7 @@ func Acquire(t *tree.Tree) (*Lock, error) {
 		}
 		var holder Process
 		data, _ := t.Root.ReadFile(lockFile)
-		if json.Unmarshal(data, &holder) == nil && holder.Alive() || time.Now().After(deadline) {
+		if json.Unmarshal(data, &holder) == nil && holder.Alive() || time.Since(start) > guardianTime {
 			return nil, BusyError{holder.PID}
 		}
 	}
@@ -60,6 +65,10 @@ func Acquire(t *tree.Tree) (*Lock, error) {
 // tryLock returns no file when the lock is held.
 func tryLock(t *tree.Tree) (*os.File, error) {
 	if err := makeDir(t); err != nil {
+		return nil, err
+	}
+	// The holder's name would be written through a link.
+	if err := trusted(t, lockFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	file, err := t.Root.OpenFile(lockFile, os.O_RDWR|os.O_CREATE, 0o600)

@@ -95,6 +95,9 @@ func smtWithoutControl(p *planner, control, value string, siblings topology.Set)
 		return p.takeOffline(siblings)
 	case len(siblings) > 0, value == off && control != "notsupported" && p.someOffline():
 		return nil
+	case control != "notsupported" && p.someOffline():
+		return lacks("this kernel has no SMT switch, and CPUs %s are offline; host restore brings back those that perfrig took",
+			p.machine.Present.Minus(p.onlineNow()))
 	}
 	return lacks("this host has no SMT")
 }
