@@ -35,8 +35,14 @@ func (f *findings) document(text []byte, line int) error {
 	}
 	before := len(f.figures) + len(f.failures)
 	f.google(document.Benchmarks)
+	seen := map[string]int{}
 	for _, result := range document.Results {
-		f.hyperfine(result)
+		// One command can be there twice, as with two --prepare commands. Those are no repetitions.
+		name := result.name()
+		if seen[name]++; seen[name] > 1 {
+			name += fmt.Sprintf("#%d", seen[name])
+		}
+		f.hyperfine(name, result)
 	}
 	if len(f.figures)+len(f.failures) == before {
 		return fmt.Errorf("the benchmark's JSON from line %d on holds no result", line)
@@ -121,17 +127,21 @@ type hyperfineResult struct {
 	Parameters         map[string]string
 }
 
-// hyperfine takes the mean, which is the figure that hyperfine itself shows.
-func (f *findings) hyperfine(result hyperfineResult) {
-	if result.Command == "" || result.Mean == nil {
-		return
-	}
-	name := result.Command
+func (r hyperfineResult) name() string {
+	name := r.Command
 	// With --command-name, the results of a scan can share their name.
-	for _, parameter := range slices.Sorted(maps.Keys(result.Parameters)) {
-		if value := result.Parameters[parameter]; !strings.Contains(result.Command, value) {
+	for _, parameter := range slices.Sorted(maps.Keys(r.Parameters)) {
+		if value := r.Parameters[parameter]; !strings.Contains(r.Command, value) {
 			name += "/" + parameter + "=" + value
 		}
+	}
+	return name
+}
+
+// hyperfine takes the mean, which is the figure that hyperfine itself shows.
+func (f *findings) hyperfine(name string, result hyperfineResult) {
+	if result.Command == "" || result.Mean == nil {
+		return
 	}
 	if slices.ContainsFunc(result.ExitCodes, func(code *int) bool { return code == nil || *code != 0 }) {
 		f.failures = append(f.failures, name+" failed in some of hyperfine's runs, and its figures include those.")

@@ -75,7 +75,8 @@ func opensDocument(text []byte) bool {
 }
 
 // jsonLine reads {"name", "value", "unit", "better"}. Structured logs have names
-// and values too, so a line with other keys counts only if it has "better".
+// and values too, so a line with other keys counts only if it has "better", or
+// a unit for its number.
 func (f *findings) jsonLine(line []byte, number int) {
 	var object map[string]any
 	if json.Unmarshal(line, &object) != nil {
@@ -84,15 +85,16 @@ func (f *findings) jsonLine(line []byte, number int) {
 		}
 		return
 	}
-	for key := range object {
-		if key != "name" && key != "value" && key != "unit" && object["better"] == nil {
-			return
-		}
-	}
 	name, _ := object["name"].(string)
 	value, isNumber := object["value"].(float64)
 	unit, isText := object["unit"].(string)
 	better := object["better"]
+	marked := better != nil || isNumber && isText
+	for key := range object {
+		if key != "name" && key != "value" && key != "unit" && !marked {
+			return
+		}
+	}
 	if strings.TrimSpace(name) == "" || !isNumber || !isText && object["unit"] != nil ||
 		better != nil && better != string(report.Lower) && better != string(report.Higher) {
 		f.skipped.Add(number)

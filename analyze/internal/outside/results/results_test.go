@@ -54,6 +54,10 @@ func examples() map[string][2]string {
 			"starting\n{\n  \"results\": [\n" + `{"command":"a b","mean":0.5,"stddev":null,"memory_usage_byte":[10,30,20],"exit_codes":[0]}` + "\n]\n}\ndone\n",
 			"a b.time=5e+08 ns lower; a b.memory=20 bytes lower",
 		},
+		"hyperfine, one command twice": {
+			`{"results":[{"command":"a","mean":3,"stddev":0},{"command":"a","mean":1,"stddev":0}]}`, "a.time=3e+09 ns lower; a#2.time=1e+09 ns lower",
+		},
+		"a line with a unit and other keys": {`{"name":"a","value":2,"unit":"ns","iteration":3}`, "a=2 ns lower"},
 		"lines": {
 			`{"name":"rss","value":2,"unit":"KiB"}` + "\n" + `{"value":9,"name":"score","better":"higher","run":1}` + "\n" + `{"name":"x","value":"3"}`,
 			"rss=2048 bytes lower; score=9  higher; skipped line 3",
