@@ -140,7 +140,11 @@ func (r hyperfineResult) name() string {
 
 // hyperfine takes the mean, which is the figure that hyperfine itself shows.
 func (f *findings) hyperfine(name string, result hyperfineResult) {
-	if result.Command == "" || result.Mean == nil {
+	if result.Command == "" {
+		return
+	}
+	if result.Mean == nil {
+		f.failures = append(f.failures, name+" has no mean in hyperfine's results.")
 		return
 	}
 	if slices.ContainsFunc(result.ExitCodes, func(code *int) bool { return code == nil || *code != 0 }) {

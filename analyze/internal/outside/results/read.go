@@ -36,10 +36,14 @@ func read(r io.Reader) (findings, error) {
 	lines := input.Lines(r)
 	for number := 1; lines.Scan(); number++ {
 		line := input.Plain(lines.Bytes())
+		trimmed := bytes.TrimSpace(line)
+		if len(trimmed) == 0 {
+			continue
+		}
 		if len(document) == 1 && !opensDocument(line) {
 			document = nil
 		}
-		switch trimmed := bytes.TrimSpace(line); {
+		switch {
 		case document != nil:
 			if document = append(append(document, '\n'), line...); len(document) > largestDocument {
 				return findings{certain: true}, fmt.Errorf("the JSON from line %d on is larger than 64 MiB", start)
@@ -47,7 +51,6 @@ func read(r io.Reader) (findings, error) {
 			if len(trimmed) == 1 && line[0] == '}' {
 				fault, document = errors.Join(fault, found.document(document, start)), nil
 			}
-		case len(trimmed) == 0:
 		case trimmed[0] != '{':
 			golang.line(line, number, &found)
 		case len(trimmed) == 1:

@@ -58,6 +58,9 @@ func examples() map[string][2]string {
 			`{"results":[{"command":"a","mean":3,"stddev":0},{"command":"a","mean":1,"stddev":0}]}`, "a.time=3e+09 ns lower; a#2.time=1e+09 ns lower",
 		},
 		"a line with a unit and other keys": {`{"name":"a","value":2,"unit":"ns","iteration":3}`, "a=2 ns lower"},
+		"hyperfine, with a blank line and no mean": {
+			"{\n \n" + `"results":[{"command":"a","mean":null,"stddev":0}]` + "\n}", "a has no mean in hyperfine's results.",
+		},
 		"lines": {
 			`{"name":"rss","value":2,"unit":"KiB"}` + "\n" + `{"value":9,"name":"score","better":"higher","run":1}` + "\n" + `{"name":"x","value":"3"}`,
 			"rss=2048 bytes lower; score=9  higher; skipped line 3",
