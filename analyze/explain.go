@@ -36,6 +36,10 @@ func Metrics() report.Section {
 // Explain gives a metric's meaning, formula and threshold. source is a run or a
 // vendor's metric file, for the metrics that only those define, or else empty.
 func Explain(name, source string) (report.Section, error) {
+	// perf says tma_retiring, and toplev Backend_Bound.Memory_Bound.
+	if path := strings.Split(name, "."); metrics.Named(path[0]).Level > 0 {
+		name = metrics.Named(path[len(path)-1]).Name
+	}
 	models, err := modelsIn(source, name)
 	if err != nil {
 		return report.Section{}, err
@@ -52,6 +56,15 @@ func Explain(name, source string) (report.Section, error) {
 			cmp.Or(suggest.Hint(name, MetricNames()), "; perfrig explain lists them, and a recipe's own are defined by its metrics key"))
 	}
 	formulas := formulaTable(models, name)
+	if source != "" && metric.Name == metrics.VendorPrefix+"*" && len(formulas.Rows) == 0 {
+		var names []string
+		for _, model := range models {
+			for _, own := range model.Metrics {
+				names = append(names, own.Name)
+			}
+		}
+		return report.Section{}, fmt.Errorf("%s does not define %q%s", source, name, suggest.Hint(name, names))
+	}
 	for _, model := range models {
 		for _, own := range model.Select(func(m *metrics.Metric) bool { return m.Name == name && m.Meaning != "" }) {
 			metric.Meaning, metric.Unit, metric.Threshold = own.Meaning, own.Unit, own.Threshold

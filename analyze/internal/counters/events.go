@@ -12,6 +12,7 @@ import (
 var namedEvents = []analyzer.Metric{
 	{Name: "task-clock", Unit: report.Nanoseconds, Meaning: "CPU time of all threads and children, in user and kernel mode."},
 	{Name: "cpu-clock", Unit: report.Nanoseconds, Meaning: "Time on a CPU. For the whole system it includes idle time."},
+	{Name: "duration_time", Unit: report.Nanoseconds, Meaning: "Elapsed time, where perf stat was given it as an event."},
 	{Name: "context-switches", Meaning: "Times that a thread left its CPU, to wait or because it was preempted."},
 	{Name: "cpu-migrations", Meaning: "Times that a thread moved to another CPU."},
 	{Name: "page-faults", Meaning: "Accesses to a page that was not mapped yet, minor and major."},
