@@ -74,6 +74,9 @@ func TestRulesFireOnTheirEvidenceAlone(t *testing.T) {
 		"a few faults":              {sections{timed(7, 3, values{"minor_faults": 2e6})}, ""},
 		"faults in a profile":       {sections{timed(7, 3, values{"minor_faults": 2e6}), work}, "minor_faults"},
 		"perf stat of a sleeper":    {sections{section("perf-stat", values{"cpus_used": 0.4})}, "not_cpu_bound"},
+		"perf stat of system calls": {sections{section("perf-stat", values{"perf_elapsed_time": 1e9, "perf_user_time": 2e8, "perf_system_time": 8e8})}, "kernel_time"},
+		"perf stat of a short run":  {sections{section("perf-stat", values{"perf_elapsed_time": 1e6, "cpus_used": 0.4})}, ""},
+		"little retiring, flagged":  {sections{pipeline(values{"retiring": 8}, "retiring")}, ""},
 		"the profile has said it":   {sections{timed(1, 0, nil), work, verdict}, ""},
 		"preempted":                 {sections{timed(5, 0, values{"involuntary_switches": 2000}), work}, "preempted"},
 		"switches":                  {sections{timed(4, 6, values{"voluntary_switches": 5e5}), work}, "kernel_time frequent_switches"},
@@ -149,5 +152,13 @@ func TestEveryRuleIsInTheManualAndReplacesOnlyRules(t *testing.T) {
 				t.Errorf("%s replaces %s, which is no rule", r.code, code)
 			}
 		}
+	}
+}
+
+func TestAdviceNamesTheCoreThatItRead(t *testing.T) {
+	tree := pipeline(values{"backend_bound": 40}, "backend_bound")
+	tree.Labels = map[string]string{"pmu": "cpu_atom"}
+	if got, _ := For([]report.Section{tree}); !strings.HasSuffix(got.Findings[0].Evidence, "of the slots of cpu_atom") {
+		t.Errorf("%+v", got.Findings)
 	}
 }

@@ -21,6 +21,7 @@ type facts struct {
 	// usage has the clean pass's times and counts, and pipeline the top-down figures of one kind of core.
 	usage, pipeline figures
 	flagged         map[string]bool
+	core            string // which one that is, if top-down tells several apart
 	// wall is in nanoseconds and cpus the CPUs kept busy. Each is 0 if it is not known.
 	wall, cpus float64
 
@@ -71,8 +72,13 @@ func gather(sections []report.Section) *facts {
 	// Figures of two imports, or of the workload and its own perf stat, must not meet in one ratio.
 	if len(f.usage) == 0 && len(by["perf-stat"]) == 1 {
 		f.usage.add(by["perf-stat"][0])
+		for name, perfs := range map[string]string{"wall_time": "perf_elapsed_time", "user_time": "perf_user_time", "system_time": "perf_system_time"} {
+			if f.usage.has(perfs) {
+				f.usage[name] = f.usage[perfs]
+			}
+		}
 	}
-	if f.wall, f.cpus = f.usage["wall_time"], f.usage["cpus_used"]; f.wall > 0 && f.usage.has("user_time", "system_time") {
+	if f.wall, f.cpus = f.usage["wall_time"], f.usage["cpus_used"]; f.wall > 0 && f.usage.has("user_time", "system_time") && !f.usage.has("perf_elapsed_time", "cpus_used") {
 		f.cpus = f.cpuTime() / f.wall
 	}
 	f.profile = largest(slices.DeleteFunc(by["profile"], func(s *report.Section) bool { return !isByTime(s) }), "samples")
@@ -104,6 +110,7 @@ func (f *facts) gatherPipeline(sections []*report.Section) {
 		if !maps.Equal(section.Labels, chief.Labels) {
 			continue
 		}
+		f.core = section.Labels["pmu"] + section.Labels["cpu"]
 		own := figures{}
 		own.add(section)
 		f.pipeline.add(section)

@@ -15,11 +15,21 @@ func category(name, message string) func(*facts) []hit {
 		if !f.flagged[name] {
 			return nil
 		}
-		return []hit{{
-			message: message, evidence: fmt.Sprintf("%s is %s of the slots", name, units.Percent(f.pipeline[name])),
-			place: f.hottest(anywhere), stake: f.ofCPU(f.pipeline[name]),
-		}}
+		evidence := fmt.Sprintf("%s is %s of the slots", name, units.Percent(f.pipeline[name]))
+		if f.core != "" {
+			evidence += " of " + f.core
+		}
+		return []hit{{message: message, evidence: evidence, place: f.hottest(anywhere), stake: f.ofCPU(f.pipeline[name])}}
 	}
+}
+
+// retiring is also flagged, at any share, for the heavy operations in it.
+func retiring(f *facts) []hit {
+	const mostOfTheSlots = 50
+	if f.pipeline["retiring"] <= mostOfTheSlots {
+		return nil
+	}
+	return category("retiring", "The core is busy with useful work, so only less work is faster.")(f)
 }
 
 func memoryBound(f *facts) []hit {

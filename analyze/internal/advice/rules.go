@@ -65,7 +65,7 @@ func rules() []rule {
 			try: "make the hot branches predictable, or compute both sides and select"},
 		{code: "backend_bound", source: topDown, find: category("backend_bound", "The core waits for data or for its execution units."),
 			try: "check the cache misses first, then long chains of dependent instructions"},
-		{code: "retiring", source: topDown, find: category("retiring", "The core is busy with useful work, so only less work is faster."),
+		{code: "retiring", source: topDown, find: retiring,
 			try: "use a better algorithm, or vectorize the hot loops"},
 		{code: "smt_contention", source: topDown, find: category("smt_contention", "The core's other thread takes its slots."),
 			try: "run one thread on each core"},
