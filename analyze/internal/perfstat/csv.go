@@ -69,6 +69,9 @@ func (r *reader) csvFields(f fields) bool {
 	for f.commas && strings.Count(row.Event, "/") == 1 && len(f.rest) > 0 {
 		row.Event += "," + f.next()
 	}
+	if event, pmu, found := strings.Cut(row.Event, " ["); found { // --no-merge
+		row.Event, row.CPU = event, row.CPU+strings.TrimSuffix(pmu, "]")
+	}
 	if row.Event == "" || row.Event[0] <= '9' || strings.Contains(row.Event, " ") || !row.readTimes(&f) {
 		return false
 	}

@@ -33,9 +33,6 @@ func (r *reader) jsonLine(text string) bool {
 		if plain, ok := decimal(value); ok { // JSON has no groups of thousands, however many decimals
 			row.Value = plain
 		}
-		if r.open != nil && len(r.open.Rows) > 0 && r.open.Rows[0].Time != "" && row.Time == "" {
-			row.Time = Summary
-		}
 		r.add(row)
 	case values["metricgroup"] != "":
 		r.group(values["metricgroup"])

@@ -39,6 +39,8 @@ type Report struct {
 	Shares  []Share
 	// Seconds holds elapsed, user and sys.
 	Seconds map[string]float64
+	// MetricOnly says that perf printed columns of metrics in place of the counts.
+	MetricOnly bool
 }
 
 // Row is one event, at one time and place.
@@ -74,6 +76,8 @@ type reader struct {
 	pmu    string  // to which a printed share belongs
 	rows   int
 	toplev toplevColumns
+
+	columns []string // of --metric-only
 }
 
 // Read returns what it found, also beside an error.
@@ -90,12 +94,17 @@ func Read(source io.Reader) (Output, error) {
 			return Output{}, fmt.Errorf("it has more than %d rows of counts", maxRows)
 		}
 	}
-	return r.Output, lines.Err()
+	output := Output{Toplev: r.Toplev}
+	for _, report := range r.Reports {
+		output.Reports = append(output.Reports, report.parted()...)
+	}
+	return output, lines.Err()
 }
 
 // starts are parts of the lines with which a report can start.
 var starts = [][]byte{
 	[]byte("# "), []byte("%)"), []byte("<not "), []byte("Performance"), []byte(`"pcnt`), []byte("Area"), []byte("% Slots"), []byte("_Bound"),
+	[]byte(" tma_"), []byte("bad speculation"),
 }
 
 // mayStart quickly rules out a line with which no report starts.
@@ -140,6 +149,9 @@ func (r *reader) line(text string) {
 	if text = strings.Trim(text, " "); text == "" {
 		return
 	}
+	if r.columnHeading(text) || r.columnRow(text) {
+		return
+	}
 	if !r.jsonLine(text) && !r.toplevLine(text) && !r.csvLine(text) && !r.textLine(text) && r.ended {
 		r.open, r.ended, r.prefix = nil, false, 0
 	}
@@ -154,8 +166,16 @@ func (r *reader) report() *Report {
 	return r.open
 }
 
+// add takes a row without a time after intervals for their summary, which only CSV may mark.
 func (r *reader) add(row Row) {
 	report := r.report()
+	if row.Time == "" && len(report.Rows) > 0 && report.Rows[0].Time != "" {
+		row.Time = Summary
+	}
+	if report.restarts(row.Time) {
+		r.open = nil
+		report = r.report()
+	}
 	report.Rows, r.pmu = append(report.Rows, row), ""
 	if pmu, _, found := strings.Cut(row.Event, "/"); found && strings.HasPrefix(pmu, "cpu_") {
 		r.pmu = pmu
@@ -168,6 +188,9 @@ func (r *reader) share(time string, value float64, unit string) {
 	rest, isShare := strings.CutPrefix(strings.TrimSpace(unit), "%")
 	name := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(rest, "slots "), "ops "))
 	if isShare && name != "" && r.open != nil {
+		if rows := r.open.Rows; time == "" && len(rows) > 0 {
+			time = rows[len(rows)-1].Time
+		}
 		r.open.Shares = append(r.open.Shares, Share{Time: time, CPU: r.pmu, Name: name, Value: value, Unit: "%"})
 		r.rows++
 	}

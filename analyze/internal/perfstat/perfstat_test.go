@@ -85,6 +85,9 @@ func TestLayouts(t *testing.T) {
 		"each CPU":       {header + "CPU1      1,234      cycles\n", []Row{{CPU: "CPU1", Event: "cycles", Value: 1234, Running: 100}}},
 		"each core":      {header + "S0-D0-C1    2     12.50 msec cpu-clock  #  1.0 CPUs\n", []Row{{CPU: "S0-D0-C1", Event: "cpu-clock", Unit: "msec", Value: 12.5, Running: 100}}},
 		"each core, CSV": {"S0-D0-C1,2,77,,cycles,5000,50.00,,\n", []Row{{CPU: "S0-D0-C1", Event: "cycles", Value: 77, Running: 50}}},
+		"a cgroup":       {header + "  500      cycles     a.slice  #  1.0 GHz\n", []Row{{CPU: "a.slice", Event: "cycles", Value: 500, Running: 100}}},
+		"each PMU":       {header + "  5      unc.rd [imc_0]    [49.90%]\n", []Row{{CPU: "imc_0", Event: "unc.rd", Value: 5, Running: 49.9}}},
+		"each PMU, CSV":  {"5,,unc.rd [imc_0],9,100.00,,\n", []Row{{CPU: "imc_0", Event: "unc.rd", Value: 5, Running: 100}}},
 		"old perf":       {header + "  1234.567890      task-clock (msec)  #  1.0 CPUs\n", []Row{{Event: "task-clock", Unit: "msec", Value: 1234.56789, Running: 100}}},
 		"Indian groups":  {header + "  12,34,567      r01c2   ( +-  1.50% )  (49.90%)\n", []Row{{Event: "r01c2", Value: 1234567, Running: 49.9, Deviation: 1.5}}},
 		"German repeats": {"4,25,Joules,power/energy-pkg/,1,20%,900,100,00,,\n", []Row{{Event: "power/energy-pkg/", Unit: "Joules", Value: 4.25, Running: 100, Deviation: 1.2}}},
@@ -101,6 +104,45 @@ func TestLayouts(t *testing.T) {
 		}
 		if !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", name, got, c.want)
+		}
+	}
+}
+
+func TestAppendedRunsStayApart(t *testing.T) {
+	const plain, first, second = "5,,cs,9,100.00,,\n7,,faults,9,100.00,,\n", "1.000000000,5,,cs,9,100.00,,\n", "2.000000000,6,,cs,9,100.00,,\n"
+	for name, c := range map[string]struct{ text, want string }{
+		"one list three times":   {plain + plain + plain, "[ ] [ ] [ ]"},
+		"an event in two groups": {plain + "5,,cs,9,100.00,,\n8,,cycles,9,100.00,,\n", "[   ]"},
+		"intervals twice":        {first + second + first, "[1.000000000 2.000000000] [1.000000000]"},
+		"--no-csv-summary":       {first + "5,,cs,9,100.00,,\n", "[1.000000000 summary]"},
+	} {
+		var got []string
+		for _, report := range read(t, c.text).Reports {
+			var times []string
+			for _, row := range report.Rows {
+				times = append(times, row.Time)
+			}
+			got = append(got, fmt.Sprint(times))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %q, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestTopDownColumns(t *testing.T) {
+	const header = " Performance counter stats for 'system wide':\n\n"
+	for name, c := range map[string]struct{ text, want string }{
+		"intervals": {"#           time %  tma_retiring %  tma_backend_bound\n     1.001141351    11,5    34,9\n",
+			"[{1.001141351  tma_retiring 11.5 % false} {1.001141351  tma_backend_bound 34.9 % false}]"},
+		"each core": {header + "      retiring   bad speculation\nS0-D0-C1   2   23.0%   15.3%\n",
+			"[{ S0-D0-C1 retiring 23 % false} { S0-D0-C1 bad speculation 15.3 % false}]"},
+		"CSV":               {"%  tma_retiring,%  tma_core_bound,\n11.5,34.9,\n", "[{  tma_retiring 11.5 % false} {  tma_core_bound 34.9 % false}]"},
+		"a blank cell":      {header + "%  tma_retiring %  tma_backend_bound\n     34.9\n", "[]"},
+		"two kinds of core": {header + "%  tma_retiring %  tma_retiring\n  1.5   34.9\n", "[]"},
+	} {
+		if reports := read(t, c.text).Reports; len(reports) != 1 || !reports[0].MetricOnly || fmt.Sprint(reports[0].Shares) != c.want {
+			t.Errorf("%s: %+v", name, reports[0])
 		}
 	}
 }

@@ -21,7 +21,7 @@ var patterns = sync.OnceValue(func() textPatterns {
 	return textPatterns{
 		header: regexp.MustCompile(` ?Performance counter stats for '?(.*?)'?(?: \((\d+) runs\))?:\s*$`),
 		// perf pads the unit, so at least two spaces stand before an event without one.
-		row:       regexp.MustCompile(`^(?:(` + placePattern + `) +)?(<not \w+>|` + numberPattern + `) (\S*) +([A-Za-z]\S*)(?: \((msec)\))?(?: +[^\s(]\S*)?\s*(?:[(\[].*)?$`),
+		row:       regexp.MustCompile(`^(?:(` + placePattern + `) +)?(<not \w+>|` + numberPattern + `) (\S*) +([A-Za-z]\S*)(?: \((msec)\))?(?: +([^\s(\[]\S*|\[[a-z]\S*))?\s*(?:[(\[].*)?$`),
 		seconds:   regexp.MustCompile(`^(\d+[.,]\d+)(?: \+- \S+)? seconds (?:time )?(elapsed|user|sys)\b`),
 		share:     regexp.MustCompile(`^\s*(-?\d+(?:[.,]\d+)?) ?(%[^(]*)`),
 		running:   regexp.MustCompile(`[(\[] ?(\d+[.,]\d+)%[)\]]\s*$`),
@@ -105,17 +105,14 @@ func (r *reader) textRow(row Row, text string, annotated bool) bool {
 		return false
 	}
 	row.CPU, _, _ = strings.Cut(parts[1], " ")
+	row.CPU += strings.Trim(parts[6], "[]") // a cgroup, or with --no-merge one of several PMUs
 	row.Unit, row.Event = parts[3]+parts[5], parts[4]
 	inReport := r.open != nil && !r.ended
 	if !isUnit(row.Unit) && !strings.Contains(row.Event, "/") {
 		return false
 	}
 	switch {
-	case inReport && r.open.Command != "":
-		if len(r.open.Rows) > 0 && r.open.Rows[0].Time != "" && row.Time == "" {
-			row.Time = Summary
-		}
-	case row.State != "", row.Time != "" && (inReport || isEvent(row.Event)):
+	case inReport && r.open.Command != "", row.State != "", row.Time != "" && (inReport || isEvent(row.Event)):
 	case !isEvent(row.Event) || !annotated && (!inReport || len(r.open.Rows) > 0 && r.open.Rows[0].Time != ""):
 		return false
 	}

@@ -132,11 +132,13 @@ func readOutput(file *analyzer.File) (perfstat.Output, error) {
 
 func sectionsOf(ctx context.Context, output perfstat.Output, models func() []*metrics.Model) []report.Section {
 	var all []report.Section
-	reports := slices.DeleteFunc(output.Reports, func(r *perfstat.Report) bool { return len(r.Rows)+len(r.Shares) == 0 })
+	reports := slices.DeleteFunc(output.Reports, func(r *perfstat.Report) bool {
+		return len(r.Rows)+len(r.Shares)+len(r.Seconds) == 0 && !r.MetricOnly
+	})
 	for i, stat := range reports {
 		totals := totalsOf(stat.Rows)
 		sections := statTrees(stat, totals, models)
-		if len(totals) > 0 {
+		if len(totals) > 0 || len(sections) == 0 || len(stat.Seconds) > 0 {
 			sections = slices.Insert(sections, 0, statSection(ctx, stat, totals))
 		}
 		for _, section := range sections {

@@ -34,7 +34,11 @@ func statTrees(stat *perfstat.Report, totals []total, models func() []*metrics.M
 		byPMU[share.CPU] = slices.Clip(byPMU[share.CPU])
 	}
 	var sections []report.Section
-	for _, pmu := range slices.Backward(slices.Sorted(maps.Keys(byPMU))) {
+	pmus := slices.Sorted(maps.Keys(byPMU))
+	if slices.Contains(pmus, "cpu_core") { // before cpu_atom
+		slices.Reverse(pmus)
+	}
+	for _, pmu := range pmus {
 		counts := byPMU[pmu]
 		printed := printedValues(slices.DeleteFunc(slices.Clone(stat.Shares), func(s perfstat.Share) bool { return s.CPU != pmu }))
 		candidates := models()
@@ -51,6 +55,9 @@ func statTrees(stat *perfstat.Report, totals []total, models func() []*metrics.M
 		}
 		if len(section.Tables)+len(section.Unavailable) > 0 {
 			section.Analyzer, section.Title, section.Labels = treeAnalyzer, treeTitle, withLabel(nil, "pmu", pmu)
+			if !strings.HasPrefix(pmu, "cpu_") { // a row of --topdown for each core
+				section.Labels = withLabel(nil, "cpu", pmu)
+			}
 			if len(counts) > 0 && !slices.ContainsFunc(counts, func(t total) bool { return !userMode(t.Event) }) {
 				section.Labels = withLabel(section.Labels, "mode", "user")
 			}

@@ -111,8 +111,17 @@ func statSection(ctx context.Context, stat *perfstat.Report, totals []total) rep
 	if stat.Runs > 1 {
 		section.Title += fmt.Sprintf(", mean of %d runs", stat.Runs)
 	}
+	if len(totals)+len(stat.Shares) == 0 {
+		section.Unavailable = []report.Unavailable{{
+			Name: "counts", State: report.Absent, Reason: "perf printed none, as with --null or --metric-only, of whose tables perfrig reads only those of --topdown",
+			Remedy: "run perf stat without that option",
+		}}
+		return section
+	}
 	section.Findings = append(section.Findings, multiplexed(least, "For exact counts give perf fewer events.")...)
-	section.Tables, section.Charts = []report.Table{countTable(stat.Rows)}, intervalPlots(stat.Rows)
+	if len(totals) > 0 {
+		section.Tables, section.Charts = []report.Table{countTable(stat.Rows)}, intervalPlots(stat.Rows)
+	}
 	return section
 }
 
@@ -132,7 +141,8 @@ func timesOf(stat *perfstat.Report) []report.Metric {
 		if time.word == "elapsed" {
 			seconds = elapsed(stat)
 		}
-		if given || seconds > 0 {
+		// With intervals perf prints 0 for both CPU times, which it has not read.
+		if seconds > 0 || given && stat.Seconds["user"]+stat.Seconds["sys"] > 0 {
 			all = append(all, time.Of(math.Round(seconds*1e9)))
 		}
 	}

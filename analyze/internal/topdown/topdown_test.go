@@ -106,6 +106,14 @@ func TestCountsThatFitSeveralCPUsNeedTheModel(t *testing.T) {
 	expect(t, "Zen 5", got, map[string]float64{"retiring": 30, "retiring_slots": 2400})
 }
 
+func TestOutputWithoutCountsKeepsItsTimesAndNamesTheCause(t *testing.T) {
+	const times = " 0.5 seconds time elapsed\n\n 0.000000000 seconds user\n 0.000000000 seconds sys\n"
+	result := analyze(t, imported{}, nil, write(t, " Performance counter stats for 'x':\n\n  insn per cycle\n  1.25\n\n"+times))[0]
+	if got := valuesOf(result); len(got) != 1 || got["perf_elapsed_time"] != 5e8 || !strings.Contains(result.Unavailable[0].Reason, "--metric-only") {
+		t.Errorf("%+v", result.Section)
+	}
+}
+
 func says(result analyzer.Result, code string) bool {
 	return slices.ContainsFunc(result.Findings, func(f report.Finding) bool { return f.Code == code })
 }

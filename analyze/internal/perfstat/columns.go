@@ -1,0 +1,80 @@
+package perfstat
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// columnPattern is a top-down column of --metric-only, which --topdown implies, since Linux 6.4 and before.
+var columnPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`% +(tma_\w+)|(retiring|bad speculation|(?:frontend|backend|memory|[Cc]ore) bound|(?:heavy|light) operations` +
+		`|branch mispredict|machine clears|fetch (?:latency|bandwidth))`)
+})
+
+func columnWords(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || strings.ContainsRune(separators, r) })
+}
+
+// columnHeading takes only top-down columns: other names hold spaces, and perf leaves
+// their cells blank. Two kinds of core repeat the names, with no word of which is which.
+func (r *reader) columnHeading(text string) bool {
+	if rest, isComment := strings.CutPrefix(text, "#    "); isComment && strings.HasPrefix(strings.TrimSpace(rest), "time") && !strings.Contains(rest, "counts") {
+		r.report().MetricOnly = true
+	}
+	if !strings.Contains(text, "tma_") && !strings.Contains(text, "bad speculation") {
+		return false
+	}
+	for _, word := range columnWords(columnPattern().ReplaceAllString(text, " ")) {
+		if !slices.Contains([]string{"#", "time", "cpu", "CPU", "cpus", "core", "die", "socket", "node"}, word) {
+			return false
+		}
+	}
+	var names []string
+	for _, parts := range columnPattern().FindAllStringSubmatch(text, -1) {
+		names = append(names, parts[1]+parts[2])
+	}
+	if len(names) < 2 {
+		return false
+	}
+	r.report().MetricOnly, r.columns = true, nil
+	if len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names) {
+		r.columns = names
+	}
+	return true
+}
+
+// columnRow needs a figure in every column.
+func (r *reader) columnRow(text string) bool {
+	if r.columns == nil || r.open == nil || r.ended || !r.open.MetricOnly {
+		return false
+	}
+	cells := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" ;\t|", r) })
+	if len(cells) == 1 {
+		cells = columnWords(text)
+	}
+	share := Share{Unit: "%"}
+	if len(cells) > 0 && isTime(cells[0]) {
+		share.Time, cells = cells[0], cells[1:]
+	}
+	if len(cells) > len(r.columns) && patterns().place.MatchString(cells[0]) {
+		if share.CPU, cells = cells[0], cells[1:]; len(cells) > len(r.columns) && isDigits(cells[0]) {
+			cells = cells[1:] // the number of CPUs
+		}
+	}
+	if len(cells) != len(r.columns) {
+		return false
+	}
+	var shares []Share
+	for i, cell := range cells {
+		value, ok := decimal(strings.TrimSuffix(cell, "%"))
+		if !ok || !strings.ContainsAny(cell, ".,") {
+			return false
+		}
+		share.Name, share.Value = r.columns[i], value
+		shares = append(shares, share)
+	}
+	r.open.Shares, r.rows = append(r.open.Shares, shares...), r.rows+len(shares)
+	return true
+}
