@@ -70,6 +70,13 @@ func TestTablesOfRealRecordingsMatchPerf(t *testing.T) {
 	}
 }
 
+func TestTheVerdictOnARunningProcessDoesNotClaimAReason(t *testing.T) {
+	u := usage{wall: 2 * time.Second, cpu: time.Second, major: -1, minor: -1, voluntary: -1, involuntary: -1}
+	if got := u.verdict().Message; !strings.Contains(got, "or preempted") {
+		t.Error(got)
+	}
+}
+
 func TestTheVerdictFollowsTimesFaultsAndSwitches(t *testing.T) {
 	const ms = time.Millisecond
 	for want, cases := range map[string][]usage{

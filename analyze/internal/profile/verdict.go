@@ -100,6 +100,10 @@ func (u usage) verdict() report.Finding {
 		f.Next = "measure again on a quiet host"
 	default:
 		f.Code, f.Message = "waiting", fmt.Sprintf("Waiting: it was off the CPU for at least %s of the time, which a CPU profile does not show.", units.Percent(100*(1-cpus)))
+		if u.involuntary < 0 && u.cpu >= tooShort {
+			f.Message = fmt.Sprintf("Waiting, paging or preempted: it was off the CPU for at least %s of the time.", units.Percent(100*(1-cpus)))
+			f.Evidence += "; the reasons are known only for a process that perfrig starts"
+		}
 		f.Next = "--event context-switches shows where it waits (this needs the right to sample the kernel)"
 	}
 	return f
