@@ -10,14 +10,25 @@ import (
 const maxNamePower = 12
 
 // readable spells a C++ or Rust symbol as its source does, less the parameters.
-func readable(symbol string) (name string) {
+func readable(symbol string) string { return demangled(symbol, demangle.NoParams) }
+
+// use spells out the names of a function that is about to be given out.
+func (f *Function) use() {
+	symbol := f.Name
+	f.used, f.Name = true, readable(symbol)
+	if signature := demangled(symbol, demangle.NoClones); signature != f.Name && signature != symbol {
+		f.Signature = signature
+	}
+}
+
+func demangled(symbol string, without demangle.Option) (name string) {
 	if !strings.HasPrefix(symbol, "_Z") && !strings.HasPrefix(symbol, "_R") {
 		return symbol
 	}
 	name = symbol
 	defer func() { _ = recover() }() // the library panics on some damaged symbols
 	mangled, stub := strings.CutSuffix(symbol, pltSuffix)
-	text, err := demangle.ToString(mangled, demangle.NoParams, demangle.MaxLength(maxNamePower))
+	text, err := demangle.ToString(mangled, without, demangle.MaxLength(maxNamePower))
 	if err != nil {
 		return symbol
 	}

@@ -20,6 +20,8 @@ import (
 // so pointers can be compared.
 type Function struct {
 	Name string `json:"name"` // demangled, without parameters
+	// Signature has the parameters that tell C++ overloads apart, and is otherwise empty.
+	Signature string `json:"signature,omitempty"`
 	// Offset is what Mapping.OffsetOf gives for its first byte, and Address is
 	// that byte as objdump numbers it.
 	Offset  uint64 `json:"offset"`
@@ -162,14 +164,15 @@ func (r *Resolver) Function(mapping *perfdata.Mapping, address uint64) *Function
 func (m *module) function(offset uint64) *Function {
 	f := find(m.functions, offset)
 	if f != nil && !f.used {
-		f.used, f.Name = true, readable(f.Name)
+		f.use()
 	}
 	return f
 }
 
 // adopt adds a function that the user's list names.
 func (m *module) adopt(f *Function) *Function {
-	f.module, f.used, f.Name = m, true, readable(f.Name)
+	f.module = m
+	f.use()
 	at := firstAfter(m.functions, f.Offset)
 	m.functions = append(m.functions[:at:at], append([]*Function{f}, m.functions[at:]...)...)
 	return f

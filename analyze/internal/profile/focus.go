@@ -32,7 +32,10 @@ func chooseFunction(wanted string, frames []stacks.FrameWeight) (string, *report
 			return exact, nil
 		}
 	}
-	if at := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, wanted+" [") }); at >= 0 {
+	isNamesake := func(name string) bool {
+		return strings.HasPrefix(name, wanted+" [") || strings.HasPrefix(name, wanted+"(")
+	}
+	if at := slices.IndexFunc(names, isNamesake); at >= 0 {
 		return names[at], nil
 	}
 	if at := slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, wanted) }); at >= 0 {

@@ -1,6 +1,10 @@
 package profile
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+
 	"github.com/perfrig/perfrig/internal/stacks"
 	"github.com/perfrig/perfrig/internal/symbols"
 )
@@ -9,30 +13,43 @@ import (
 // among its namesakes. So a stray sample in another main renames nothing.
 const dominant = 90
 
-// origin tells functions apart. One name, such as main, may be in several modules.
-type origin struct{ function, module string }
+// origin tells functions apart. One name may be overloaded, or in several modules, as main is.
+type origin struct{ function, signature, module string }
 
-// functionFrame is named with its module until settleNames.
+// spellings go from the shortest to the one that no other function has.
+func (o origin) spellings() [4]string {
+	in := " " + bracketed(o.module)
+	return [4]string{o.function, o.signature, o.function + in, o.signature + in}
+}
+
+// functionFrame has its longest spelling until settleNames.
 func (t *tally) functionFrame(function *symbols.Function) stacks.Frame {
 	frame, known := t.framesOf[function]
 	if !known {
-		of := origin{function.Name, function.Module().Name()}
-		frame = t.profile.Intern(of.function + " " + bracketed(of.module))
+		of := origin{function.Name, cmp.Or(function.Signature, function.Name), function.Module().Name()}
+		frame = t.profile.Intern(of.spellings()[3])
 		t.framesOf[function], t.origins[frame] = frame, of
 	}
 	return frame
 }
 
-// settleNames takes the module off each function's name, where that leaves no doubt.
+// settleNames gives each function its shortest spelling that leaves no doubt.
 func (t *tally) settleNames() {
-	weights, ofName := t.profile.Presence(), map[string]float64{}
-	for frame, weight := range weights {
-		ofName[t.origins[stacks.Frame(frame)].function] += weight
-	}
-	for frame, of := range t.origins {
-		if weight := weights[frame]; weight > 0 && 100*weight >= dominant*ofName[of.function] {
-			t.profile.Rename(frame, of.function)
+	weights, claims := t.profile.Presence(), map[string]float64{}
+	frames := slices.Sorted(maps.Keys(t.origins))
+	for _, frame := range frames {
+		spellings := t.origins[frame].spellings()
+		for _, name := range slices.Compact(spellings[:]) {
+			claims[name] += weights[frame]
 		}
-		t.modules[t.profile.Name(frame)] = of.module
+	}
+	for _, frame := range frames {
+		for _, name := range t.origins[frame].spellings() {
+			if weights[frame] > 0 && 100*weights[frame] >= dominant*claims[name] {
+				t.profile.Rename(frame, name)
+				break
+			}
+		}
+		t.modules[t.profile.Name(frame)] = t.origins[frame].module
 	}
 }
