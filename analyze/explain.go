@@ -53,7 +53,7 @@ func Explain(name, source string) (report.Section, error) {
 	}
 	if !known {
 		return report.Section{}, fmt.Errorf("unknown metric %q%s", name,
-			cmp.Or(suggest.Hint(name, MetricNames()), "; perfrig explain lists them, and a recipe's own are defined by its metrics key"))
+			cmp.Or(suggest.Hint(name, MetricNames()), "; perfrig explain lists them, perf list has the host's events, and a recipe's own are defined by its metrics key"))
 	}
 	formulas := formulaTable(models, name)
 	if source != "" && metric.Name == metrics.VendorPrefix+"*" && len(formulas.Rows) == 0 {

@@ -62,9 +62,8 @@ func (r *reader) csvFields(f fields) bool {
 	if f.peek() == "" {
 		return r.csvMetric(row.Time, f)
 	}
-	if value := f.number(); !row.setValue(value) || row.State == "" && strings.Trim(value, "0123456789.,") != "" {
-		return false
-	}
+	value := f.number()
+	readable := row.setValue(value) && (row.State != "" || strings.Trim(value, "0123456789.,") == "")
 	row.Unit, row.Event = f.next(), f.next()
 	for f.commas && strings.Count(row.Event, "/") == 1 && len(f.rest) > 0 {
 		row.Event += "," + f.next()
@@ -76,6 +75,12 @@ func (r *reader) csvFields(f fields) bool {
 		return false
 	}
 	if !isUnit(row.Unit) && !strings.Contains(row.Event, "/") {
+		return false
+	}
+	if !readable {
+		if r.open != nil && isEvent(row.Event) {
+			r.open.Damaged++
+		}
 		return false
 	}
 	if (r.open == nil || r.ended) && row.State == "" && !isEvent(row.Event) && !strings.ContainsAny(row.Event, ":.") && len(f.rest) != 2 {

@@ -41,6 +41,8 @@ type Report struct {
 	Seconds map[string]float64
 	// MetricOnly says that perf printed columns of metrics in place of the counts.
 	MetricOnly bool
+	// Damaged counts the CSV rows that were left out, as their value is no number.
+	Damaged int
 }
 
 // Row is one event, at one time and place.

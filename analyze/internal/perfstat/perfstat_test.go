@@ -147,6 +147,14 @@ func TestTopDownColumns(t *testing.T) {
 	}
 }
 
+func TestToplevsCommas(t *testing.T) {
+	for text, want := range map[string]float64{"3,2": 3.2, "1,234": 1234, "1,234.5": 1234.5, "0.125": 0.125} {
+		if got := read(t, "Area;Value;Unit\nRetiring;"+text+";% Slots\n").Toplev; len(got) != 1 || got[0].Value != want {
+			t.Errorf("%s gives %+v", text, got)
+		}
+	}
+}
+
 func TestAnyLocaleGivesTheSameNumbers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		marks := rapid.SampledFrom([][2]string{{"", "."}, {",", "."}, {".", ","}, {"\u202f", ","}, {"’", "."}}).Draw(t, "marks")

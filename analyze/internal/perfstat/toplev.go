@@ -66,9 +66,12 @@ func (r *reader) toplevRecord(text string) bool {
 	return r.addToplev(share, field("Value"))
 }
 
-// addToplev takes Python's numbers, which have commas only between thousands.
+// addToplev takes Python's numbers, with commas between thousands, and a spreadsheet's decimal comma.
 func (r *reader) addToplev(share Share, value string) (ok bool) {
-	if share.Value, ok = decimal(strings.ReplaceAll(value, ",", "")); ok && share.Name != "" {
+	if strings.Contains(value, ".") || len(value)-strings.LastIndexByte(value, ',') == len(",000") {
+		value = strings.ReplaceAll(value, ",", "")
+	}
+	if share.Value, ok = decimal(value); ok && share.Name != "" {
 		r.Toplev = append(r.Toplev, share)
 	}
 	return ok

@@ -16,6 +16,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // total is an event over all intervals and CPUs. Its Running is the mean of theirs.
@@ -117,6 +118,12 @@ func statSection(ctx context.Context, stat *perfstat.Report, totals []total) rep
 			Remedy: "run perf stat without that option",
 		}}
 		return section
+	}
+	if stat.Damaged > 0 {
+		section.Findings = append(section.Findings, report.Finding{
+			Code: "damaged_counts", Level: report.Warning, Message: "Some of perf's counts cannot be read, so their totals are too low or missing.",
+			Evidence: units.Plural(stat.Damaged, "row") + " without a number",
+		})
 	}
 	section.Findings = append(section.Findings, multiplexed(least, "For exact counts give perf fewer events.")...)
 	if len(totals) > 0 {

@@ -118,6 +118,13 @@ func says(result analyzer.Result, code string) bool {
 	return slices.ContainsFunc(result.Findings, func(f report.Finding) bool { return f.Code == code })
 }
 
+func TestADamagedRowIsReported(t *testing.T) {
+	path := write(t, "1.000000000,5,,cycles,9,100.00,,\n2.000000000,n/a,,cycles,9,100.00,,\n")
+	if result := analyze(t, imported{}, nil, path)[0]; !says(result, "damaged_counts") {
+		t.Errorf("%+v", result.Section)
+	}
+}
+
 func zen(t *testing.T, spread bool, part int, groups ...metrics.Group) string {
 	model, _ := metrics.ByID("zen4")
 	model = model.Reduced(model.Select(func(m *metrics.Metric) bool {
