@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
@@ -74,6 +75,14 @@ func TestTheVerdictOnARunningProcessDoesNotClaimAReason(t *testing.T) {
 	u := usage{wall: 2 * time.Second, cpu: time.Second, major: -1, minor: -1, voluntary: -1, involuntary: -1}
 	if got := u.verdict().Message; !strings.Contains(got, "or preempted") {
 		t.Error(got)
+	}
+}
+
+func TestARunningProcessIsJudgedOverTheTimeThatItWasCounted(t *testing.T) {
+	record := &rundir.Execution{Times: &rundir.Times{Wall: time.Second}}
+	record.CountedFor, record.Counters = 2*time.Second, []rundir.Counter{{Event: "task-clock", Count: 2e9}}
+	if u, _ := usageOf(record); !strings.Contains(u.verdict().Message, "1.00 CPUs") {
+		t.Error(u.verdict().Message)
 	}
 }
 

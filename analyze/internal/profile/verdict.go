@@ -70,7 +70,7 @@ func usageOf(record *rundir.Execution) (usage, bool) {
 		}
 		return -1
 	}
-	u := usage{wall: times.Wall, cpu: time.Duration(count("task-clock")), major: count("major-faults"), minor: -1, voluntary: -1, involuntary: -1}
+	u := usage{wall: cmp.Or(record.CountedFor, times.Wall), cpu: time.Duration(count("task-clock")), major: count("major-faults"), minor: -1, voluntary: -1, involuntary: -1}
 	return u, u.cpu >= 0
 }
 
