@@ -1,11 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -122,9 +122,7 @@ func (f *runFlags) explain(ctx context.Context, dir string) (*report.Report, err
 }
 
 func keep(r *report.Report, dir, name, format string) error {
-	var content bytes.Buffer
-	if err := analyze.Write(&content, r, analyze.Output{Format: format}); err != nil {
-		return err
-	}
-	return rundir.Replace(filepath.Join(dir, name), content.Bytes())
+	return rundir.ReplaceWith(filepath.Join(dir, name), func(w io.Writer) error {
+		return analyze.Write(w, r, analyze.Output{Format: format})
+	})
 }

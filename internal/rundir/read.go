@@ -102,6 +102,9 @@ func (r *Run) readExecutions(lines io.Reader) error {
 			r.Damaged = append(r.Damaged, fmt.Sprintf("%s:%d: %v", ExecutionsFile, number, err))
 			continue
 		}
+		if last := len(r.Executions) - 1; last >= 0 && slices.Equal(execution.Unavailable, r.Executions[last].Unavailable) {
+			execution.Unavailable = slices.Clip(r.Executions[last].Unavailable) // the same sentences are half of every record
+		}
 		r.Executions = append(r.Executions, execution)
 	}
 	return scanner.Err()

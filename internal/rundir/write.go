@@ -2,9 +2,11 @@ package rundir
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -161,13 +163,23 @@ func (w *Writer) Close() error {
 
 // Replace writes a file whole or not at all.
 func Replace(name string, content []byte) error {
-	draft := name + ".tmp"
-	err := os.WriteFile(draft, content, 0o666)
-	if err == nil {
-		err = os.Rename(draft, name)
+	return ReplaceWith(name, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// ReplaceWith is Replace for content that need not be in memory all at once.
+func ReplaceWith(name string, write func(io.Writer) error) error {
+	draft, err := os.Create(name + ".tmp")
+	if err != nil {
+		return err
+	}
+	if err = cmp.Or(write(draft), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), name)
 	}
 	if err != nil {
-		_ = os.Remove(draft)
+		_ = os.Remove(draft.Name())
 	}
 	return err
 }

@@ -48,10 +48,7 @@ func Variants(ctx context.Context, run *rundir.Run) ([]*Variant, error) {
 	}
 	views := viewsOf(run)
 	hosts := map[string][]string{} // of each workload
-	for i, record := range run.Executions {
-		if i > 0 && slices.Equal(record.Unavailable, run.Executions[i-1].Unavailable) {
-			record.Unavailable = run.Executions[i-1].Unavailable // the same sentences are half of every record
-		}
+	for _, record := range run.Executions {
 		execution, err := executionOf(ctx, run, record)
 		if err != nil {
 			return nil, err

@@ -5,6 +5,7 @@
 package render
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -27,10 +28,20 @@ func JSON(w io.Writer, r *report.Report) error {
 	e.ObjStart()
 	e.value("schema", report.Schema)
 	e.optional("run", r.Run)
-	list(e, "sections", r.Sections, e.section)
+	out := bufio.NewWriter(w) // it keeps the first error for Flush
+	list(e, "sections", r.Sections, func(section report.Section) {
+		e.section(section)
+		e.drainTo(out) // the whole text would be larger than the report itself
+	})
 	e.ObjEnd()
-	_, err := w.Write(append(escapeControls(e.Bytes()), '\n'))
-	return err
+	e.drainTo(out)
+	_ = out.WriteByte('\n')
+	return out.Flush()
+}
+
+func (e *encoder) drainTo(out *bufio.Writer) {
+	_, _ = out.Write(escapeControls(e.Bytes()))
+	e.SetBytes(e.Bytes()[:0])
 }
 
 // escapeControls escapes DEL and the C1 codes, which JSON allows in a string
