@@ -3,13 +3,9 @@ package pack
 import (
 	"bufio"
 	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"os/user"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,92 +20,39 @@ type mask struct {
 	names   []string // the longest first
 	aliases map[string]string
 	counts  map[string]int
-}
-
-// structural are words of a run's own files. As names they tell nothing, and
-// replacing them would break the run.
-const structural = "local localhost ssh slurm user host run clean ok stopped failed timeout complete running " +
-	"out collected captured executions hooks stdout stderr log json data perf perfrig counters linux"
-
-// maskOf finds the names in a run, and adds those of this machine.
-func maskOf(manifest *rundir.Manifest) (*mask, error) {
-	m := &mask{aliases: map[string]string{}, counts: map[string]int{}}
-	for _, host := range manifest.Hosts {
-		m.addDestination(host.Name)
-	}
-	for _, host := range manifest.Hosts {
-		for i, name := range host.Names {
-			m.add([]string{"host", "user"}[min(i, 1)], name)
-		}
-		m.add("id", host.Fingerprint[rundir.FactHostID]) // a hash of a name is soon guessed
-	}
-	if spread := manifest.Spread; spread != nil {
-		for _, on := range spread.On {
-			_, name, _ := strings.Cut(on, ":")
-			m.addDestination(name)
-		}
-		for _, option := range spread.Sbatch {
-			if name, value, _ := strings.Cut(option, "="); slices.Contains([]string{"--account", "--mail-user", "--nodelist", "--exclude"}, name) {
-				m.add("name", value)
-			} else if value, short := strings.CutPrefix(option, "-A"); short {
-				m.add("name", value)
-			}
-		}
-	}
-	if name, err := os.Hostname(); err == nil {
-		m.add("host", name)
-	}
-	if account, err := user.Current(); err == nil {
-		m.add("user", account.Username[strings.LastIndexByte(account.Username, '\\')+1:])
-	}
-	m.add("user", os.Getenv("USER"))
-	m.add("user", os.Getenv("SUDO_USER"))
-	text, err := json.Marshal(manifest)
-	for _, home := range regexp.MustCompile(`/(?:home|Users)/([\w.-]+)`).FindAllSubmatch(text, -1) {
-		m.add("user", string(home[1]))
-	}
-	slices.SortStableFunc(m.names, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	return m, err
-}
-
-// addDestination takes a host as ssh does, as in user@host:22, or a list of partitions.
-func (m *mask) addDestination(name string) {
-	name, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(name, "ssh:"), "//"), "#")
-	if account, host, found := strings.Cut(name, "@"); found {
-		m.add("user", account)
-		name = host
-	}
-	if strings.Count(name, ":") == 1 {
-		name, _, _ = strings.Cut(name, ":")
-	}
-	for each := range strings.SplitSeq(name, ",") {
-		m.add("host", each)
-	}
-}
-
-func (m *mask) add(kind, name string) {
-	const digits = "0123456789"
-	if m.aliases[name] != "" || strings.Trim(name, digits) == "" || slices.Contains(strings.Fields(structural), name) {
-		return
-	}
-	m.counts[kind]++
-	forms := []string{name, rundir.Slug(name)} // as in the name of a folder
-	if short, _, _ := strings.Cut(name, "."); kind == "host" {
-		forms = append(forms, short)
-	}
-	for _, form := range forms {
-		if m.aliases[form] == "" && strings.Trim(form, digits) != "" && !slices.Contains(strings.Fields(structural), form) {
-			m.names, m.aliases[form] = append(m.names, form), fmt.Sprintf("%s_%d", kind, m.counts[kind])
-		}
-	}
+	// spellings are other forms of the names, each with its alias.
+	spellings [][2]string
+	home      *regexp.Regexp    // a home folder, up to its owner, who is the group
+	strangers map[string]string // aliases of owners that the run does not know
 }
 
 func isWordByte(b byte) bool {
 	return b >= '0' && b <= '9' || b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z'
 }
 
-// apply masks a line. It tries names only where a word starts, and never within an alias that it has written.
-func (m *mask) apply(line []byte) []byte {
+// apply masks a line.
+func (m *mask) apply(line []byte) []byte { return m.maskNames(m.maskStrangers(line)) }
+
+// maskStrangers replaces the owners of home folders that only a log or a trace tells of.
+func (m *mask) maskStrangers(line []byte) []byte {
+	if !bytes.Contains(line, []byte("/home/")) && !bytes.Contains(line, []byte("/Users/")) {
+		return line
+	}
+	return m.home.ReplaceAllFunc(line, func(path []byte) []byte {
+		at := bytes.LastIndexByte(path, '/') + 1
+		owner := string(path[at:])
+		if m.aliases[owner] != "" || isStructural(owner) {
+			return path
+		}
+		if m.strangers[owner] == "" {
+			m.strangers[owner] = m.newAlias("user")
+		}
+		return slices.Concat(path[:at], []byte(m.strangers[owner]))
+	})
+}
+
+// maskNames tries names only where a word starts, and never within an alias that it has written.
+func (m *mask) maskNames(line []byte) []byte {
 	present := slices.DeleteFunc(slices.Clone(m.names), func(name string) bool { return !bytes.Contains(line, []byte(name)) })
 	if len(present) == 0 {
 		return line
@@ -143,7 +86,8 @@ func startsWord(before []byte) bool {
 	return n > 1 && before[n-2] == '\\' || n > 5 && string(before[n-6:n-4]) == `\u`
 }
 
-// standsAt leaves the keys of JSON alone, which belong to a format and not to a person.
+// standsAt leaves a key of JSON alone if it may belong to a format: if the name
+// is only a part of it, or is a plain word.
 func standsAt(line []byte, at int, name string) bool {
 	rest, found := bytes.CutPrefix(line[at:], []byte(name))
 	if !found || len(rest) > 0 && isWordByte(rest[0]) {
@@ -151,7 +95,8 @@ func standsAt(line []byte, at int, name string) bool {
 	}
 	isWord := func(r rune) bool { return r == '_' || r < 0x80 && isWordByte(byte(r)) }
 	isKey := bytes.HasSuffix(bytes.TrimRightFunc(line[:at], isWord), []byte(`"`)) && bytes.HasPrefix(bytes.TrimLeftFunc(rest, isWord), []byte(`":`))
-	return !isKey
+	isWhole := bytes.HasSuffix(line[:at], []byte(`"`)) && bytes.HasPrefix(rest, []byte(`"`))
+	return !isKey || isWhole && strings.ContainsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
 }
 
 // copy masks a text file, also within the compression that perfrig gave it.

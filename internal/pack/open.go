@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -79,7 +80,10 @@ func (p *Pack) readIndex() error {
 	if p.Format > Format {
 		return fmt.Errorf("format %d is newer than this perfrig reads (%d); upgrade perfrig", p.Format, Format)
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("%s is damaged: %w", indexFile, err)
+	}
+	return nil
 }
 
 // Close closes the archive.
@@ -88,8 +92,9 @@ func (p *Pack) Close() error { return p.archive.Close() }
 // Extract writes the run into dir. It makes nothing but plain files and
 // folders, and none outside dir.
 func (p *Pack) Extract(ctx context.Context, dir string) error {
-	room := uint64(maxTotal)
+	room, held := uint64(maxTotal), map[string]bool{}
 	for _, file := range p.archive.File {
+		held[file.Name] = file.Mode().IsRegular()
 		if !filepath.IsLocal(filepath.FromSlash(file.Name)) {
 			return fmt.Errorf("%s: the file %q would lie outside the run", p.path, file.Name)
 		}
@@ -97,6 +102,11 @@ func (p *Pack) Extract(ctx context.Context, dir string) error {
 			return fmt.Errorf("%s holds more than %s; unzip it, and give the folder", p.path, units.Bytes(int64(maxTotal)))
 		}
 		room -= file.UncompressedSize64
+	}
+	for _, file := range p.Files { // a zip has no checksum of its names
+		if file.LeftOut == "" && !held[file.Name] && !strings.ContainsRune(file.Name, utf8.RuneError) { // JSON cannot spell every name
+			return fmt.Errorf("%s lacks %s, which it lists; to analyze the rest, unzip it and give the folder", p.path, file.Name)
+		}
 	}
 	for _, file := range p.archive.File {
 		if err := ctx.Err(); err != nil {

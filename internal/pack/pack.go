@@ -59,7 +59,8 @@ func Write(ctx context.Context, w io.Writer, dir string, options Options) (*Inde
 	if err != nil {
 		return nil, err
 	}
-	p := &packer{options: options, dir: dir, archive: zip.NewWriter(w), index: Index{Format: Format, Anonymous: options.Anonymous}}
+	p := &packer{options: options, dir: dir, archive: zip.NewWriter(w), taken: map[string]bool{}}
+	p.index = Index{Format: Format, Anonymous: options.Anonymous}
 	if options.Anonymous {
 		if p.mask, err = maskOf(manifest); err != nil {
 			return nil, err
@@ -94,6 +95,7 @@ type packer struct {
 	mask    *mask // nil unless it is anonymous
 	archive *zip.Writer
 	index   Index
+	taken   map[string]bool // the names in the archive
 }
 
 func (p *packer) add(name string, entry fs.DirEntry) error {
@@ -109,9 +111,13 @@ func (p *packer) add(name string, entry fs.DirEntry) error {
 	if file.LeftOut, err = p.objection(name, source, info); err != nil {
 		return err
 	}
+	if file.LeftOut == "" && p.taken[file.Name] {
+		file.LeftOut = "another file has the same name once it is anonymous"
+	}
 	if p.index.Files = append(p.index.Files, file); file.LeftOut != "" {
 		return nil
 	}
+	p.taken[file.Name] = true
 	header := &zip.FileHeader{Name: file.Name, Method: zip.Deflate, Modified: info.ModTime().UTC()}
 	if strings.HasSuffix(name, rundir.CompressedSuffix) {
 		header.Method = zip.Store

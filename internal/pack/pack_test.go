@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -20,9 +21,34 @@ func TestNamesAreMaskedAsWholeWords(t *testing.T) {
 		"hooks/0001-wall-npu1-lab npu1 npu12":     "hooks/0001-user_1-host_1 host_1 npu12",
 		`{"wall":1,"wall_time":"on\nboard7"}`:     `{"wall":1,"wall_time":"on\nhost_2"}`,
 		"\x1b[1;32mboard7\x1b[0m firewall walled": "\x1b[1;32mhost_2\x1b[0m firewall walled",
+		`{"board7": 1, "board7_x": "BOARD7"}`:     `{"host_2": 1, "board7_x": "host_2"}`,
 	} {
 		if got := string(m.apply([]byte(text))); got != want {
 			t.Errorf("%q becomes %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestAnAnonymousPackNamesNobodyAndKeepsHostsApart(t *testing.T) {
+	dir := runOf(t, map[string]string{
+		rundir.ManifestFile: `{"format": 1, "hosts": [{"name": "npu1.lab"}, {"name": "npu1"}], "spread": {"on": ["ssh:Zeta9", "slurm:cpu"], "parts": [
+			{"cause": "the connection ended: ssh: connect to host 192.0.2.7 port 22: \"<refused>\""},
+			{"cause": "its task ended as NODE_FAIL on node17"}]}}`,
+		rundir.ExecutionsFile: `{"event": "cpu-migrations"}`,
+		"out/log":             "zeta9 -I/home/ann.b/x /home/carl /home/ann.b. src/home/page.c",
+		"out/npu1.lab":        "", "out/npu1-lab": "", // both become host_1
+	})
+	files, err := unpacked(t, packOf(t, dir, Options{Anonymous: true}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, pattern := range map[string]string{
+		rundir.ManifestFile:   `(?s)"host_1".*"host_2".*"the connection ended \(details left out\)".*"its task ended as NODE_FAIL \(details left out\)"`,
+		rundir.ExecutionsFile: "cpu-migrations",
+		"out/log":             `^host_3 -I/home/user_\d/x /home/user_\d /home/user_\d\. src/home/page.c$`,
+	} {
+		if !regexp.MustCompile(pattern).MatchString(files[name]) {
+			t.Errorf("%s does not match %s:\n%s", name, pattern, files[name])
 		}
 	}
 }
