@@ -53,6 +53,7 @@ func optionsReachSbatch(t *testing.T, s *site) {
 		"sh", "-c", `echo "$1"; scontrol show job $SLURM_JOB_ID`, "sh", `it's  "so"`)
 	d.wantSucceeded(map[string]int{"w@n2": 1})
 	d.wantIn(contentOf(d.dir, "run/"+d.run().Executions[0].Folder+"/stdout.log"), `it's  "so"`, "TimeLimit=00:07:00", "OverSubscribe=NO")
+	d.perfrig(0, "run", "recipe.yaml", "--on", "slurm:p", "--out", "feature%2Fx 5%j/run", "--", "true")
 	d.wantIn(d.perfrig(0, "host", "show", "--on", "slurm:p", "--sbatch=--constraint=fast", "--format", "json"), `"host": "n2"`)
 }
 

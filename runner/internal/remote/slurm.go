@@ -47,9 +47,11 @@ func (j *Job) Arguments(target Target, options []string) []string {
 	if j.Serial {
 		array += "%1"
 	}
+	// Slurm looks for patterns in the log's whole path, even if it is given a relative one.
+	log := filepath.Join(strings.ReplaceAll(j.Dir, "%", "%%"), "%a.log")
 	return slices.Concat(options, []string{
 		"--partition=" + target.Name, array, "--exclusive", "--nodes=1", "--no-requeue",
-		"--job-name=" + filepath.Base(j.Dir), "--chdir=" + j.Dir, "--output=%a.log",
+		"--job-name=" + filepath.Base(j.Dir), "--chdir=" + j.Dir, "--output=" + log,
 	})
 }
 
