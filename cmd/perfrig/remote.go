@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/perfrig/perfrig/analyze"
+	"github.com/perfrig/perfrig/internal/pack"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/runner"
 )
@@ -71,6 +72,9 @@ func (f *runFlags) resume(args, command []string) error {
 	dir, err := rundir.Locate(append(args, "latest")[0])
 	if err != nil {
 		return err
+	}
+	if pack.Is(dir) {
+		return fmt.Errorf("%s is a pack; resume the run that it was made from", dir)
 	}
 	if !rundir.IsRun(dir) {
 		return fmt.Errorf("--resume takes a run, such as latest, and %s is none", dir)

@@ -75,7 +75,7 @@ func writePack(ctx context.Context, name, dir string, options pack.Options) (*pa
 	}
 	draft, err := os.OpenFile(name+pack.Suffix+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot write %s: %w", name, errors.Unwrap(err))
 	}
 	defer os.Remove(draft.Name())
 	index, err := pack.Write(ctx, draft, dir, options)
