@@ -8,14 +8,17 @@ import (
 )
 
 // match finds each candidate's baseline by workload, variant and host. Where
-// both runs have only one workload name, variant or host, it may differ: a run
-// is often named after the very command that changed.
+// both runs have only one workload name or variant, it may differ: a run is
+// often named after the very command that changed. So may the host, where each
+// workload had only one: which node Slurm gives a task is chance.
 func match(baselines, candidates []*Side) (matches [][2]*Side, findings []report.Finding) {
 	parts := []func(*Side) string{
 		func(s *Side) string { return s.Workload },
 		func(s *Side) string { return s.WorkloadID()[len(s.Workload):] },
 		func(s *Side) string { return s.Variant },
-		func(s *Side) string { return s.Host },
+	}
+	if sideBySide(baselines) || sideBySide(candidates) {
+		parts = append(parts, func(s *Side) string { return s.Host })
 	}
 	parts = slices.DeleteFunc(parts, func(part func(*Side) string) bool { return uniform(baselines, part) && uniform(candidates, part) })
 	id := func(side *Side) (key [4]string) {
@@ -44,11 +47,23 @@ func match(baselines, candidates []*Side) (matches [][2]*Side, findings []report
 	}
 	if len(matches) == 0 {
 		return nil, []report.Finding{{
-			Code: NotComparable, Level: report.Warning, Message: "not comparable: the runs have no workload and variant in common",
+			Code: NotComparable, Level: report.Warning, Message: "not comparable: the runs have no workload, variant and host in common",
 			Evidence: "baseline: " + timing.Some(onlyBaseline, ", ") + "\ncandidate: " + timing.Some(onlyCandidate, ", "),
 		}}
 	}
 	return matches, slices.Concat(alone("baseline", onlyBaseline), alone("candidate", onlyCandidate))
+}
+
+// sideBySide reports whether some workload ran on several hosts.
+func sideBySide(sides []*Side) bool {
+	hostOf := map[string]string{}
+	for _, side := range sides {
+		if host, seen := hostOf[side.WorkloadID()]; seen && host != side.Host {
+			return true
+		}
+		hostOf[side.WorkloadID()] = side.Host
+	}
+	return false
 }
 
 func uniform(sides []*Side, part func(*Side) string) bool {
