@@ -31,12 +31,16 @@ func missingParts(run *rundir.Run) ([]report.Finding, []report.Table) {
 		workloads[why] = append(workloads[why], part.Workload)
 		table.Rows = append(table.Rows, report.Row{"workload": part.Workload, "on": why[0], "cause": why[1]})
 	}
+	next := "run only what is missing: " + resolved.Quote("perfrig", "run", run.Dir, "--resume")
+	if run.Unpacked != "" {
+		next = "" // a pack cannot be resumed
+	}
 	var findings []report.Finding
 	for _, why := range order[:min(len(order), maxFailureFindings)] {
 		findings = append(findings, report.Finding{
 			Code: "missing_part", Level: report.Warning, Table: table.Name,
 			Message:  fmt.Sprintf("missing from %s: %s", why[0], Some(workloads[why], ", ")),
-			Evidence: why[1], Next: "run only what is missing: " + resolved.Quote("perfrig", "run", run.Dir, "--resume"),
+			Evidence: why[1], Next: next,
 		})
 	}
 	if len(findings) == 0 {
