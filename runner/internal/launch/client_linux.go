@@ -71,10 +71,11 @@ func (l *Launcher) open() error {
 	if err != nil {
 		return err
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "launcher"), os.NewFile(uintptr(pair[1]), "perfrig")
+	ours, theirs := pollable(pair[0]), os.NewFile(uintptr(pair[1]), "perfrig")
 	defer theirs.Close()
+	// With a single processor, Go's monitor thread sleeps as soon as the launcher waits.
 	process := &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{launcherName}, Env: []string{"GOMAXPROCS=2"}, Dir: "/",
+		Path: "/proc/self/exe", Args: []string{launcherName}, Env: []string{"GOMAXPROCS=1"}, Dir: "/",
 		Stdin: theirs, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if err := process.Start(); err != nil {
@@ -98,6 +99,7 @@ func (l *Launcher) order(o *order) {
 
 func (l *Launcher) await() (reply, error) {
 	var answer reply
+	awaitInput(l.socket)
 	if _, err := receive(l.socket, &answer); err != nil {
 		if l.pid > 0 {
 			_ = unix.Kill(-l.pid, unix.SIGKILL) // the most that can be done without it

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 	"unsafe"
@@ -88,17 +87,7 @@ func (c *child) close() {
 
 func (s *script) fork() (int, error) {
 	maps, _ := os.ReadFile("/proc/self/maps")
-	for line := range strings.Lines(string(maps)) {
-		addresses, rest, _ := strings.Cut(line, " ")
-		if !strings.HasPrefix(rest, "rw-p") || s.shared.regionCount == len(s.shared.regions) {
-			continue
-		}
-		from, to, _ := strings.Cut(addresses, "-")
-		start, _ := strconv.ParseUint(from, 16, 64)
-		end, _ := strconv.ParseUint(to, 16, 64)
-		s.shared.regions[s.shared.regionCount] = region{uintptr(start), uintptr(end)}
-		s.shared.regionCount++
-	}
+	s.shared.regionCount = copy(s.shared.regions[:], inherited(string(maps)))
 	pid, errno := forkAndRun(s.shared, uintptr(os.Getpagesize()))
 	if errno != 0 {
 		return 0, errno
@@ -126,10 +115,10 @@ func forkAndRun(shared *shared, page uintptr) (uintptr, syscall.Errno) {
 	keepFrom, keepTo := frame-page, frame+2*page
 	for _, r := range shared.regions[:shared.regionCount] {
 		if below := min(r.end, keepFrom); r.start < below {
-			_, _, _ = syscall.RawSyscall6(unix.SYS_MADVISE, r.start, below-r.start, unix.MADV_DONTNEED, 0, 0, 0)
+			_, _, _ = syscall.RawSyscall6(r.call, r.start, below-r.start, unix.MADV_DONTNEED, 0, 0, 0)
 		}
 		if above := max(r.start, keepTo); above < r.end {
-			_, _, _ = syscall.RawSyscall6(unix.SYS_MADVISE, above, r.end-above, unix.MADV_DONTNEED, 0, 0, 0)
+			_, _, _ = syscall.RawSyscall6(r.call, above, r.end-above, unix.MADV_DONTNEED, 0, 0, 0)
 		}
 	}
 	for i := range shared.callCount {

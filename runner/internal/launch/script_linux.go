@@ -41,8 +41,6 @@ type call struct {
 	args   [5]uintptr
 }
 
-type region struct{ start, end uintptr }
-
 func newScript(r *Request, files []int, gate [2]int) (*script, error) {
 	size := int(unsafe.Sizeof(shared{})) + 3*maxMaskBits/8 + 4096
 	for _, word := range slices.Concat(r.Args, r.Env, []string{r.Path, r.Dir}) {
@@ -55,7 +53,11 @@ func newScript(r *Request, files []int, gate [2]int) (*script, error) {
 	s := &script{memory: memory, used: int(unsafe.Sizeof(shared{})), shared: (*shared)(unsafe.Pointer(&memory[0]))}
 
 	s.add("close the gate", unix.SYS_CLOSE, uintptr(gate[0]))
-	s.add("start a session", unix.SYS_SETSID)
+	if r.Terminal {
+		s.add("start a session", unix.SYS_SETSID)
+	} else { // a new session may mean a new scheduler group, which would be torn down on the workload's time
+		s.add("start a process group", unix.SYS_SETPGID)
+	}
 	for target, file := range files {
 		s.add("pass the standard files", unix.SYS_DUP3, uintptr(file), uintptr(target))
 	}

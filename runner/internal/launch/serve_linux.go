@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -39,6 +40,10 @@ func serve(socket *os.File) {
 	// Go raises its own limit on open files and hides the former one. Exec puts
 	// that back before it fails, so workloads get the limit that the user had.
 	_ = syscall.Exec("", nil, nil)
+
+	// Go's handler for SIGCHLD would run between a workload's exit and the reading of the clock.
+	var defaultAction [64]byte
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), uintptr(unsafe.Pointer(&defaultAction)), 0, signalSetSize, 0, 0)
 
 	ctx, quit := signal.NotifyContext(context.Background(), unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
 	s := &server{orders: make(chan *order), quit: ctx.Done()}

@@ -104,3 +104,23 @@ func receive(socket *os.File, message any) (files []int, err error) {
 	}
 	return files, json.Unmarshal(body, message)
 }
+
+// pollable makes a blocking file that awaitInput can wait for.
+func pollable(fd int) *os.File {
+	_ = unix.SetNonblock(fd, true) // only then does Go hand it to its poller
+	file := os.NewFile(uintptr(fd), "launcher")
+	_ = unix.SetNonblock(fd, false)
+	return file
+}
+
+// awaitInput waits in Go's poller. For the first milliseconds of a blocking
+// system call the runtime's monitor thread keeps waking, which would disturb
+// the very start of the workload.
+func awaitInput(socket *os.File) {
+	if raw, err := socket.SyscallConn(); err == nil {
+		_ = raw.Read(func(fd uintptr) bool {
+			ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+			return ready != 0
+		})
+	}
+}
