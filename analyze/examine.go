@@ -1,10 +1,13 @@
 package analyze
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/perfrig/perfrig/analyze/internal/advice"
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
@@ -28,27 +31,32 @@ func examine(ctx context.Context, subject *analyzer.Subject, options Options, co
 	executions := slices.Concat(subject.Executions, subject.Others)
 	offers, faults := recognize(ctx, all, executions)
 	found.faults = faults
+	parts := make([]examined, len(all))
+	errs := make([]error, len(all))
+	var skimming sync.WaitGroup
+	for i, a := range all {
+		if logs := onlyLogs(offers[i]); logs != nil && subject.Run == nil && a.About().Skims {
+			own := *executions[0]
+			own.Files, offers[i] = logs, nil
+			skimming.Go(func() {
+				parts[i], errs[i] = apply(ctx, a, &analyzer.Subject{Executions: []*analyzer.Execution{&own}}, options, compared)
+			})
+		}
+	}
 	for i, a := range all {
 		if !handOut(executions, offers[i]) && subject.Run == nil {
 			continue
 		}
-		folded := folding{about: a.About()}
-		for _, piece := range pieces(subject, folded.about.Piecewise) {
-			err := guarded(a, func() error {
-				results, err := a.Analyze(ctx, piece, options.forAnalyzers())
-				folded.add(results)
-				return err
-			})
-			switch {
-			case ctx.Err() != nil:
-				return found, ctx.Err()
-			case errors.As(err, new(analyzer.UsageError)):
-				return found, err
-			case err != nil:
-				found.faults = append(found.faults, err)
-			}
+		if parts[i], errs[i] = apply(ctx, a, subject, options, compared); errs[i] != nil {
+			break
 		}
-		found.sections = append(found.sections, folded.sections(compared)...)
+	}
+	skimming.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return found, err
+	}
+	for _, part := range parts {
+		found.sections, found.faults = append(found.sections, part.sections...), append(found.faults, part.faults...)
 	}
 	// An analyzer may explain why it found nothing, which matters only if no other did.
 	if len(found.sections) > 0 {
@@ -56,6 +64,29 @@ func examine(ctx context.Context, subject *analyzer.Subject, options Options, co
 	}
 	found.advise()
 	return found, ctx.Err()
+}
+
+// apply runs one analyzer. Its error ends the analysis.
+func apply(ctx context.Context, a analyzer.Analyzer, subject *analyzer.Subject, options Options, compared bool) (examined, error) {
+	var found examined
+	folded := folding{about: a.About()}
+	for _, piece := range pieces(subject, folded.about.Piecewise) {
+		err := guarded(a, func() error {
+			results, err := a.Analyze(ctx, piece, options.forAnalyzers())
+			folded.add(results)
+			return err
+		})
+		switch {
+		case ctx.Err() != nil:
+			return found, ctx.Err()
+		case errors.As(err, new(analyzer.UsageError)):
+			return found, err
+		case err != nil:
+			found.faults = append(found.faults, err)
+		}
+	}
+	found.sections = folded.sections(compared)
+	return found, nil
 }
 
 // advise comes last, since it reads the sections of all analyzers.
@@ -129,6 +160,17 @@ func recognize(ctx context.Context, all []analyzer.Analyzer, executions []*analy
 		}
 	}
 	return offers, faults
+}
+
+// onlyLogs returns the offered files if all are logs, which no analyzer claims.
+func onlyLogs(offers []offer) (logs []*analyzer.File) {
+	for _, o := range offers {
+		if !strings.HasSuffix(o.file.Name, ".log") {
+			return nil
+		}
+		logs = append(logs, o.file)
+	}
+	return logs
 }
 
 // handOut sets each execution's Files to the offers that nobody has claimed,

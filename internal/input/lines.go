@@ -15,7 +15,7 @@ const MaxLine = 1 << 20
 // than MaxLine comes in pieces, so no input can stop the scan or fill memory.
 func Lines(r io.Reader) *bufio.Scanner {
 	scanner := bufio.NewScanner(r)
-	scanner.Buffer(make([]byte, 16<<10), MaxLine+2)
+	scanner.Buffer(make([]byte, 64<<10), MaxLine+2)
 	scanner.Split(splitLines)
 	return scanner
 }

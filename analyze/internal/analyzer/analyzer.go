@@ -33,6 +33,9 @@ type About struct {
 	// Piecewise says that each execution's results come from that execution
 	// alone. A long run is then handed over in pieces, which bounds memory.
 	Piecewise bool
+	// Skims says that the analyzer searches any log for lines of its own, and
+	// claims none. It then reads loose logs beside the other analyzers.
+	Skims bool
 }
 
 // Metric defines a metric for limits, comparisons and explain.

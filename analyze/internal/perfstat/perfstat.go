@@ -111,6 +111,9 @@ var starts = [][]byte{
 
 // mayStart quickly rules out a line with which no report starts.
 func mayStart(line []byte) bool {
+	if bytes.Contains(line, []byte("[STRACE] v=")) { // a log may have millions, and one search is enough for them
+		return false
+	}
 	for _, start := range starts {
 		if bytes.Contains(line, start) {
 			return true

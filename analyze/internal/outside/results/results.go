@@ -37,7 +37,7 @@ type Analyzer struct{}
 
 // About describes the analyzer.
 func (Analyzer) About() analyzer.About {
-	return analyzer.About{Name: "benchmarks", Title: "The benchmark's own results", Piecewise: true, Metrics: []analyzer.Metric{{
+	return analyzer.About{Name: "benchmarks", Title: "The benchmark's own results", Piecewise: true, Skims: true, Metrics: []analyzer.Metric{{
 		Name: prefix + "*", Primary: true, Meaning: "A figure that the benchmark reported itself: the median of its repetitions in one execution.",
 	}}}
 }
