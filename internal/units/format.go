@@ -71,6 +71,15 @@ func Plural[N Number](count N, noun string) string {
 	return Count(count) + " " + noun
 }
 
+// List joins names with commas, and counts those past the limit; 0 names all.
+// A single one is named, since counting it would be no shorter.
+func List(names []string, limit int) string {
+	if limit == 0 || len(names) <= limit+1 {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %s more", strings.Join(names[:limit], ", "), Count(len(names)-limit))
+}
+
 func scaled(value, step float64, names ...string) string {
 	i := 0
 	for ; i < len(names)-1 && math.Abs(value) >= step-0.5; i++ {
