@@ -63,7 +63,7 @@ func rootCommand() *cobra.Command {
 		Example: `  perfrig run demo
   perfrig run build-time -- make -j8
   perfrig analyze build/`,
-		Version:           version.String(),
+		Version:           version.Long(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: prepareHost,
