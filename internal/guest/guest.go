@@ -146,7 +146,7 @@ func firmware(t *testing.T, m Machine, emulator string, hardware []string) []str
 	var args []string
 	for _, source := range m.ACPI {
 		table := filepath.Join(t.TempDir(), "table")
-		must(t, os.WriteFile(table+".asl", []byte(source), 0o644))
+		testenv.Must(t, os.WriteFile(table+".asl", []byte(source), 0o644))
 		run(t, exec.Command(testenv.Program(t, "iasl"), "-p", table, table+".asl"))
 		args = append(args, "-acpitable", "file="+table+".aml")
 	}
@@ -167,12 +167,5 @@ func run(t *testing.T, command *exec.Cmd) {
 	t.Helper()
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", command, err, output)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

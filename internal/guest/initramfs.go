@@ -9,11 +9,10 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/perfrig/perfrig/internal/guest/job"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
 
 // workDir is the test's working directory in the guest.
@@ -24,34 +23,34 @@ func initramfs(t *testing.T, m Machine, kernels string) string {
 	t.Helper()
 	root := archive{folders: map[string]bool{"/": true}}
 	root.folder(workDir)
-	must(t, root.copy("/init", build(t, m.Arch, "github.com/perfrig/perfrig/internal/guest/guestinit", "build")))
-	must(t, root.copy("/bin/guest.test", build(t, m.Arch, ".", "test", "-c", "-vet=off")))
+	testenv.Must(t, root.copy("/init", build(t, m.Arch, "github.com/perfrig/perfrig/internal/guest/guestinit", "build")))
+	testenv.Must(t, root.copy("/bin/guest.test", build(t, m.Arch, ".", "test", "-c", "-vet=off")))
 	for name, pkg := range m.Programs {
-		must(t, root.copy("/bin/"+name, build(t, m.Arch, pkg, "build")))
+		testenv.Must(t, root.copy("/bin/"+name, build(t, m.Arch, pkg, "build")))
 	}
 	for there, here := range m.Files {
 		if !path.IsAbs(there) {
 			there = path.Join(workDir, there)
 		}
-		must(t, root.copy(there, here))
+		testenv.Must(t, root.copy(there, here))
 	}
 	todo := job.Job{
-		Command: []string{"/bin/guest.test", "-test.v", "-test.run", onlyTest(t.Name())},
+		Command: []string{"/bin/guest.test", "-test.v", "-test.run", testenv.Only(t)},
 		Env:     append([]string{insideVariable + "=1", "PATH=/bin", "HOME=/tmp"}, m.Env...),
 		Dir:     workDir,
 	}
 	for _, name := range m.Modules {
 		file := "/modules/" + name + ".ko"
-		must(t, root.copy(file, filepath.Join(kernels, file)))
+		testenv.Must(t, root.copy(file, filepath.Join(kernels, file)))
 		todo.Modules = append(todo.Modules, file)
 	}
 	text, err := json.Marshal(todo)
-	must(t, err)
+	testenv.Must(t, err)
 	root.add(job.File, modeFile, text)
 	root.add("TRAILER!!!", 0, nil)
 
 	file := filepath.Join(t.TempDir(), "initramfs")
-	must(t, os.WriteFile(file, root.Bytes(), 0o644))
+	testenv.Must(t, os.WriteFile(file, root.Bytes(), 0o644))
 	return file
 }
 
@@ -63,11 +62,6 @@ func build(t *testing.T, arch, pkg string, verb ...string) string {
 	command.Env = append(os.Environ(), "GOOS=linux", "GOARCH="+arch, "CGO_ENABLED=0")
 	run(t, command)
 	return binary
-}
-
-// onlyTest is the -run pattern for one test and its subtests.
-func onlyTest(name string) string {
-	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
 }
 
 // Anyone may read and run everything, so that a test can be an ordinary user.

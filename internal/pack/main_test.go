@@ -1,12 +1,9 @@
 package pack
 
 import (
-	"flag"
 	"testing"
+
+	"github.com/perfrig/perfrig/internal/testenv"
 )
 
-// TestMain seeds the property tests. A -rapid.seed flag still wins.
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
+func TestMain(m *testing.M) { testenv.Seeded(m) }

@@ -104,6 +104,7 @@ type Series struct {
 	BuildMode string  `json:"build_mode,omitempty"` // a label such as "release"; only equal ones compare
 	Before    Command `json:"before,omitempty"`
 	After     Command `json:"after,omitempty"`
+	Cleanup   Command `json:"cleanup,omitempty"` // once, after the last execution of the workload
 
 	Runs   int    `json:"runs"` // 0 lets the runner choose
 	Warmup int    `json:"warmup"`

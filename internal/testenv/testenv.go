@@ -43,3 +43,11 @@ func Samples(t testing.TB, parts ...string) string {
 	}
 	return path
 }
+
+// Must ends the test at an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

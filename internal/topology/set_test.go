@@ -1,17 +1,11 @@
 package topology
 
 import (
-	"flag"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // a flag on the command line still wins
-	m.Run()
-}
 
 func TestListsAndMasksAsKernelsWriteThem(t *testing.T) {
 	for _, test := range []struct {

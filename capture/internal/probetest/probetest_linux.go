@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
-	"regexp"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -14,6 +12,7 @@ import (
 	"github.com/perfrig/perfrig/capture/internal/probe"
 	"github.com/perfrig/perfrig/internal/guest"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
 
 const holdVariable = "PERFRIG_TEST_HOLD"
@@ -44,19 +43,19 @@ type Result struct {
 func Run(t testing.TB, kind probe.Kind, options probe.Options, command ...string) Result {
 	t.Helper()
 	path, err := exec.LookPath(command[0])
-	must(t, err)
+	testenv.Must(t, err)
 	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	must(t, err)
+	testenv.Must(t, err)
 	ours, theirs := os.NewFile(uintptr(ends[0]), "ours"), os.NewFile(uintptr(ends[1]), "theirs")
 	defer ours.Close()
 	var stderr bytes.Buffer
 	held := exec.Command("/proc/self/exe", append([]string{path}, command[1:]...)...)
 	held.Env, held.ExtraFiles, held.Stderr = append(os.Environ(), holdVariable+"=1"), []*os.File{theirs}, &stderr
-	must(t, held.Start())
+	testenv.Must(t, held.Start())
 	defer func() { _ = held.Process.Kill() }()
 	theirs.Close()
 	_, err = ours.Read([]byte{0})
-	must(t, err)
+	testenv.Must(t, err)
 	result := Watch(t, kind, options, probe.Target{PID: held.Process.Pid}, func() {
 		ours.Close()
 		if err := held.Wait(); err != nil {
@@ -71,18 +70,18 @@ func Run(t testing.TB, kind probe.Kind, options probe.Options, command ...string
 func Watch(t testing.TB, kind probe.Kind, options probe.Options, target probe.Target, during func()) Result {
 	t.Helper()
 	capture, err := kind.New(options)
-	must(t, err)
+	testenv.Must(t, err)
 	defer capture.Close()
 	result := Result{Folder: t.TempDir()}
 	execution := &probe.Execution{Folder: result.Folder}
-	must(t, capture.Check(execution))
-	must(t, capture.Prepare(t.Context(), execution))
-	must(t, capture.Attach(target))
+	testenv.Must(t, capture.Check(execution))
+	testenv.Must(t, capture.Prepare(t.Context(), execution))
+	testenv.Must(t, capture.Attach(target))
 	start := time.Now()
 	during()
 	result.Wall = time.Since(start)
 	capture.Halt()
-	must(t, capture.Collect(t.Context(), &result.Captured))
+	testenv.Must(t, capture.Collect(t.Context(), &result.Captured))
 	return result
 }
 
@@ -94,8 +93,7 @@ func Ordinary(t *testing.T) bool {
 		return true
 	}
 	const nobody = 65534
-	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	again := exec.Command("/proc/self/exe", "-test.v", "-test.run", pattern)
+	again := exec.Command("/proc/self/exe", "-test.v", "-test.run", testenv.Only(t))
 	again.Env, again.Dir = append(os.Environ(), "TMPDIR=/tmp"), "/"
 	again.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	output, err := again.CombinedOutput()
@@ -112,13 +110,6 @@ func Paranoid(t *testing.T, level string) {
 		t.Fatal("this would change the machine that runs the tests")
 	}
 	if os.Geteuid() == 0 { // else this is the second run, by Ordinary
-		must(t, os.WriteFile("/proc/sys/kernel/perf_event_paranoid", []byte(level), 0))
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+		testenv.Must(t, os.WriteFile("/proc/sys/kernel/perf_event_paranoid", []byte(level), 0))
 	}
 }

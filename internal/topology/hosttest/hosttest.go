@@ -31,8 +31,8 @@ func Write(t testing.TB, root string, files map[string]string) {
 	t.Helper()
 	for name, text := range files {
 		path := filepath.Join(root, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(text+"\n"), 0o644))
+		testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		testenv.Must(t, os.WriteFile(path, []byte(text+"\n"), 0o644))
 	}
 }
 
@@ -40,29 +40,29 @@ func Write(t testing.TB, root string, files map[string]string) {
 func Sample(t testing.TB, name string) string {
 	t.Helper()
 	file, err := os.Open(testenv.Samples(t, "host", name+".tar.gz"))
-	must(t, err)
+	testenv.Must(t, err)
 	defer file.Close()
 	unzipped, err := gzip.NewReader(file)
-	must(t, err)
+	testenv.Must(t, err)
 	root, archive := t.TempDir(), tar.NewReader(unzipped)
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return root
 		}
-		must(t, err)
+		testenv.Must(t, err)
 		if !filepath.IsLocal(header.Name) {
 			t.Fatalf("%s holds %s", name, header.Name)
 		}
 		switch path := filepath.Join(root, header.Name); header.Typeflag {
 		case tar.TypeDir:
-			must(t, os.MkdirAll(path, 0o755))
+			testenv.Must(t, os.MkdirAll(path, 0o755))
 		case tar.TypeSymlink:
-			must(t, os.Symlink(header.Linkname, path))
+			testenv.Must(t, os.Symlink(header.Linkname, path))
 		case tar.TypeReg:
 			data, err := io.ReadAll(archive)
-			must(t, err)
-			must(t, os.WriteFile(path, data, 0o644))
+			testenv.Must(t, err)
+			testenv.Must(t, os.WriteFile(path, data, 0o644))
 		}
 	}
 }
@@ -99,11 +99,4 @@ func (c Content) Changes(root string) []string {
 		}
 	}
 	return changes
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

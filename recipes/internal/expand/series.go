@@ -80,6 +80,7 @@ func (s *scope) series() resolved.Series {
 	series.BuildMode = s.get("build_mode").Or("")
 	series.Before, _ = s.hook("before")
 	series.After, _ = s.hook("after")
+	series.Cleanup, _ = s.hook("cleanup")
 	s.place(&series)
 	s.schedule(&series)
 

@@ -121,7 +121,7 @@ func synonyms() map[string]string {
 		"cmd": "command", "run": "runs", "script": "command", "exec": "command", "arguments": "args",
 		"cwd": "dir", "workdir": "dir", "directory": "dir", "working_dir": "dir", "environment": "env",
 		"parameters": "params", "vars": "params", "repeat": "runs", "repetitions": "runs", "iterations": "runs",
-		"setup": "build", "prepare": "before", "cleanup": "after", "teardown": "after", "stdin": "input", "artifacts": "collect",
+		"setup": "build", "prepare": "before", "conclude": "after", "teardown": "after", "stdin": "input", "artifacts": "collect",
 	}
 }
 
