@@ -71,7 +71,7 @@ func (e *execution) hook(ctx context.Context, what string, command resolved.Comm
 	}
 	return e.run.hook(ctx, hook{
 		what: "the " + what + " hook", log: fmt.Sprintf("%s/%04d-%s.log", rundir.HooksDir, e.record.ID, what), dir: e.dir,
-		args: command.Expand(e.given), env: e.run.environment(e.series.Env, e.dir, e.given),
+		args: command.Expand(e.given), env: e.run.environment(e.series.Env, e.dir, e.given), timeout: e.series.Timeout,
 	})
 }
 

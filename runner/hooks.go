@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 
 // endGrace is how long a process tree has to clean up after a time-out or Ctrl-C.
 const endGrace = 2 * time.Second
+
+// leastHookTime keeps the timeout of a short workload from cutting its clean-up short.
+const leastHookTime = 10 * time.Second
 
 // refusal is a fault of the workload or its recipe. It costs executions, where
 // any other error means that perfrig itself cannot go on.
@@ -41,6 +45,7 @@ type hook struct {
 	log       string // from the run directory
 	args, env []string
 	dir       string
+	timeout   time.Duration // of the series; 0 waits for ever
 }
 
 func (r *run) hook(ctx context.Context, h hook) error {
@@ -48,12 +53,21 @@ func (r *run) hook(ctx context.Context, h hook) error {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { r.hooks.End(launch.Ending{Signal: syscall.SIGINT, Grace: endGrace}) })()
+	limit, late := max(h.timeout, leastHookTime), atomic.Bool{}
+	if h.timeout > 0 {
+		defer time.AfterFunc(limit, func() {
+			late.Store(true)
+			r.hooks.End(launch.Ending{Signal: syscall.SIGTERM, Grace: endGrace})
+		}).Stop()
+	}
 	result, err := r.hooks.Wait()
 	switch {
 	case err != nil:
 		return refuseExec(err)
 	case result.ExitCode == 0 && !result.Ended:
 		return nil
+	case result.Ended && late.Load():
+		return r.hookFailure(h, "timed out after "+limit.String())
 	}
 	return r.hookFailure(h, howEnded(result))
 }

@@ -58,18 +58,18 @@ type Tree struct {
 	Processes int           `json:"processes"`
 	Threads   int           `json:"threads,omitempty"` // absent for the whole system
 	RSS       int64         `json:"rss"`               // bytes; for the whole system, the memory in use
-	CPU       time.Duration `json:"cpu"`
+	CPU       time.Duration `json:"cpu_time"`
 	IO        *IO           `json:"io,omitempty"` // absent when the kernel does not tell
 }
 
 // IO is in bytes.
 type IO struct {
 	// Read and Written went through system calls, pipes and the page cache included.
-	Read    int64 `json:"read"`
-	Written int64 `json:"written"`
-	// StorageRead and StorageWritten are the part that storage saw, or will see.
-	StorageRead    int64 `json:"storage_read"`
-	StorageWritten int64 `json:"storage_written"`
+	Read    int64 `json:"syscall_read_bytes"`
+	Written int64 `json:"syscall_written_bytes"`
+	// StorageRead and StorageWritten are the part that storage saw, or will see, as in Resources.
+	StorageRead    int64 `json:"read_bytes"`
+	StorageWritten int64 `json:"written_bytes"`
 }
 
 // Unavailable says why something was not measured, and what would help.

@@ -124,8 +124,8 @@ func TestAnOrdinaryUserIsToldWhatIsMissing(t *testing.T) {
 	}
 }
 
-const moments = `{"time":1000000000,"counters":[{"event":"task-clock","unit":"ns","count":500000000,"enabled":5,"running":5},{"event":"page-faults","count":10,"enabled":5,"running":5}],"tree":{"processes":1,"threads":4,"rss":100,"io":{"read":50}}}
-{"time":3000000000,"counters":[{"event":"task-clock","unit":"ns","count":4500000000,"enabled":9,"running":9},{"event":"page-faults","count":70,"enabled":9,"running":9}],"tree":{"processes":3,"threads":3,"rss":900,"io":{"read":450}}}
+const moments = `{"time":1000000000,"counters":[{"event":"task-clock","unit":"ns","count":500000000,"enabled":5,"running":5},{"event":"page-faults","count":10,"enabled":5,"running":5}],"tree":{"processes":1,"threads":4,"rss":100,"io":{"syscall_read_bytes":50}}}
+{"time":3000000000,"counters":[{"event":"task-clock","unit":"ns","count":4500000000,"enabled":9,"running":9},{"event":"page-faults","count":70,"enabled":9,"running":9}],"tree":{"processes":3,"threads":3,"rss":900,"io":{"syscall_read_bytes":450}}}
 {"time":3000100000,"counters":[{"event":"task-clock","unit":"ns","count":4509000000,"enabled":9,"running":9},{"event":"page-faults","count":99,"enabled":9,"running":9}]}
 `
 
