@@ -1,8 +1,6 @@
 package analyze
 
 import (
-	"slices"
-
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/branches"
 	"github.com/perfrig/perfrig/analyze/internal/counters"
@@ -16,19 +14,33 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/topdown"
 )
 
-// analyzers lists them in the order of the report. Where two can read a file,
-// the more specific one comes first and claims it.
+// family is the analyzers of one field. Their flags share its heading in the help.
+type family struct {
+	heading   string
+	analyzers []analyzer.Analyzer
+}
+
+// families lists the analyzers in the order of the report. Where two can read a
+// file, the more specific one comes first and claims it.
+func families() []family {
+	return []family{
+		{"Times", timing.Analyzers()},
+		{"Counters", counters.Analyzers()},
+		{"perf stat output", topdown.Analyzers()},
+		{"Built-in workloads", machine.Analyzers()},
+		{"Build time", timetrace.Analyzers()},
+		{"simpler", simpler.Analyzers()},
+		{"Traces and frames", frames.Analyzers()},
+		{"Other tools", outside.Analyzers()},
+		{"Profiles", branches.Analyzers()},
+		{"Profiles", profile.Analyzers()},
+	}
+}
+
 func analyzers() []analyzer.Analyzer {
-	return slices.Concat(
-		timing.Analyzers(),
-		counters.Analyzers(),
-		topdown.Analyzers(),
-		machine.Analyzers(),
-		timetrace.Analyzers(),
-		simpler.Analyzers(),
-		frames.Analyzers(),
-		outside.Analyzers(),
-		branches.Analyzers(),
-		profile.Analyzers(),
-	)
+	var all []analyzer.Analyzer
+	for _, f := range families() {
+		all = append(all, f.analyzers...)
+	}
+	return all
 }

@@ -7,15 +7,18 @@ type Flag struct {
 	Name  string
 	Value string // a placeholder such as REGEX; empty for a switch
 	Help  string
+	Group string // the kind of input that it is for
 }
 
 // Flags lists the analyzers' options.
 func Flags() []Flag {
 	var flags []Flag
-	for _, a := range analyzers() {
-		for _, flag := range a.About().Flags {
-			if !slices.ContainsFunc(flags, func(f Flag) bool { return f.Name == flag.Name }) {
-				flags = append(flags, Flag(flag))
+	for _, family := range families() {
+		for _, a := range family.analyzers {
+			for _, flag := range a.About().Flags {
+				if !slices.ContainsFunc(flags, func(f Flag) bool { return f.Name == flag.Name }) {
+					flags = append(flags, Flag{Name: flag.Name, Value: flag.Value, Help: flag.Help, Group: family.heading})
+				}
 			}
 		}
 	}

@@ -88,7 +88,10 @@ func Compare(ctx context.Context, candidate string, options Options) (*report.Re
 	if err != nil {
 		return nil, err
 	}
-	return finished(&report.Report{Sections: append(sections, found.warnings("candidate")...)}, options), nil
+	if !refused(sections) {
+		sections = append(sections, found.warnings("candidate")...)
+	}
+	return finished(&report.Report{Sections: sections}, options), nil
 }
 
 // against analyzes the baseline, and compares s with it.
@@ -117,7 +120,23 @@ func (s *studied) against(ctx context.Context, options Options, settings compare
 		return nil, fmt.Errorf("cannot compare %s with %s: %w", baseline.name, s.name, err)
 	}
 	sections[0].Source = baseline.name + " → " + s.name
+	if refused(sections) {
+		return sections, nil
+	}
 	return append(sections, baseline.warnings("baseline")...), nil
+}
+
+// refused reports whether the conditions differ so that nothing was compared.
+// Warnings about the figures would then only bury the reasons.
+func refused(sections []report.Section) bool {
+	differ := false
+	for _, section := range sections {
+		if slices.ContainsFunc(section.Tables, func(t report.Table) bool { return t.Name == "changes" && len(t.Rows) > 0 }) {
+			return false
+		}
+		differ = differ || slices.ContainsFunc(section.Findings, func(f report.Finding) bool { return f.Code == compare.NotComparable })
+	}
+	return differ
 }
 
 // warnings carries into a comparison what may make one side's figures mislead.

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/perfrig/perfrig/hostsetup/internal/journal"
 	"github.com/perfrig/perfrig/hostsetup/internal/knobs"
@@ -18,32 +17,29 @@ import (
 	"github.com/perfrig/perfrig/internal/sudo"
 )
 
-// Knobs lists the names that a Setting can have.
-func Knobs() []string { return knobs.Names() }
+// Knob describes something that can be set.
+type Knob struct {
+	Name string
+	// Values are the words that it takes, and an example of any other kind of value.
+	Values []string
+	Help   string
+	// PerRun knobs belong to a workload, so only a run can set them.
+	PerRun bool
+}
+
+// Knobs lists what a Setting can name.
+func Knobs() []Knob {
+	var all []Knob
+	for _, knob := range knobs.All() {
+		all = append(all, Knob{Name: knob.Name, Values: strings.Split(knob.Values(), "|"), Help: knob.Help, PerRun: knob.PerRun})
+	}
+	return all
+}
 
 // CheckKnob checks a name and its value, without looking at any host.
 func CheckKnob(name, value string) error {
 	_, err := knobs.Canonical(name, value)
 	return err
-}
-
-// Help describes the knobs, one to a line.
-func Help() string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, knob := range knobs.All() {
-		values := knob.Values()
-		if len(knob.Words) > 3 {
-			values = knob.Words[0] + "|…|" + knob.Words[len(knob.Words)-1]
-		}
-		scope := ""
-		if knob.PerRun {
-			scope = " (runs only)"
-		}
-		fmt.Fprintf(table, "  %s=%s\t%s%s\n", knob.Name, values, knob.Help, scope)
-	}
-	_ = table.Flush() // a Builder does not fail
-	return text.String()
 }
 
 // Setting asks for a knob. An optional one is skipped where the host lacks it,

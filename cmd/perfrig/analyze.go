@@ -9,20 +9,30 @@ import (
 func analyzeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "analyze [PATH…]",
-		Short: "Explain a run, a build tree, a log or a trace",
+		Short: "Explain a run, a build tree, a profile, a trace or a log",
 		Long: `Explain a run, or files that were recorded elsewhere. Files are recognised by
 their content, and may be compressed with gzip or zstd. The path - is standard
 input. With no path, the latest run under ./perfrig-runs is analyzed.
 
-A run's limits are shown. They decide the exit status only together with --limit,
---baseline, --fail-on-regression or --fail-on-unclear.`,
+  runs       a run's folder or pack, latest, latest~1
+  builds     clang's -ftime-trace files and .ninja_log, in a build tree
+  profiles   perf.data, pprof, collapsed stacks, coz, heaptrack
+  counts     the output of perf stat and toplev
+  traces     any Chrome trace, AnyPS5 traces and summaries, Tracy's CSV
+  simpler    logs and output folders
+  results    Go benchmarks, Google Benchmark, hyperfine, JSON Lines
+
+A run's limits are shown. They decide the exit status only together with
+--limit, --baseline, --fail-on-regression or --fail-on-unclear.`,
 		Example: `  perfrig analyze
   perfrig analyze latest~1 --format html > report.html
-  perfrig analyze build/ --top 30`,
+  perfrig analyze build/ --top 30
+  perfrig analyze perf.data --function parse
+  perf stat ./app 2>&1 | perfrig analyze -`,
 	}
 	out := addOutputFlags(cmd)
-	addAnalyzerFlags(cmd)
 	gate := addGateFlags(cmd)
+	addAnalyzerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
 			paths = []string{"latest"}

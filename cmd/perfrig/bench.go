@@ -15,11 +15,14 @@ import (
 
 func benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "bench 'CMD A' ['CMD B' …]",
+		Use:   "bench [flags] 'CMD A' ['CMD B' …]",
 		Short: "Time commands against each other",
 		Long: `Time commands against the first. They take turns in random order, so that a
 busy machine slows all alike. Without --runs, each gets at least 10 executions
-and about 3 seconds. A shell is started only for a command that needs one.`,
+and about 3 seconds. A shell is started only for a command that needs one.
+
+The flags are hyperfine's where they can be, and --show-output is --live. Give
+-s, -p, -C and -c once for all commands, or once for each.`,
 		Example: `  perfrig bench 'grep -r main .' 'rg main .'
   perfrig bench -w 3 -p 'make clean' -n serial 'make' -n parallel 'make -j8'
   perfrig bench -P threads 1 8 './app --threads {threads}'
@@ -27,27 +30,25 @@ and about 3 seconds. A shell is started only for a command that needs one.`,
   perfrig bench ./old ./new --fail-on-regression`,
 	}
 	run := addRunFlags(cmd)
-	addShorthands(cmd, map[string]string{"runs": "r", "warmup": "w"})
 	var options bench.Options
 	var noShell bool
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&options.Names, "command-name", "n", nil, "call the commands by this `NAME`, in their order")
-	flags.StringArrayVarP(&options.Setup, "setup", "s", nil, "run `CMD` once, before a command's executions")
-	flags.StringArrayVarP(&options.Prepare, "prepare", "p", nil, "run `CMD` before each execution; give one, or one for each command")
+	flags.StringArrayVarP(&options.Setup, "setup", "s", nil, "run `CMD` once, before the first execution")
+	flags.StringArrayVarP(&options.Prepare, "prepare", "p", nil, "run `CMD` before each execution")
 	flags.StringArrayVarP(&options.Conclude, "conclude", "C", nil, "run `CMD` after each execution")
 	flags.StringArrayVarP(&options.Cleanup, "cleanup", "c", nil, "run `CMD` after each execution, and --setup again before the next")
 	flags.StringVar(&options.Input, "input", "", "give each execution this `FILE` as standard input")
-	flags.BoolVarP(&options.IgnoreFailure, "ignore-failure", "i", false, "count executions that exit with a status other than 0")
+	flags.BoolVarP(&options.IgnoreFailure, "ignore-failure", "i", false, "count executions whatever their exit status")
 	flags.StringVarP(&options.Shell, "shell", "S", "", "run the commands with this `SHELL`, or with none")
-	flags.BoolVarP(&noShell, "no-shell", "N", false, "the same as --shell none")
-	flags.IntVarP(&options.MinRuns, "min-runs", "m", 0, "make `N` executions if that is more than 10")
-	flags.IntVarP(&options.MaxRuns, "max-runs", "M", 0, "make `N` executions if that is fewer than 10")
+	flags.BoolVarP(&noShell, "no-shell", "N", false, "start no shell, as with --shell none")
+	flags.IntVarP(&options.MinRuns, "min-runs", "m", 0, "make 10 executions, or `N` if that is more")
+	flags.IntVarP(&options.MaxRuns, "max-runs", "M", 0, "make 10 executions, or `N` if that is fewer")
 	flags.BoolVar(&options.Counters, "counters", false, "count events too, which disturbs the time a little")
 	params := addParamFlags(flags)
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		aliases := map[string]string{"show-output": "live", "name": "command-name"}
-		if alias, ok := aliases[name]; ok {
-			name = alias
+		if name == "show-output" { // hyperfine's
+			name = "live"
 		}
 		return pflag.NormalizedName(name)
 	})
@@ -75,19 +76,6 @@ and about 3 seconds. A shell is started only for a command that needs one.`,
 		return run.run(recipe, recipes.Overrides{})
 	}
 	return cmd
-}
-
-// addShorthands gives letters to flags that exist. pflag notes a letter only
-// when its flag is added.
-func addShorthands(cmd *cobra.Command, letters map[string]string) {
-	old := cmd.Flags()
-	cmd.ResetFlags()
-	old.VisitAll(func(flag *pflag.Flag) {
-		if letter, ok := letters[flag.Name]; ok {
-			flag.Shorthand = letter
-		}
-		cmd.Flags().AddFlag(flag)
-	})
 }
 
 // benchFlagError knows what stands in for hyperfine's other flags.
@@ -130,7 +118,7 @@ func addParamFlags(flags *pflag.FlagSet) *paramFlags {
 	}
 	flags.FuncP("parameter-list", "L", "with `NAME A,B,C`, time the commands with {NAME} as each value", taking(1))
 	flags.FuncP("parameter-scan", "P", "with `NAME MIN MAX`, time the commands with {NAME} as each number", taking(2))
-	flags.StringVarP(&p.step, "parameter-step-size", "D", "", "the `STEP` of a scan (default 1)")
+	flags.StringVarP(&p.step, "parameter-step-size", "D", "", "let a scan go up by this `STEP` (default: 1)")
 	return p
 }
 

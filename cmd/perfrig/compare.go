@@ -11,7 +11,7 @@ import (
 func compareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare BASELINE CANDIDATE",
-		Short: "Compare two runs, or two build trees, logs, traces or profiles",
+		Short: "Compare two runs, build trees, profiles, traces or logs",
 		Long: `Give every metric its change, an interval and a verdict, and show what moved.
 
 Runs that were made under different conditions are not compared: the reasons are

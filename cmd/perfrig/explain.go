@@ -9,8 +9,12 @@ import (
 func explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain [METRIC [RUN | VENDOR-FILE]]",
-		Short: "Give the meaning, formula and threshold of a metric, or list them all",
-		Example: `  perfrig explain backend_bound
+		Short: "Give the meaning, formula and threshold of a metric",
+		Long: `Give the meaning, formula and threshold of a metric, or with no name list them
+all. For a metric that only a vendor's file defines, name that file, or a run
+that used it.`,
+		Example: `  perfrig explain
+  perfrig explain backend_bound
   perfrig explain tma_dram_bound latest
   perfrig explain DRAM_Bound perfmon/ICL/metrics/icelake_metrics.json`,
 		Args: arguments(0, 2),

@@ -28,15 +28,18 @@ those that analyze takes; with none, it is the latest run.
   pprof        the same stacks, for go tool pprof
   flamegraph   the same stacks, as an SVG that zooms and searches
   perfetto     a timeline, for Perfetto and chrome://tracing
-  dot          a dependency graph, for Graphviz`,
+  dot          a dependency graph, for Graphviz
+  text, npy    one tensor of a simpler args dump, for reading or for NumPy
+  npz          its tensors together, for NumPy`,
 		Example: `  perfrig export --to flamegraph build/ > build.svg
   perfrig export --to perfetto latest > trace.json
   perfrig export --to pprof --chart 2 latest > profile.pb.gz`,
 	}
 	formats := analyze.ExportFormats()
-	format := cmd.Flags().String("to", "", "`FORMAT` to write: "+strings.Join(formats, ", "))
+	format := cmd.Flags().String("to", "", "write this `FORMAT`: "+strings.Join(formats, ", "))
 	choice := cmd.Flags().String("chart", "", "of several charts, take the one with this number or `NAME` (default: the first)")
-	quiet := cmd.Flags().BoolP("quiet", "q", false, "no progress or messages")
+	quiet := new(bool)
+	addQuietFlag(cmd.Flags(), quiet)
 	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	addAnalyzerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {

@@ -4,10 +4,13 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/analyze/report"
 )
+
+const gateHeading = "Verdicts and limits"
 
 // gate is the flags that judge a report, and turn it into an exit status.
 type gate struct {
@@ -17,20 +20,23 @@ type gate struct {
 
 func addGateFlags(cmd *cobra.Command) *gate {
 	g := addLimitFlags(cmd)
-	cmd.Flags().StringVar(&g.Baseline, "baseline", "", "compare with this earlier `RUN`, in place of the first variant")
+	addFlags(cmd, gateHeading, func(flags *pflag.FlagSet) {
+		flags.StringVar(&g.Baseline, "baseline", "", "compare with this earlier `RUN`, in place of the first variant")
+	})
 	return g
 }
 
 // addLimitFlags is addGateFlags for a command that gets its baseline elsewhere.
 func addLimitFlags(cmd *cobra.Command) *gate {
 	g := &gate{}
-	flags := cmd.Flags()
-	flags.StringArrayVar(&g.Limits, "limit", nil, "exit 3 past this `LIMIT`: METRIC:max=2GiB, METRIC:min=60 or METRIC:worse_by=5%")
-	flags.BoolVar(&g.FailOnRegression, "fail-on-regression", false, "exit 3 when time or peak RSS is worse by more than 10%")
-	flags.BoolVar(&g.failOnUnclear, "fail-on-unclear", false, "exit 3 when the data cannot decide a limit")
-	flags.StringVar(&g.Tolerance, "tolerance", "1%", "changes within this `PERCENT` count as the same")
-	flags.StringSliceVar(&g.Ignore, "ignore", nil, "compare runs although this `FIELD` differs, such as kernel")
-	flags.BoolVar(&g.Force, "force", false, "compare runs whatever differs")
+	addFlags(cmd, gateHeading, func(flags *pflag.FlagSet) {
+		flags.StringArrayVar(&g.Limits, "limit", nil, "exit 3 past this `LIMIT`: METRIC:max=2GiB, METRIC:min=60 or METRIC:worse_by=5%")
+		flags.BoolVar(&g.FailOnRegression, "fail-on-regression", false, "exit 3 when time or peak RSS is over 10% worse")
+		flags.BoolVar(&g.failOnUnclear, "fail-on-unclear", false, "exit 3 when the data cannot decide a limit")
+		flags.StringVar(&g.Tolerance, "tolerance", "1%", "count changes within this `PERCENT` as the same (default: 1%)")
+		flags.StringSliceVar(&g.Ignore, "ignore", nil, "compare runs although this `FIELD` differs, such as kernel")
+		flags.BoolVar(&g.Force, "force", false, "compare runs whatever differs")
+	})
 	return g
 }
 

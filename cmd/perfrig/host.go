@@ -17,16 +17,20 @@ import (
 )
 
 func hostCommand() *cobra.Command {
-	return group(&cobra.Command{Use: "host", Short: "Describe this machine, and make it quiet for measuring"},
-		hostShowCommand(), hostCheckCommand(), hostSetupCommand(), hostRestoreCommand(), hostGuardCommand())
+	return group(&cobra.Command{
+		Use:   "host",
+		Short: "Describe this machine, and make it quiet for measuring",
+		Example: `  perfrig host check
+  sudo perfrig host setup frequency=fixed smt=off
+  sudo perfrig host restore`,
+	}, hostShowCommand(), hostCheckCommand(), hostSetupCommand(), hostRestoreCommand(), hostGuardCommand())
 }
 
 // hostSubcommand adds what all of them share: the output flags, --root and --on.
 func hostSubcommand(cmd *cobra.Command, run func(root string, args []string) (report.Section, error)) *cobra.Command {
-	out, hosts := addOutputFlags(cmd), addOnFlags(cmd)
+	out, root, hosts := addOutputFlags(cmd), addRootFlag(cmd), addOnFlags(cmd)
 	encoded := cmd.Flags().Bool(encodedFlag, false, "")
 	_ = cmd.Flags().MarkHidden(encodedFlag)
-	root := cmd.Flags().String("root", "/", "work on the copy of /sys and /proc under `DIR`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Name() == "check" && !cmd.Flags().Changed("top") { // the findings are all that there is, so none is left out
 			_ = cmd.Flags().Set("top", "0")
@@ -80,7 +84,9 @@ func hostCheckCommand() *cobra.Command {
 	return hostSubcommand(&cobra.Command{
 		Use:   "check",
 		Short: "Tell what makes this machine noisy, and the cure for each",
-		Args:  arguments(0, 0),
+		Example: `  perfrig host check
+  perfrig host check --on ssh:npu1`,
+		Args: arguments(0, 0),
 	}, func(root string, _ []string) (report.Section, error) {
 		host, err := hostsetup.Open(root)
 		if err != nil {

@@ -2,17 +2,20 @@ package main
 
 import (
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/perfrig/perfrig/hostsetup"
 	"github.com/perfrig/perfrig/internal/sudo"
 	"github.com/perfrig/perfrig/runner"
 )
 
-// addHostFlags marks a command as one that runs workloads, which under sudo
-// belong to the invoking user.
-func addHostFlags(cmd *cobra.Command) {
-	cmd.Flags().Bool("as-root", false, "under sudo, stay root instead of becoming the invoking user")
-	cmd.Flags().String("root", "/", "rehearse the host's setup on the copy of /sys and /proc under `DIR`")
+const hostHeading = "Host"
+
+func addRootFlag(cmd *cobra.Command) (root *string) {
+	addFlags(cmd, hostHeading, func(flags *pflag.FlagSet) {
+		root = flags.String("root", "/", "take the copy of /sys and /proc under `DIR` for the host")
+	})
+	return root
 }
 
 // hostOptions tells the runner which host to set up, and how to guard it.

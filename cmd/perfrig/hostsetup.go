@@ -28,15 +28,15 @@ func hostSetupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "setup [stable] [KNOB=VALUE…]",
 		Short: "Tune this machine until host restore",
-		Long: `Tune this machine until perfrig host restore, or the next boot. With no knob, the
-preset stable is applied. The value keep exempts a knob from the preset.
+		Long: `Tune this machine until perfrig host restore, or the next boot. With no knob,
+the preset stable is applied. The value keep exempts a knob from the preset.
 
-` + hostsetup.Help(),
+` + knobsHelp(),
 		Example: `  sudo perfrig host setup
   sudo perfrig host setup frequency=fixed smt=off
   perfrig host setup stable smt=keep --dry-run`,
 	}
-	dryRun := cmd.Flags().Bool("dry-run", false, "print each write; change nothing")
+	dryRun := cmd.Flags().Bool("dry-run", false, "show each write; change nothing")
 	return hostSubcommand(cmd, func(root string, args []string) (report.Section, error) {
 		request, err := knobArguments(args)
 		if err != nil {
@@ -61,6 +61,17 @@ preset stable is applied. The value keep exempts a knob from the preset.
 		}
 		return setupSection(result, *dryRun), nil
 	})
+}
+
+func knobsHelp() string {
+	var text strings.Builder
+	for _, knob := range hostsetup.Knobs() {
+		if knob.PerRun {
+			knob.Help += " (runs only)"
+		}
+		writeEntry(&text, knob.Name+"="+strings.Join(knob.Values, "|"), knob.Help, flagColumn)
+	}
+	return text.String()
 }
 
 func knobArguments(args []string) (hostsetup.Request, error) {
@@ -113,11 +124,13 @@ func hostRestoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore",
 		Short: "Put back every setting that perfrig changed",
-		Args:  arguments(0, 0),
+		Example: `  sudo perfrig host restore
+  perfrig host restore --dry-run`,
+		Args: arguments(0, 0),
 		// What a dead perfrig left is this command's own work, and belongs in its report.
 		PersistentPreRunE: func(*cobra.Command, []string) error { return nil },
 	}
-	dryRun := cmd.Flags().Bool("dry-run", false, "print each write; change nothing")
+	dryRun := cmd.Flags().Bool("dry-run", false, "show each write; change nothing")
 	return hostSubcommand(cmd, func(root string, _ []string) (report.Section, error) {
 		host, err := hostsetup.Open(root, guardArguments()...)
 		if err != nil {

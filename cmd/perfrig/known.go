@@ -9,9 +9,13 @@ import (
 
 // known gives the recipe check the names that belong to other packages.
 func known() recipes.Known {
+	var knobs []string
+	for _, knob := range hostsetup.Knobs() {
+		knobs = append(knobs, knob.Name)
+	}
 	return recipes.Known{
 		Captures:  capture.Names(),
-		Knobs:     hostsetup.Knobs(),
+		Knobs:     knobs,
 		CheckKnob: hostsetup.CheckKnob,
 		Metrics:   analyze.MetricNames(),
 		CheckCapture: func(name string, options map[string]any) error {

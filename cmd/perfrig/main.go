@@ -60,28 +60,25 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "perfrig",
 		Short: "Run a workload, record what happened, and explain it",
-		Example: `  perfrig run demo
-  perfrig run build-time -- make -j8
-  perfrig analyze build/`,
+		Long: `perfrig runs a workload, records what happened, and explains it. Each run is
+kept under ./perfrig-runs, where latest names the newest and latest~1 the one
+before.`,
+		Example: `  perfrig run demo                        # see a report; needs nothing else
+  perfrig profile -- ./app input.txt      # where does the time go?
+  perfrig bench './old data' './new data' # which is faster?
+  perfrig run build-time -- make -j8      # why is the build slow?
+  perfrig analyze perf.data               # explain a file that you have
+  perfrig recipes new app.yaml -- ./app   # start a recipe of your own`,
 		Version:           version.Long(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: prepareHost,
 	}
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(
-		analyzeCommand(),
-		benchCommand(),
-		compareCommand(),
-		explainCommand(),
-		exportCommand(),
-		hostCommand(),
-		profileCommand(),
-		recipesCommand(),
-		remoteCommand(),
-		runCommand(),
-		runsCommand(),
-		workloadsCommand(),
-	)
+	root.Flags().Bool("version", false, "print the version and the commit")
+	addCommands(root, "Measure", profileCommand(), benchCommand(), runCommand())
+	addCommands(root, "Understand", analyzeCommand(), compareCommand(), explainCommand(), exportCommand())
+	addCommands(root, "Manage", recipesCommand(), runsCommand(), hostCommand(), workloadsCommand(), remoteCommand())
+	addHelp(root)
 	return root
 }

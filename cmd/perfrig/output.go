@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -32,33 +33,34 @@ type output struct {
 
 func addOutputFlags(cmd *cobra.Command) *output {
 	o := &output{cmd: cmd}
-	flags := cmd.Flags()
-	flags.StringVar(&o.format, "format", "text", "`FORMAT` of the report: "+strings.Join(analyze.Formats(), ", "))
-	flags.IntVar(&o.top, "top", 0, "show every table, with `N` rows each (0: all rows)")
-	flags.StringVar(&o.table, "table", "", "print only the table with this `NAME`")
-	flags.BoolVarP(&o.quiet, "quiet", "q", false, "no progress, messages or live output")
+	addFlags(cmd, "Report", func(flags *pflag.FlagSet) {
+		flags.StringVar(&o.format, "format", "text", "write it in this `FORMAT`: "+strings.Join(analyze.Formats(), ", "))
+		flags.IntVar(&o.top, "top", 0, "show every table, with `N` rows each (0: all rows)")
+		flags.StringVar(&o.table, "table", "", "show only the table with this `NAME`")
+		addQuietFlag(flags, &o.quiet)
+	})
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(analyze.Formats(), cobra.ShellCompDirectiveNoFileComp))
 	cmd.PreRunE = func(*cobra.Command, []string) error { return o.check() }
 	return o
 }
 
+func addQuietFlag(flags *pflag.FlagSet, quiet *bool) {
+	flags.BoolVarP(quiet, "quiet", "q", false, "show no progress, messages or live output")
+}
+
 // addAnalyzerFlags adds the flags that analyzers declare.
 func addAnalyzerFlags(cmd *cobra.Command) {
 	for _, flag := range analyze.Flags() {
-		if flag.Value == "" {
-			cmd.Flags().Bool(flag.Name, false, flag.Help)
-		} else {
-			cmd.Flags().Var(&placeholder{name: flag.Value}, flag.Name, flag.Help)
-		}
+		addFlags(cmd, flag.Group, func(flags *pflag.FlagSet) {
+			if flag.Value == "" {
+				flags.Bool(flag.Name, false, flag.Help)
+			} else {
+				addTextFlag(flags, flag.Name, "", flag.Value, flag.Help)
+			}
+			_ = flags.SetAnnotation(flag.Name, analyzerNote, []string{flag.Group})
+		})
 	}
 }
-
-// placeholder is a text flag whose value has a name in the help.
-type placeholder struct{ name, value string }
-
-func (p *placeholder) String() string         { return p.value }
-func (p *placeholder) Type() string           { return p.name }
-func (p *placeholder) Set(value string) error { p.value = value; return nil }
 
 // analyzerFlags returns those that were given.
 func analyzerFlags(cmd *cobra.Command) map[string]string {

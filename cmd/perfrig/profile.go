@@ -17,7 +17,7 @@ func profileCommand() *cobra.Command {
 		Long: `Run a command once for its times and counters and once for samples, and tell
 whether it is CPU-bound, waiting or paging, which functions take the time, who
 calls them, and their hot lines and instructions. It needs neither perf nor
-frame pointers. perfrig recipes show profile lists the steps.`,
+frame pointers. Each step is a pass of perfrig recipes show profile.`,
 		Example: `  perfrig profile -- ./app input.txt
   perfrig profile --once --steps samples,over-time -- make -j8
   perfrig profile --event page-faults -- ./app
@@ -32,9 +32,9 @@ frame pointers. perfrig recipes show profile lists the steps.`,
 	flags.StringSliceVar(&choice.Steps, "steps", nil, "do only the steps with these `NAMES`, such as samples,over-time; --pass adds one")
 	pid := flags.IntP("pid", "p", 0, "watch the running process `PID`, its threads and its descendants")
 	flags.BoolVarP(&choice.All, "all", "a", false, "watch the whole system")
-	flags.DurationVarP(&choice.Duration, "duration", "d", 0, fmt.Sprintf("watch for this `DURATION` (default %v), or stop the command after it", steps.DefaultDuration))
+	flags.DurationVarP(&choice.Duration, "duration", "d", 0, fmt.Sprintf("watch for this `DURATION` (default: %v), or stop the command after it", steps.DefaultDuration))
 	flags.StringP("event", "e", "", "sample the event with this `NAME` (default: cycles, or else the CPU clock)")
-	flags.StringP("rate", "F", "", "take `N` samples a second (default 999)")
+	flags.StringP("rate", "F", "", "take `N` samples a second (default: 999)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		own, command := splitAtDash(cmd, args)
 		if len(own) > 0 && len(command) > 0 {

@@ -14,12 +14,24 @@ import (
 )
 
 func recipesCommand() *cobra.Command {
-	return group(&cobra.Command{Use: "recipes", Short: "List, show, check and start recipes"},
-		recipesListCommand(), recipesShowCommand(), recipesCheckCommand(), recipesNewCommand(), recipesSchemaCommand())
+	return group(&cobra.Command{
+		Use:   "recipes",
+		Short: "List, show, check and start recipes",
+		Long: `A recipe is a YAML file that says what to run, how often and what to record.
+The smallest is one line, command: ./app --fast, and perfrig run carries it out.`,
+		Example: `  perfrig recipes list
+  perfrig recipes new app.yaml -- ./app --fast
+  perfrig recipes check app.yaml`,
+	}, recipesListCommand(), recipesShowCommand(), recipesCheckCommand(), recipesNewCommand(), recipesSchemaCommand())
 }
 
 func recipesListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the built-in recipes", Args: arguments(0, 0)}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the built-in recipes",
+		Example: "  perfrig recipes list\n  perfrig recipes list --format json",
+		Args:    arguments(0, 0),
+	}
 	out := addOutputFlags(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		table := report.Table{
@@ -65,7 +77,8 @@ func recipesCheckCommand() *cobra.Command {
 
 Required params and the command may still be missing, since --set and -- can
 give them. To see a complete plan, use perfrig run FILE --dry-run.`,
-		Args: arguments(1, math.MaxInt),
+		Example: "  perfrig recipes check app.yaml\n  perfrig recipes check bench/*.yaml --set model=small",
+		Args:    arguments(1, math.MaxInt),
 		RunE: func(cmd *cobra.Command, files []string) error {
 			var faults error
 			for _, file := range files {
@@ -80,7 +93,7 @@ give them. To see a complete plan, use perfrig run FILE --dry-run.`,
 			return faults
 		},
 	}
-	cmd.Flags().StringArrayVar(&overrides.Set, "set", nil, "check with this param, as `NAME=VALUE`")
+	addSetFlag(cmd, &overrides.Set)
 	return cmd
 }
 

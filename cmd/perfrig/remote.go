@@ -17,12 +17,16 @@ import (
 	"github.com/perfrig/perfrig/runner"
 )
 
+const onHeading = "Other hosts"
+
 // addOnFlags adds the flags that name other hosts.
 func addOnFlags(cmd *cobra.Command) *runner.Hosts {
-	hosts, flags := &runner.Hosts{}, cmd.Flags()
-	flags.StringArrayVar(&hosts.On, "on", nil, "run on another `HOST`: ssh:HOST, which may be repeated, or slurm:PARTITION")
-	flags.StringArrayVar(&hosts.Sbatch, "sbatch", nil, "pass this `OPTION` to Slurm, as in --sbatch=--time=30")
-	flags.StringArrayVar(&hosts.Binaries, "remote-binary", nil, "the perfrig `FILE` for hosts of another architecture")
+	hosts := &runner.Hosts{}
+	addFlags(cmd, onHeading, func(flags *pflag.FlagSet) {
+		flags.StringArrayVar(&hosts.On, "on", nil, "run on this `TARGET`: ssh:HOST, which may be repeated, or slurm:PARTITION")
+		flags.StringArrayVar(&hosts.Sbatch, "sbatch", nil, "pass this `OPTION` on, as in --sbatch=--time=30")
+		flags.StringArrayVar(&hosts.Binaries, "remote-binary", nil, "use this perfrig `FILE` on hosts of its architecture")
+	})
 	return hosts
 }
 

@@ -3,9 +3,11 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/recipes"
@@ -13,15 +15,14 @@ import (
 
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "run RECIPE [WORKLOAD…] [flags] [-- CMD ARG…]",
+		Use:   "run RECIPE [flags] [-- CMD ARG…]",
 		Short: "Run a recipe, store the run and explain it",
 		Long: `Run a recipe: a YAML file, a built-in one (perfrig recipes list), or an earlier
-run, which is repeated. Names after the recipe choose among its workloads. The
-command after -- fills or replaces the recipe's own.`,
+run, which is repeated. The command after -- fills or replaces the recipe's own.`,
 		Example: `  perfrig run demo
   perfrig run build-time -- make -j8
   perfrig run decode.yaml --set model=small --env TRACE=1 --runs 20
-  perfrig run decode.yaml --dry-run
+  perfrig run decode.yaml --workload 'small*' --dry-run
   perfrig run decode.yaml --on ssh:npu1 --on ssh:npu2
   perfrig run latest`,
 	}
@@ -29,21 +30,27 @@ command after -- fills or replaces the recipe's own.`,
 	flags.addRecipeFlags()
 	var workloads []string
 	cmd.Flags().StringArrayVar(&workloads, "workload", nil, "run only the workloads with this `NAME` or glob")
-	resume := cmd.Flags().Bool("resume", false, "run only the parts that a run with --on lacks")
+	var resume bool
+	addFlags(cmd, onHeading, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&resume, "resume", false, "run only the parts that an earlier run lacks")
+	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		args, command := splitAtDash(cmd, args)
-		if *resume {
+		if resume {
 			return flags.resume(args, command)
 		}
 		if len(args) == 0 {
 			return errors.New("name a recipe: a file, a run to repeat, or one from perfrig recipes list")
+		}
+		if len(args) > 1 {
+			return fmt.Errorf("%q follows the recipe; put -- before a command, or --workload before a workload's name", args[1])
 		}
 		recipe, err := recipes.Load(args[0], known())
 		if err != nil {
 			return err
 		}
 		flags.inherit(args[0])
-		return flags.run(recipe, recipes.Overrides{Command: command, Workloads: append(args[1:], workloads...)})
+		return flags.run(recipe, recipes.Overrides{Command: command, Workloads: workloads})
 	}
 	return cmd
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/perfrig/perfrig/recipes"
 	"github.com/perfrig/perfrig/runner"
@@ -26,42 +27,56 @@ type runFlags struct {
 }
 
 // keyFlag sets the recipe key of the same name.
-type keyFlag struct{ name, value, help string }
+type keyFlag struct{ name, letter, value, help string }
 
 func keyFlags() []keyFlag {
 	return []keyFlag{
-		{"runs", "N", "measured executions of each variant, or auto"},
-		{"warmup", "N", "executions before those, left out of the statistics"},
-		{"timeout", "DURATION", "end an execution that takes longer, such as 30s"},
-		{"order", "ORDER", "interleaved or fixed"},
-		{"precision", "PERCENT", "add rounds until the interval is this narrow, such as 1%"},
-		{"budget", "DURATION", "the time that --precision may take for a workload"},
+		{"runs", "r", "N", "measure N executions of each variant, or auto"},
+		{"warmup", "w", "N", "first make N executions that do not count"},
+		{"precision", "", "PERCENT", "add rounds until the interval is this narrow, such as 1%"},
+		{"budget", "", "DURATION", "let --precision take this long for a workload (default: 5m)"},
+		{"timeout", "", "DURATION", "end an execution that takes longer, such as 30s"},
+		{"order", "", "ORDER", "run the variants interleaved or in fixed order"},
 	}
 }
 
+const runHeading = "Running"
+
 func addRunFlags(cmd *cobra.Command) *runFlags {
-	f := &runFlags{cmd: cmd, output: addOutputFlags(cmd), gate: addGateFlags(cmd), hosts: addOnFlags(cmd)}
-	addHostFlags(cmd)
-	flags := cmd.Flags()
-	for _, key := range keyFlags() {
-		flags.Var(&placeholder{name: key.value}, key.name, key.help)
-	}
-	flags.StringArrayVar(&f.env, "env", nil, "set a variable: `NAME=VALUE`")
-	flags.StringArrayVar(&f.host, "host", nil, "set the host up for this run: `KNOB=VALUE`, or stable")
-	flags.BoolVar(&f.hosts.Share, "share", false, "share the workloads out among the hosts of --on, rather than run all on each")
-	flags.StringArrayVar(&f.send, "send", nil, "copy the files or folders that match this `GLOB` to the hosts of --on")
-	flags.StringVar(&f.out, "out", "", "the run directory, `DIR` (default: a new one under ./perfrig-runs)")
-	flags.Uint32Var(&f.seed, "seed", 0, "order the rounds by the seed `N` of an earlier run")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "show every command, its environment and the order; run nothing")
-	flags.BoolVar(&f.live, "live", false, "show the workload's output (the default with a single execution)")
+	f := &runFlags{cmd: cmd}
+	addFlags(cmd, runHeading, func(flags *pflag.FlagSet) {
+		for _, key := range keyFlags() {
+			addTextFlag(flags, key.name, key.letter, key.value, key.help)
+		}
+		flags.Uint32Var(&f.seed, "seed", 0, "pick the random order by the seed `N`")
+		flags.StringArrayVar(&f.env, "env", nil, "set a variable, as `NAME=VALUE`")
+		flags.StringVar(&f.out, "out", "", "store the run in `DIR` (default: a new folder under ./perfrig-runs)")
+		flags.BoolVar(&f.live, "live", false, "show the workload's output (default: with a single execution)")
+		flags.BoolVar(&f.dryRun, "dry-run", false, "show each command, its environment and the order; change nothing")
+	})
+	f.output, f.gate = addOutputFlags(cmd), addGateFlags(cmd)
+	addFlags(cmd, hostHeading, func(flags *pflag.FlagSet) {
+		flags.StringArrayVar(&f.host, "host", nil, "set `KNOB=VALUE` or stable for this run; perfrig host setup --help lists them")
+		flags.Bool("as-root", false, "under sudo, run the workload as root too")
+	})
+	addRootFlag(cmd)
+	f.hosts = addOnFlags(cmd)
+	addFlags(cmd, onHeading, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&f.hosts.Share, "share", false, "give each workload to one of the hosts, not to all")
+		flags.StringArrayVar(&f.send, "send", nil, "copy what matches this `GLOB` to the hosts")
+	})
 	return f
 }
 
 // addRecipeFlags adds the flags for recipes that have params, passes or files to analyze.
 func (f *runFlags) addRecipeFlags() {
-	f.cmd.Flags().StringArrayVar(&f.set, "set", nil, "give a param a value: `NAME=VALUE`")
+	addSetFlag(f.cmd, &f.set)
 	f.cmd.Flags().StringArrayVar(&f.passes, "pass", nil, "turn on the pass with this `NAME`; -NAME turns it off")
 	addAnalyzerFlags(f.cmd)
+}
+
+func addSetFlag(cmd *cobra.Command, set *[]string) {
+	cmd.Flags().StringArrayVar(set, "set", nil, "give a param its value, as `NAME=VALUE`")
 }
 
 // overrides adds the flags to what the command has set itself.

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,7 +18,7 @@ func runsCommand() *cobra.Command {
 	return group(&cobra.Command{
 		Use:     "runs",
 		Short:   "List, pack and prune the runs under ./perfrig-runs",
-		Example: "  perfrig runs list\n  perfrig runs prune --keep 10",
+		Example: "  perfrig runs list\n  perfrig runs pack latest\n  perfrig runs prune --keep 10",
 	}, runsListCommand(), runsPackCommand(), runsPruneCommand())
 }
 
@@ -36,22 +38,26 @@ func runsListCommand() *cobra.Command {
 		if len(entries) == 0 && !out.quiet {
 			say("no runs under ./%s yet", rundir.DefaultRoot)
 		}
-		return out.writeSection(report.Section{Analyzer: "runs", Title: "Runs", Tables: []report.Table{runsTable(entries)}})
+		table := runsTable(entries)
+		if out.format == "text" { // the name says all three, and a terminal has no room to say them twice
+			table.Columns = slices.DeleteFunc(table.Columns, func(c report.Column) bool { return c.Detail })
+		}
+		return out.writeSection(report.Section{Analyzer: "runs", Tables: []report.Table{table}})
 	}
 	return cmd
 }
 
 func runsTable(entries []rundir.Entry) report.Table {
 	table := report.Table{
-		Name: "runs", Key: []string{"folder"}, Whole: true,
+		Name: "runs", Title: "Runs under ./" + rundir.DefaultRoot, Key: []string{"name"}, Whole: true,
 		Columns: []report.Column{
-			{Name: "run"}, {Name: "folder"}, {Name: "recipe", Detail: true}, {Name: "started", Detail: true}, {Name: "status"},
-			{Name: "executions", Unit: report.Count, Detail: true}, {Name: "size", Unit: report.Bytes},
+			{Name: "run"}, {Name: "name"}, {Name: "status"}, {Name: "executions", Unit: report.Count}, {Name: "size", Unit: report.Bytes},
+			{Name: "recipe", Detail: true}, {Name: "started", Detail: true}, {Name: "folder", Detail: true},
 		},
 	}
 	for back, entry := range entries {
 		row := report.Row{
-			"run": "latest", "folder": entry.Dir, "started": entry.Started.UTC().Format(time.RFC3339),
+			"run": "latest", "name": filepath.Base(entry.Dir), "folder": entry.Dir, "started": entry.Started.UTC().Format(time.RFC3339),
 			"status": entry.State(), "executions": entry.Executions(), "size": entry.Size(),
 		}
 		if back > 0 {
@@ -69,13 +75,14 @@ func runsPruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "prune --keep N",
 		Short:   "Delete all but the newest runs",
-		Long:    "Delete all but the newest runs. A run that is still going, and anything that is no run, stays.",
+		Long:    "Delete all but the newest runs. A run that is still going, and anything that is\nno run, stays.",
 		Example: "  perfrig runs prune --keep 10 --dry-run",
 		Args:    arguments(0, 0),
 	}
 	keep := cmd.Flags().Int("keep", 0, "keep the newest `N` runs")
-	dryRun := cmd.Flags().Bool("dry-run", false, "name the runs that would go; delete nothing")
-	quiet := cmd.Flags().BoolP("quiet", "q", false, "no messages")
+	dryRun := cmd.Flags().Bool("dry-run", false, "show the runs that would go; change nothing")
+	quiet := new(bool)
+	addQuietFlag(cmd.Flags(), quiet)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !cmd.Flags().Changed("keep") || *keep < 0 {
 			return errors.New("say how many runs to keep, as in --keep 10")

@@ -16,11 +16,19 @@ func workloadsCommand() *cobra.Command {
 	return group(&cobra.Command{
 		Use:   "workloads",
 		Short: "Run small programs with known bottlenecks, or generate one",
+		Example: `  perfrig workloads list
+  perfrig workloads run mmm
+  perfrig workloads gen --instruction pause --count 10 > pause.c`,
 	}, workloadsListCommand(), workloadsRunCommand(), workloadsGenCommand())
 }
 
 func workloadsListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the built-in workloads", Args: arguments(0, 0)}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the built-in workloads",
+		Example: "  perfrig workloads list\n  perfrig workloads list --format json",
+		Args:    arguments(0, 0),
+	}
 	out := addOutputFlags(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		table := report.Table{
@@ -62,8 +70,8 @@ func workloadsRunCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.DurationVar(&options.Duration, "duration", 0, "without ITERATIONS, run this long in all (default 1s)")
-	flags.StringVar(&options.Size, "size", "", "the matrix's side or the working set: a `SIZE`, a list, or a range such as 4KiB..64MiB")
+	flags.DurationVarP(&options.Duration, "duration", "d", 0, "without ITERATIONS, run for this `DURATION` in all (default: 1s)")
+	flags.StringVar(&options.Size, "size", "", "give the matrix or the working set this `SIZE`, a list, or a range such as 4KiB..64MiB")
 	flags.IntVar(&options.Threads, "threads", 0, "use `N` threads, in a workload that has several")
 	return cmd
 }

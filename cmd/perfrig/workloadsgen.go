@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/perfrig/perfrig/workloads"
 )
@@ -36,23 +35,16 @@ the next one. To generate, compile and profile at once, use perfrig run kernel.`
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringArrayVarP(&kernel.Instructions, "instruction", "i", nil, "an instruction of the loop, as `TEXT`; repeat it, or part several with ;")
-	flags.IntVar(&kernel.Count, "count", 0, "unroll the instructions to `N` copies (default 1); also --unroll")
-	flags.IntVar(&kernel.Registers, "registers", 0, "rotate @ through `N` registers (default 8)")
+	flags.StringArrayVarP(&kernel.Instructions, "instruction", "i", nil, "put this `TEXT` in the loop; repeat it, or part several instructions with ;")
+	flags.IntVar(&kernel.Count, "count", 0, "unroll the instructions to `N` copies (default: 1)")
+	flags.IntVar(&kernel.Registers, "registers", 0, "rotate @ through `N` registers (default: 8)")
 	flags.IntSliceVar(&kernel.Nest, "nest", nil, "add an inner loop of so many `TRIPS`; a list nests deeper")
 	flags.IntVar(&kernel.Align, "align", 0, "align the innermost loop, and each block of a chain, to `BYTES`")
-	flags.StringArrayVar(&kernel.Prologue, "prologue", nil, "an instruction before the loop, as `TEXT`")
-	flags.StringArrayVar(&kernel.Epilogue, "epilogue", nil, "an instruction after the loop, as `TEXT`")
+	flags.StringArrayVar(&kernel.Prologue, "prologue", nil, "put this `TEXT` before the loop")
+	flags.StringArrayVar(&kernel.Epilogue, "epilogue", nil, "put this `TEXT` after the loop")
 	flags.StringVar(&kernel.Jumps, "jumps", "", "chain the copies with jumps, in sequential or random `ORDER`")
-	flags.Uint64Var(&kernel.Seed, "seed", 0, "the `N` that picks the random order")
+	flags.Uint64Var(&kernel.Seed, "seed", 0, "pick the random order by the seed `N`")
 	flags.StringVar(&kernel.Preset, "preset", "", "start from the kernel `NAME`: peak-width, jumps, random-fetch or sse-avx")
 	flags.StringVar(&kernel.Arch, "arch", "", "write for this `ARCH`: x86-64 or arm64 (default: this machine's)")
-	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if name == "unroll" {
-			return "count"
-		}
-		return pflag.NormalizedName(name)
-	})
 	return cmd
 }

@@ -27,9 +27,9 @@ const (
 // flags are those beyond the profile analyzer's, which apply here too.
 func flags() []analyzer.Flag {
 	return []analyzer.Flag{
-		{Name: addressFlag, Value: "HEX[-HEX]", Help: "perf.data: only the branches, loops and precise samples at this address, or in this range"},
-		{Name: bitsFlag, Value: "HIGH:LOW", Help: "perf.data: count branch targets and precise samples by these address bits (default: " + defaultBits + ")"},
-		{Name: modelFlag, Value: "NAME", Help: "perf.data: llvm-mca's model for the ideal IPC of loops (default: the recorded CPU)"},
+		{Name: addressFlag, Value: "HEX[-HEX]", Help: "take only the branches, loops and precise samples at this address, or in this range"},
+		{Name: bitsFlag, Value: "HIGH:LOW", Help: "count branch targets and precise samples by these address bits (default: " + defaultBits + ")"},
+		{Name: modelFlag, Value: "NAME", Help: "use this model of llvm-mca for the ideal IPC of loops (default: the recorded CPU)"},
 	}
 }
 

@@ -36,8 +36,8 @@ type frames struct{}
 func (frames) About() analyzer.About {
 	return analyzer.About{Name: "frames", Title: "Trace", Metrics: metrics(), Flags: []analyzer.Flag{
 		{Name: framesFlag, Value: "N", Help: "list the N slowest frames and largest GPU batches of a trace (default: 5, and every hitch)"},
-		{Name: markerFlag, Value: "NAME", Help: "name of the trace event that starts each frame"},
-		{Name: summaryFlag, Value: "FILE", Help: "AnyPS5 summary file, if it is not beside the trace"},
+		{Name: markerFlag, Value: "NAME", Help: "take the trace event with this name as the start of each frame"},
+		{Name: summaryFlag, Value: "FILE", Help: "read this AnyPS5 summary, if it is not beside the trace"},
 	}}
 }
 

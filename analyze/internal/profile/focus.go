@@ -14,7 +14,7 @@ import (
 
 var functionFlag = analyzer.Flag{
 	Name: "function", Value: "NAME",
-	Help: "profiles: show the callers, callees and code of this function, or of the heaviest whose name holds NAME",
+	Help: "show the callers, callees and code of this function, or of the heaviest whose name holds NAME",
 }
 
 // chooseFunction takes the function of that very name, or else the heaviest that holds it.

@@ -24,7 +24,7 @@ const maxPprofSize = 256 << 20
 
 var (
 	pprofTotal = analyzer.Metric{Name: "pprof_*", Better: report.Lower, Primary: true, Meaning: "The sum of a pprof profile's samples of that type, such as cpu or alloc_space."}
-	typeFlag   = analyzer.Flag{Name: "sample-type", Value: "NAME", Help: "pprof: show this type of sample, such as alloc_space, rather than the profile's default"}
+	typeFlag   = analyzer.Flag{Name: "sample-type", Value: "NAME", Help: "show this type of sample of a pprof profile, such as alloc_space, rather than the profile's default"}
 )
 
 // pprofFiles reads profile.proto, as Go, gperftools and others write it.

@@ -38,8 +38,8 @@ var (
 	lostMetric       = analyzer.Metric{Name: "lost_samples", Unit: report.Count, Detail: true, Meaning: "Samples of any event of the recording that the kernel could not store."}
 	throttleMetric   = analyzer.Metric{Name: "sampling_throttled", Unit: report.Count, Detail: true, Meaning: "How often the kernel paused sampling because it came too fast."}
 
-	symbolsFlag = analyzer.Flag{Name: "symbols", Value: "PATH", Help: "perf.data: also look here for names: a folder of binaries, a binary, a debug file or a perf map"}
-	commFlag    = analyzer.Flag{Name: "comm", Value: "NAME", Help: "perf.data: take only the samples of threads with this name"}
+	symbolsFlag = analyzer.Flag{Name: "symbols", Value: "PATH", Help: "also look here for names: a folder of binaries, a binary, a debug file or a perf map"}
+	commFlag    = analyzer.Flag{Name: "comm", Value: "NAME", Help: "take only the samples of threads with this name"}
 )
 
 // recordings reads perf.data.

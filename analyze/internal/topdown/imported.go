@@ -38,8 +38,8 @@ var perfTimes = []struct {
 
 func (imported) About() analyzer.About {
 	about := analyzer.About{Name: "perf-stat", Title: "perf stat", Piecewise: true, Skims: true, Flags: []analyzer.Flag{
-		{Name: modelFlag, Value: "NAME", Help: "perf stat: the core that was counted, such as zen5, where the counts do not tell"},
-		{Name: filesFlag, Value: "PATH", Help: "perf stat: work out the metrics of this intel/perfmon or Linux pmu-events file"},
+		{Name: modelFlag, Value: "NAME", Help: "name the core that was counted, such as zen5, where the counts do not tell"},
+		{Name: filesFlag, Value: "PATH", Help: "work out the metrics of this intel/perfmon or Linux pmu-events file"},
 	}}
 	for _, time := range perfTimes {
 		about.Metrics = append(about.Metrics, time.Metric)

@@ -18,7 +18,7 @@ var modes = []string{"full", "reduced", "omitted", "reduced_dataflow", "omitted_
 
 // Flags lists the options that make a Query.
 func Flags() []analyzer.Flag {
-	return []analyzer.Flag{task.Flag(), {Name: modeFlag, Value: "MODE", Help: "simpler: list and draw these edges of the task graph: " + strings.Join(modes, ", ")}}
+	return []analyzer.Flag{task.Flag(), {Name: modeFlag, Value: "MODE", Help: "list and draw these edges of the task graph: " + strings.Join(modes, ", ")}}
 }
 
 // Query is what the user asked of a graph.

@@ -14,10 +14,10 @@ import (
 func flags() []analyzer.Flag {
 	return []analyzer.Flag{
 		task.Flag(),
-		{Name: "stage", Value: "STAGE", Help: "simpler: only the args dumped before or after their task"},
-		{Name: "role", Value: "ROLE", Help: "simpler: only the args that are input, output or inout"},
-		{Name: "arg", Value: "N", Help: "simpler: only the Nth argument of each task, from 0"},
-		{Name: "index", Value: "N", Help: "simpler: only this entry of an args dump"},
+		{Name: "stage", Value: "STAGE", Help: "take only the args dumped before or after their task"},
+		{Name: "role", Value: "ROLE", Help: "take only the args that are input, output or inout"},
+		{Name: "arg", Value: "N", Help: "take only the Nth argument of each task, from 0"},
+		{Name: "index", Value: "N", Help: "take only this entry of an args dump"},
 	}
 }
 

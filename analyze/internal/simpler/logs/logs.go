@@ -35,7 +35,7 @@ func (Analyzer) About() analyzer.About {
 	return analyzer.About{
 		Name: strace.Name, Title: "simpler rounds",
 		Metrics: slices.Concat(strace.Metrics(), schedlog.Metrics()),
-		Flags:   []analyzer.Flag{{Name: warmupFlag, Value: "N", Help: "simpler: leave the first N rounds of each case out of the statistics"}},
+		Flags:   []analyzer.Flag{{Name: warmupFlag, Value: "N", Help: "leave the first N rounds of each case out of the statistics"}},
 	}
 }
 
