@@ -13,9 +13,14 @@ type Report struct {
 	Schema int    `json:"schema"`
 	Run    string `json:"run,omitempty"` // the run directory, if there is one
 	// Repeat is the command that repeats the run.
-	Repeat   string    `json:"-"`
+	Repeat string `json:"-"`
+	// About says what was measured, and when.
+	About    []Fact    `json:"-"`
 	Sections []Section `json:"sections"`
 }
+
+// Fact is a line under a report's title, such as the command or the commit.
+type Fact struct{ Name, Value string }
 
 // Section is what one analyzer says about one thing.
 type Section struct {
@@ -144,8 +149,11 @@ type Finding struct {
 	Message  string `json:"message"`
 	Evidence string `json:"evidence,omitempty"`
 	Next     string `json:"next,omitempty"`
-	// Table names the table of the section that holds the evidence.
+	// Table names the table that holds the evidence, in this section or in
+	// another of the same workload and variant.
 	Table string `json:"-"`
+	// Chart is the heading of the chart that holds the evidence, where no table does.
+	Chart string `json:"-"`
 }
 
 // Chart is data for a picture. The kinds are private to the analyzers and the
