@@ -65,7 +65,7 @@ func TestFindingsAboutTheRun(t *testing.T) {
 		{"outliers", timed([]float64{100, 100, 600, 100, 100}), "from 100 ms to 200 ms"},
 		{"incomplete_run", timed(steady).with(func(m *madeRun) { m.Status, m.Planned = rundir.Running, 10 }), "6 of 10"},
 		{"incomplete_run", timed(steady).with(func(m *madeRun) { m.Status, m.Error = rundir.Aborted, "disk full" }), "disk full"},
-		{"damaged_record", timed(steady).with(func(m *madeRun) { m.executions[2].Times = nil }), "executions.jsonl:3"},
+		{"record_damaged", timed(steady).with(func(m *madeRun) { m.executions[2].Times = nil }), "executions.jsonl:3"},
 		{"ignored_failure", timed(steady).each(func(e *rundir.Execution) { e.ExitCode = new(2) }), "6 executions of w ended with exit status 2"},
 		{"odd", timed(steady).with(func(m *madeRun) { m.executions[4].Notes = []rundir.Note{{Code: "odd", Message: "seen"}} }), "seen | in 1 execution"},
 	} {

@@ -4,7 +4,8 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
+
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // Counts are those of events that ran together, by key, scaled to the whole time.
@@ -72,7 +73,7 @@ func (e *evaluation) of(metric *Metric) Value {
 	case err != nil:
 		value.Missing = err.Error()
 	case len(lacking) > 0:
-		value.Missing, value.Uncounted = "it needs "+Some(lacking), true
+		value.Missing, value.Uncounted = "it needs "+units.List(lacking, 4), true
 	default:
 		value.Events = events
 		if value.Value, value.Split = e.compute(metric, events); math.IsNaN(value.Value) || math.IsInf(value.Value, 0) {
@@ -127,13 +128,4 @@ func (m *Model) Flag(values []Value) {
 			values[at].Flagged = f.evaluate(known) > 0
 		}
 	}
-}
-
-// Some lists the first few names.
-func Some(names []string) string {
-	const most = 4
-	if len(names) > most {
-		return strings.Join(names[:most], ", ") + " and more"
-	}
-	return strings.Join(names, ", ")
 }

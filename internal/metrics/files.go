@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 const (
@@ -50,10 +51,10 @@ func Load(paths []string, cpu CPU) (*Model, error) {
 		}
 	}
 	if err := model.extend(entries, cpu.PMU); err != nil {
-		return nil, fmt.Errorf("%s: %w", Some(paths), err)
+		return nil, fmt.Errorf("%s: %w", units.List(paths, 4), err)
 	}
 	if model.ID == "" {
-		model.Name = Some(names)
+		model.Name = units.List(names, 4)
 	}
 	return model, nil
 }

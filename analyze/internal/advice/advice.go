@@ -55,17 +55,17 @@ func For(sections []report.Section) (report.Section, bool) {
 		return report.Section{}, false
 	}
 	table := report.Table{Name: "advice", Title: "All advice, by the time at stake", Detail: true, Columns: []report.Column{
-		{Name: "rule"}, {Name: "at_stake", Unit: report.Percent}, {Name: "place"}, {Name: "evidence", Wrap: true},
-		{Name: "try", Wrap: true}, {Name: "source", Wrap: true, Detail: true},
+		{Name: "rule"}, {Name: "stake_share", Unit: report.Percent}, {Name: "place"}, {Name: "evidence", Wrap: true},
+		{Name: "next", Wrap: true}, {Name: "source", Wrap: true, Detail: true},
 	}}
 	section := report.Section{Analyzer: "advice", Title: "Advice"}
 	for i, h := range hits {
-		row := report.Row{"rule": h.rule.code, "evidence": h.evidence, "try": h.rule.try, "source": h.rule.source}
+		row := report.Row{"rule": h.rule.code, "evidence": h.evidence, "next": h.rule.try, "source": h.rule.source}
 		if h.place != "" {
 			row["place"] = h.place
 		}
 		if h.stake > 0 {
-			row["at_stake"] = h.stake
+			row["stake_share"] = h.stake
 		}
 		if table.Rows = append(table.Rows, row); i < mostFindings {
 			section.Findings = append(section.Findings, f.finding(h))

@@ -31,7 +31,7 @@ func timed(user, system float64, counts values) report.Section {
 
 func sampled(samples float64, function string, share float64) report.Section {
 	return section("profile", values{"samples": samples, "sampled_time": 1e9},
-		table("functions_by_self", report.Row{"function": function, "self_percent": share}))
+		table("functions_by_self", report.Row{"function": function, "self_share": share}))
 }
 
 func pipeline(metrics values, flagged ...string) report.Section {
@@ -47,7 +47,7 @@ func recorded(records float64, tables ...report.Table) report.Section {
 }
 
 func missedBranch(more report.Row) report.Table {
-	more["branch"], more["significance"], more["mispredicted"], more["taken"], more["rate"] = "f+0x10", 60.0, uint64(2000), uint64(5000), 40.0
+	more["branch"], more["significance"], more["mispredicted"], more["taken"], more["mispredict_rate"] = "f+0x10", 60.0, uint64(2000), uint64(5000), 40.0
 	return table("mispredicted_branches", more)
 }
 
@@ -57,7 +57,7 @@ func TestRulesFireOnTheirEvidenceAlone(t *testing.T) {
 	faults := section("profile", values{"samples": 1000}, sampled(1000, "malloc", 90).Tables...)
 	mispredicts := pipeline(values{"bad_speculation": 30, "branch_mispredicts": 28}, "bad_speculation", "branch_mispredicts")
 	fetch := pipeline(values{"frontend_bound": 40, "fetch_bandwidth": 30}, "frontend_bound", "fetch_bandwidth")
-	loop := table("loops", report.Row{"loop": "f", "time": 20.0, "instructions": 5, "alignment": uint64(8), "depth": 1})
+	loop := table("loops", report.Row{"loop": "f", "time_share": 20.0, "instructions": 5, "alignment": uint64(8), "depth": 1})
 	loads := section("precise", values{"load_latency": 90, "precise_samples": 500},
 		table("code_addresses", report.Row{"code": "f", "share": 70.0, "mean_cycles": 200.0}))
 	misses := values{"cycles": 1e9, "branch-misses": 2e7, "branch_miss_rate": 9, "LLC-load-misses": 1.5e6, "llc_miss_rate": 50}
@@ -93,14 +93,14 @@ func TestRulesFireOnTheirEvidenceAlone(t *testing.T) {
 		"invalid":                   {sections{pipeline(values{"backend_bound": 160, "retiring": math.NaN()}, "backend_bound", "retiring", "core_bound")}, ""},
 		"a branch says more":        {sections{mispredicts, recorded(1e5, missedBranch(report.Row{}))}, "mispredicted_branch"},
 		"too few records":           {sections{mispredicts, recorded(500, missedBranch(report.Row{}))}, "branch_mispredicts"},
-		"a common target":           {sections{mispredicts, recorded(1e5, missedBranch(report.Row{"kind": "indirect call", "of_branch": 50.0}))}, "devirtualize"},
-		"perhaps a return":          {sections{mispredicts, recorded(1e5, missedBranch(report.Row{"kind": "indirect or return", "of_branch": 50.0}))}, "mispredicted_branch"},
-		"top-down sees no cost":     {sections{pipeline(values{"branch_mispredicts": 2}), recorded(1e5, missedBranch(report.Row{"time_after": 9.0}))}, ""},
-		"the records see no cost":   {sections{recorded(1e5, missedBranch(report.Row{"time_after": 1.0}))}, ""},
+		"a common target":           {sections{mispredicts, recorded(1e5, missedBranch(report.Row{"kind": "indirect call", "target_share": 50.0}))}, "devirtualize"},
+		"perhaps a return":          {sections{mispredicts, recorded(1e5, missedBranch(report.Row{"kind": "indirect or return", "target_share": 50.0}))}, "mispredicted_branch"},
+		"top-down sees no cost":     {sections{pipeline(values{"branch_mispredicts": 2}), recorded(1e5, missedBranch(report.Row{"time_after_share": 9.0}))}, ""},
+		"the records see no cost":   {sections{recorded(1e5, missedBranch(report.Row{"time_after_share": 1.0}))}, ""},
 		"big code":                  {sections{pipeline(values{"tma_bottleneck_big_code": 25}), recorded(1e5)}, "big_code"},
 		"big code, not measured":    {sections{recorded(1e5, loop)}, ""},
 		"a short loop":              {sections{fetch, recorded(1e5, loop)}, "unroll_loop align_loop"},
-		"a straight callee":         {sections{fetch, recorded(1e5, table("callees", report.Row{"time": 8.0, "straight": true}))}, "inline_function"},
+		"a straight callee":         {sections{fetch, recorded(1e5, table("called_functions", report.Row{"time_share": 8.0, "straight": true}))}, "inline_function"},
 		"a slow load":               {sections{loads}, "slow_load"},
 		"memory, with its load":     {sections{loads, pipeline(values{"memory_bound": 50}, "memory_bound")}, "memory_bound"},
 		"prefetches":                {sections{pipeline(values{"tma_bottleneck_cache_memory_bandwidth": 30, "tma_info_memory_prefetches_useless_hwpf": 0.3})}, "useless_prefetches"},

@@ -28,7 +28,7 @@ func (f *facts) recorded(table string) []row {
 }
 
 func hasCommonTarget(r row) bool {
-	return (r.text("kind") == "indirect call" || r.text("kind") == "indirect jump") && r.number("of_branch") > commonTarget
+	return (r.text("kind") == "indirect call" || r.text("kind") == "indirect jump") && r.number("target_share") > commonTarget
 }
 
 func skipsArithmetic(r row) bool { return r.text("skips") == "arithmetic" }
@@ -46,18 +46,18 @@ func mispredicted(keep func(row) bool) func(*facts) []hit {
 			}
 			h := hit{
 				message: fmt.Sprintf("The branch at %s is often mispredicted.", r.text("branch")), place: r.at("branch"),
-				evidence: fmt.Sprintf("%s of the %s times that it was seen taken", units.Percent(r.number("rate")), units.Count(r.number("taken"))),
+				evidence: fmt.Sprintf("%s of the %s times that it was seen taken", units.Percent(r.number("mispredict_rate")), units.Count(r.number("taken"))),
 			}
 			if hasCommonTarget(r) {
-				h.evidence += fmt.Sprintf(", and %s go to %s", units.Percent(r.number("of_branch")), r.text("target"))
+				h.evidence += fmt.Sprintf(", and %s go to %s", units.Percent(r.number("target_share")), r.text("target"))
 			}
-			switch _, timed := r["time_after"]; {
+			switch _, timed := r["time_after_share"]; {
 			case cost.high:
 				h.stake, h.evidence = f.ofCPU(cost.share*r.number("mispredicted")/misses), h.evidence+"; "+cost.evidence
-			case cost.known || r.number("rate") < 10:
+			case cost.known || r.number("mispredict_rate") < 10:
 				continue
-			case timed && r.number("time_after") >= 5:
-				h.stake = f.ofCPU(r.number("time_after"))
+			case timed && r.number("time_after_share") >= 5:
+				h.stake = f.ofCPU(r.number("time_after_share"))
 			case timed || 100*r.number("mispredicted") < metric(f.branches, "branch_records"):
 				continue
 			}
@@ -84,7 +84,7 @@ func fetchLimitedLoops(fault func(row) string) func(*facts) []hit {
 		cost := f.limit("instruction_fetch_bw", "fetch_bandwidth")
 		var hits []hit
 		for _, r := range f.recorded("loops") {
-			time := r.number("time")
+			time := r.number("time_share")
 			if !cost.high || time == 0 || time <= hotLoop && r.number("significance") < significantLoop || fault(r) == "" {
 				continue
 			}
@@ -123,8 +123,8 @@ func worthAligning(r row) string {
 func straightCallees(f *facts) []hit {
 	cost := f.limit("instruction_fetch_bw", "fetch_bandwidth")
 	var hits []hit
-	for _, r := range f.recorded("callees") {
-		if time := r.number("time"); cost.high && time > hotCallee && r["straight"] == true {
+	for _, r := range f.recorded("called_functions") {
+		if time := r.number("time_share"); cost.high && time > hotCallee && r["straight"] == true {
 			hits = append(hits, hit{
 				message: r.text("function") + " is called often, and has one straight path.", place: r.at("function"), stake: f.ofCPU(min(time, cost.share)),
 				evidence: fmt.Sprintf("it has %s of the CPU time, and %s", units.Percent(time), cost.evidence),
@@ -137,7 +137,7 @@ func straightCallees(f *facts) []hit {
 func belowIdeal(f *facts) []hit {
 	var hits []hit
 	for _, r := range f.recorded("loops") {
-		if ipc, ideal, time := r.number("ipc"), r.number("ideal_ipc"), r.number("time"); ipc > 0 && ipc < ideal/2 && time >= 2*hotLoop {
+		if ipc, ideal, time := r.number("ipc"), r.number("ideal_ipc"), r.number("time_share"); ipc > 0 && ipc < ideal/2 && time >= 2*hotLoop {
 			hits = append(hits, hit{
 				message: fmt.Sprintf("The loop at %s runs at under half of its ideal speed.", r.text("loop")), place: r.at("loop"),
 				evidence: fmt.Sprintf("IPC %.2f where llvm-mca gives %.2f, in %s of the CPU time", ipc, ideal, units.Percent(time)),

@@ -3,12 +3,12 @@ package advice
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -35,7 +35,7 @@ type figures map[string]float64
 // add keeps a figure that is there already.
 func (f figures) add(section *report.Section) {
 	for _, m := range section.Metrics {
-		if _, known := f[m.Name]; !known && !math.IsNaN(m.Value) && !math.IsInf(m.Value, 0) && m.Value >= 0 {
+		if _, known := f[m.Name]; !known && stats.Finite(m.Value) && m.Value >= 0 {
 			f[m.Name] = m.Value
 		}
 	}
@@ -158,7 +158,7 @@ func (r row) text(column string) string {
 func (r row) number(column string) float64 {
 	switch n := r[column].(type) {
 	case float64:
-		if !math.IsNaN(n) && !math.IsInf(n, 0) {
+		if stats.Finite(n) {
 			return n
 		}
 	case int:
@@ -193,7 +193,7 @@ func (f *facts) functions() []row {
 func (f *facts) hottest(keep func(row) bool) string {
 	for _, r := range f.functions() {
 		if keep(r) {
-			return fmt.Sprintf("%s has %s of the samples", r.text("function"), units.Percent(r.number("self_percent")))
+			return fmt.Sprintf("%s has %s of the samples", r.text("function"), units.Percent(r.number("self_share")))
 		}
 	}
 	return ""

@@ -113,8 +113,8 @@ func family(work, pattern string) func(*facts) []hit {
 		var share float64
 		for _, r := range functions {
 			if name := r.text("function"); matcher.MatchString(name) {
-				share, names = share+r.number("self_percent"), append(names, name)
-				parts = append(parts, name+" "+units.Percent(r.number("self_percent")))
+				share, names = share+r.number("self_share"), append(names, name)
+				parts = append(parts, name+" "+units.Percent(r.number("self_share")))
 			}
 		}
 		if share < leastFamilyShare {

@@ -6,15 +6,18 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 func (s *studied) showsBlock(b *block) bool { return s.asked.keepsRange(b.start, b.end) }
 
 func blockTable(name, title string) report.Table {
 	return report.Table{Name: name, Title: title, Key: []string{"block", "end"}, Detail: true, Columns: []report.Column{
-		text("block"), text("end"), percent("time"), count("count"), count("mean_cycles"), count("instructions"), count("ipc"),
-		detail(count("cycles")), detail(text("source")), detail(text("from")), detail(text("to")),
+		column.Text("block"), column.Text("end"), column.Share("time_share"), column.Count("count"), column.Count("mean_cycles"), column.Count("instructions"), column.Count("ipc"),
+		column.Detail(column.Count("cycles")), column.Detail(column.Text("source")), column.Detail(column.Text("from")), column.Detail(column.Text("to")),
 	}}
 }
 
@@ -26,7 +29,7 @@ func (s *studied) blockRow(b *block) report.Row {
 	if b.timed > 0 {
 		row["cycles"], row["mean_cycles"] = b.cycles, float64(b.cycles)/float64(b.timed)
 		if s.time > 0 {
-			row["time"] = share(b.time, s.time)
+			row["time_share"] = stats.Share(b.time, s.time)
 		}
 		if b.code != nil {
 			row["ipc"] = float64(b.timed) * float64(len(b.code)) / float64(b.cycles)
@@ -37,20 +40,20 @@ func (s *studied) blockRow(b *block) report.Row {
 
 func (s *studied) blockTable() report.Table {
 	blocks := ranked(s.graph.blocks, s.showsBlock, func(b *block) uint64 { return b.count })
-	return fill(blockTable("blocks", "Most run blocks"), blocks, s.asked.rows, s.blockRow)
+	return analyzer.Fill(blockTable("blocks", "Most run blocks"), blocks, s.asked.rows, s.blockRow)
 }
 
 func (s *studied) slowBlockTable() report.Table {
 	blocks := ranked(s.graph.blocks, func(b *block) bool { return b.timed > 0 && s.showsBlock(b) }, func(b *block) float64 { return b.time })
 	table := blockTable("slow_blocks", "Blocks that take the most time")
 	table.Detail = !s.asked.active()
-	return fill(table, blocks, s.asked.rows, s.blockRow)
+	return analyzer.Fill(table, blocks, s.asked.rows, s.blockRow)
 }
 
 func (s *studied) mixTable() report.Table {
 	table := report.Table{
 		Name: "instruction_mix", Title: "Instruction mix (an instruction may be of several classes)", Key: []string{"class"}, Detail: true, Whole: true,
-		Columns: []report.Column{text("class"), percent("share"), count("executed")},
+		Columns: []report.Column{column.Text("class"), column.Share("share"), column.Count("count")},
 	}
 	var all uint64
 	executed := make([]uint64, len(classNames))
@@ -67,7 +70,7 @@ func (s *studied) mixTable() report.Table {
 	}
 	for bit, n := range executed {
 		if n > 0 {
-			table.Rows = append(table.Rows, report.Row{"class": classNames[bit], "executed": n, "share": share(n, all)})
+			table.Rows = append(table.Rows, report.Row{"class": classNames[bit], "count": n, "share": stats.Share(n, all)})
 		}
 	}
 	return table
@@ -79,15 +82,15 @@ func (s *studied) shownLoops() []*loop {
 
 func (s *studied) loopTable() report.Table {
 	table := report.Table{Name: "loops", Title: "Loops (time is without their callees)", Key: []string{"loop"}, Columns: []report.Column{
-		text("loop"), percent("time"), count("iterations"), count("trips"), {Name: "depth"}, count("mean_cycles"), count("instructions"),
-		count("ipc"), count(idealIPC), text("source"), detail(text("parent")), detail(text("innermost")),
-		detail(report.Column{Name: "size", Unit: report.Bytes}), detail(count("alignment")), detail(percent("significance")),
-		detail(text("head")), detail(text("back_branch")),
+		column.Text("loop"), column.Share("time_share"), column.Count("iterations"), column.Count("trips"), column.Text("depth"), column.Count("mean_cycles"), column.Count("instructions"),
+		column.Count("ipc"), column.Count(idealIPC), column.Text("source"), column.Detail(column.Text("parent")), column.Detail(column.Text("innermost")),
+		column.Detail(column.Size("size")), column.Detail(column.Count("alignment")), column.Detail(column.Share("significance")),
+		column.Detail(column.Text("head")), column.Detail(column.Text("back_branch")),
 	}}
 	if slices.ContainsFunc(s.loops, func(l *loop) bool { return l.ideal > 0 }) {
 		table.Title = "Loops (time is without their callees; ideal_ipc is llvm-mca's for " + s.model + ")"
 	}
-	return fill(table, s.shownLoops(), s.asked.rows, s.loopRow)
+	return analyzer.Fill(table, s.shownLoops(), s.asked.rows, s.loopRow)
 }
 
 func (s *studied) loopRow(l *loop) report.Row {
@@ -101,7 +104,7 @@ func (s *studied) loopRow(l *loop) report.Row {
 		row["parent"] = l.parent.head.String()
 	}
 	if s.time > 0 {
-		row["time"] = share(l.time, s.time)
+		row["time_share"] = stats.Share(l.time, s.time)
 	}
 	if l.entries >= fewestEntries {
 		row["trips"] = float64(l.iterations) / float64(l.entries)
@@ -119,7 +122,7 @@ func (s *studied) loopRow(l *loop) report.Row {
 		row[idealIPC] = l.ideal
 	}
 	if s.significance > 0 {
-		row["significance"] = share(s.branches.at(l.back).significance(), s.significance)
+		row["significance"] = stats.Share(s.branches.at(l.back).significance(), s.significance)
 	}
 	return l.head.describe(row)
 }
@@ -127,14 +130,14 @@ func (s *studied) loopRow(l *loop) report.Row {
 func (s *studied) tripTable() report.Table {
 	table := report.Table{
 		Name: "loop_trips", Title: "Trip counts (N+ is longer than a sample's records)", Key: []string{"loop", "trips"}, Detail: true,
-		Columns: []report.Column{text("loop"), text("trips"), count("seen")},
+		Columns: []report.Column{column.Text("loop"), column.Text("trips"), column.Count("count")},
 	}
 	for _, l := range s.shownLoops() {
 		for _, trips := range slices.Sorted(maps.Keys(l.trips)) {
-			table.Rows = append(table.Rows, report.Row{"loop": l.head.String(), "trips": strconv.Itoa(trips), "seen": l.trips[trips]})
+			table.Rows = append(table.Rows, report.Row{"loop": l.head.String(), "trips": strconv.Itoa(trips), "count": l.trips[trips]})
 		}
 		for _, trips := range slices.Sorted(maps.Keys(l.longTrips)) {
-			table.Rows = append(table.Rows, report.Row{"loop": l.head.String(), "trips": fmt.Sprintf("%d+", trips), "seen": l.longTrips[trips]})
+			table.Rows = append(table.Rows, report.Row{"loop": l.head.String(), "trips": fmt.Sprintf("%d+", trips), "count": l.longTrips[trips]})
 		}
 	}
 	return table

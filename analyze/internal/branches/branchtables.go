@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 // branch is an instruction with all of its targets.
@@ -35,7 +38,7 @@ func (s *studied) shows(e *edge) bool { return s.asked.keeps(e.from) || s.asked.
 func (s *studied) edgeRow(e *edge) report.Row {
 	row := report.Row{
 		"branch": e.from.String(), "target": e.to.String(), "from": hex(e.from.address), "to": hex(e.to.address),
-		"taken": e.taken, "share": share(e.taken, s.records),
+		"taken": e.taken, "share": stats.Share(e.taken, s.records),
 	}
 	if e.kind != unknown {
 		row["kind"] = string(e.kind)
@@ -52,59 +55,59 @@ func (s *studied) edgeRow(e *edge) report.Row {
 // edgeTable is a table of rows from edgeRow.
 func edgeTable(name, title string) report.Table {
 	return report.Table{Name: name, Title: title, Key: []string{"branch", "target"}, Detail: true, Columns: []report.Column{
-		text("branch"), text("target"), text("kind"), percent("share"), count("taken"), detail(count("mispredicted")),
-		detail(count("cycles")), detail(text("source")), detail(text("from")), detail(text("to")),
+		column.Text("branch"), column.Text("target"), column.Text("kind"), column.Share("share"), column.Count("taken"), column.Detail(column.Count("mispredicted")),
+		column.Detail(column.Count("cycles")), column.Detail(column.Text("source")), column.Detail(column.Text("from")), column.Detail(column.Text("to")),
 	}}
 }
 
 func (s *studied) edgeTable() report.Table {
 	table := edgeTable("hot_branches", "Most taken branches")
 	table.Detail = false
-	return fill(table, ranked(s.edges, s.shows, timesTaken), s.asked.rows, s.edgeRow)
+	return analyzer.Fill(table, ranked(s.edges, s.shows, timesTaken), s.asked.rows, s.edgeRow)
 }
 
 func (s *studied) callTable() report.Table {
 	calls := ranked(s.edges, func(e *edge) bool { return e.kind.isCall() && s.shows(e) }, timesTaken)
-	return fill(edgeTable("calls", "Most made calls"), calls, s.asked.rows, s.edgeRow)
+	return analyzer.Fill(edgeTable("calls", "Most made calls"), calls, s.asked.rows, s.edgeRow)
 }
 
 func (s *studied) indirectTable() report.Table {
 	table := edgeTable("indirect_targets", "Targets of indirect branches")
-	table.Columns = slices.Insert(table.Columns, 5, percent("of_branch"))
+	table.Columns = slices.Insert(table.Columns, 5, column.Share("target_share"))
 	var edges []*edge
 	for _, b := range s.branches.all {
 		edges = append(edges, b.edges...)
 	}
 	edges = ranked(edges, func(e *edge) bool { return e.kind.isIndirect() && s.shows(e) }, timesTaken)
-	return fill(table, edges, s.asked.rows, func(e *edge) report.Row {
+	return analyzer.Fill(table, edges, s.asked.rows, func(e *edge) report.Row {
 		row := s.edgeRow(e)
-		row["of_branch"] = share(e.taken, s.branches.at(e.from).taken)
+		row["target_share"] = stats.Share(e.taken, s.branches.at(e.from).taken)
 		return row
 	})
 }
 
 func (s *studied) mispredictedTable() report.Table {
 	table := report.Table{Name: "mispredicted_branches", Title: "Most mispredicted branches", Key: []string{"branch"}, Columns: []report.Column{
-		text("branch"), text("kind"), count("mispredicted"), count("taken"), percent("rate"), percent("significance"),
-		percent("time_after"), text("source"), detail(text("target")), detail(percent("of_branch")), detail(text("skips")), detail(text("from")),
+		column.Text("branch"), column.Text("kind"), column.Count("mispredicted"), column.Count("taken"), column.Share("mispredict_rate"), column.Share("significance"),
+		column.Share("time_after_share"), column.Text("source"), column.Detail(column.Text("target")), column.Detail(column.Share("target_share")), column.Detail(column.Text("skips")), column.Detail(column.Text("from")),
 	}}
 	missed := ranked(s.branches.all,
 		func(b *branch) bool { return b.mispredicted > 0 && slices.ContainsFunc(b.edges, s.shows) },
 		func(b *branch) uint64 { return b.mispredicted })
-	return fill(table, missed, s.asked.rows, func(b *branch) report.Row {
+	return analyzer.Fill(table, missed, s.asked.rows, func(b *branch) report.Row {
 		first := b.edges[0]
 		row := report.Row{
 			"branch": first.from.String(), "from": hex(first.from.address), "mispredicted": b.mispredicted, "taken": b.taken,
-			"rate": share(b.mispredicted, b.taken), "significance": share(b.significance(), s.significance), "target": first.to.String(),
+			"mispredict_rate": stats.Share(b.mispredicted, b.taken), "significance": stats.Share(b.significance(), s.significance), "target": first.to.String(),
 		}
 		if first.kind != unknown {
 			row["kind"] = string(first.kind)
 		}
 		if first.kind.isIndirect() {
-			row["of_branch"] = share(first.taken, b.taken)
+			row["target_share"] = stats.Share(first.taken, b.taken)
 		}
 		if s.cycles > 0 && s.time > 0 {
-			row["time_after"] = share(b.timeAfterMiss, s.time)
+			row["time_after_share"] = stats.Share(b.timeAfterMiss, s.time)
 		}
 		if skips := s.skips(first); skips != "" {
 			row["skips"] = skips
@@ -135,9 +138,9 @@ func (s *studied) skips(e *edge) string {
 }
 
 func (s *studied) calleeTable() report.Table {
-	table := report.Table{Name: "callees", Title: "Most called functions", Key: []string{"function"}, Detail: true, Columns: []report.Column{
-		text("function"), percent("share"), count("calls"), count("call_sites"), percent("time"), text("straight"),
-		count("instructions"), detail(text("source")), detail(text("address")),
+	table := report.Table{Name: "called_functions", Title: "Most called functions", Key: []string{"function"}, Detail: true, Columns: []report.Column{
+		column.Text("function"), column.Share("share"), column.Count("calls"), column.Count("call_sites"), column.Share("time_share"), column.Text("straight"),
+		column.Count("instructions"), column.Detail(column.Text("source")), column.Detail(column.Text("address")),
 	}}
 	type callee struct {
 		entry        *site
@@ -152,8 +155,8 @@ func (s *studied) calleeTable() report.Table {
 		}
 	}
 	shown := ranked(callees.all, func(c *callee) bool { return s.asked.keeps(c.entry) }, func(c *callee) uint64 { return c.calls })
-	return fill(table, shown, s.asked.rows, func(c *callee) report.Row {
-		row := report.Row{"function": c.entry.String(), "address": hex(c.entry.address), "calls": c.calls, "call_sites": c.sites, "share": share(c.calls, calls)}
+	return analyzer.Fill(table, shown, s.asked.rows, func(c *callee) report.Row {
+		row := report.Row{"function": c.entry.String(), "address": hex(c.entry.address), "calls": c.calls, "call_sites": c.sites, "share": stats.Share(c.calls, calls)}
 		var own []*block
 		if f := c.entry.function; c.entry.startsFunction() {
 			own = s.graph.startingIn(c.entry.place, f.Offset+f.Size-1)
@@ -173,7 +176,7 @@ func (s *studied) calleeTable() report.Table {
 			for _, b := range own {
 				time += b.time
 			}
-			row["time"] = share(time, s.time)
+			row["time_share"] = stats.Share(time, s.time)
 		}
 		return c.entry.describe(row)
 	})
@@ -183,7 +186,7 @@ func (s *studied) calleeTable() report.Table {
 func (s *studied) functionPairTable() report.Table {
 	table := report.Table{
 		Name: "branches_by_function", Title: "Taken branches by function", Key: []string{"from", "to"}, Detail: true,
-		Columns: []report.Column{text("from"), text("to"), percent("share"), count("taken")},
+		Columns: []report.Column{column.Text("from"), column.Text("to"), column.Share("share"), column.Count("taken")},
 	}
 	type pair struct {
 		from, to string
@@ -206,7 +209,7 @@ func (s *studied) functionPairTable() report.Table {
 		}
 	}
 	all := ranked(pairs.all, func(*pair) bool { return true }, func(p *pair) uint64 { return p.taken })
-	return fill(table, all, s.asked.rows, func(p *pair) report.Row {
-		return report.Row{"from": p.from, "to": p.to, "taken": p.taken, "share": share(p.taken, s.records)}
+	return analyzer.Fill(table, all, s.asked.rows, func(p *pair) report.Row {
+		return report.Row{"from": p.from, "to": p.to, "taken": p.taken, "share": stats.Share(p.taken, s.records)}
 	})
 }

@@ -49,9 +49,9 @@ func TestBinariesGiveKindsInstructionsAndLines(t *testing.T) {
 	section := onlySection(t, loopsRecording(t), nil)
 	expect(t, cells(section, "loops", "loop", "depth", "trips", "instructions", "ipc")[1:], "_start+0x7 2 4 4 0.25")
 	expect(t, cells(section, "loops", "source")[1:], "loops.s:9")
-	expect(t, cells(section, "indirect_targets", "kind", "target", "of_branch"), "indirect call leaf 75", "indirect call other 25")
-	expect(t, cells(section, "mispredicted_branches", "branch", "kind", "rate", "skips"), "_start+0x14 conditional 100 arithmetic", "_start+0x1d indirect call 25 -")
-	expect(t, cells(section, "callees", "function", "share", "straight", "instructions"), "leaf 87.5 true 2", "other 12.5 true 2")
+	expect(t, cells(section, "indirect_targets", "kind", "target", "target_share"), "indirect call leaf 75", "indirect call other 25")
+	expect(t, cells(section, "mispredicted_branches", "branch", "kind", "mispredict_rate", "skips"), "_start+0x14 conditional 100 arithmetic", "_start+0x1d indirect call 25 -")
+	expect(t, cells(section, "called_functions", "function", "share", "straight", "instructions"), "leaf 87.5 true 2", "other 12.5 true 2")
 	// Four rounds have 4*(1 + 4*4 + 2 + 3 + 4) + 2 = 106 instructions, of which
 	// 16 load, 7 store, 8 call, 1 is a vector's and 4*(4 + 1 + 3 + 2) = 40 branch.
 	expect(t, cells(section, "instruction_mix", "class", "share"), "load 15.1", "store 6.6", "call 7.55", "vector 128 0.943", "branch 37.7")

@@ -69,7 +69,7 @@ func TestTripCountsHoldOnlyWholeVisits(t *testing.T) {
 	r := branchRecording()
 	r.history(1, inner, inner, outer, inner, inner, outer, outer, inner, inner, outer, inner, inner, inner)
 	r.history(1, times(32, inner)...)
-	got := cells(onlySection(t, r.write(t), nil), "loop_trips", "loop", "trips", "seen")
+	got := cells(onlySection(t, r.write(t), nil), "loop_trips", "loop", "trips", "count")
 	got = slices.DeleteFunc(got, func(row string) bool { return !strings.HasPrefix(row, "app+0x120") })
 	expect(t, got, "app+0x120 1 1", "app+0x120 3 2", "app+0x120 31+ 1")
 }
@@ -80,7 +80,7 @@ func TestSlowCodeIsNotCountedTwiceInSamplesByTime(t *testing.T) {
 		r.config = config
 		r.history(1000, times(32, taken(0x110, 0x100, 1))...)
 		r.history(1000, times(32, taken(0x210, 0x200, 9))...)
-		expect(t, cells(onlySection(t, r.write(t), nil), "slow_blocks", "block", "time"), want...)
+		expect(t, cells(onlySection(t, r.write(t), nil), "slow_blocks", "block", "time_share"), want...)
 	}
 }
 
@@ -142,7 +142,7 @@ func TestFiltersPickRowsAndKeepTheShares(t *testing.T) {
 		{map[string]string{"function": "seco", "symbols": names}, []string{"second 50"}},
 		{map[string]string{"function": "second"}, nil},
 	} {
-		expect(t, cells(onlySection(t, path, c.flags), "blocks", "block", "time"), c.want...)
+		expect(t, cells(onlySection(t, path, c.flags), "blocks", "block", "time_share"), c.want...)
 	}
 	expect(t, cells(onlySection(t, path, map[string]string{"address-bits": "9:8"}), "target_bits", "bits", "count"), "0x1 32", "0x2 32")
 }

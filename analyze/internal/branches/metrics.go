@@ -24,9 +24,9 @@ var (
 	codePages = analyzer.Metric{
 		Name: "code_pages", Unit: report.Count, Better: report.Lower, Detail: true, Meaning: "Distinct 4 KiB pages of code_footprint.",
 	}
-	loopsSeen   = analyzer.Metric{Name: "loops_seen", Unit: report.Count, Meaning: "Loops that the branch records show."}
-	decodedRate = analyzer.Metric{
-		Name: "blocks_with_code", Unit: report.Percent, Detail: true,
+	loopCount    = analyzer.Metric{Name: "loop_count", Unit: report.Count, Meaning: "Loops that the branch records show."}
+	decodedShare = analyzer.Metric{
+		Name: "decoded_share", Unit: report.Percent, Detail: true,
 		Meaning: "Share of the recorded blocks whose instructions are at hand. The instruction mix covers these alone.",
 	}
 	instructionsPerBranch = analyzer.Metric{
@@ -43,7 +43,7 @@ var (
 
 func metrics() []analyzer.Metric {
 	return []analyzer.Metric{
-		branchRecords, mispredictRate, cyclesPerBranch, codeFootprint, codePages, loopsSeen, decodedRate, instructionsPerBranch,
+		branchRecords, mispredictRate, cyclesPerBranch, codeFootprint, codePages, loopCount, decodedShare, instructionsPerBranch,
 		preciseSamples, loadLatency, worstLatency,
 	}
 }

@@ -1,8 +1,11 @@
 package branches
 
 import (
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/perfdata"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/symbols"
 )
 
@@ -126,7 +129,7 @@ func (h *hits) table(name, title string, key []string, more ...report.Column) re
 		table.Title += " (share of the latency)"
 	}
 	table.Columns = append([]report.Column{
-		text(key[0]), percent("share"), count("samples"), count("mean_cycles"), detail(count("max_cycles")), detail(count("cycles")),
+		column.Text(key[0]), column.Share("share"), column.Count("samples"), column.Count("mean_cycles"), column.Detail(column.Count("max_cycles")), column.Detail(column.Count("cycles")),
 	}, more...)
 	return table
 }
@@ -134,7 +137,7 @@ func (h *hits) table(name, title string, key []string, more ...report.Column) re
 func (h *hits) row(s *spot) report.Row {
 	row := report.Row{"samples": s.samples}
 	if all := h.size(&spot{tally: h.tally}); all > 0 {
-		row["share"] = share(h.size(s), all)
+		row["share"] = stats.Share(h.size(s), all)
 	}
 	if h.hasLatency() && s.timed > 0 {
 		row["mean_cycles"], row["max_cycles"], row["cycles"] = s.latency/s.timed, s.worst, s.cycles
@@ -148,16 +151,16 @@ func (h *hits) row(s *spot) report.Row {
 func (h *hits) levelTable() report.Table {
 	table := h.table("memory_levels", "Where the data came from", []string{"level"})
 	table.Whole = true
-	return fill(table, ranked(h.byLevel.all, func(*spot) bool { return true }, h.size), 0, h.row)
+	return analyzer.Fill(table, ranked(h.byLevel.all, func(*spot) bool { return true }, h.size), 0, h.row)
 }
 
 func (h *hits) codeTable(asked request) report.Table {
-	table := h.table("code_addresses", "Instructions", []string{"code"}, text("level"), text("source"), text("instruction"), detail(text("address")))
+	table := h.table("code_addresses", "Instructions", []string{"code"}, column.Text("level"), column.Text("source"), column.Text("instruction"), column.Detail(column.Text("address")))
 	// The profile shows where the time goes already.
 	table.Detail = samplesTime(h.event) && !asked.active()
 	code := &listings{map[*symbols.Function][]instruction{}}
 	spots := ranked(h.byCode.all, func(s *spot) bool { return asked.keeps(s.code) }, h.size)
-	return fill(table, spots, asked.rows, func(s *spot) report.Row {
+	return analyzer.Fill(table, spots, asked.rows, func(s *spot) report.Row {
 		row := h.row(s)
 		row["code"], row["address"] = s.code.String(), hex(s.code.address)
 		if rest := code.from(s.code); rest != nil {
@@ -168,9 +171,9 @@ func (h *hits) codeTable(asked request) report.Table {
 }
 
 func (h *hits) dataTable(asked request) report.Table {
-	table := h.table("data_addresses", "Data", []string{"data", "thread"}, text("level"), text("code"), detail(text("mapping")), detail(text("thread")))
+	table := h.table("data_addresses", "Data", []string{"data", "thread"}, column.Text("level"), column.Text("code"), column.Detail(column.Text("mapping")), column.Detail(column.Text("thread")))
 	spots := ranked(h.byData.all, func(s *spot) bool { return asked.keeps(s.code) || asked.keepsData(s.address) }, h.size)
-	return fill(table, spots, asked.rows, func(s *spot) report.Row {
+	return analyzer.Fill(table, spots, asked.rows, func(s *spot) report.Row {
 		row := h.row(s)
 		if row["data"], row["code"], row["thread"] = hex(s.address), s.code.String(), s.process; s.mapped != "" {
 			row["mapping"] = s.mapped

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 const (
@@ -150,7 +152,7 @@ func (h histogram) add(address uint64) { h.counts[address>>h.low&uint64(len(h.co
 func (h histogram) table(name, of string) report.Table {
 	table := report.Table{
 		Name: name, Title: fmt.Sprintf("%s by address bits %d:%d", of, h.high, h.low), Key: []string{"bits"}, Whole: true, Detail: !h.given,
-		Columns: []report.Column{{Name: "bits"}, count("count"), percent("share")},
+		Columns: []report.Column{column.Text("bits"), column.Count("count"), column.Share("share")},
 	}
 	var all uint64
 	for _, n := range h.counts {
@@ -158,7 +160,7 @@ func (h histogram) table(name, of string) report.Table {
 	}
 	for value, n := range h.counts {
 		if n > 0 {
-			table.Rows = append(table.Rows, report.Row{"bits": hex(uint64(value)), "count": n, "share": share(n, all)})
+			table.Rows = append(table.Rows, report.Row{"bits": hex(uint64(value)), "count": n, "share": stats.Share(n, all)})
 		}
 	}
 	return table

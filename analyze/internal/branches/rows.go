@@ -7,17 +7,6 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
-func text(name string) report.Column    { return report.Column{Name: name} }
-func count(name string) report.Column   { return report.Column{Name: name, Unit: report.Count} }
-func percent(name string) report.Column { return report.Column{Name: name, Unit: report.Percent} }
-
-func detail(column report.Column) report.Column {
-	column.Detail = true
-	return column
-}
-
-func share[N uint64 | float64](part, whole N) float64 { return 100 * float64(part) / float64(whole) }
-
 // ranked keeps some of the items, the largest first. Equal ones stay in their order.
 func ranked[T any, N cmp.Ordered](items []T, keep func(T) bool, size func(T) N) []T {
 	var kept []T
@@ -28,17 +17,6 @@ func ranked[T any, N cmp.Ordered](items []T, keep func(T) bool, size func(T) N) 
 	}
 	slices.SortStableFunc(kept, func(a, b T) int { return cmp.Compare(size(b), size(a)) })
 	return kept
-}
-
-// fill makes rows of no more items than will be shown, since a row's source line costs time.
-func fill[T any](table report.Table, items []T, limit int, row func(T) report.Row) report.Table {
-	if limit > 0 && len(items) > limit {
-		items, table.Omitted = items[:limit], len(items)-limit
-	}
-	for _, item := range items {
-		table.Rows = append(table.Rows, row(item))
-	}
-	return table
 }
 
 // filled leaves out the tables without rows, and the columns that no row has.

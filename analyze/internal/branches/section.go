@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/perfdata"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/symbols"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -66,7 +67,7 @@ func (s *studied) section() report.Section {
 		section.Findings = append(section.Findings, report.Finding{
 			Code: "broken_branch_records", Level: report.Warning,
 			Message:  "Many branch records do not follow from the one before, so blocks and loops cover only a part of the run.",
-			Evidence: fmt.Sprintf("%s of neighbouring records have no straight code between them", units.Percent(share(s.broken, s.broken+s.joined))),
+			Evidence: fmt.Sprintf("%s of neighbouring records have no straight code between them", units.Percent(stats.Share(s.broken, s.broken+s.joined))),
 			Next:     "Record all kinds of branches (branches: true, or perf record -b).",
 		})
 	}
@@ -81,7 +82,7 @@ func (s *studied) measure(section *report.Section) {
 	}
 	add(branchRecords.Of(float64(s.records)))
 	if s.judged > 0 {
-		add(mispredictRate.Of(share(s.mispredicted, s.records)))
+		add(mispredictRate.Of(stats.Share(s.mispredicted, s.records)))
 	} else {
 		lack(mispredictRate.Name, "the records do not say which branches were mispredicted", "")
 	}
@@ -102,9 +103,9 @@ func (s *studied) measure(section *report.Section) {
 	} else {
 		lack(cyclesPerBranch.Name, "this CPU's branch records hold no cycles, so there are no slow blocks and no IPC", "")
 	}
-	add(codeFootprint.Of(float64(64*footprint(s.graph.blocks, 6))), codePages.Of(float64(footprint(s.graph.blocks, 12))), loopsSeen.Of(float64(len(s.loops))))
+	add(codeFootprint.Of(float64(64*footprint(s.graph.blocks, 6))), codePages.Of(float64(footprint(s.graph.blocks, 12))), loopCount.Of(float64(len(s.loops))))
 	if decoded > 0 {
-		add(decodedRate.Of(share(decoded, s.joined)), instructionsPerBranch.Of(float64(instructions)/float64(decoded)))
+		add(decodedShare.Of(stats.Share(decoded, s.joined)), instructionsPerBranch.Of(float64(instructions)/float64(decoded)))
 	} else {
 		lack("instruction mix and IPC", "the code that ran is not at hand", "give the binaries with --"+symbolsFlag)
 	}

@@ -177,7 +177,7 @@ func (p *pair) caveats() []report.Finding {
 	}{{p.lost, "only " + baseline + " has"}, {p.gained, "only " + candidate + " has"}, {p.recast, "the unit differs for"}} {
 		if len(gap.names) > 0 {
 			findings = append(findings, report.Finding{
-				Code: "metric_not_compared", Level: report.Note, Message: "not compared: " + gap.why + " " + timing.Some(gap.names, ", "),
+				Code: "metric_not_compared", Level: report.Note, Message: "not compared: " + gap.why + " " + units.List(gap.names, listed),
 			})
 		}
 	}

@@ -115,7 +115,7 @@ func (c *comparability) sections(findings []report.Finding) []report.Section {
 			}
 			row := report.Row{"field": n.field, "baseline": n.baseline, "candidate": n.candidate, "effect": effect}
 			if len(n.workloads) > 0 {
-				row["applies_to"] = timing.Some(n.workloads, ", ")
+				row["applies_to"] = units.List(n.workloads, listed)
 			}
 			table.Rows = append(table.Rows, row)
 			if effect != shown {
@@ -135,7 +135,7 @@ func (c *comparability) sections(findings []report.Finding) []report.Section {
 func (c *comparability) finding(n *noted) report.Finding {
 	what := n.field + " differs"
 	if len(n.workloads) > 0 {
-		what += " for " + timing.Some(n.workloads, ", ")
+		what += " for " + units.List(n.workloads, listed)
 	}
 	finding := report.Finding{
 		Level: report.Warning, Table: "differences",

@@ -3,8 +3,8 @@ package compare
 import (
 	"slices"
 
-	"github.com/perfrig/perfrig/analyze/internal/timing"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // match finds each candidate's baseline by workload, variant and host. Where
@@ -48,7 +48,7 @@ func match(baselines, candidates []*Side) (matches [][2]*Side, findings []report
 	if len(matches) == 0 {
 		return nil, []report.Finding{{
 			Code: NotComparable, Level: report.Warning, Message: "not comparable: the runs have no workload, variant and host in common",
-			Evidence: "baseline: " + timing.Some(onlyBaseline, ", ") + "\ncandidate: " + timing.Some(onlyCandidate, ", "),
+			Evidence: "baseline: " + units.List(onlyBaseline, listed) + "\ncandidate: " + units.List(onlyCandidate, listed),
 		}}
 	}
 	return matches, slices.Concat(alone("baseline", onlyBaseline), alone("candidate", onlyCandidate))
@@ -75,6 +75,6 @@ func alone(side string, labels []string) []report.Finding {
 		return nil
 	}
 	return []report.Finding{{
-		Code: "workload_not_compared", Level: report.Warning, Message: "not compared: only the " + side + " has " + timing.Some(labels, ", "),
+		Code: "workload_not_compared", Level: report.Warning, Message: "not compared: only the " + side + " has " + units.List(labels, listed),
 	}}
 }

@@ -62,7 +62,7 @@ func newTally(table report.Table) Tally {
 		tally.figure = table.Columns[at]
 	}
 	// When one row grows, the share of every other falls. The amount behind a share tells which it was.
-	if amount, isShare := strings.CutSuffix(tally.figure.Name, "_percent"); isShare {
+	if amount, isShare := strings.CutSuffix(tally.figure.Name, "_share"); isShare {
 		if at := slices.IndexFunc(table.Columns, func(c report.Column) bool { return c.Name == amount && c.Unit != "" }); at >= 0 {
 			tally.figure = table.Columns[at]
 		}

@@ -3,7 +3,6 @@ package compare
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,7 +64,7 @@ func Scaling(sides []*Side, withCharts bool) []report.Section {
 
 func position(side *Side, param string) (float64, bool) {
 	value, err := strconv.ParseFloat(side.Params[param], 64)
-	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
+	return value, err == nil && stats.Finite(value)
 }
 
 // newMatrix takes as its axis the param with most values, a numeric one if any varies.

@@ -8,7 +8,6 @@ package compare
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -18,6 +17,9 @@ import (
 
 // Name is the analyzer of a comparison's sections.
 const Name = "compare"
+
+// listed is how many names a finding gives.
+const listed = 3
 
 // Side is what was measured of one variant on one host, or of loose files.
 type Side struct {
@@ -52,26 +54,12 @@ type Settings struct {
 func (s Settings) Define(name string) (analyzer.Metric, bool) {
 	at := slices.IndexFunc(s.Metrics, func(m analyzer.Metric) bool { return m.Name == name })
 	if at < 0 {
-		at = slices.IndexFunc(s.Metrics, func(m analyzer.Metric) bool { return matchesPattern(m.Name, name) })
+		at = slices.IndexFunc(s.Metrics, func(m analyzer.Metric) bool { return m.Matches(name) })
 	}
 	if at < 0 {
 		return analyzer.Metric{Name: name}, false
 	}
 	return s.Metrics[at], true
-}
-
-func matchesPattern(pattern, name string) bool {
-	before, after, open := strings.Cut(pattern, "*")
-	rest, starts := strings.CutPrefix(name, before)
-	if !open || !starts {
-		return starts && rest == ""
-	}
-	for i := range len(rest) + 1 {
-		if matchesPattern(after, rest[i:]) {
-			return true
-		}
-	}
-	return false
 }
 
 // label names the side in a message.

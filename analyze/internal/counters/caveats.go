@@ -1,9 +1,7 @@
 package counters
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/units"
@@ -54,11 +52,8 @@ func withShare(c count) string { return c.event + " " + units.Percent(100*c.shar
 func list(counts []count, show func(count) string) string {
 	const most = 6
 	var shown []string
-	for _, c := range counts[:min(most, len(counts))] {
+	for _, c := range counts {
 		shown = append(shown, show(c))
 	}
-	if len(counts) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(counts)-most)
-	}
-	return strings.Join(shown, ", ")
+	return units.List(shown, most)
 }

@@ -106,7 +106,7 @@ func scheduleTable(counts []count) report.Table {
 		Key: []string{"event", "group", "pmu"},
 		Columns: []report.Column{
 			{Name: "event"}, {Name: "group"}, {Name: "pmu", Detail: true},
-			{Name: "raw_count", Unit: report.Count}, {Name: "running", Unit: report.Percent},
+			{Name: "raw_count", Unit: report.Count}, {Name: "running_share", Unit: report.Percent},
 		},
 	}
 	for _, c := range counts {
@@ -120,7 +120,7 @@ func scheduleTable(counts []count) report.Table {
 				row["raw_count"] = part.Count
 			}
 			if part.Enabled > 0 {
-				row["running"] = 100 * float64(part.Running) / float64(part.Enabled)
+				row["running_share"] = 100 * float64(part.Running) / float64(part.Enabled)
 			}
 			table.Rows = append(table.Rows, row)
 		}

@@ -68,12 +68,9 @@ func cpuTimes(run *rundir.Run) map[string]float64 {
 func Show(h *rundir.Host) report.Section {
 	section := describe(h)
 	section.Tables = slices.Insert(section.Tables, 0, overview(h))
-	for _, figure := range []struct{ name, fact, unit string }{
-		{"sockets", "sockets", report.Count}, {"cores", "cores", report.Count}, {"threads", rundir.FactCPUCount, report.Count},
-		{"numa_nodes", "numa_nodes", report.Count}, {"memory", "memory_bytes", report.Bytes},
-	} {
+	for _, figure := range figures() {
 		if value, err := strconv.ParseFloat(h.Fingerprint[figure.fact], 64); err == nil {
-			section.Metrics = append(section.Metrics, report.Metric{Name: figure.name, Unit: figure.unit, Statistic: "value", Value: value, Detail: true})
+			section.Metrics = append(section.Metrics, figure.Of(value))
 		}
 	}
 	return section

@@ -71,7 +71,7 @@ func TestMachineMetricsHaveASampleForEachExecution(t *testing.T) {
 	for _, metric := range results[0].Metrics {
 		got[metric.Name] = metric.Samples
 	}
-	want := map[string][]float64{"load_latency.L1d": {1, 2}, "load_latency.memory": {90, 91}, "bandwidth.read.1536KiB": {10, 11}, "noise_p99": {50, 100}}
+	want := map[string][]float64{"memory_latency.L1d": {1, 2}, "memory_latency.memory": {90, 91}, "memory_bandwidth.read.1536KiB": {10, 11}, "noise_p99": {50, 100}}
 	if !maps.EqualFunc(got, want, slices.Equal) {
 		t.Errorf("got %v, want %v", got, want)
 	}

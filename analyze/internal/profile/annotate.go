@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/stacks"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/symbols"
 )
 
@@ -79,7 +80,7 @@ func (t *tally) heaviest(counts func(*site) bool, least float64) *symbols.Functi
 	weights := map[*symbols.Function]int64{}
 	var best *symbols.Function
 	for _, s := range t.allSites {
-		if s.function != nil && s.self > 0 && share(own[s.function], t.weight) >= least && counts(s) {
+		if s.function != nil && s.self > 0 && stats.Share(own[s.function], t.weight) >= least && counts(s) {
 			if weights[s.function] += s.self; weights[s.function] > weights[best] {
 				best = s.function
 			}
@@ -119,12 +120,12 @@ func (l *listing) weighed(weight int64) report.Row {
 	if weight == 0 {
 		return report.Row{}
 	}
-	return report.Row{"self_percent": share(weight, l.weight), "self": weight}
+	return report.Row{"self_share": stats.Share(weight, l.weight), "self": weight}
 }
 
 func (l *listing) lineColumns() []report.Column {
 	return []report.Column{
-		{Name: "line"}, {Name: "self_percent", Unit: report.Percent}, {Name: "self", Unit: l.profile.Unit, Detail: true},
+		{Name: "line"}, {Name: "self_share", Unit: report.Percent}, {Name: "self", Unit: l.profile.Unit, Detail: true},
 		{Name: "source"}, {Name: "file", Detail: true},
 	}
 }
@@ -173,7 +174,7 @@ func (l *listing) disassembly() []report.Table {
 		}
 	}
 	columns := []report.Column{
-		{Name: "address"}, {Name: "self_percent", Unit: report.Percent}, {Name: "self", Unit: l.profile.Unit, Detail: true},
+		{Name: "address"}, {Name: "self_share", Unit: report.Percent}, {Name: "self", Unit: l.profile.Unit, Detail: true},
 		{Name: "instruction"}, {Name: "line"},
 	}
 	short := report.Table{Name: "hot_instructions", Title: "Hottest stretch of " + l.function.Name, Columns: columns, Whole: true}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/perfdata"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -52,20 +53,20 @@ func (t *tally) doubts() []report.Finding {
 		}
 	}
 	const mostNamed, noticeable, grave = 3, 5, 25
-	if share(all, t.weight) < noticeable {
+	if stats.Share(all, t.weight) < noticeable {
 		return findings
 	}
 	var reasons []string
 	for _, module := range heaviestFirst(nameless)[:min(len(nameless), mostNamed)] {
-		reasons = append(reasons, fmt.Sprintf("%s (%s): %s", module, units.Percent(share(nameless[module], t.weight)), problems[module]))
+		reasons = append(reasons, fmt.Sprintf("%s (%s): %s", module, units.Percent(stats.Share(nameless[module], t.weight)), problems[module]))
 	}
 	finding := report.Finding{
 		Code: "unresolved_symbols", Level: report.Note,
-		Message:  fmt.Sprintf("%s of %s is in code without names, shown as [module].", units.Percent(share(all, t.weight)), t.event.Name),
+		Message:  fmt.Sprintf("%s of %s is in code without names, shown as [module].", units.Percent(stats.Share(all, t.weight)), t.event.Name),
 		Evidence: strings.Join(reasons, "; "),
 		Next:     "point --symbols to the very binaries or their debug files",
 	}
-	if share(all, t.weight) >= grave {
+	if stats.Share(all, t.weight) >= grave {
 		finding.Level = report.Warning
 	}
 	return append(findings, finding)

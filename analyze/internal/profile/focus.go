@@ -9,6 +9,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/stacks"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/suggest"
 )
 
@@ -56,14 +57,14 @@ func neighbours(profile *stacks.Profile, weights stacks.Weights, function string
 		table := report.Table{
 			Name: role + "s", Title: title, Key: []string{"function", role}, Detail: detail,
 			Columns: []report.Column{
-				{Name: role}, {Name: "total_percent", Unit: report.Percent}, {Name: "total", Unit: profile.Unit},
-				{Name: "of_function_percent", Unit: report.Percent}, {Name: "function", Detail: true},
+				{Name: role}, {Name: "inclusive_share", Unit: report.Percent}, {Name: "inclusive", Unit: profile.Unit},
+				{Name: "function_share", Unit: report.Percent}, {Name: "function", Detail: true},
 			},
 		}
 		for _, name := range heaviestFirst(calls) {
 			table.Rows = append(table.Rows, report.Row{
-				role: name, "total_percent": share(calls[name], weights.All), "total": calls[name],
-				"of_function_percent": share(calls[name], total), "function": function,
+				role: name, "inclusive_share": stats.Share(calls[name], weights.All), "inclusive": calls[name],
+				"function_share": stats.Share(calls[name], total), "function": function,
 			})
 		}
 		if len(table.Rows) > 0 {

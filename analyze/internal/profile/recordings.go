@@ -15,6 +15,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/perfdata"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/symbols"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -29,14 +30,14 @@ var (
 		Name: "sampled_events", Unit: report.Count, Better: report.Lower, Primary: true,
 		Meaning: "How many events, such as cycles, the samples stand for.", Formula: "the sum of their periods",
 	}
-	kernelMetric = analyzer.Metric{Name: "sampled_in_kernel", Unit: report.Percent, Meaning: "The share of the profile that was in kernel mode."}
+	kernelMetric = analyzer.Metric{Name: "kernel_share", Unit: report.Percent, Meaning: "The share of the profile that was in kernel mode."}
 	brokenMetric = analyzer.Metric{
-		Name: "broken_stacks", Unit: report.Percent,
+		Name: "broken_stack_share", Unit: report.Percent,
 		Meaning: "The share of samples whose stack is known not to reach the outermost function.",
 	}
-	unresolvedMetric = analyzer.Metric{Name: "unresolved_frames", Unit: report.Percent, Meaning: "The share of the frames of all samples that have no function name."}
+	unresolvedMetric = analyzer.Metric{Name: "unresolved_frame_share", Unit: report.Percent, Meaning: "The share of the frames of all samples that have no function name."}
 	lostMetric       = analyzer.Metric{Name: "lost_samples", Unit: report.Count, Detail: true, Meaning: "Samples of any event of the recording that the kernel could not store."}
-	throttleMetric   = analyzer.Metric{Name: "sampling_throttled", Unit: report.Count, Detail: true, Meaning: "How often the kernel paused sampling because it came too fast."}
+	throttleMetric   = analyzer.Metric{Name: "sampling_pauses", Unit: report.Count, Detail: true, Meaning: "How often the kernel paused sampling because it came too fast."}
 
 	symbolsFlag = analyzer.Flag{Name: "symbols", Value: "PATH", Help: "also look here for names: a folder of binaries, a binary, a debug file or a perf map"}
 	commFlag    = analyzer.Flag{Name: "comm", Value: "NAME", Help: "take only the samples of threads with this name"}
@@ -172,14 +173,14 @@ func (t *tally) section(options analyzer.Options) report.Section {
 	}
 	section.Metrics = []report.Metric{samplesMetric.Of(float64(t.samples)), weight.Of(float64(t.weight))}
 	if !t.event.UserOnly {
-		section.Metrics = append(section.Metrics, kernelMetric.Of(share(t.kernel, t.weight)))
+		section.Metrics = append(section.Metrics, kernelMetric.Of(stats.Share(t.kernel, t.weight)))
 	}
 	if t.event.Has(perfdata.HasChain) {
-		section.Metrics = append(section.Metrics, brokenMetric.Of(share(t.broken, t.samples)))
+		section.Metrics = append(section.Metrics, brokenMetric.Of(stats.Share(t.broken, t.samples)))
 	} else {
 		section.Unavailable = []report.Unavailable{{Name: "callers", State: report.Absent, Reason: "the samples were recorded without stacks"}}
 	}
-	section.Metrics = append(section.Metrics, unresolvedMetric.Of(share(t.unresolved, t.frames)))
+	section.Metrics = append(section.Metrics, unresolvedMetric.Of(stats.Share(t.unresolved, t.frames)))
 
 	_, asked := options.Flags[functionFlag.Name]
 	listing := t.annotate(focus, asked)
@@ -205,18 +206,18 @@ func (t *tally) breakdowns() []report.Table {
 
 	// Ids differ from run to run, so this table has no key.
 	byThread := report.Table{Name: "threads", Title: "Threads", Detail: true, Columns: []report.Column{
-		{Name: "thread"}, {Name: "self_percent", Unit: report.Percent}, {Name: "self", Unit: t.profile.Unit}, {Name: "pid"}, {Name: "tid"},
+		{Name: "thread"}, {Name: "self_share", Unit: report.Percent}, {Name: "self", Unit: t.profile.Unit}, {Name: "pid"}, {Name: "tid"},
 	}}
 	for _, id := range slices.SortedFunc(maps.Keys(t.threads), func(a, b threadID) int {
 		return cmp.Or(cmp.Compare(*t.threads[b], *t.threads[a]), cmp.Compare(a.tid, b.tid), cmp.Compare(a.pid, b.pid), cmp.Compare(a.name, b.name))
 	}) {
 		byThread.Rows = append(byThread.Rows, report.Row{
-			"thread": id.name, "self_percent": share(*t.threads[id], t.weight), "self": *t.threads[id],
+			"thread": id.name, "self_share": stats.Share(*t.threads[id], t.weight), "self": *t.threads[id],
 			"pid": strconv.Itoa(int(id.pid)), "tid": strconv.Itoa(int(id.tid)),
 		})
 	}
 	// The commands already show threads that have names of their own.
-	byThread.Detail = len(byThread.Rows) < 2 || !byCommand.Detail || byThread.Rows[0]["self_percent"].(float64) > 90
+	byThread.Detail = len(byThread.Rows) < 2 || !byCommand.Detail || byThread.Rows[0]["self_share"].(float64) > 90
 	return []report.Table{byCommand, byModule, byThread}
 }
 
@@ -229,16 +230,16 @@ func (t *tally) hottest(tables []report.Table, code *listing) []report.Finding {
 	}
 	finding := report.Finding{
 		Code: "hot_function", Level: report.Advice, Table: tables[0].Name,
-		Message: fmt.Sprintf("The hottest function is %s, with %s of %s.", name, units.Percent(top["self_percent"].(float64)), t.event.Name),
+		Message: fmt.Sprintf("The hottest function is %s, with %s of %s.", name, units.Percent(top["self_share"].(float64)), t.event.Name),
 	}
 	var evidence []string
 	if code != nil && code.function.Name == name && len(code.lines) > 0 {
 		line := code.lines[0]
-		evidence = append(evidence, fmt.Sprintf("%s at %s:%d", units.Percent(share(line.weight, t.weight)), path.Base(line.File), line.Number))
+		evidence = append(evidence, fmt.Sprintf("%s at %s:%d", units.Percent(stats.Share(line.weight, t.weight)), path.Base(line.File), line.Number))
 	}
 	for _, table := range tables {
 		if row := table.Rows[0]; table.Name == "callers" && row["function"] == name {
-			evidence = append(evidence, fmt.Sprintf("%s of it is called from %s", units.Percent(row["of_function_percent"].(float64)), row["caller"]))
+			evidence = append(evidence, fmt.Sprintf("%s of it is called from %s", units.Percent(row["function_share"].(float64)), row["caller"]))
 		}
 	}
 	finding.Evidence = strings.Join(evidence, "; ")

@@ -11,6 +11,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/stacks"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -24,12 +25,12 @@ func views(profile *stacks.Profile, modules map[string]string, options analyzer.
 
 	bySelf := ranking("self", leaves, weights.All, profile.Unit, func(f stacks.FrameWeight) int64 { return f.Self })
 	bySelf.Title = "Hottest functions, by themselves"
-	byTotal := ranking("total", callers, weights.All, profile.Unit, func(f stacks.FrameWeight) int64 { return f.Total })
-	byTotal.Title, byTotal.Detail = "Hottest functions, with what they call", flat
+	inclusive := ranking("inclusive", callers, weights.All, profile.Unit, func(f stacks.FrameWeight) int64 { return f.Total })
+	inclusive.Title, inclusive.Detail = "Hottest functions, with what they call", flat
 	if common > 0 {
-		byTotal.Title += fmt.Sprintf(" (without the %d in every complete stack)", common)
+		inclusive.Title += fmt.Sprintf(" (without the %d in every complete stack)", common)
 	}
-	section.Tables = []report.Table{withModules(bySelf, modules), withModules(byTotal, modules)}
+	section.Tables = []report.Table{withModules(bySelf, modules), withModules(inclusive, modules)}
 
 	wanted, asked := options.Flags[functionFlag.Name]
 	if asked {
@@ -43,7 +44,7 @@ func views(profile *stacks.Profile, modules map[string]string, options analyzer.
 	if focus != "" {
 		section.Tables = append(section.Tables, neighbours(profile, weights, focus, asked)...)
 	}
-	if truncated := share(weights.Truncated, weights.All); truncated >= worthTelling {
+	if truncated := stats.Share(weights.Truncated, weights.All); truncated >= worthTelling {
 		section.Findings = append(section.Findings, report.Finding{
 			Code: "stacks_truncated", Level: report.Note,
 			Message:  fmt.Sprintf("%s of the stacks are truncated, so the totals of outer functions are too low.", units.Percent(truncated)),
@@ -86,13 +87,13 @@ func noteModule(modules map[string]string, function, module string) {
 func breakdown(name, key string, weights map[string]int64, all int64, unit string) report.Table {
 	table := report.Table{
 		Name: name, Key: []string{key},
-		Columns: []report.Column{{Name: key}, {Name: "self_percent", Unit: report.Percent}, {Name: "self", Unit: unit}},
+		Columns: []report.Column{{Name: key}, {Name: "self_share", Unit: report.Percent}, {Name: "self", Unit: unit}},
 	}
 	for _, item := range heaviestFirst(weights) {
-		table.Rows = append(table.Rows, report.Row{key: item, "self_percent": share(weights[item], all), "self": weights[item]})
+		table.Rows = append(table.Rows, report.Row{key: item, "self_share": stats.Share(weights[item], all), "self": weights[item]})
 	}
 	// One row says little, and neither do more that round to nothing.
-	table.Detail = len(table.Rows) < 2 || table.Rows[0]["self_percent"].(float64) > 100-worthTelling
+	table.Detail = len(table.Rows) < 2 || table.Rows[0]["self_share"].(float64) > 100-worthTelling
 	return table
 }
 
@@ -117,12 +118,10 @@ func ranking(kind string, frames []stacks.FrameWeight, all int64, unit string, w
 	})
 	table := report.Table{
 		Name: "functions_by_" + kind, Key: []string{"function"},
-		Columns: []report.Column{{Name: "function"}, {Name: kind + "_percent", Unit: report.Percent}, {Name: kind, Unit: unit}},
+		Columns: []report.Column{{Name: "function"}, {Name: kind + "_share", Unit: report.Percent}, {Name: kind, Unit: unit}},
 	}
 	for _, frame := range frames {
-		table.Rows = append(table.Rows, report.Row{"function": frame.Name, kind + "_percent": share(weight(frame), all), kind: weight(frame)})
+		table.Rows = append(table.Rows, report.Row{"function": frame.Name, kind + "_share": stats.Share(weight(frame), all), kind: weight(frame)})
 	}
 	return table
 }
-
-func share(part, whole int64) float64 { return 100 * float64(part) / float64(whole) }

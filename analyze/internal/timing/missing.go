@@ -7,6 +7,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // missingParts names the workloads that other hosts did not finish.
@@ -39,7 +40,7 @@ func missingParts(run *rundir.Run) ([]report.Finding, []report.Table) {
 	for _, why := range order[:min(len(order), maxFailureFindings)] {
 		findings = append(findings, report.Finding{
 			Code: "missing_part", Level: report.Warning, Table: table.Name,
-			Message:  fmt.Sprintf("missing from %s: %s", why[0], Some(workloads[why], ", ")),
+			Message:  fmt.Sprintf("missing from %s: %s", why[0], units.List(workloads[why], listed)),
 			Evidence: why[1], Next: next,
 		})
 	}

@@ -66,20 +66,14 @@ func damage(run *rundir.Run) []report.Finding {
 		return nil
 	}
 	return []report.Finding{{
-		Code: "damaged_record", Level: report.Warning,
+		Code: "record_damaged", Level: report.Warning,
 		Message:  fmt.Sprintf("the report leaves out %s that could not be read", units.Plural(len(run.Damaged), "execution")),
-		Evidence: Some(run.Damaged, "; "),
+		Evidence: units.List(run.Damaged, listed),
 	}}
 }
 
-// Some lists the first few items, and counts the rest.
-func Some(items []string, separator string) string {
-	const shown = 3
-	if len(items) <= shown {
-		return strings.Join(items, separator)
-	}
-	return fmt.Sprintf("%s and %s more", strings.Join(items[:shown], separator), units.Count(len(items)-shown))
-}
+// listed is how many names a finding gives.
+const listed = 3
 
 // alike is executions of which the same is to be said.
 type alike struct {
@@ -113,7 +107,7 @@ func (g *groups) add(said string, execution *rundir.Execution) bool {
 }
 
 func (a *alike) String() string {
-	return units.Plural(a.count, "execution") + " of " + Some(a.series, ", ")
+	return units.Plural(a.count, "execution") + " of " + units.List(a.series, listed)
 }
 
 func seriesLabel(execution *rundir.Execution) string {

@@ -13,6 +13,7 @@ import (
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/metrics"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 const maxRecord = 64 << 20
@@ -173,7 +174,7 @@ func (p part) caveats(values []metrics.Value) []report.Finding {
 	if p.PMU == "" {
 		findings = multiplexed(least, "For exact counts give the capture spread: true, and as many runs as it asks for.")
 	} else if most <= 99.9 {
-		note(report.Note, "topdown_one_kind_of_core", fmt.Sprintf("These figures cover only the %.0f%% of the CPU time that was counted on %s.", most, p.PMU),
+		note(report.Note, "one_kind_of_core", fmt.Sprintf("These figures cover only the %.0f%% of the CPU time that was counted on %s.", most, p.PMU),
 			"Pin the workload to one kind of core.")
 	}
 	var split []string
@@ -183,7 +184,7 @@ func (p part) caveats(values []metrics.Value) []report.Finding {
 		}
 	}
 	if len(split) > 0 && (least <= 99.9 || p.spread) {
-		note(report.Note, "topdown_split", "These need more events than fit the PMU, and so mix counts of different times: "+metrics.Some(split)+".", "")
+		note(report.Note, "topdown_split", "These need more events than fit the PMU, and so mix counts of different times: "+units.List(split, 4)+".", "")
 	}
 	if !p.complete() {
 		note(report.Warning, "topdown_incomplete", fmt.Sprintf("Only %d of the %d groups of events were counted, one in each execution.", len(p.counted), p.Planned),

@@ -121,7 +121,7 @@ func statSection(ctx context.Context, stat *perfstat.Report, totals []total) rep
 	}
 	if stat.Damaged > 0 {
 		section.Findings = append(section.Findings, report.Finding{
-			Code: "damaged_counts", Level: report.Warning, Message: "Some of perf's counts cannot be read, so their totals are too low or missing.",
+			Code: "counts_damaged", Level: report.Warning, Message: "Some of perf's counts cannot be read, so their totals are too low or missing.",
 			Evidence: units.Plural(stat.Damaged, "row") + " without a number",
 		})
 	}
@@ -159,7 +159,7 @@ func timesOf(stat *perfstat.Report) []report.Metric {
 // countTable has the rows as perf printed them.
 func countTable(rows []perfstat.Row) report.Table {
 	table := report.Table{Name: "perf_counts", Title: "Counts as perf printed them", Detail: true}
-	used := map[string]bool{"event": true, "value": true, "unit": true, "running": true}
+	used := map[string]bool{"event": true, "value": true, "unit": true, "running_share": true}
 	for _, row := range rows {
 		value, unit := measure(row)
 		cells := report.Row{"event": row.Event, "unit": unit}
@@ -169,7 +169,7 @@ func countTable(rows []perfstat.Row) report.Table {
 			}
 		}
 		if row.State == "" {
-			cells["value"], cells["running"] = value, row.Running
+			cells["value"], cells["running_share"] = value, row.Running
 		}
 		if row.Deviation > 0 {
 			cells["deviation"], used["deviation"] = row.Deviation, true
@@ -178,7 +178,7 @@ func countTable(rows []perfstat.Row) report.Table {
 	}
 	table.Columns = slices.DeleteFunc([]report.Column{
 		{Name: "time"}, {Name: "cpu"}, {Name: "event"}, {Name: "value", UnitFrom: "unit"}, {Name: "unit", Detail: true},
-		{Name: "deviation", Unit: report.Percent}, {Name: "running", Unit: report.Percent}, {Name: "state"},
+		{Name: "deviation", Unit: report.Percent}, {Name: "running_share", Unit: report.Percent}, {Name: "state"},
 	}, func(column report.Column) bool { return !used[column.Name] })
 	return table
 }

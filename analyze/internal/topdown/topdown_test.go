@@ -120,7 +120,7 @@ func says(result analyzer.Result, code string) bool {
 
 func TestADamagedRowIsReported(t *testing.T) {
 	path := write(t, "1.000000000,5,,cycles,9,100.00,,\n2.000000000,n/a,,cycles,9,100.00,,\n")
-	if result := analyze(t, imported{}, nil, path)[0]; !says(result, "damaged_counts") {
+	if result := analyze(t, imported{}, nil, path)[0]; !says(result, "counts_damaged") {
 		t.Errorf("%+v", result.Section)
 	}
 }

@@ -169,7 +169,7 @@ func (t tree) findings() []report.Finding {
 	if len(faults) > 0 {
 		findings = append(findings, report.Finding{
 			Code: "topdown_invalid", Level: report.Warning, Table: "topdown",
-			Message: "Some top-down values are invalid, so they give no metric and no advice.", Evidence: metrics.Some(faults),
+			Message: "Some top-down values are invalid, so they give no metric and no advice.", Evidence: units.List(faults, 4),
 			Next: "Count a longer, steadier run with fewer events at once, and check that the formulas are this CPU's.",
 		})
 	}
@@ -207,7 +207,7 @@ func gaps(values []metrics.Value, state report.State, remedy string) []report.Un
 		}
 	}
 	if len(rest) > 0 {
-		all = append(all, report.Unavailable{Name: "further metrics", State: state, Reason: fmt.Sprintf("%d more have no value: %s", len(rest), metrics.Some(rest))})
+		all = append(all, report.Unavailable{Name: "further metrics", State: state, Reason: fmt.Sprintf("%d more have no value: %s", len(rest), units.List(rest, 4))})
 	}
 	return all
 }
