@@ -6,16 +6,13 @@ package analyze
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/compare"
-	"github.com/perfrig/perfrig/analyze/internal/discover"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/pack"
 	"github.com/perfrig/perfrig/internal/resolved"
@@ -106,60 +103,6 @@ func study(ctx context.Context, paths []string, options Options, compared bool) 
 		return studyRun(ctx, run, options, compared)
 	}
 	return studyLoose(ctx, paths, options, compared)
-}
-
-func studyLoose(ctx context.Context, paths []string, options Options, compared bool) (*studied, error) {
-	loose, err := discover.Files(ctx, paths, options.Stdin)
-	if err != nil {
-		return nil, err
-	}
-	defer loose.Close()
-	found, err := examine(ctx, loose.Subject, options, compared)
-	if err != nil {
-		return nil, err
-	}
-	if len(found.sections) == 0 {
-		if err := errors.Join(append(found.faults, loose.Unreadable...)...); err != nil {
-			return nil, err
-		}
-		return nil, nothingIn(paths, loose)
-	}
-	result := &studied{name: strings.Join(paths, ", "), sides: []*compare.Side{{Sections: found.sections}}}
-	for _, section := range found.sections {
-		result.sections = append(result.sections, section.Section)
-	}
-	result.sections = append(result.sections, inputSection(append(found.faults, loose.Unreadable...))...)
-	return result, nil
-}
-
-func nothingIn(paths []string, loose *discover.Loose) error {
-	where := strings.Join(paths, ", ")
-	files := loose.Subject.Executions[0].All
-	switch {
-	case len(files) == 1 && files[0].Named && files[0].Size == 0:
-		return fmt.Errorf("%s is empty", files[0].Path)
-	case len(files) == 1 && files[0].Named:
-		return fmt.Errorf("%s is no trace, profile or log that perfrig knows; perfrig analyze --help lists them", files[0].Path)
-	case len(loose.Runs) > 0:
-		return fmt.Errorf("%s holds runs, such as %s: name one, or latest", where, loose.Runs[len(loose.Runs)-1])
-	}
-	return fmt.Errorf("no traces under %s: was it compiled with -ftime-trace? Nothing else there is a profile or log that perfrig knows", where)
-}
-
-// inputSection reports what could not be read, so that nothing is left out in silence.
-func inputSection(faults []error) []report.Section {
-	section := report.Section{Analyzer: "input", Title: "Input"}
-	for _, err := range faults {
-		section.Findings = append(section.Findings, unreadable(err))
-	}
-	if len(section.Findings) == 0 {
-		return nil
-	}
-	return []report.Section{section}
-}
-
-func unreadable(err error) report.Finding {
-	return report.Finding{Code: "unreadable_input", Level: report.Warning, Message: err.Error()}
 }
 
 // finished stamps the report and cuts its tables.

@@ -11,6 +11,8 @@ import (
 	"io"
 	"path"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/input"
 )
 
 // The names under which the capture stores what ninja knows of a build.
@@ -61,14 +63,9 @@ func TraceOf(object string) string {
 	return strings.TrimSuffix(object, path.Ext(object)) + ".json"
 }
 
-// Unpacked is a name without the suffix of its compression.
-func Unpacked(name string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst")
-}
-
 // HasTraceName reports whether clang or lld would give a trace this name.
 func HasTraceName(name string) bool {
-	name = Unpacked(name)
+	name = input.Unpacked(name)
 	return strings.HasSuffix(name, ".json") || strings.HasSuffix(name, ".time-trace")
 }
 
@@ -76,7 +73,7 @@ func HasTraceName(name string) bool {
 // compiler rather than to the project: CMake's and Meson's checks, and the
 // traces that clang leaves when it only preprocesses or checks syntax.
 func IsProbe(name string) bool {
-	if base := path.Base(Unpacked(name)); base == "-.json" || base == ".json" || strings.Contains(name, "meson-private/") {
+	if base := path.Base(input.Unpacked(name)); base == "-.json" || base == ".json" || strings.Contains(name, "meson-private/") {
 		return true
 	}
 	_, inside, _ := strings.Cut(name, "CMakeFiles/")

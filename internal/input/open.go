@@ -25,6 +25,14 @@ const maxLayers = 2
 // mark, and as UTF-8 if it was UTF-16. A stream that was cut off gives all that
 // can be unpacked, and then io.ErrUnexpectedEOF.
 func Open(path string) (io.ReadCloser, error) {
+	r, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func open(path string) (*reader, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -53,13 +61,17 @@ func Head(path string, size int) []byte {
 	if err != nil {
 		return nil
 	}
+	return headOf(r, size)
+}
+
+func headOf(r io.ReadCloser, size int) []byte {
 	defer r.Close()
 	head := make([]byte, size)
 	n, _ := io.ReadFull(r, head) // a short or damaged file still has a head
 	return head[:n]
 }
 
-// ReadFile returns all that Open gives, and refuses more than limit bytes.
+// ReadFile returns all that Open gives, and refuses other packings or more than limit bytes.
 func ReadFile(path string, limit int64) ([]byte, error) {
 	r, err := Open(path)
 	if err != nil {
@@ -69,6 +81,9 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
 		return data, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := foreignIn(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if int64(len(data)) > limit {
 		return nil, fmt.Errorf("%s: larger than the limit of %d bytes", path, limit)
@@ -104,7 +119,7 @@ func (r *reader) unwrap(source io.Reader) error {
 			return nil
 		}
 		switch {
-		case layer < maxLayers && bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
+		case layer < maxLayers && isGzip(head):
 			unpacked, err := gzip.NewReader(bufio.NewReaderSize(buffered, 32<<10))
 			if err != nil {
 				return fmt.Errorf("damaged gzip header: %w", err)
@@ -128,6 +143,11 @@ type failing struct{ err error }
 
 func (f failing) Read([]byte) (int, error) { return 0, f.err }
 
+// IsCompressed reports whether Open unpacks a file with these first four bytes.
+func IsCompressed(head []byte) bool { return isGzip(head) || isZstd(head) }
+
+func isGzip(head []byte) bool { return bytes.HasPrefix(head, []byte{0x1f, 0x8b}) }
+
 // isZstd also accepts the skippable frame with which pzstd starts.
 func isZstd(head []byte) bool {
 	return bytes.HasPrefix(head, []byte{0x28, 0xb5, 0x2f, 0xfd}) || bytes.HasPrefix(head, []byte{0x50, 0x2a, 0x4d, 0x18})
@@ -137,6 +157,7 @@ func asUTF8(text *bufio.Reader, head []byte) io.Reader {
 	switch {
 	case bytes.HasPrefix(head, []byte("\ufeff")):
 		_, _ = text.Discard(3)
+	case bytes.HasPrefix(head, []byte{0xff, 0xfe, 0, 0}): // UTF-32, which is not read
 	case bytes.HasPrefix(head, []byte{0xff, 0xfe}) || isWideASCII(head, 0):
 		return transform.NewReader(text, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder())
 	case bytes.HasPrefix(head, []byte{0xfe, 0xff}) || isWideASCII(head, 1):
@@ -153,7 +174,7 @@ func isWideASCII(head []byte, offset int) bool {
 	}
 	for i := 0; i < 8; i += 2 {
 		c := head[i+offset]
-		if head[i+1-offset] != 0 || c > '~' || (c < ' ' && c != '\n' && c != '\r' && c != '\t') {
+		if head[i+1-offset] != 0 || c > '~' || (c < ' ' && c != '\n' && c != '\r' && c != '\t' && c != 0x1b) {
 			return false
 		}
 	}

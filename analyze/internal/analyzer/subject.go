@@ -89,13 +89,13 @@ func (f *File) Disk() string {
 	return f.Path
 }
 
-// Open reads the file unpacked, and as UTF-8 if it is marked as Unicode text.
-func (f *File) Open() (io.ReadCloser, error) { return input.Open(f.Disk()) }
+// Open reads the file unpacked, as UTF-8, and without colours or a CI log's time stamps.
+func (f *File) Open() (io.ReadCloser, error) { return input.OpenPrinted(f.Disk()) }
 
 // Head is the start of what Open gives, or nothing if the file is unreadable.
 // A build tree holds many thousand files, so rule out by Name what you can.
 func (f *File) Head() []byte {
-	f.once.Do(func() { f.head = bytes.Clone(input.Head(f.Disk(), HeadSize)) })
+	f.once.Do(func() { f.head = bytes.Clone(input.HeadPrinted(f.Disk(), HeadSize)) })
 	return f.head
 }
 

@@ -27,6 +27,7 @@ type Loose struct {
 	Unreadable []error
 	Runs       []string
 
+	named  []*analyzer.File
 	spools []string
 }
 
@@ -47,6 +48,9 @@ func Files(ctx context.Context, paths []string, stdin io.Reader) (*Loose, error)
 			if whole, _ := filepath.Abs(file.Path); !seen[whole] {
 				seen[whole] = true
 				execution.All = append(execution.All, file)
+				if file.Named {
+					loose.named = append(loose.named, file)
+				}
 			}
 		}
 	}

@@ -6,13 +6,13 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/frames/digest"
 	"github.com/perfrig/perfrig/analyze/internal/frames/summary"
 	"github.com/perfrig/perfrig/analyze/internal/frames/trace"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -73,12 +73,11 @@ func (l *library) lineFor(file *analyzer.File, t *trace.Trace) *summary.Line {
 	if l.flagged == nil {
 		sources = append([]*summaries{l.beside(file)}, l.inputs...)
 	}
-	unpacked := func(name string) string { return strings.TrimSuffix(strings.TrimSuffix(name, ".zst"), ".gz") }
 	for _, byName := range []bool{true, false} {
 		for _, source := range sources {
 			// A later run with the same pid has overwritten the trace, so the last line counts.
 			for _, line := range slices.Backward(source.lines) {
-				if (unpacked(line.Trace) == unpacked(filepath.Base(file.Path))) == byName && digest.Describes(line, t, !byName) {
+				if (input.Unpacked(line.Trace) == input.Unpacked(filepath.Base(file.Path))) == byName && digest.Describes(line, t, !byName) {
 					l.taken[line] = true
 					return line
 				}

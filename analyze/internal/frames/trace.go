@@ -3,6 +3,7 @@ package frames
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 
@@ -24,15 +25,10 @@ type traceView struct {
 }
 
 func readTrace(ctx context.Context, file *analyzer.File) (*trace.Trace, error) {
-	r, err := file.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	t, err := trace.Read(ctx, r)
+	t, err := analyzer.Parse(file, func(r io.Reader) (*trace.Trace, error) { return trace.Read(ctx, r) })
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", file.Path, err)
+		return nil, err
 	case t.Events == 0 && t.Loss.String() != "":
 		return nil, fmt.Errorf("%s: the trace has no whole event: %s", file.Path, t.Loss.Damage)
 	case t.Events == 0:

@@ -78,3 +78,65 @@ func (r *reader) columnRow(text string) bool {
 	r.open.Shares, r.rows = append(r.open.Shares, shares...), r.rows+len(shares)
 	return true
 }
+
+// metricPattern is a metric that every use of --metric-only has on some CPU.
+var metricPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[a-z]+ +)?(?:insn.per.cycle|% +tma_\w+)$`)
+})
+
+// otherColumns knows the CSV heading of a table that cannot be read: perf leaves out
+// cells that it has no figure for, and puts the others under the wrong names.
+func (r *reader) otherColumns(text string) bool {
+	if !strings.Contains(text, "insn") && !strings.Contains(text, "tma_") {
+		return false
+	}
+	names := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
+	if !strings.ContainsAny(text[len(text)-1:], separators) || !slices.ContainsFunc(names, metricPattern().MatchString) ||
+		slices.ContainsFunc(names, func(name string) bool { return isDigits(name[:1]) }) {
+		return false
+	}
+	r.report().MetricOnly, r.columns = true, nil
+	return true
+}
+
+var columnPair = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"([^"]+)" ?: ?(?:"([^"]*)"|(\d+\.\d+))`)
+})
+
+// columnObject takes a row of --metric-only in JSON. Since Linux 6.5 its keys are
+// the metrics; before that it is a list of values that are not named.
+func (r *reader) columnObject(text string) bool {
+	if text[0] != '{' || strings.Contains(text, `"metric-unit"`) || strings.Contains(text, `"pcnt-running"`) {
+		return false
+	}
+	known, row := strings.Contains(text, `{"metric-value" : "`), Share{Unit: "%"}
+	var shares []Share
+	for _, pair := range columnPair().FindAllStringSubmatch(text, -1) {
+		switch key, cell := pair[1], pair[2]+pair[3]; key {
+		case "interval":
+			row.Time = cell
+		case "cpu", "core", "cache", "cluster", "die", "socket", "node", "thread", "cgroup":
+			row.CPU += cell
+		default:
+			known = known || metricPattern().MatchString(key)
+			value, ok := decimal(cell)
+			if name := columnPattern().FindStringSubmatch(key); ok && name != nil && name[1] != "" {
+				row.Name, row.Value = name[1], value
+				shares = append(shares, row)
+			}
+		}
+	}
+	if !known {
+		return false
+	}
+	// Two kinds of core repeat the names, with no word of which is which.
+	for i, share := range shares {
+		if slices.ContainsFunc(shares[:i], func(s Share) bool { return s.Name == share.Name }) {
+			shares = nil
+			break
+		}
+	}
+	report := r.report()
+	report.MetricOnly, report.Shares, r.rows = true, append(report.Shares, shares...), r.rows+len(shares)
+	return true
+}

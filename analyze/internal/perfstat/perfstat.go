@@ -106,7 +106,7 @@ func Read(source io.Reader) (Output, error) {
 // starts are parts of the lines with which a report can start.
 var starts = [][]byte{
 	[]byte("# "), []byte("%)"), []byte("<not "), []byte("Performance"), []byte(`"pcnt`), []byte("Area"), []byte("% Slots"), []byte("_Bound"),
-	[]byte(" tma_"), []byte("bad speculation"),
+	[]byte(" tma_"), []byte("bad speculation"), []byte("insn"), []byte(`{"metric-value`),
 }
 
 // mayStart quickly rules out a line with which no report starts.
@@ -154,7 +154,7 @@ func (r *reader) line(text string) {
 	if text = strings.Trim(text, " "); text == "" {
 		return
 	}
-	if r.columnHeading(text) || r.columnRow(text) {
+	if r.columnHeading(text) || r.columnRow(text) || r.columnObject(text) || r.otherColumns(text) {
 		return
 	}
 	if !r.jsonLine(text) && !r.toplevLine(text) && !r.csvLine(text) && !r.textLine(text) && r.ended {

@@ -137,9 +137,14 @@ func TestTopDownColumns(t *testing.T) {
 			"[{1.001141351  tma_retiring 11.5 % false} {1.001141351  tma_backend_bound 34.9 % false}]"},
 		"each core": {header + "      retiring   bad speculation\nS0-D0-C1   2   23.0%   15.3%\n",
 			"[{ S0-D0-C1 retiring 23 % false} { S0-D0-C1 bad speculation 15.3 % false}]"},
-		"CSV":               {"%  tma_retiring,%  tma_core_bound,\n11.5,34.9,\n", "[{  tma_retiring 11.5 % false} {  tma_core_bound 34.9 % false}]"},
-		"a blank cell":      {header + "%  tma_retiring %  tma_backend_bound\n     34.9\n", "[]"},
-		"two kinds of core": {header + "%  tma_retiring %  tma_retiring\n  1.5   34.9\n", "[]"},
+		"CSV":                       {"%  tma_retiring,%  tma_core_bound,\n11.5,34.9,\n", "[{  tma_retiring 11.5 % false} {  tma_core_bound 34.9 % false}]"},
+		"JSON":                      {`{"interval" : 1.001141351, "%  tma_retiring" : "11.5", "GHz" : "3.1"}`, "[{1.001141351  tma_retiring 11.5 % false}]"},
+		"JSON of other metrics":     {`{"GHz" : "3.104", "insn per cycle" : "1.52"}`, "[]"},
+		"JSON without names":        {`{"metric-value" : "3.104"}{"metric-value" : "1.52"}`, "[]"},
+		"JSON of two kinds of core": {`{"%  tma_retiring" : "11.5", "%  tma_retiring" : "3.1"}`, "[]"},
+		"CSV of other metrics":      {"cpu,GHz,insn per cycle,branch-misses of all branches,\nCPU0,3.104,1.52,0.31,\n", "[]"},
+		"a blank cell":              {header + "%  tma_retiring %  tma_backend_bound\n     34.9\n", "[]"},
+		"two kinds of core":         {header + "%  tma_retiring %  tma_retiring\n  1.5   34.9\n", "[]"},
 	} {
 		if reports := read(t, c.text).Reports; len(reports) != 1 || !reports[0].MetricOnly || fmt.Sprint(reports[0].Shares) != c.want {
 			t.Errorf("%s: %+v", name, reports[0])

@@ -37,7 +37,7 @@ func (collapsed) Recognizes(file *analyzer.File) bool {
 	}
 	head, size := file.Head(), analyzer.HeadSize
 	if len(head) == size && (hinted || file.Named) {
-		head, size = input.Head(file.Disk(), namedHead), namedHead
+		head, size = input.HeadPrinted(file.Disk(), namedHead), namedHead
 	}
 	if len(head) == size {
 		head = head[:bytes.LastIndexAny(head, "\r\n")+1]

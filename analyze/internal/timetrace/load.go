@@ -101,7 +101,7 @@ func (w *worker) readFile(index int32, meter *meter) error {
 		return err
 	}
 	defer unpacked.Close()
-	return w.read(unpacked, index)
+	return w.read(input.AsPrinted(unpacked), index)
 }
 
 // meter tells the progress bar the files done and the bytes read from disk.

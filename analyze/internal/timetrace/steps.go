@@ -51,15 +51,11 @@ func (t *tree) readSteps() (*steps, error) {
 		return strings.Count(file.Name, "/")
 	}
 	file := slices.MinFunc(t.logs, func(a, b *analyzer.File) int { return cmp.Compare(depth(a), depth(b)) })
-	text, err := file.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer text.Close()
-	log, err := ninja.ReadLog(text)
+	file.Claim()
+	log, err := analyzer.Parse(file, ninja.ReadLog)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", file.Path, err)
+		return nil, err
 	case len(log.Steps) == 0 && (file.Named || log.BadLines > 0):
 		return nil, fmt.Errorf("%s: the ninja log holds no finished step", file.Path)
 	case len(log.Steps) == 0:

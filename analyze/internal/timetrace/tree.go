@@ -11,6 +11,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/timetrace/ninja"
 	"github.com/perfrig/perfrig/internal/buildtree"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/traceevent"
 	"github.com/perfrig/perfrig/internal/units"
@@ -50,7 +51,7 @@ func sortFiles(execution *analyzer.Execution) *tree {
 			if !isProbe {
 				t.objects = append(t.objects, file)
 			}
-		case !buildtree.HasTraceName(file.Name) && isNinjaLog(file):
+		case (file.Named || !buildtree.HasTraceName(file.Name)) && isNinjaLog(file):
 			t.logs = append(t.logs, file)
 		default:
 			t.traces = append(t.traces, file)
@@ -121,7 +122,7 @@ type damagedFile struct {
 func (d damagedFile) isCompilers() bool { return d.isLLVM || isNamedAfterSource(d.Name) }
 
 func isNamedAfterSource(name string) bool {
-	switch path.Ext(strings.TrimSuffix(buildtree.Unpacked(name), ".json")) {
+	switch path.Ext(strings.TrimSuffix(input.Unpacked(name), ".json")) {
 	case ".c", ".cc", ".cpp", ".cxx", ".hip", ".cu", ".m", ".mm":
 		return buildtree.HasTraceName(name)
 	}

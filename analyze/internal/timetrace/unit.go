@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/perfrig/perfrig/internal/buildtree"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
@@ -74,7 +74,7 @@ var deviceSuffix = sync.OnceValue(func() *regexp.Regexp {
 
 // placeOnGPU decides from the names whether the unit is one side of a GPU source.
 func (u *unit) placeOnGPU() {
-	stem := strings.TrimSuffix(path.Base(buildtree.Unpacked(u.name)), ".json")
+	stem := strings.TrimSuffix(path.Base(input.Unpacked(u.name)), ".json")
 	if strings.Contains(stem, "-gfx") || strings.Contains(stem, "-sm_") {
 		// A source may itself be named after a GPU.
 		if found := deviceSuffix().FindStringSubmatch(stem); found != nil && (u.isDevice || !strings.Contains(u.source, found[0])) {
@@ -90,7 +90,7 @@ func (u *unit) placeOnGPU() {
 // gpuStem is the same for the host and the devices of one source, wherever the
 // driver put their traces.
 func (u *unit) gpuStem() string {
-	stem := strings.TrimSuffix(path.Base(buildtree.Unpacked(u.name)), ".json")
+	stem := strings.TrimSuffix(path.Base(input.Unpacked(u.name)), ".json")
 	if u.source != "" {
 		stem = path.Base(u.source)
 	} else if u.target != "" {

@@ -9,6 +9,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/buildtree"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -73,7 +74,7 @@ func (e *explanation) warnOfTwins() {
 	seen := map[identity]bool{}
 	var names []string
 	for _, u := range e.units {
-		id := identity{buildtree.Unpacked(u.name), u.began, u.total}
+		id := identity{input.Unpacked(u.name), u.began, u.total}
 		if seen[id] {
 			names = append(names, u.name)
 		}
@@ -108,7 +109,7 @@ func (e *explanation) warnOfMissingDevices() {
 func (e *explanation) warnOfUntracedObjects() {
 	known := map[string]bool{}
 	for _, name := range e.names {
-		known[buildtree.Unpacked(name)] = true
+		known[input.Unpacked(name)] = true
 	}
 	var objects []*analyzer.File
 	var names []string
@@ -136,7 +137,7 @@ func (e *explanation) warnOfUntracedTime() {
 	}
 	traced, onDevices := map[string]unit{}, map[string]int64{}
 	for _, u := range e.units {
-		if traced[buildtree.Unpacked(u.name)] = u; u.isDevice {
+		if traced[input.Unpacked(u.name)] = u; u.isDevice {
 			onDevices[u.gpuStem()] += u.total
 		}
 	}

@@ -114,7 +114,7 @@ func scan(ctx context.Context, execution *analyzer.Execution, name string, match
 		if file.Name != name || file.Size == 0 {
 			continue
 		}
-		log, err := file.Open()
+		log, err := input.Open(file.Disk()) // a pattern may rest on the workload's own time stamps
 		if err != nil {
 			return err
 		}

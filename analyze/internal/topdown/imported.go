@@ -14,6 +14,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/perfstat"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/metrics"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
@@ -52,7 +53,7 @@ func (imported) Recognizes(file *analyzer.File) bool {
 	if strings.HasPrefix(file.Name, rundir.CapturedDir+"/") {
 		return false
 	}
-	switch path.Ext(strings.TrimSuffix(strings.TrimSuffix(file.Name, ".gz"), ".zst")) {
+	switch path.Ext(input.Unpacked(file.Name)) {
 	case ".log", ".out", ".err", ".stat", ".txt":
 		return file.IsText()
 	case ".csv", ".tsv", ".jsonl":

@@ -15,15 +15,8 @@ import (
 
 // Read hands a file's content to read, and names the file in any error.
 func Read(ctx context.Context, file *analyzer.File, read func(io.Reader) error) error {
-	r, err := file.Open()
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	if err := read(cancellable{ctx, r}); err != nil {
-		return fmt.Errorf("%s: %w", file.Path, err)
-	}
-	return nil
+	_, err := analyzer.Parse(file, func(r io.Reader) (struct{}, error) { return struct{}{}, read(cancellable{ctx, r}) })
+	return err
 }
 
 type cancellable struct {

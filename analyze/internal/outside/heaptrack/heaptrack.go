@@ -20,6 +20,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/outside/files"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -61,7 +62,7 @@ func (Analyzer) About() analyzer.About {
 
 var versionLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^v [0-9a-f]+ [0-9a-f]+\r?\n[XxI] `) })
 
-func isPacked(name string) bool { return path.Ext(name) == ".zst" || path.Ext(name) == ".gz" }
+func isPacked(name string) bool { return input.Unpacked(name) != name }
 
 func isNamed(name string) bool {
 	return isPacked(name) && strings.HasPrefix(path.Base(name), "heaptrack.")

@@ -20,6 +20,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/outside/files"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/stats"
@@ -54,7 +55,7 @@ func (Analyzer) Recognizes(file *analyzer.File) bool {
 		return true
 	}
 	handed := file.Named || strings.HasPrefix(file.Name, rundir.OutDir+"/")
-	extension := path.Ext(strings.TrimSuffix(strings.TrimSuffix(file.Name, ".gz"), ".zst"))
+	extension := path.Ext(input.Unpacked(file.Name))
 	likely := slices.Contains([]string{".json", ".jsonl", ".ndjson", ".txt", ".bench"}, extension)
 	if !handed && !likely || !file.IsText() {
 		return false

@@ -12,22 +12,9 @@ import (
 // maxWhole limits a file, as unpacked, that is read into memory at once.
 const maxWhole = 1 << 30
 
-// Load streams a file through a parser. An error names the file.
-func Load[T any](file *analyzer.File, parse func(io.Reader) (T, error)) (parsed T, err error) {
-	r, err := file.Open()
-	if err != nil {
-		return parsed, err
-	}
-	defer r.Close()
-	if parsed, err = parse(r); err != nil {
-		err = fmt.Errorf("%s: %w", file.Path, err)
-	}
-	return parsed, err
-}
-
-// LoadWhole is Load for a parser that takes all the bytes.
+// LoadWhole is analyzer.Parse for a parser that takes all the bytes.
 func LoadWhole[T any](file *analyzer.File, parse func([]byte) (T, error)) (T, error) {
-	return Load(file, func(r io.Reader) (parsed T, err error) {
+	return analyzer.Parse(file, func(r io.Reader) (parsed T, err error) {
 		var data []byte
 		if file.Size <= maxWhole {
 			data, err = io.ReadAll(io.LimitReader(r, maxWhole+1))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/internal/input"
 )
 
 // Kind is one of the files that simpler writes.
@@ -64,7 +65,7 @@ var signatures = []struct {
 
 // BaseName is a file's name without its folder and the suffix of a compressor.
 func BaseName(file *analyzer.File) string {
-	return strings.TrimSuffix(strings.TrimSuffix(path.Base(file.Name), ".gz"), ".zst")
+	return input.Unpacked(path.Base(file.Name))
 }
 
 // KindByName goes by the name alone, which costs nothing in a large tree.

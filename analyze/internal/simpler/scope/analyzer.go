@@ -3,7 +3,6 @@ package scope
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
@@ -36,7 +35,7 @@ func (Analyzer) Analyze(_ context.Context, subject *analyzer.Subject, options an
 	for _, execution := range subject.Executions {
 		brief := execution.Record != nil || slices.ContainsFunc(execution.All, isOtherDiagnostic)
 		for _, file := range outputs.OfKind(execution, outputs.ScopeStats) {
-			s, err := load(file)
+			s, err := analyzer.Parse(file, parse)
 			if err != nil {
 				faults = append(faults, err)
 				continue
@@ -50,17 +49,4 @@ func (Analyzer) Analyze(_ context.Context, subject *analyzer.Subject, options an
 
 func isOtherDiagnostic(file *analyzer.File) bool {
 	return slices.Contains([]outputs.Kind{outputs.Records, outputs.Deps, outputs.DumpManifest}, outputs.KindByName(file))
-}
-
-func load(file *analyzer.File) (*stats, error) {
-	r, err := file.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	s, err := parse(r)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Path, err)
-	}
-	return s, nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/simpler/deps"
-	"github.com/perfrig/perfrig/analyze/internal/simpler/jsonread"
 	"github.com/perfrig/perfrig/analyze/internal/simpler/outputs"
 	"github.com/perfrig/perfrig/analyze/report"
 )
@@ -48,7 +47,7 @@ func gather(subject *analyzer.Subject) (captures []located, graphs []*graphFile)
 		for _, file := range files {
 			if !seen[file.Path] {
 				seen[file.Path] = true
-				load := sync.OnceValues(func() (*deps.Graph, error) { return jsonread.Load(file, deps.Parse) })
+				load := sync.OnceValues(func() (*deps.Graph, error) { return analyzer.Parse(file, deps.Parse) })
 				graphs = append(graphs, &graphFile{locate(execution, file), load})
 			}
 		}

@@ -114,7 +114,7 @@ func (g *graphFile) describe(query deps.Query, options analyzer.Options) (analyz
 }
 
 func (l located) describe(g *graphFile, options analyzer.Options) ([]analyzer.Result, error) {
-	records, err := jsonread.Load(l.File, swimlane.Parse)
+	records, err := analyzer.Parse(l.File, swimlane.Parse)
 	if err != nil {
 		return nil, err
 	}
@@ -193,6 +193,11 @@ func (l located) names() (task.Names, []report.Finding) {
 	maps := outputs.Beside(l.execution, l.File, outputs.NameMap)
 	if len(maps) == 0 {
 		return nil, nil
+	}
+	for _, file := range l.execution.All {
+		if file.Path == maps[len(maps)-1].Path {
+			file.Claim()
+		}
 	}
 	names, err := jsonread.LoadWhole(maps[len(maps)-1], task.ParseNames)
 	if err != nil {

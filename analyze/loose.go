@@ -1,0 +1,138 @@
+package analyze
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/compare"
+	"github.com/perfrig/perfrig/analyze/internal/discover"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
+)
+
+// studyLoose analyzes files that belong to no run. In a folder they go by their
+// names, and by their content if that finds nothing.
+func studyLoose(ctx context.Context, paths []string, options Options, compared bool) (*studied, error) {
+	loose, err := discover.Files(ctx, paths, options.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	defer loose.Close()
+	found, err := examine(ctx, loose.Subject, options, compared)
+	if err == nil && len(found.sections)+len(found.faults) == 0 && loose.NameAll() {
+		found, err = examine(ctx, loose.Subject, options, compared)
+	}
+	if err != nil {
+		return nil, err
+	}
+	obstacles := loose.Obstacles(len(found.sections) > 0)
+	faults := append(withObstacles(found.faults, obstacles), loose.Unreadable...)
+	if len(found.sections) == 0 {
+		if len(found.faults)+len(loose.Unreadable) == 0 && (len(obstacles) == 0 || len(obstacles) < len(loose.All())) {
+			faults = slices.Insert(faults, 0, nothingIn(paths, loose))
+		}
+		return nil, firstOf(faults)
+	}
+	result := &studied{name: strings.Join(paths, ", "), sides: []*compare.Side{{Sections: found.sections}}}
+	for _, section := range found.sections {
+		result.sections = append(result.sections, section.Section)
+	}
+	result.sections = append(result.sections, inputSection(faults, append(ignored(loose, result.sections, faults), unended(loose, result.sections)...)...)...)
+	return result, nil
+}
+
+// withObstacles puts them in place of what the analyzers made of those files.
+func withObstacles(faults []error, obstacles []discover.Obstacle) []error {
+	var all []error
+	for _, err := range faults {
+		if joined, ok := err.(interface{ Unwrap() []error }); ok {
+			all = append(all, withObstacles(joined.Unwrap(), nil)...)
+		} else {
+			all = append(all, err)
+		}
+	}
+	for _, obstacle := range obstacles {
+		all = append(slices.DeleteFunc(all, func(err error) bool { return strings.HasPrefix(err.Error(), obstacle.File.Path+": ") }), obstacle)
+	}
+	return all
+}
+
+func mentions(faults []error, path string) bool {
+	return slices.ContainsFunc(faults, func(err error) bool {
+		return strings.Contains(err.Error(), path+":") || strings.Contains(err.Error(), path+" ")
+	})
+}
+
+// ignored tells of the files that the user named, and in which no analyzer found anything.
+func ignored(loose *discover.Loose, sections []report.Section, faults []error) []report.Finding {
+	var paths []string
+	for _, file := range loose.Named() {
+		isSource := func(s report.Section) bool { return s.Source == file.Path || s.Source == filepath.Dir(file.Path) }
+		if len(loose.All()) > 1 && !file.Claimed() && !slices.ContainsFunc(sections, isSource) && !mentions(faults, file.Path) {
+			paths = append(paths, file.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	return []report.Finding{{
+		Code: "input_unknown", Level: report.Warning, Evidence: units.List(paths, 5),
+		Message: fmt.Sprintf("Left out %s with no trace, profile or log that perfrig knows.", units.Plural(len(paths), "file")),
+	}}
+}
+
+// unended tells of the texts that may be cut within a figure, which no reader can see.
+func unended(loose *discover.Loose, sections []report.Section) (findings []report.Finding) {
+	for _, file := range loose.All() {
+		if slices.ContainsFunc(sections, func(s report.Section) bool { return s.Source == file.Path }) && discover.EndsMidLine(file) {
+			findings = append(findings, report.Finding{
+				Code: "input_unended", Level: report.Warning, Evidence: "the last line of " + file.Path + " has no end",
+				Message: "A file may be cut off, and its last figures missing or too small.",
+			})
+		}
+	}
+	return findings
+}
+
+func firstOf(faults []error) error {
+	const most = 4
+	if len(faults) <= most+1 {
+		return errors.Join(faults...)
+	}
+	return fmt.Errorf("%w\nand %s more", errors.Join(faults[:most]...), units.Count(len(faults)-most))
+}
+
+func nothingIn(paths []string, loose *discover.Loose) error {
+	where := strings.Join(paths, ", ")
+	switch files := loose.All(); {
+	case len(files) == 1 && len(loose.Named()) == 1 && discover.EndsMidLine(files[0]):
+		return fmt.Errorf("%s is no trace, profile or log that perfrig knows, or it is cut off: its last line has no end", files[0].Path)
+	case len(files) == 1 && len(loose.Named()) == 1:
+		return fmt.Errorf("%s is no trace, profile or log that perfrig knows; perfrig analyze --help lists them", files[0].Path)
+	case len(files) > 0 && len(files) == len(loose.Named()):
+		return fmt.Errorf("none of %s is a trace, profile or log that perfrig knows; perfrig analyze --help lists them", units.List(paths, 3))
+	case len(loose.Runs) > 0:
+		return fmt.Errorf("%s holds runs, such as %s: name one, or latest", where, loose.Runs[len(loose.Runs)-1])
+	}
+	return fmt.Errorf("no traces under %s: was it compiled with -ftime-trace? Nothing else there is a profile or log that perfrig knows", where)
+}
+
+// inputSection reports what could not be read, so that nothing is left out in silence.
+func inputSection(faults []error, more ...report.Finding) []report.Section {
+	section := report.Section{Analyzer: "input", Title: "Input"}
+	for _, err := range faults {
+		section.Findings = append(section.Findings, unreadable(err))
+	}
+	if section.Findings = append(section.Findings, more...); len(section.Findings) == 0 {
+		return nil
+	}
+	return []report.Section{section}
+}
+
+func unreadable(err error) report.Finding {
+	return report.Finding{Code: "unreadable_input", Level: report.Warning, Message: err.Error()}
+}
