@@ -81,7 +81,7 @@ func writeTypical(b *testing.B, dir string, copies int, link bool) {
 		}
 		text := unpack(b, filepath.Join(root, name))
 		pathOf := func(i int) string {
-			return filepath.Join(dir, fmt.Sprint(i, "-", strings.ReplaceAll(buildtree.Unpacked(name), "/", "-")))
+			return filepath.Join(dir, fmt.Sprint(i, "-", strings.ReplaceAll(input.Unpacked(name), "/", "-")))
 		}
 		for i := 0; i < copies && bytes.HasPrefix(text, []byte(traceStart)); i++ {
 			if link && i > 0 {
