@@ -13,30 +13,45 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/compare"
+	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/pack"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
-// Options say how much of a report is wanted.
+// Options say how much of a report is wanted. The zero value gives every row, and no charts.
 type Options struct {
-	Top    int  // rows of each table; 0 keeps all
-	Charts bool // gather what the HTML page draws
-	// Export names the format for which the report will be given to Export.
-	Export string
-	// Flags holds values for the names that Flags lists; a switch is "true".
+	// Top is how many rows of each table are kept; 0 keeps all.
+	Top int
+	// Charts gathers what the HTML page draws.
+	Charts bool
+	// Flags holds values for the flags of the Catalog; a switch is "true".
 	Flags map[string]string
-	Stdin io.Reader // what the path "-" reads
-	// Progress, if set, is told the files and bytes done and in all. Any
-	// goroutine may call it.
-	Progress func(files, allFiles int, bytes, allBytes int64)
+	// Stdin is what the path "-" reads.
+	Stdin io.Reader
+	// Progress may be nil. Any goroutine may call it.
+	Progress func(Progress)
 	// Comparison holds the baseline, the tolerance and further limits.
 	Comparison Comparison
+
+	export string // the format for which Export wants the charts
+}
+
+// Progress is how much of its input an analyzer has read.
+type Progress struct {
+	Files, AllFiles int
+	Bytes, AllBytes int64
 }
 
 func (o Options) forAnalyzers() analyzer.Options {
-	return analyzer.Options{Top: o.Top, Charts: o.Charts || o.Export != "", Export: o.Export, Flags: o.Flags, Progress: o.Progress}
+	options := analyzer.Options{Top: o.Top, Charts: o.Charts || o.export != "", Export: o.export, Flags: o.Flags}
+	if o.Progress != nil {
+		options.Progress = func(files, allFiles int, bytes, allBytes int64) {
+			o.Progress(Progress{files, allFiles, bytes, allBytes})
+		}
+	}
+	return options
 }
 
 // Paths analyzes one run (its folder or pack, latest or latest~1), or any number of
@@ -54,9 +69,9 @@ func Paths(ctx context.Context, paths []string, options Options) (*report.Report
 	}
 	var verdicts []report.Section
 	switch {
-	case options.Export != "":
+	case options.export != "":
 	case hasBaseline:
-		if verdicts, err = candidate.against(ctx, options, settings); err != nil {
+		if verdicts, _, err = candidate.against(ctx, options, settings); err != nil {
 			return nil, err
 		}
 	default:
@@ -64,6 +79,7 @@ func Paths(ctx context.Context, paths []string, options Options) (*report.Report
 	}
 	r := &report.Report{Sections: slices.Concat(candidate.state, compare.Hosts(candidate.sides), verdicts, compare.Scaling(candidate.sides, options.Charts), candidate.sections)}
 	if run := candidate.run; run != nil {
+		r.About = candidate.about("")
 		r.Run, r.Repeat = filepath.ToSlash(run.Dir), resolved.Quote("perfrig", "run", run.Dir)
 		if run.Unpacked != "" {
 			r.Repeat = ""
@@ -108,13 +124,9 @@ func study(ctx context.Context, paths []string, options Options, compared bool) 
 // finished stamps the report and cuts its tables.
 func finished(r *report.Report, options Options) *report.Report {
 	r.Schema = report.Schema
-	for i := range r.Sections {
-		for j, table := range r.Sections[i].Tables {
-			if options.Top > 0 && !table.Whole && len(table.Rows) > options.Top {
-				table.Omitted += len(table.Rows) - options.Top
-				table.Rows = table.Rows[:options.Top]
-				r.Sections[i].Tables[j] = table
-			}
+	for _, section := range r.Sections {
+		for i := range section.Tables {
+			section.Tables[i] = view.Cut(section.Tables[i], options.Top)
 		}
 	}
 	return r

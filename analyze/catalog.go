@@ -1,6 +1,21 @@
 package analyze
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/perfrig/perfrig/analyze/internal/export"
+)
+
+// Catalog is the names that this package knows.
+type Catalog struct {
+	// Metrics are those that analyzers can give. A * stands for a part that
+	// depends on the input.
+	Metrics []string
+	// Flags are the keys of Options.Flags.
+	Flags []Flag
+	// Formats are the values of Output.Format, and Exports those of ExportOptions.To.
+	Formats, Exports []string
+}
 
 // Flag is an option that an analyzer takes through Options.Flags.
 type Flag struct {
@@ -10,29 +25,26 @@ type Flag struct {
 	Group string // the kind of input that it is for
 }
 
-// Flags lists the analyzers' options.
-func Flags() []Flag {
-	var flags []Flag
+// NewCatalog asks each analyzer for its names.
+func NewCatalog() Catalog {
+	catalog := Catalog{Formats: formats(), Exports: export.Formats()}
 	for _, family := range families() {
 		for _, a := range family.analyzers {
-			for _, flag := range a.About().Flags {
-				if !slices.ContainsFunc(flags, func(f Flag) bool { return f.Name == flag.Name }) {
-					flags = append(flags, Flag{Name: flag.Name, Value: flag.Value, Help: flag.Help, Group: family.heading})
+			about := a.About()
+			for _, metric := range about.Metrics {
+				catalog.Metrics = append(catalog.Metrics, metric.Name)
+			}
+			for _, flag := range about.Flags {
+				if !slices.ContainsFunc(catalog.Flags, func(f Flag) bool { return f.Name == flag.Name }) {
+					catalog.Flags = append(catalog.Flags, Flag{Name: flag.Name, Value: flag.Value, Help: flag.Help, Group: family.heading})
+				}
+			}
+			for _, format := range about.Exports {
+				if !slices.Contains(catalog.Exports, format) {
+					catalog.Exports = append(catalog.Exports, format)
 				}
 			}
 		}
 	}
-	return flags
-}
-
-// MetricNames lists the metrics that analyzers can give. A * stands for a part
-// that depends on the input.
-func MetricNames() []string {
-	var names []string
-	for _, a := range analyzers() {
-		for _, metric := range a.About().Metrics {
-			names = append(names, metric.Name)
-		}
-	}
-	return names
+	return catalog
 }

@@ -1,14 +1,17 @@
 package analyze
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/compare"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -16,15 +19,20 @@ import (
 // Comparison says what is compared with what, and how strictly. Its texts are
 // as the user types them. The zero value compares a run's variants with its first.
 type Comparison struct {
-	Baseline  string // a run, or for loose files others of their kind
-	Tolerance string // changes within it are the same; "1%" when empty
+	// Baseline is a run, or for loose files others of their kind.
+	Baseline string
+	// Tolerance is the change that still counts as the same; "1%" when empty.
+	Tolerance string
 	// Limits add to the recipe's, as in "peak_rss:max=2GiB,worse_by=5%".
 	Limits []string
 	// FailOnRegression puts worse_by 10% on time and peak RSS.
 	FailOnRegression bool
-	Ignore           []string // conditions that may differ between two runs
-	Force            bool     // all of them may
-	// OrderEffects asks Compare whether order matters, in place of verdicts.
+	// FailOnUnclear counts a limit that the data cannot decide as exceeded.
+	FailOnUnclear bool
+	// Ignore names conditions that may differ between two runs, and Force lets all differ.
+	Ignore []string
+	Force  bool
+	// OrderEffects asks whether order matters, in place of verdicts.
 	OrderEffects bool
 }
 
@@ -52,58 +60,57 @@ func (c Comparison) settings(charts bool) (compare.Settings, error) {
 	for _, text := range c.Ignore {
 		field := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(text))
 		if !slices.Contains(compare.Fields(), field) {
-			nearest, _ := suggest.Nearest(field, compare.Fields())
-			return settings, fmt.Errorf("--ignore: unknown field %q%s", text, choices(nearest, compare.Fields()))
+			hint := cmp.Or(suggest.Hint(field, compare.Fields()), "; the choices are "+strings.Join(compare.Fields(), ", "))
+			return settings, fmt.Errorf("--ignore: unknown field %q%s", text, hint)
 		}
 		settings.Ignore = append(settings.Ignore, field)
 	}
 	if c.Baseline == "" && (c.Force || len(c.Ignore) > 0) {
 		return settings, errors.New("--ignore and --force waive checks between two runs, so they need --baseline RUN")
 	}
+	if c.OrderEffects && (len(c.Limits) > 0 || c.FailOnRegression || c.FailOnUnclear) {
+		return settings, errors.New("--order-effects gives no verdicts, so it takes no limits")
+	}
 	return settings, nil
 }
 
-func choices(nearest string, all []string) string {
-	if nearest != "" {
-		return fmt.Sprintf("; did you mean %q?", nearest)
+// Compare sets a run, or loose files, against a baseline, which takes the place
+// of that in the options. The report holds the comparison alone; Paths gives it
+// together with the analysis.
+func Compare(ctx context.Context, baseline, candidate string, options Options) (*report.Report, error) {
+	if options.Comparison.Baseline = baseline; baseline == "" {
+		return nil, errors.New("there is no baseline to compare with")
 	}
-	return "; the choices are " + strings.Join(all, ", ")
-}
-
-// Compare sets a run, or loose files, against the baseline of the options. The
-// report holds the comparison alone; Paths gives it together with the analysis.
-func Compare(ctx context.Context, candidate string, options Options) (*report.Report, error) {
 	settings, err := options.Comparison.settings(options.Charts)
 	if err != nil {
 		return nil, err
-	}
-	if options.Comparison.Baseline == "" {
-		return nil, errors.New("there is no baseline to compare with")
 	}
 	found, err := study(ctx, []string{candidate}, options, true)
 	if err != nil {
 		return nil, err
 	}
-	sections, err := found.against(ctx, options, settings)
+	sections, other, err := found.against(ctx, options, settings)
 	if err != nil {
 		return nil, err
 	}
 	if !refused(sections) {
 		sections = append(sections, found.warnings("candidate")...)
 	}
-	return finished(&report.Report{Sections: sections}, options), nil
+	return finished(&report.Report{
+		Sections: sections, Repeat: resolved.Quote("perfrig", "compare", other.name, found.name),
+		About: append(other.aboutSide("baseline"), found.aboutSide("candidate")...),
+	}, options), nil
 }
 
 // against analyzes the baseline, and compares s with it.
-func (s *studied) against(ctx context.Context, options Options, settings compare.Settings) ([]report.Section, error) {
+func (s *studied) against(ctx context.Context, options Options, settings compare.Settings) (sections []report.Section, baseline *studied, err error) {
 	if options.Comparison.Baseline == "-" && s.name == "-" {
-		return nil, errors.New("only one side can come from standard input")
+		return nil, nil, errors.New("only one side can come from standard input")
 	}
-	baseline, err := study(ctx, []string{options.Comparison.Baseline}, options, true)
+	baseline, err = study(ctx, []string{options.Comparison.Baseline}, options, true)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var sections []report.Section
 	switch {
 	case (baseline.run == nil) != (s.run == nil):
 		err = errors.New("only one of them is a run; give two runs, or two files or folders of one kind")
@@ -117,13 +124,13 @@ func (s *studied) against(ctx context.Context, options Options, settings compare
 		sections = compare.Runs(baseline.sides, s.sides, settings)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot compare %s with %s: %w", baseline.name, s.name, err)
+		return nil, nil, fmt.Errorf("cannot compare %s with %s: %w", baseline.name, s.name, err)
 	}
 	sections[0].Source = baseline.name + " → " + s.name
 	if refused(sections) {
-		return sections, nil
+		return sections, baseline, nil
 	}
-	return append(sections, baseline.warnings("baseline")...), nil
+	return append(sections, baseline.warnings("baseline")...), baseline, nil
 }
 
 // refused reports whether the conditions differ so that nothing was compared.
@@ -146,14 +153,16 @@ func (s *studied) warnings(role string) []report.Section {
 		var findings []report.Finding
 		for _, finding := range section.Findings {
 			if finding.Level == report.Warning {
-				finding.Message, finding.Table = "in the "+role+": "+finding.Message, ""
+				finding.Table, finding.Chart = "", ""
 				findings = append(findings, finding)
 			}
 		}
 		if len(findings) > 0 {
+			labels := map[string]string{"side": role}
+			maps.Copy(labels, section.Labels)
 			sections = append(sections, report.Section{
 				Analyzer: compare.Name, Title: "Warnings of the " + role, Findings: findings,
-				Workload: section.Workload, Params: section.Params, Variant: section.Variant, Host: section.Host, Labels: section.Labels,
+				Workload: section.Workload, Params: section.Params, Variant: section.Variant, Host: section.Host, Labels: labels,
 			})
 		}
 	}

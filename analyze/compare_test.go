@@ -46,7 +46,7 @@ func TestVerdictsWithinARun(t *testing.T) {
 			if text := fmt.Sprint(got.rows("changes")); strings.Contains(text, "NaN") || strings.Contains(text, "Inf") {
 				t.Error(text)
 			}
-			for _, format := range analyze.Formats() {
+			for _, format := range analyze.NewCatalog().Formats {
 				if err := analyze.Write(io.Discard, got.Report, analyze.Output{Format: format}); err != nil {
 					t.Error(err)
 				}
@@ -156,7 +156,7 @@ func TestEveryConditionThatDiffersIsAReason(t *testing.T) {
 		t.Run(c.field, func(t *testing.T) {
 			got := c.candidate.against(t, run(), analyze.Comparison{})
 			wantWords(t, got.said("not_comparable"), c.field+" differs", c.values)
-			if len(analyze.GateOf(got.Report).NotComparable) != 1 || len(got.rows("changes")) > 0 {
+			if gate := new(analyze.Comparison).Gate(got.Report); gate.Status != analyze.NotComparable || len(gate.Reasons) != 1 || len(got.rows("changes")) > 0 {
 				t.Errorf("want one reason and no verdict:\n%s", got.said("not_comparable"))
 			}
 			for flag, waiver := range map[string]analyze.Comparison{"--force": {Force: true}, "--ignore": {Ignore: []string{c.field}}} {

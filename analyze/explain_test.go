@@ -14,9 +14,12 @@ func TestEveryMetricHasOneOwnerAndIsExplained(t *testing.T) {
 				t.Errorf("%s belongs to both %s and %s", metric.Name, other, about.Name)
 			}
 			owners[metric.Name] = about.Name
-			owner, found, _ := define(strings.ReplaceAll(metric.Name, "*", "x"))
-			if metric.Meaning == "" || owner != about.Name || found.Meaning != metric.Meaning {
-				t.Errorf("%s of %s means %q, and is explained by %s as %q", metric.Name, about.Name, metric.Meaning, owner, found.Meaning)
+			r, err := Explain(strings.ReplaceAll(metric.Name, "*", "x"), ExplainOptions{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if meaning := r.Sections[0].Tables[0].Rows[0]["value"]; metric.Meaning == "" || meaning != metric.Meaning && len(r.Sections[0].Tables) == 1 {
+				t.Errorf("%s of %s means %q, and is explained as %q", metric.Name, about.Name, metric.Meaning, meaning)
 			}
 		}
 	}

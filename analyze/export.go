@@ -1,52 +1,102 @@
 package analyze
 
 import (
+	"bufio"
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/export"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/suggest"
 )
 
-// ExportFormats lists the formats that Export writes.
-func ExportFormats() []string {
-	formats := export.Formats()
-	for _, a := range analyzers() {
-		for _, format := range a.About().Exports {
-			if !slices.Contains(formats, format) {
-				formats = append(formats, format)
+// ExportOptions say what Export writes.
+type ExportOptions struct {
+	// To is one of the Catalog's Exports.
+	To string
+	// Chart is the chart's number, from 1, or words of its name. Empty takes the first.
+	Chart string
+	// Message may be nil. It gets what an export has no place for: warnings about
+	// the input, and which of several charts was taken.
+	Message func(string)
+
+	// These are as in Options.
+	Flags    map[string]string
+	Stdin    io.Reader
+	Progress func(Progress)
+}
+
+// Export writes stacks, a timeline or a graph for another viewer. The paths are those of Paths.
+func Export(ctx context.Context, w io.Writer, paths []string, options ExportOptions) error {
+	switch known := NewCatalog().Exports; {
+	case options.To == "":
+		return fmt.Errorf("export needs --to, with one of %s", strings.Join(known, ", "))
+	case !slices.Contains(known, options.To):
+		return fmt.Errorf("unknown --to %q%s", options.To, suggest.Hint(options.To, known))
+	}
+	const rows = 10 // no table is exported, so few are worth making
+	r, err := Paths(ctx, paths, Options{Top: rows, export: options.To, Flags: options.Flags, Stdin: options.Stdin, Progress: options.Progress})
+	if err != nil {
+		return err
+	}
+	if options.Message == nil {
+		options.Message = func(string) {}
+	}
+	sayWarnings(r, options.Message)
+	if err := exportChart(w, r, options); err != nil {
+		return fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
+	}
+	return nil
+}
+
+// sayWarnings matters because a skipped file or a cut-off trace is missing from the export too.
+func sayWarnings(r *report.Report, say func(string)) {
+	const most = 5
+	var warnings []string
+	for _, section := range r.Sections {
+		for _, finding := range section.Findings {
+			if finding.Level == report.Warning && !slices.Contains(warnings, finding.Message) {
+				warnings = append(warnings, finding.Message)
 			}
 		}
 	}
-	return formats
+	for _, warning := range warnings[:min(most, len(warnings))] {
+		say("warning: " + warning)
+	}
+	if len(warnings) > most {
+		say(fmt.Sprintf("perfrig analyze shows all %d warnings", len(warnings)))
+	}
 }
 
-// Export writes one chart of a report that was made with Options.Export set to
-// the same format. Choice is the chart's number, from 1, or words of its name;
-// empty takes the first. Where there were several, note says which was taken.
-func Export(w io.Writer, r *report.Report, format, choice string) (note string, err error) {
-	candidates := export.Candidates(r, format)
+func exportChart(w io.Writer, r *report.Report, options ExportOptions) error {
+	candidates := export.Candidates(r, options.To)
 	if len(candidates) == 0 {
-		return "", fmt.Errorf("nothing here can be exported as %s%s", format, whatExports(format))
+		return fmt.Errorf("nothing here can be exported as %s%s", options.To, whatExports(options.To))
 	}
-	taken, err := export.Choose(candidates, choice)
+	taken, err := export.Choose(candidates, options.Chart)
 	if err != nil {
-		return "", err
+		return err
 	}
-	var others []int
-	for i := range candidates {
-		if i != taken {
-			others = append(others, i)
+	buffered := bufio.NewWriterSize(w, 1<<16)
+	if err := cmp.Or(candidates[taken].Write(buffered), buffered.Flush()); err != nil || len(candidates) == 1 {
+		return err
+	}
+	note := fmt.Sprintf("exported chart %d of %d: %s", taken+1, len(candidates), candidates[taken].Name)
+	if options.Chart == "" {
+		var others []int
+		for i := range candidates {
+			if i != taken {
+				others = append(others, i)
+			}
 		}
+		note += "\n--chart takes another: " + export.Menu(candidates, others)
 	}
-	if len(others) > 0 {
-		note = fmt.Sprintf("exported chart %d of %d: %s", taken+1, len(candidates), candidates[taken].Name)
-		if choice == "" {
-			note += "\n--chart takes another: " + export.Menu(candidates, others)
-		}
-	}
-	return note, candidates[taken].Write(w)
+	options.Message(note)
+	return nil
 }
 
 func whatExports(format string) string {

@@ -178,7 +178,7 @@ func (group *repetitions) findings(typical *analyzer.Result) []report.Finding {
 				from[finding.Code] = result
 			}
 			if result != typical && from[finding.Code] == result {
-				finding.Table = "" // the tables shown are another execution's
+				finding.Table, finding.Chart = "", "" // those shown are another execution's
 				all = append(all, finding)
 			}
 		}

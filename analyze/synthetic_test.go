@@ -127,8 +127,7 @@ func (m *madeRun) analyzed(t testing.TB, comparison analyze.Comparison) outcome 
 
 func (m *madeRun) against(t testing.TB, baseline *madeRun, comparison analyze.Comparison) outcome {
 	t.Helper()
-	comparison.Baseline = baseline.save(t)
-	r, err := analyze.Compare(t.Context(), m.save(t), analyze.Options{Top: 10, Comparison: comparison})
+	r, err := analyze.Compare(t.Context(), baseline.save(t), m.save(t), analyze.Options{Top: 10, Comparison: comparison})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,29 +1,36 @@
 package analyze
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/perfrig/perfrig/analyze/internal/render"
 	"github.com/perfrig/perfrig/analyze/internal/render/page"
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/suggest"
 )
 
-// Output says how a report is written.
+// Output says how a report is written. The zero value is all of it, as plain text.
 type Output struct {
-	Format string // one of Formats
-	Top    int    // rows of each table; 0 writes all
+	// Format is text, json, markdown, csv or html.
+	Format string
+	// Top is how many rows of each table are written; 0 writes all.
+	Top int
 	// Brief leaves the details out of text and Markdown.
 	Brief bool
-	Table string // write only the tables of this name
-	Width int    // columns of the terminal; 0 for no limit
+	// Table writes only the tables of this name.
+	Table string
+	// Width is the columns of the terminal, or 0 for no limit.
+	Width int
+	// Color marks text up with a terminal's escape codes.
 	Color bool
 }
 
-// Formats lists the values of Output.Format.
-func Formats() []string { return []string{"text", "json", "markdown", "csv", "html"} }
+func formats() []string { return []string{"text", "json", "markdown", "csv", "html"} }
 
 // Write renders a report. It does not change it.
 func Write(w io.Writer, r *report.Report, output Output) error {
@@ -44,5 +51,17 @@ func Write(w io.Writer, r *report.Report, output Output) error {
 	case "html":
 		return page.Write(w, r)
 	}
-	return fmt.Errorf("unknown format %q%s", output.Format, suggest.Hint(output.Format, Formats()))
+	return fmt.Errorf("unknown format %q%s", output.Format, suggest.Hint(output.Format, formats()))
+}
+
+// Store writes the report of a run into its directory, as report.json and
+// report.html. The page has charts only if Options.Charts asked for them.
+func Store(r *report.Report) error {
+	if !rundir.IsRun(r.Run) || r.Run == "" {
+		return errors.New("only the report of a run directory can be stored in it")
+	}
+	store := func(name, format string) error {
+		return rundir.ReplaceWith(filepath.Join(r.Run, name), func(w io.Writer) error { return Write(w, r, Output{Format: format}) })
+	}
+	return errors.Join(store(rundir.ReportJSON, "json"), store(rundir.ReportHTML, "html"))
 }

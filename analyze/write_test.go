@@ -113,7 +113,7 @@ func TestAnyNameFitsAndStaysText(t *testing.T) {
 		r := reporttest.Named(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(t, "name"), ""))
 		r.Run = ""
 		width := rapid.IntRange(40, 160).Draw(t, "width")
-		for _, format := range analyze.Formats() {
+		for _, format := range analyze.NewCatalog().Formats {
 			got := rendered(t, r, analyze.Output{Format: format, Width: width, Brief: width%2 == 0})
 			if !utf8.ValidString(got) || strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
 				t.Fatalf("%s has control codes or is not UTF-8: %q", format, got)
@@ -207,7 +207,7 @@ func TestUnknownTableNamesTheChoices(t *testing.T) {
 func TestWritingRepeatsAndChangesNothing(t *testing.T) {
 	r := reporttest.Run()
 	before := rendered(t, r, analyze.Output{Format: "json"})
-	for _, format := range analyze.Formats() {
+	for _, format := range analyze.NewCatalog().Formats {
 		output := analyze.Output{Format: format, Top: 2, Brief: true}
 		if first, second := rendered(t, r, output), rendered(t, r, output); first != second {
 			t.Errorf("%s differs from one writing to the next", format)

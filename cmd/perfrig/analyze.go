@@ -34,10 +34,7 @@ A run's limits are shown. They decide the exit status only together with
 	gate := addGateFlags(cmd)
 	addAnalyzerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if len(paths) == 0 {
-			paths = []string{"latest"}
-		}
-		r, err := analyze.Paths(cmd.Context(), paths, gate.options(out.options()))
+		r, err := analyze.Paths(cmd.Context(), orLatest(paths), gate.options(out.options()))
 		if err != nil {
 			return err
 		}

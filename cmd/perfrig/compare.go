@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/perfrig/perfrig/analyze"
@@ -29,11 +27,7 @@ small ones, use variants in one recipe or perfrig bench.`,
 	gate := addLimitFlags(cmd)
 	cmd.Flags().BoolVar(&gate.OrderEffects, "order-effects", false, "say whether order matters, from a fixed-order and an interleaved run")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if gate.OrderEffects && gate.asked() {
-			return errors.New("--order-effects gives no verdicts, so it takes no limits")
-		}
-		gate.Baseline = args[0]
-		r, err := analyze.Compare(cmd.Context(), args[1], gate.options(out.options()))
+		r, err := analyze.Compare(cmd.Context(), args[0], args[1], gate.options(out.options()))
 		if err != nil {
 			return err
 		}

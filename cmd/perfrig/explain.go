@@ -11,8 +11,8 @@ func explainCommand() *cobra.Command {
 		Use:   "explain [METRIC [RUN | VENDOR-FILE]]",
 		Short: "Give the meaning, formula and threshold of a metric",
 		Long: `Give the meaning, formula and threshold of a metric, or with no name list them
-all. For a metric that only a vendor's file defines, name that file, or a run
-that used it.`,
+all. For a metric that only a recipe or a vendor's file defines, name a run that
+has it, or that file.`,
 		Example: `  perfrig explain
   perfrig explain backend_bound
   perfrig explain tma_dram_bound latest
@@ -22,20 +22,17 @@ that used it.`,
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveDefault
 			}
-			return analyze.MetricNames(), cobra.ShellCompDirectiveNoFileComp
+			return catalog().Metrics, cobra.ShellCompDirectiveNoFileComp
 		},
 	}
 	out := addOutputFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return out.writeSection(analyze.Metrics())
-		}
-		args = append(args, "")
-		section, err := analyze.Explain(args[0], args[1])
+		args = append(args, "", "")
+		r, err := analyze.Explain(args[0], analyze.ExplainOptions{Source: args[1]})
 		if err != nil {
 			return err
 		}
-		return out.writeSection(section)
+		return out.write(r)
 	}
 	return cmd
 }

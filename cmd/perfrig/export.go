@@ -1,20 +1,15 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfrig/perfrig/analyze"
-	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/suggest"
 )
 
 func exportCommand() *cobra.Command {
@@ -35,73 +30,24 @@ those that analyze takes; with none, it is the latest run.
   perfrig export --to perfetto latest > trace.json
   perfrig export --to pprof --chart 2 latest > profile.pb.gz`,
 	}
-	formats := analyze.ExportFormats()
-	format := cmd.Flags().String("to", "", "write this `FORMAT`: "+strings.Join(formats, ", "))
-	choice := cmd.Flags().String("chart", "", "of several charts, take the one with this number or `NAME` (default: the first)")
-	quiet := new(bool)
-	addQuietFlag(cmd.Flags(), quiet)
-	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	var options analyze.ExportOptions
+	var quiet bool
+	cmd.Flags().StringVar(&options.To, "to", "", "write this `FORMAT`: "+strings.Join(catalog().Exports, ", "))
+	cmd.Flags().StringVar(&options.Chart, "chart", "", "of several charts, take the one with this number or `NAME` (default: the first)")
+	addQuietFlag(cmd.Flags(), &quiet)
 	addAnalyzerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		switch {
-		case *format == "":
-			return fmt.Errorf("export needs --to, with one of %s", strings.Join(formats, ", "))
-		case !slices.Contains(formats, *format):
-			return fmt.Errorf("unknown --to %q%s", *format, suggest.Hint(*format, formats))
-		case len(paths) == 0:
-			paths = []string{"latest"}
+		options.Flags, options.Stdin, options.Progress = analyzerFlags(cmd), os.Stdin, fileProgress(quiet)
+		if !quiet {
+			options.Message = sayText
 		}
-		r, err := analyze.Paths(cmd.Context(), paths, analyze.Options{
-			Top: rowsToRead, Export: *format, Flags: analyzerFlags(cmd), Stdin: os.Stdin, Progress: fileProgress(*quiet),
-		})
-		if err != nil {
-			return err
+		var stdout io.Writer = os.Stdout
+		if isTerminal(os.Stdout) {
+			stdout = textOnly{os.Stdout}
 		}
-		if !*quiet {
-			sayWarnings(r)
-		}
-		note, err := exportToStdout(r, *format, *choice)
-		if err != nil {
-			return fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
-		}
-		if note != "" && !*quiet {
-			say("%s", note)
-		}
-		return nil
+		return analyze.Export(cmd.Context(), stdout, orLatest(paths), options)
 	}
 	return cmd
-}
-
-// sayWarnings matters because an export has no place for them, and a skipped
-// file or a cut-off trace is missing from it too.
-func sayWarnings(r *report.Report) {
-	const most = 5
-	var warnings []string
-	for _, section := range r.Sections {
-		for _, finding := range section.Findings {
-			if finding.Level == report.Warning && !slices.Contains(warnings, finding.Message) {
-				warnings = append(warnings, finding.Message)
-			}
-		}
-	}
-	for _, warning := range warnings[:min(most, len(warnings))] {
-		say("warning: %s", warning)
-	}
-	if len(warnings) > most {
-		say("perfrig analyze shows all %d warnings", len(warnings))
-	}
-}
-
-func exportToStdout(r *report.Report, format, choice string) (note string, err error) {
-	var destination io.Writer = os.Stdout
-	if isTerminal(os.Stdout) {
-		destination = textOnly{os.Stdout}
-	}
-	stdout := bufio.NewWriterSize(destination, 1<<16)
-	if note, err = analyze.Export(stdout, r, format, choice); err != nil {
-		return "", err
-	}
-	return note, stdout.Flush()
 }
 
 // textOnly keeps binary data from a terminal. It judges by content, so that it

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -13,10 +11,7 @@ import (
 const gateHeading = "Verdicts and limits"
 
 // gate is the flags that judge a report, and turn it into an exit status.
-type gate struct {
-	analyze.Comparison
-	failOnUnclear bool
-}
+type gate struct{ analyze.Comparison }
 
 func addGateFlags(cmd *cobra.Command) *gate {
 	g := addLimitFlags(cmd)
@@ -32,7 +27,7 @@ func addLimitFlags(cmd *cobra.Command) *gate {
 	addFlags(cmd, gateHeading, func(flags *pflag.FlagSet) {
 		flags.StringArrayVar(&g.Limits, "limit", nil, "exit 3 past this `LIMIT`: METRIC:max=2GiB, METRIC:min=60 or METRIC:worse_by=5%")
 		flags.BoolVar(&g.FailOnRegression, "fail-on-regression", false, "exit 3 when time or peak RSS is over 10% worse")
-		flags.BoolVar(&g.failOnUnclear, "fail-on-unclear", false, "exit 3 when the data cannot decide a limit")
+		flags.BoolVar(&g.FailOnUnclear, "fail-on-unclear", false, "exit 3 when the data cannot decide a limit")
 		flags.StringVar(&g.Tolerance, "tolerance", "1%", "count changes within this `PERCENT` as the same (default: 1%)")
 		flags.StringSliceVar(&g.Ignore, "ignore", nil, "compare runs although this `FIELD` differs, such as kernel")
 		flags.BoolVar(&g.Force, "force", false, "compare runs whatever differs")
@@ -42,7 +37,7 @@ func addLimitFlags(cmd *cobra.Command) *gate {
 
 // asked reports whether a flag calls for the gate.
 func (g *gate) asked() bool {
-	return g.Baseline != "" || len(g.Limits) > 0 || g.FailOnRegression || g.failOnUnclear
+	return g.Baseline != "" || len(g.Limits) > 0 || g.FailOnRegression || g.FailOnUnclear
 }
 
 func (g *gate) options(options analyze.Options) analyze.Options {
@@ -52,30 +47,13 @@ func (g *gate) options(options analyze.Options) analyze.Options {
 
 // status repeats the reasons on stderr, since in CI the report often goes to a file.
 func (g *gate) status(r *report.Report) error {
-	found := analyze.GateOf(r)
-	if g.failOnUnclear {
-		if found.Limits == 0 && len(found.NotComparable) == 0 {
-			say("perfrig: --fail-on-unclear had no limit to check; add --limit or --fail-on-regression")
-		}
-		found.Exceeded = slices.Concat(found.Exceeded, found.Unclear)
+	const most = 20
+	found := g.Gate(r)
+	for _, reason := range found.Reasons[:min(len(found.Reasons), most)] {
+		say("perfrig: %s", reason)
 	}
-	for _, outcome := range []struct {
-		reasons []string
-		status  error
-	}{
-		{found.Invalid, exitStatus(exitUsage)},
-		{found.Unmeasured, exitStatus(exitFailed)},
-		{found.NotComparable, exitStatus(exitNotComparable)},
-		{found.Exceeded, exitStatus(exitLimit)},
-		{found.Unclear, nil},
-	} {
-		const most = 20
-		for _, reason := range outcome.reasons[:min(len(outcome.reasons), most)] {
-			say("perfrig: %s", reason)
-		}
-		if len(outcome.reasons) > 0 {
-			return outcome.status
-		}
+	if found.Status == analyze.Passed {
+		return nil
 	}
-	return nil
+	return exitStatus(found.Status)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/capture"
 	"github.com/perfrig/perfrig/hostsetup"
+	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/topology"
 )
 
@@ -75,8 +77,7 @@ func hostShowCommand() *cobra.Command {
   perfrig host show --table facts --format csv`,
 		Args: arguments(0, 0),
 	}, func(root string, _ []string) (report.Section, error) {
-		facts, unreadable := capture.Fingerprint(root, ".")
-		return analyze.Host(facts, unreadable, capture.Conditions(root)), nil
+		return hostSection(readHost(root))
 	})
 }
 
@@ -93,10 +94,13 @@ func hostCheckCommand() *cobra.Command {
 			return report.Section{}, err
 		}
 		defer host.Close()
-		facts, unreadable := capture.Fingerprint(root, ".")
-		conditions := capture.Conditions(root)
-		section := report.Section{Analyzer: "host", Title: analyze.Host(facts, unreadable, conditions).Title}
-		for _, noise := range host.Check(facts, conditions) {
+		record := readHost(root)
+		shown, err := hostSection(record)
+		if err != nil {
+			return shown, err
+		}
+		section := report.Section{Analyzer: "host", Title: shown.Title}
+		for _, noise := range host.Check(record.Fingerprint, record.Before) {
 			level := map[bool]report.Level{false: report.Warning, true: report.Note}[noise.Minor]
 			section.Findings = append(section.Findings, report.Finding{
 				Code: noise.Code, Level: level, Message: noise.Message, Evidence: noise.Evidence, Next: noise.Cure,
@@ -107,4 +111,22 @@ func hostCheckCommand() *cobra.Command {
 		}
 		return section, nil
 	})
+}
+
+func readHost(root string) rundir.Host {
+	record := rundir.Host{Before: capture.Conditions(root)}
+	record.Fingerprint, record.Unreadable = capture.Fingerprint(root, ".")
+	return record
+}
+
+func hostSection(record rundir.Host) (report.Section, error) {
+	encoded, err := json.Marshal(record)
+	if err != nil {
+		return report.Section{}, err
+	}
+	r, err := analyze.Host(encoded)
+	if err != nil {
+		return report.Section{}, err
+	}
+	return r.Sections[0], nil
 }

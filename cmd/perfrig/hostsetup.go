@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/hostsetup"
+	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -59,7 +59,7 @@ the preset stable is applied. The value keep exempts a knob from the preset.
 		if err := errors.Join(err, host.Close()); err != nil {
 			return report.Section{}, err
 		}
-		return setupSection(result, *dryRun), nil
+		return setupSection(result, *dryRun)
 	})
 }
 
@@ -91,12 +91,12 @@ func knobArguments(args []string) (hostsetup.Request, error) {
 	return request, nil
 }
 
-func setupSection(result *hostsetup.Result, dryRun bool) report.Section {
-	var knobs []analyze.Knob
+func setupSection(result *hostsetup.Result, dryRun bool) (report.Section, error) {
+	var knobs []rundir.Knob
 	for _, k := range result.Knobs {
-		knobs = append(knobs, analyze.Knob{Name: k.Name, Requested: k.Requested, Effective: k.Effective, Reason: k.Reason})
+		knobs = append(knobs, rundir.Knob{Name: k.Name, Requested: k.Requested, Effective: k.Effective, Reason: k.Reason})
 	}
-	section := analyze.HostSetup(knobs)
+	section, err := hostSection(rundir.Host{Knobs: knobs})
 	section.Tables = append(section.Tables, writesTable(result.Writes, dryRun))
 	switch writes := units.Plural(len(result.Writes), "setting"); {
 	case len(result.Writes) == 0:
@@ -106,7 +106,7 @@ func setupSection(result *hostsetup.Result, dryRun bool) report.Section {
 	default:
 		section.Title = "Host: wrote " + writes + "; perfrig host restore puts back what was there"
 	}
-	return section
+	return section, err
 }
 
 func writesTable(writes []hostsetup.Write, dryRun bool) report.Table {

@@ -1,11 +1,16 @@
 package main
 
 import (
+	"sync"
+
 	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/capture"
 	"github.com/perfrig/perfrig/hostsetup"
 	"github.com/perfrig/perfrig/recipes"
 )
+
+// catalog is made once, since every command asks for it while it is built.
+var catalog = sync.OnceValue(analyze.NewCatalog)
 
 // known gives the recipe check the names that belong to other packages.
 func known() recipes.Known {
@@ -17,7 +22,7 @@ func known() recipes.Known {
 		Captures:  capture.Names(),
 		Knobs:     knobs,
 		CheckKnob: hostsetup.CheckKnob,
-		Metrics:   analyze.MetricNames(),
+		Metrics:   catalog().Metrics,
 		CheckCapture: func(name string, options map[string]any) error {
 			return new(capture.Set).Add(name, options)
 		},

@@ -14,13 +14,11 @@ import (
 	"github.com/perfrig/perfrig/internal/version"
 )
 
-// Exit statuses. When several apply, the first here wins.
+// Exit statuses, beside those of a gate, which are analyze.Status.
 const (
-	exitInterrupted   = 130
-	exitUsage         = 2
-	exitFailed        = 1
-	exitNotComparable = 4
-	exitLimit         = 3
+	exitInterrupted = 130
+	exitUsage       = 2
+	exitFailed      = 1
 )
 
 // exitStatus ends a command whose report has already given the reason.

@@ -34,12 +34,12 @@ type output struct {
 func addOutputFlags(cmd *cobra.Command) *output {
 	o := &output{cmd: cmd}
 	addFlags(cmd, "Report", func(flags *pflag.FlagSet) {
-		flags.StringVar(&o.format, "format", "text", "write it in this `FORMAT`: "+strings.Join(analyze.Formats(), ", "))
+		flags.StringVar(&o.format, "format", "text", "write it in this `FORMAT`: "+strings.Join(catalog().Formats, ", "))
 		flags.IntVar(&o.top, "top", 0, "show every table, with `N` rows each (0: all rows)")
 		flags.StringVar(&o.table, "table", "", "show only the table with this `NAME`")
 		addQuietFlag(flags, &o.quiet)
 	})
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(analyze.Formats(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(catalog().Formats, cobra.ShellCompDirectiveNoFileComp))
 	cmd.PreRunE = func(*cobra.Command, []string) error { return o.check() }
 	return o
 }
@@ -50,7 +50,7 @@ func addQuietFlag(flags *pflag.FlagSet, quiet *bool) {
 
 // addAnalyzerFlags adds the flags that analyzers declare.
 func addAnalyzerFlags(cmd *cobra.Command) {
-	for _, flag := range analyze.Flags() {
+	for _, flag := range catalog().Flags {
 		addFlags(cmd, flag.Group, func(flags *pflag.FlagSet) {
 			if flag.Value == "" {
 				flags.Bool(flag.Name, false, flag.Help)
@@ -65,7 +65,7 @@ func addAnalyzerFlags(cmd *cobra.Command) {
 // analyzerFlags returns those that were given.
 func analyzerFlags(cmd *cobra.Command) map[string]string {
 	given := map[string]string{}
-	for _, flag := range analyze.Flags() {
+	for _, flag := range catalog().Flags {
 		if f := cmd.Flags().Lookup(flag.Name); f != nil && f.Changed && (flag.Value != "" || f.Value.String() == "true") {
 			given[flag.Name] = f.Value.String()
 		}
@@ -74,8 +74,8 @@ func analyzerFlags(cmd *cobra.Command) map[string]string {
 }
 
 func (o *output) check() error {
-	if !slices.Contains(analyze.Formats(), o.format) {
-		return fmt.Errorf("unknown --format %q%s", o.format, suggest.Hint(o.format, analyze.Formats()))
+	if !slices.Contains(catalog().Formats, o.format) {
+		return fmt.Errorf("unknown --format %q%s", o.format, suggest.Hint(o.format, catalog().Formats))
 	}
 	if o.top < 0 {
 		return errors.New("--top takes a number of rows, or 0 for all")

@@ -5,15 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 
 	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/recipes"
 	"github.com/perfrig/perfrig/runner"
 )
@@ -117,12 +114,6 @@ func (f *runFlags) explain(ctx context.Context, dir string) (*report.Report, err
 	if err != nil {
 		return nil, err
 	}
-	kept := errors.Join(keep(r, dir, rundir.ReportJSON, "json"), keep(r, dir, rundir.ReportHTML, "html"))
-	return r, cmp.Or(f.output.write(r), kept)
-}
-
-func keep(r *report.Report, dir, name, format string) error {
-	return rundir.ReplaceWith(filepath.Join(dir, name), func(w io.Writer) error {
-		return analyze.Write(w, r, analyze.Output{Format: format})
-	})
+	stored := analyze.Store(r) // first, since a reader of stdout may go away
+	return r, cmp.Or(f.output.write(r), stored)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -25,6 +26,8 @@ func say(format string, args ...any) {
 		return r
 	}, fmt.Sprintf(format, args...)))
 }
+
+func sayText(text string) { say("%s", text) }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
@@ -55,26 +58,26 @@ func newBar(size int64, options ...progressbar.Option) *progressbar.ProgressBar 
 }
 
 // fileProgress shows the files and bytes that an analyzer has read.
-func fileProgress(quiet bool) func(files, allFiles int, bytes, allBytes int64) {
+func fileProgress(quiet bool) func(analyze.Progress) {
 	if !showsProgress(quiet) {
 		return nil
 	}
 	const worthShowing = 32 << 20
 	var lock sync.Mutex
 	var bar *progressbar.ProgressBar
-	return func(files, allFiles int, bytes, allBytes int64) {
+	return func(p analyze.Progress) {
 		lock.Lock()
 		defer lock.Unlock()
 		switch {
-		case bytes >= allBytes && bar != nil:
+		case p.Bytes >= p.AllBytes && bar != nil:
 			_ = bar.Finish()
 			bar = nil
-		case bytes >= allBytes || allBytes < worthShowing:
+		case p.Bytes >= p.AllBytes || p.AllBytes < worthShowing:
 		case bar == nil:
-			bar = newBar(allBytes, progressbar.OptionSetPredictTime(true))
+			bar = newBar(p.AllBytes, progressbar.OptionSetPredictTime(true))
 		default:
-			bar.Describe(fmt.Sprintf("%d/%d files, %s/%s", files, allFiles, units.Bytes(bytes), units.Bytes(allBytes)))
-			_ = bar.Set64(bytes)
+			bar.Describe(fmt.Sprintf("%d/%d files, %s/%s", p.Files, p.AllFiles, units.Bytes(p.Bytes), units.Bytes(p.AllBytes)))
+			_ = bar.Set64(p.Bytes)
 		}
 	}
 }

@@ -53,3 +53,11 @@ func group(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 	}
 	return cmd
 }
+
+// orLatest is the latest run, if no path was given.
+func orLatest(paths []string) []string {
+	if len(paths) == 0 {
+		return []string{"latest"}
+	}
+	return paths
+}

@@ -215,11 +215,7 @@ func checkArg(t *testing.T, path string, got report.Row, want tree) {
 func export(t *testing.T, format string, flags map[string]string, path string) string {
 	t.Helper()
 	var out bytes.Buffer
-	r, err := analyze.Paths(t.Context(), []string{path}, analyze.Options{Export: format, Flags: flags})
-	if err == nil {
-		_, err = analyze.Export(&out, r, format, "")
-	}
-	if err != nil {
+	if err := analyze.Export(t.Context(), &out, []string{path}, analyze.ExportOptions{To: format, Flags: flags}); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()

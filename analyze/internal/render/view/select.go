@@ -67,13 +67,18 @@ func cutTables(tables []report.Table, top int, only string) []report.Table {
 		if only != "" && table.Name != only {
 			continue
 		}
-		if top > 0 && !table.Whole && len(table.Rows) > top {
-			table.Omitted += len(table.Rows) - top
-			table.Rows = table.Rows[:top]
-		}
-		kept = append(kept, table)
+		kept = append(kept, Cut(table, top))
 	}
 	return kept
+}
+
+// Cut keeps the first top rows of a table that may be cut; 0 keeps all.
+func Cut(table report.Table, top int) report.Table {
+	if top > 0 && !table.Whole && len(table.Rows) > top {
+		table.Omitted += len(table.Rows) - top
+		table.Rows = table.Rows[:top]
+	}
+	return table
 }
 
 func withFiniteMetrics(section report.Section) report.Section {

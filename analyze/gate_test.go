@@ -10,17 +10,13 @@ import (
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
-func decision(gate analyze.Gate) string {
-	switch {
-	case len(gate.Invalid) > 0:
-		return "invalid"
-	case len(gate.Unmeasured) > 0:
-		return "unmeasured"
-	case len(gate.Exceeded) > 0:
-		return "exceeded"
-	case len(gate.Unclear) > 0:
+func decision(got outcome) string {
+	switch gate := new(analyze.Comparison).Gate(got.Report); {
+	case gate.Status != analyze.Passed:
+		return map[analyze.Status]string{analyze.Invalid: "invalid", analyze.Unmeasured: "unmeasured", analyze.Exceeded: "exceeded"}[gate.Status]
+	case len(gate.Reasons) > 0:
 		return "unclear"
-	case gate.Limits > 0:
+	case len(got.rows("limits")) > 0:
 		return "met"
 	}
 	return "no limit"
@@ -64,8 +60,8 @@ func TestLimits(t *testing.T) {
 		{"score:max=3", "met", scoring(resolved.Metric{Unit: "s"}, 2, 2)},
 		{"score:max=1500ms", "exceeded", scoring(resolved.Metric{Unit: "s"}, 2, 2)},
 	} {
-		if got := c.run.analyzed(t, analyze.Comparison{Limits: []string{c.limit}}); decision(analyze.GateOf(got.Report)) != c.want {
-			t.Errorf("%s: want %s, got %+v %v", c.limit, c.want, analyze.GateOf(got.Report), got.rows("limits"))
+		if got := c.run.analyzed(t, analyze.Comparison{Limits: []string{c.limit}}); decision(got) != c.want {
+			t.Errorf("%s: want %s, got %s %v", c.limit, c.want, decision(got), got.rows("limits"))
 		}
 	}
 }
@@ -82,8 +78,8 @@ func TestFailOnRegression(t *testing.T) {
 		"more memory":          {"exceeded", timed(flat).each(func(e *rundir.Execution) { e.Resources.PeakRSS *= 2 })},
 		"the recipe's own 50%": {"met", timed(around(130, 1, 10)).series(lenient)},
 	} {
-		if gate := analyze.GateOf(c.run.against(t, timed(flat), analyze.Comparison{FailOnRegression: true}).Report); decision(gate) != c.want {
-			t.Errorf("%s: got %+v", name, gate)
+		if got := decision(c.run.against(t, timed(flat), analyze.Comparison{FailOnRegression: true})); got != c.want {
+			t.Errorf("%s: got %s", name, got)
 		}
 	}
 }

@@ -1,0 +1,189 @@
+// Package explain says what a metric means.
+//
+// The words are those with which each analyzer declares its metrics, so the
+// explanation cannot drift from the code. Formulas come from the same models
+// that work the figures out.
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/timing"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/metrics"
+	"github.com/perfrig/perfrig/internal/perfevent"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/suggest"
+)
+
+// definition is a metric, and the analyzer that gives it.
+type definition struct {
+	analyzer.Metric
+	owner string
+}
+
+// definitions also holds the metrics that are printed, but that no analyzer gives.
+func definitions(analyzers []analyzer.Analyzer) []definition {
+	var all []definition
+	for _, a := range analyzers {
+		about := a.About()
+		for _, metric := range about.Metrics {
+			all = append(all, definition{metric, about.Name})
+		}
+	}
+	for _, metric := range []analyzer.Metric{
+		{Name: "gflops", Unit: "GFLOP/s", Better: report.Higher, Meaning: "Billions of floating-point operations a second, as the matrix multiply of the recipes demo and mmm prints them."},
+		{Name: "iteration_time", Unit: report.Nanoseconds, Better: report.Lower, Meaning: "The time of one iteration of the loop, as the program of the recipe kernel prints it."},
+		{Name: "score", Better: report.Higher, Meaning: "The number that the benchmark of the recipe ml-example prints as its score."},
+	} {
+		all = append(all, definition{metric, timing.OutputName})
+	}
+	return all
+}
+
+// ofRun gives the metrics that a run's recipe reads from the output.
+func ofRun(source string) (all []definition) {
+	dir, _ := rundir.Locate(source)
+	manifest, err := rundir.ReadManifest(dir)
+	if source == "" || err != nil {
+		return nil
+	}
+	for i := range manifest.Recipe.Series {
+		for _, m := range manifest.Recipe.Series[i].Metrics {
+			all = append(all, definition{analyzer.Metric{
+				Name: m.Name, Unit: m.Unit, Better: report.Direction(m.Better),
+				Meaning: fmt.Sprintf("The recipe %s reads it from the output.", manifest.Recipe.Name),
+				Formula: fmt.Sprintf("the %s of the numbers that match %s", m.Reduce, m.Pattern),
+			}, timing.OutputName})
+		}
+	}
+	return all
+}
+
+// All lists every metric with its meaning.
+func All(analyzers []analyzer.Analyzer) report.Section {
+	table := report.Table{
+		Name: "metrics", Title: "Metrics; * stands for a part that depends on the input", Key: []string{"metric"}, Whole: true,
+		Columns: []report.Column{{Name: "analyzer", Detail: true}, {Name: "metric"}, {Name: "meaning", Wrap: true}},
+	}
+	for _, d := range definitions(analyzers) {
+		table.Rows = append(table.Rows, report.Row{"analyzer": d.owner, "metric": d.Name, "meaning": d.Meaning})
+	}
+	return report.Section{Analyzer: "explain", Title: "Explain", Tables: []report.Table{table}}
+}
+
+// One gives a metric's meaning, formula and threshold. source is a run or a
+// vendor's metric file, for the metrics that only those define, or else empty.
+func One(analyzers []analyzer.Analyzer, name, source string) (report.Section, error) {
+	all := append(ofRun(source), definitions(analyzers)...)
+	// perf says tma_retiring, and toplev Backend_Bound.Memory_Bound.
+	if path := strings.Split(name, "."); metrics.Named(path[0]).Level > 0 {
+		name = metrics.Named(path[len(path)-1]).Name
+	}
+	models, err := modelsIn(source, name)
+	if err != nil {
+		return report.Section{}, err
+	}
+	metric, known := define(all, name)
+	if source != "" && (!known || strings.Contains(metric.Name, "*")) { // the vendor's own spelling
+		if vendors := metrics.Named(name).Name; len(formulaTable(models, vendors).Rows) > 0 {
+			name = vendors
+			metric, known = define(all, name)
+		}
+	}
+	if !known {
+		return report.Section{}, unknown(all, name)
+	}
+	formulas := formulaTable(models, name)
+	if source != "" && metric.Name == metrics.VendorPrefix+"*" && len(formulas.Rows) == 0 {
+		var names []string
+		for _, model := range models {
+			for _, own := range model.Metrics {
+				names = append(names, own.Name)
+			}
+		}
+		return report.Section{}, fmt.Errorf("%s does not define %q%s", source, name, suggest.Hint(name, names))
+	}
+	for _, model := range models {
+		for _, own := range model.Select(func(m *metrics.Metric) bool { return m.Name == name && m.Meaning != "" }) {
+			metric.Meaning, metric.Unit, metric.Threshold = own.Meaning, own.Unit, own.Threshold
+		}
+	}
+	facts := report.Table{
+		Name: "definition", Title: "Definition", Key: []string{"property"}, Whole: true,
+		Columns: []report.Column{{Name: "property"}, {Name: "value", Wrap: true}},
+	}
+	if len(formulas.Rows) > 0 {
+		metric.Formula = "depends on the CPU"
+	}
+	for _, fact := range [][2]string{
+		{"meaning", metric.Meaning}, {"unit", metric.Unit}, {"better", string(metric.Better)},
+		{"formula", cmp.Or(metric.Formula, "none beyond its meaning")}, {"threshold", cmp.Or(metric.Threshold, "none")},
+	} {
+		if fact[1] != "" {
+			facts.Rows = append(facts.Rows, report.Row{"property": fact[0], "value": fact[1]})
+		}
+	}
+	section := report.Section{Analyzer: "explain", Title: name, Tables: []report.Table{facts}}
+	if !slices.ContainsFunc(formulas.Rows, func(row report.Row) bool { return row["threshold"] != metric.Threshold }) {
+		formulas.Columns = formulas.Columns[:2] // the definition has said it
+		for _, row := range formulas.Rows {
+			delete(row, "threshold")
+		}
+	}
+	if len(formulas.Rows) > 0 {
+		section.Tables = append(section.Tables, formulas)
+	}
+	return section, nil
+}
+
+func unknown(all []definition, name string) error {
+	var names []string
+	for _, d := range all {
+		names = append(names, d.Name)
+	}
+	return fmt.Errorf("unknown metric %q%s", name, cmp.Or(suggest.Hint(name, names),
+		"; perfrig explain lists them, and perf list has the host's events. For a recipe's own, name a run too: perfrig explain METRIC latest"))
+}
+
+// define finds the name itself, then an event or rate without its PMU and modifiers, then the longest pattern.
+func define(all []definition, name string) (found definition, known bool) {
+	const exact, bare = 1 << 20, 1 << 19
+	best := 0
+	for _, d := range all {
+		score := 0
+		switch {
+		case strings.EqualFold(d.Name, name):
+			score = exact
+		case d.Name == perfevent.ParseName(name).Body:
+			score = bare
+		case strings.Contains(d.Name, "*") && matchesPattern(d.Name, name):
+			score = len(d.Name)
+		}
+		if score > best {
+			best, found = score, d
+		}
+	}
+	if best == 0 && isCoreEvent(name) {
+		return definition{Metric: analyzer.Metric{Name: name, Unit: report.Count, Meaning: "A count of the CPU's event of that name or code; the vendor's manual defines it."}}, true
+	}
+	return found, best > 0
+}
+
+func matchesPattern(pattern, name string) bool {
+	matched, _ := regexp.MatchString("^"+strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")+"$", name)
+	return matched
+}
+
+func isCoreEvent(name string) bool {
+	raw, _ := regexp.MatchString(`^(r[0-9a-f]+|\w+\.[\w.]+)$`, name)
+	return raw || slices.ContainsFunc(metrics.Models(), func(model *metrics.Model) bool {
+		_, known := model.Event(metrics.Key(name))
+		return known
+	})
+}
