@@ -97,8 +97,6 @@ type studied struct {
 	sides    []*compare.Side
 }
 
-// study analyzes the paths. What will be compared keeps every row of its
-// tables, since a row that was cut off would look new.
 func study(ctx context.Context, paths []string, options Options, compared bool) (*studied, error) {
 	for _, path := range paths {
 		dir, err := rundir.Locate(path)

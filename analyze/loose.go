@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/compare"
 	"github.com/perfrig/perfrig/analyze/internal/discover"
+	"github.com/perfrig/perfrig/analyze/internal/examine"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -22,23 +23,23 @@ func studyLoose(ctx context.Context, paths []string, options Options, compared b
 		return nil, err
 	}
 	defer loose.Close()
-	found, err := examine(ctx, loose.Subject, options, compared)
-	if err == nil && len(found.sections)+len(found.faults) == 0 && loose.NameAll() {
-		found, err = examine(ctx, loose.Subject, options, compared)
+	found, err := examine.Subject(ctx, analyzers(), loose.Subject, options.forAnalyzers(), compared)
+	if err == nil && len(found.Sections)+len(found.Faults) == 0 && loose.NameAll() {
+		found, err = examine.Subject(ctx, analyzers(), loose.Subject, options.forAnalyzers(), compared)
 	}
 	if err != nil {
 		return nil, err
 	}
-	obstacles := loose.Obstacles(len(found.sections) > 0)
-	faults := append(withObstacles(found.faults, obstacles), loose.Unreadable...)
-	if len(found.sections) == 0 {
-		if len(found.faults)+len(loose.Unreadable) == 0 && (len(obstacles) == 0 || len(obstacles) < len(loose.All())) {
+	obstacles := loose.Obstacles(len(found.Sections) > 0)
+	faults := append(withObstacles(found.Faults, obstacles), loose.Unreadable...)
+	if len(found.Sections) == 0 {
+		if len(found.Faults)+len(loose.Unreadable) == 0 && (len(obstacles) == 0 || len(obstacles) < len(loose.All())) {
 			faults = slices.Insert(faults, 0, nothingIn(paths, loose))
 		}
 		return nil, firstOf(faults)
 	}
-	result := &studied{name: strings.Join(paths, ", "), sides: []*compare.Side{{Sections: found.sections}}}
-	for _, section := range found.sections {
+	result := &studied{name: strings.Join(paths, ", "), sides: []*compare.Side{{Sections: found.Sections}}}
+	for _, section := range found.Sections {
 		result.sections = append(result.sections, section.Section)
 	}
 	result.sections = append(result.sections, inputSection(faults, append(ignored(loose, result.sections, faults), unended(loose, result.sections)...)...)...)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/compare"
 	"github.com/perfrig/perfrig/analyze/internal/discover"
+	"github.com/perfrig/perfrig/analyze/internal/examine"
 	"github.com/perfrig/perfrig/analyze/internal/host"
 	"github.com/perfrig/perfrig/analyze/internal/timing"
 	"github.com/perfrig/perfrig/internal/rundir"
@@ -38,14 +39,14 @@ func studyRun(ctx context.Context, run *rundir.Run, options Options, compared bo
 		if len(variant.Executions)+len(variant.Others) == 0 {
 			continue
 		}
-		found, err := examine(ctx, variant.Subject, options, compared || rivals[[2]string{variant.WorkloadID(), variant.HostName}] > 1)
+		found, err := examine.Subject(ctx, analyzers(), variant.Subject, options.forAnalyzers(), compared || rivals[[2]string{variant.WorkloadID(), variant.HostName}] > 1)
 		if err != nil {
 			return nil, err
 		}
-		for _, section := range inputSection(found.faults) {
-			found.sections = append(found.sections, compare.Section{Section: section})
+		for _, section := range inputSection(found.Faults) {
+			found.Sections = append(found.Sections, compare.Section{Section: section})
 		}
-		for _, section := range found.sections {
+		for _, section := range found.Sections {
 			section.Workload, section.Params, section.Variant, section.Host = side.Workload, side.Params, side.Variant, side.Host
 			result.sections, side.Sections = append(result.sections, section.Section), append(side.Sections, section)
 		}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/host"
 	"github.com/perfrig/perfrig/analyze/internal/timing"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/metrics"
@@ -35,6 +36,9 @@ func definitions(analyzers []analyzer.Analyzer) []definition {
 		for _, metric := range about.Metrics {
 			all = append(all, definition{metric, about.Name})
 		}
+	}
+	for _, metric := range host.Metrics() {
+		all = append(all, definition{metric, host.Name})
 	}
 	for _, metric := range []analyzer.Metric{
 		{Name: "gflops", Unit: "GFLOP/s", Better: report.Higher, Meaning: "Billions of floating-point operations a second, as the matrix multiply of the recipes demo and mmm prints them."},
@@ -162,7 +166,7 @@ func define(all []definition, name string) (found definition, known bool) {
 			score = exact
 		case d.Name == perfevent.ParseName(name).Body:
 			score = bare
-		case strings.Contains(d.Name, "*") && matchesPattern(d.Name, name):
+		case d.Matches(name):
 			score = len(d.Name)
 		}
 		if score > best {
@@ -173,11 +177,6 @@ func define(all []definition, name string) (found definition, known bool) {
 		return definition{Metric: analyzer.Metric{Name: name, Unit: report.Count, Meaning: "A count of the CPU's event of that name or code; the vendor's manual defines it."}}, true
 	}
 	return found, best > 0
-}
-
-func matchesPattern(pattern, name string) bool {
-	matched, _ := regexp.MatchString("^"+strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")+"$", name)
-	return matched
 }
 
 func isCoreEvent(name string) bool {

@@ -1,4 +1,4 @@
-package analyze
+package examine
 
 import (
 	"math"
@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/timing"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 func TestPanicOfAnAnalyzerBecomesAnError(t *testing.T) {
-	err := guarded(analyzers()[0], func() error { panic("odd input") })
+	err := guarded(timing.Analyzers()[0], func() error { panic("odd input") })
 	if err == nil || !strings.Contains(err.Error(), "timing analyzer") || !strings.Contains(err.Error(), "odd input") {
 		t.Errorf("got %v", err)
 	}

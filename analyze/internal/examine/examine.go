@@ -1,4 +1,9 @@
-package analyze
+// Package examine hands files to the analyzers, and folds what they say of
+// single executions into sections with means and intervals.
+//
+// One odd input must not cost the report of a long run, so an analyzer's error
+// or panic becomes a fault beside the others' results.
+package examine
 
 import (
 	"cmp"
@@ -15,23 +20,23 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
-// examined is what the analyzers made of one subject.
-type examined struct {
-	sections []compare.Section
-	faults   []error // input that an analyzer recognised and could not read
+// Found is what the analyzers made of one subject.
+type Found struct {
+	Sections []compare.Section
+	Faults   []error // input that an analyzer recognised and could not read
 }
 
-// examine hands a subject to each analyzer in turn.
-func examine(ctx context.Context, subject *analyzer.Subject, options Options, compared bool) (examined, error) {
+// Subject hands a subject to each analyzer in turn. What will be compared keeps
+// every row of its tables, since a row that was cut off would look new.
+func Subject(ctx context.Context, all []analyzer.Analyzer, subject *analyzer.Subject, options analyzer.Options, compared bool) (Found, error) {
 	if compared {
 		options.Top = 0
 	}
-	var found examined
-	all := analyzers()
+	var found Found
 	executions := slices.Concat(subject.Executions, subject.Others)
 	offers, faults := recognize(ctx, all, executions)
-	found.faults = faults
-	parts := make([]examined, len(all))
+	found.Faults = faults
+	parts := make([]Found, len(all))
 	errs := make([]error, len(all))
 	var skimming sync.WaitGroup
 	for i, a := range all {
@@ -56,23 +61,23 @@ func examine(ctx context.Context, subject *analyzer.Subject, options Options, co
 		return found, err
 	}
 	for _, part := range parts {
-		found.sections, found.faults = append(found.sections, part.sections...), append(found.faults, part.faults...)
+		found.Sections, found.Faults = append(found.Sections, part.Sections...), append(found.Faults, part.Faults...)
 	}
 	// An analyzer may explain why it found nothing, which matters only if no other did.
-	if len(found.sections) > 0 {
-		found.faults = slices.DeleteFunc(found.faults, func(err error) bool { return errors.As(err, new(interface{ OnlyIfAlone() })) })
+	if len(found.Sections) > 0 {
+		found.Faults = slices.DeleteFunc(found.Faults, func(err error) bool { return errors.As(err, new(interface{ OnlyIfAlone() })) })
 	}
 	found.advise()
 	return found, ctx.Err()
 }
 
 // apply runs one analyzer. Its error ends the analysis.
-func apply(ctx context.Context, a analyzer.Analyzer, subject *analyzer.Subject, options Options, compared bool) (examined, error) {
-	var found examined
+func apply(ctx context.Context, a analyzer.Analyzer, subject *analyzer.Subject, options analyzer.Options, compared bool) (Found, error) {
+	var found Found
 	folded := folding{about: a.About()}
 	for _, piece := range pieces(subject, folded.about.Piecewise) {
 		err := guarded(a, func() error {
-			results, err := a.Analyze(ctx, piece, options.forAnalyzers())
+			results, err := a.Analyze(ctx, piece, options)
 			folded.add(results)
 			return err
 		})
@@ -82,21 +87,21 @@ func apply(ctx context.Context, a analyzer.Analyzer, subject *analyzer.Subject, 
 		case errors.As(err, new(analyzer.UsageError)):
 			return found, err
 		case err != nil:
-			found.faults = append(found.faults, err)
+			found.Faults = append(found.Faults, err)
 		}
 	}
-	found.sections = folded.sections(compared)
+	found.Sections = folded.sections(compared)
 	return found, nil
 }
 
 // advise comes last, since it reads the sections of all analyzers.
-func (e *examined) advise() {
-	sections := make([]report.Section, len(e.sections))
-	for i, section := range e.sections {
+func (e *Found) advise() {
+	sections := make([]report.Section, len(e.Sections))
+	for i, section := range e.Sections {
 		sections[i] = section.Section
 	}
 	if section, ok := advice.For(sections); ok {
-		e.sections = append(e.sections, compare.Section{Section: section})
+		e.Sections = append(e.Sections, compare.Section{Section: section})
 	}
 }
 

@@ -1,15 +1,15 @@
-package analyze
+package examine
 
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/compare"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 // folding makes one section of the results that describe the same thing in
@@ -109,7 +109,7 @@ func counts(result *analyzer.Result) bool {
 // dropNonFinite keeps a division by zero out of the means and the JSON.
 func dropNonFinite(section *report.Section) {
 	section.Metrics = slices.DeleteFunc(section.Metrics, func(m report.Metric) bool {
-		if !math.IsNaN(m.Value) && !math.IsInf(m.Value, 0) {
+		if stats.Finite(m.Value) {
 			return false
 		}
 		section.Unavailable = append(section.Unavailable,
