@@ -20,6 +20,7 @@ type child struct {
 	pid    int
 	gate   int // a byte written here lets it go on
 	script *script
+	keeper keeper
 }
 
 // fork takes over the three files.
@@ -36,16 +37,22 @@ func fork(request *Request, files []int) (*child, *ExecError) {
 	if err != nil {
 		return nil, failure("fork", err)
 	}
-	c := &child{gate: gate[0]}
-	if c.script, err = newScript(request, files, gate); err == nil {
-		c.pid, err = c.script.fork()
+	var hold [2]int
+	if err := unix.Pipe2(hold[:], unix.O_CLOEXEC); err != nil {
+		_, _ = unix.Close(gate[0]), unix.Close(gate[1])
+		return nil, failure("fork", err)
 	}
-	_ = unix.Close(gate[1])
+	c := &child{gate: gate[0], keeper: keeper{hold: hold[1]}}
+	if c.script, err = newScript(request, files, gate[1]); err == nil {
+		c.pid, err = c.script.fork(gate, hold)
+	}
+	_, _ = unix.Close(gate[1]), unix.Close(hold[0])
 	if err != nil {
 		c.close()
 		return nil, failure("fork", err)
 	}
-	if !c.ready() {
+	ready := c.ready()
+	if c.keeper.pid = int(c.script.shared.keeper); !ready {
 		defer c.close()
 		_, _ = unix.Wait4(c.pid, nil, 0, nil)
 		if _, _, failed := c.outcome(); failed != nil {
@@ -79,15 +86,17 @@ func (c *child) outcome() (started time.Duration, before Usage, failed *ExecErro
 }
 
 func (c *child) close() {
-	_ = unix.Close(c.gate)
+	c.keeper.end()
+	_, _ = unix.Close(c.gate), unix.Close(c.keeper.hold)
 	if c.script != nil {
 		_ = unix.Munmap(c.script.memory)
 	}
 }
 
-func (s *script) fork() (int, error) {
+func (s *script) fork(gate, hold [2]int) (int, error) {
 	maps, _ := os.ReadFile("/proc/self/maps")
 	s.shared.regionCount = copy(s.shared.regions[:], inherited(string(maps)))
+	s.shared.gate, s.shared.hold = gate, hold
 	pid, errno := forkAndRun(s.shared, uintptr(os.Getpagesize()))
 	if errno != 0 {
 		return 0, errno
@@ -110,6 +119,10 @@ func forkAndRun(shared *shared, page uintptr) (uintptr, syscall.Errno) {
 		_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, uintptr(unsafe.Pointer(&former)), 0, signalSetSize, 0, 0)
 		return pid, errno
 	}
+
+	_, _, _ = syscall.RawSyscall6(unix.SYS_CLOSE, uintptr(shared.gate[0]), 0, 0, 0, 0, 0)
+	_, _, _ = syscall.RawSyscall6(unix.SYS_CLOSE, uintptr(shared.hold[1]), 0, 0, 0, 0, 0)
+	cloneKeeper(uintptr(shared.gate[1]), uintptr(shared.hold[0]), &shared.keeper)
 
 	frame := uintptr(unsafe.Pointer(&all)) &^ (page - 1)
 	keepFrom, keepTo := frame-page, frame+2*page

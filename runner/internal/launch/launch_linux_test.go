@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfrig/perfrig/internal/guest"
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
@@ -229,5 +230,49 @@ func TestCommandSaysWhyAProgramCannotRun(t *testing.T) {
 		if _, err := Command([]string{test.command}, nil, dir); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", test.command, err, test.want)
 		}
+	}
+}
+
+func TestKeeperEndsWithItsWorkloadOrItsLauncher(t *testing.T) {
+	s := newSession(t)
+	children := func() []int { return descendants(s.process.Process.Pid, func(int) bool { return false }) }
+	for _, keep := range []bool{false, true} {
+		if result, _ := s.run(func(r *Request) { r.Keep = keep }, "true"); result.Leftovers != 0 || len(children()) != 0 {
+			t.Errorf("keep %v: %d leftovers, and the launcher still has the children %v", keep, result.Leftovers, children())
+		}
+	}
+	if err := s.start(nil, "sleep", "600"); err != nil {
+		t.Fatal(err)
+	}
+	both := children()
+	if len(both) != 2 {
+		t.Fatalf("the launcher has the children %v, want the workload and its keeper", both)
+	}
+	_ = s.process.Process.Kill()
+	for deadline := time.Now().Add(30 * time.Second); Alive(both[0]) || Alive(both[1]); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("one of %v outlived the launcher", both)
+		}
+	}
+}
+
+// The forked child runs assembly, which differs between the architectures.
+func TestLaunchesOnArm(t *testing.T) {
+	if !guest.Enter(t, guest.Machine{Arch: "arm64"}) {
+		return
+	}
+	s := session{&Launcher{}, t, t.TempDir()}
+	defer s.Close()
+	request := &Request{Path: "/proc/self/exe", Args: []string{"test", "-test.no-such-flag"}, Dir: "/"}
+	request.Files = [3]*os.File{os.Stdin, os.Stdin, os.Stdin}
+	if _, err := s.Start(request); err != nil {
+		t.Fatal(err)
+	}
+	if held := descendants(s.process.Process.Pid, func(int) bool { return true }); len(held) != 2 {
+		t.Errorf("the launcher has the children %v, want the workload and its keeper", held)
+	}
+	s.Release()
+	if result := s.wait(); result.ExitCode != 2 || result.Wall <= 0 || result.Leftovers != 0 {
+		t.Errorf("a usage error gave %+v", result)
 	}
 }

@@ -30,7 +30,9 @@ type shared struct {
 	usage   unix.Rusage
 	failed  int
 	errno   syscall.Errno
+	keeper  int32
 
+	gate, hold             [2]int
 	callCount, regionCount int
 	calls                  [lastSignal + 32]call
 	regions                [128]region // inherited memory to give back
@@ -41,7 +43,7 @@ type call struct {
 	args   [5]uintptr
 }
 
-func newScript(r *Request, files []int, gate [2]int) (*script, error) {
+func newScript(r *Request, files []int, gate int) (*script, error) {
 	size := int(unsafe.Sizeof(shared{})) + 3*maxMaskBits/8 + 4096
 	for _, word := range slices.Concat(r.Args, r.Env, []string{r.Path, r.Dir}) {
 		size += len(word) + 24 // its end, alignment and pointer
@@ -52,7 +54,6 @@ func newScript(r *Request, files []int, gate [2]int) (*script, error) {
 	}
 	s := &script{memory: memory, used: int(unsafe.Sizeof(shared{})), shared: (*shared)(unsafe.Pointer(&memory[0]))}
 
-	s.add("close the gate", unix.SYS_CLOSE, uintptr(gate[0]))
 	if r.Terminal {
 		s.add("start a session", unix.SYS_SETSID)
 	} else { // a new session may mean a new scheduler group, which would be torn down on the workload's time
@@ -70,8 +71,8 @@ func newScript(r *Request, files []int, gate [2]int) (*script, error) {
 	s.resetSignals()
 
 	scratch := s.store([]byte{0})
-	s.add("report ready", unix.SYS_WRITE, uintptr(gate[1]), scratch, 1)
-	s.add("wait for the start", unix.SYS_READ, uintptr(gate[1]), scratch, 1)
+	s.add("report ready", unix.SYS_WRITE, uintptr(gate), scratch, 1)
+	s.add("wait for the start", unix.SYS_READ, uintptr(gate), scratch, 1)
 	s.add("read the usage", unix.SYS_GETRUSAGE, unix.RUSAGE_SELF, uintptr(unsafe.Pointer(&s.shared.usage)))
 	s.add("read the clock", unix.SYS_CLOCK_GETTIME, unix.CLOCK_MONOTONIC, uintptr(unsafe.Pointer(&s.shared.started)))
 	s.add("execute "+r.Path, unix.SYS_EXECVE, s.text(r.Path), s.list(r.Args), s.list(r.Env))

@@ -64,7 +64,7 @@ func serve(socket *os.File) {
 		_ = send(socket, reply{PID: child.pid}, nil)
 		_ = send(socket, s.supervise(child, request.Keep), nil)
 	}
-	(&tree{exits: reap(0)}).clear(unix.SIGTERM, leftoverPause, leftoverGrace, nil)
+	(&tree{exits: reap(0, keeper{}, false)}).clear(unix.SIGTERM, leftoverPause, leftoverGrace, nil)
 }
 
 type server struct {
@@ -95,12 +95,8 @@ func (s *server) next() *order {
 // supervise follows one tree from the held process to the last one's end.
 func (s *server) supervise(child *child, keep bool) reply {
 	defer child.close()
-	t := &tree{main: child.pid}
-	if keep {
-		t.exits = reap(child.pid)
-	} else {
-		t.exits = reap(0)
-	}
+	t := &tree{main: child.pid, exits: reap(child.pid, child.keeper, keep)}
+	child.keeper.pid = 0 // it is reap's now
 	var result Result
 	ending, deadline := s.awaitMain(child, t, &result)
 	switch {

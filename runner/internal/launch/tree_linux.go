@@ -20,8 +20,9 @@ type exit struct {
 	usage  unix.Rusage
 }
 
-// reap waits for children, adopted ones too, until none is left or the one with pid last has exited.
-func reap(last int) <-chan exit {
+// reap waits for children, adopted ones too, until none is left or, with
+// mainOnly, until main has exited. It ends the keeper right after main.
+func reap(main int, k keeper, mainOnly bool) <-chan exit {
 	exits := make(chan exit, 64)
 	go func() {
 		defer close(exits)
@@ -37,9 +38,16 @@ func reap(last int) <-chan exit {
 			if err != nil {
 				return
 			}
+			switch e.pid {
+			case k.pid:
+				k.pid = 0
+				continue
+			case main:
+				k.end()
+			}
 			e.at = time.Duration(now.Nano())
 			exits <- e
-			if e.pid == last {
+			if e.pid == main && mainOnly {
 				return
 			}
 		}
