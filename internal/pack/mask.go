@@ -1,18 +1,10 @@
 package pack
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
-	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/zstd"
-
-	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 // mask replaces names where they stand as whole words.
@@ -24,14 +16,17 @@ type mask struct {
 	spellings [][2]string
 	home      *regexp.Regexp    // a home folder, up to its owner, who is the group
 	strangers map[string]string // aliases of owners that the run does not know
+	addresses *addresses
 }
 
 func isWordByte(b byte) bool {
 	return b >= '0' && b <= '9' || b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z'
 }
 
-// apply masks a line.
-func (m *mask) apply(line []byte) []byte { return m.maskNames(m.maskStrangers(line)) }
+// apply masks a line. Addresses come last, since a host may be named by one.
+func (m *mask) apply(line []byte) []byte {
+	return m.addresses.apply(m.maskNames(m.maskStrangers(line)))
+}
 
 // maskStrangers replaces the owners of home folders that only a log or a trace tells of.
 func (m *mask) maskStrangers(line []byte) []byte {
@@ -79,7 +74,7 @@ func startsWord(before []byte) bool {
 	case n == 0:
 		return true
 	case !isWordByte(before[n-1]):
-		return before[n-1] != '\\' || n > 1 && before[n-2] == '\\'
+		return (n-len(bytes.TrimRight(before, `\`)))%2 == 0 // else it is the letter of an escape
 	case before[n-1] == 'm':
 		return bytes.HasSuffix(bytes.TrimRight(before[:n-1], "0123456789;"), []byte("["))
 	}
@@ -97,62 +92,4 @@ func standsAt(line []byte, at int, name string) bool {
 	isKey := bytes.HasSuffix(bytes.TrimRightFunc(line[:at], isWord), []byte(`"`)) && bytes.HasPrefix(bytes.TrimLeftFunc(rest, isWord), []byte(`":`))
 	isWhole := bytes.HasSuffix(line[:at], []byte(`"`)) && bytes.HasPrefix(rest, []byte(`"`))
 	return !isKey || isWhole && strings.ContainsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
-}
-
-// copy masks a text file, also within the compression that perfrig gave it.
-func (m *mask) copy(to io.Writer, source string) error {
-	if !strings.HasSuffix(source, rundir.CompressedSuffix) {
-		return m.copyLines(to, source)
-	}
-	compressed, err := zstd.NewWriter(to, zstd.WithEncoderConcurrency(1))
-	if err != nil {
-		return err
-	}
-	return errors.Join(m.copyLines(compressed, source), compressed.Close())
-}
-
-func (m *mask) copyLines(to io.Writer, source string) error {
-	return withContent(source, func(content io.Reader) error {
-		for lines := bufio.NewReader(content); ; {
-			line, readErr := lines.ReadBytes('\n')
-			if _, err := to.Write(m.apply(line)); err != nil || errors.Is(readErr, io.EOF) {
-				return err
-			} else if readErr != nil {
-				return readErr
-			}
-		}
-	})
-}
-
-// isText looks at the whole file for a zero byte, which UTF-16, gzip and binary formats all have.
-func isText(source string) (text bool, err error) {
-	err = withContent(source, func(content io.Reader) error {
-		for block := make([]byte, 32<<10); ; {
-			n, err := content.Read(block)
-			if bytes.IndexByte(block[:n], 0) >= 0 {
-				return nil
-			} else if err != nil {
-				text = errors.Is(err, io.EOF)
-				return nil
-			}
-		}
-	})
-	return text, err
-}
-
-func withContent(source string, use func(io.Reader) error) error {
-	file, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if !strings.HasSuffix(source, rundir.CompressedSuffix) {
-		return use(file)
-	}
-	content, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1))
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	return use(content)
 }

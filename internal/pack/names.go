@@ -25,7 +25,7 @@ func isStructural(name string) bool {
 
 // maskOf finds the names in a run, and adds those of this machine.
 func maskOf(manifest *rundir.Manifest) (*mask, error) {
-	m := &mask{aliases: map[string]string{}, counts: map[string]int{}, strangers: map[string]string{}}
+	m := &mask{aliases: map[string]string{}, counts: map[string]int{}, strangers: map[string]string{}, addresses: addressesOf(manifest)}
 	// A home starts a path, also after -I or an escape; src/home/page.c is none.
 	m.home = regexp.MustCompile(`(?:^|[^\w.-]|[-\\][A-Za-z]|\[[\d;]*m)/(?:home|Users)/(\w[\w.-]*\w|\w)`)
 	for _, host := range manifest.Hosts {

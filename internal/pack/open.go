@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -77,11 +78,8 @@ func (p *Pack) readIndex() error {
 	}
 	defer content.Close()
 	err = json.NewDecoder(io.LimitReader(content, maxIndex)).Decode(&p.Index)
-	if p.Format > Format {
-		return fmt.Errorf("format %d is newer than this perfrig reads (%d); upgrade perfrig", p.Format, Format)
-	}
-	if err != nil {
-		return fmt.Errorf("%s is damaged: %w", indexFile, err)
+	if err := rundir.CheckFormat(p.Format, Format, err); err != nil {
+		return fmt.Errorf("%s %w", indexFile, err)
 	}
 	return nil
 }

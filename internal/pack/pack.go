@@ -48,8 +48,8 @@ type File struct {
 type Options struct {
 	// MaxSize, if not nil, is that of the largest file to keep. The run's records always are.
 	MaxSize *int64
-	// Anonymous replaces the names of hosts and users, and leaves out the files
-	// in which that cannot be done.
+	// Anonymous replaces the names of hosts and users and IP addresses, and leaves
+	// out the files in which that cannot be done.
 	Anonymous bool
 }
 
@@ -171,7 +171,7 @@ func (i *Index) Note() *rundir.Note {
 	}
 	return &rundir.Note{
 		Code: "left_out_of_pack", Warning: true,
-		Message: fmt.Sprintf("the pack leaves out %s, such as %s (%s), so the report lacks what they held",
+		Message: fmt.Sprintf("The pack leaves out %s, such as %s (%s), so the report lacks what they held.",
 			units.Plural(len(lacking), "file"), lacking[0].Name, lacking[0].LeftOut),
 		Next: "perfrig runs pack FILE lists them",
 	}

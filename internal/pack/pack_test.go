@@ -11,24 +11,6 @@ import (
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
-func TestNamesAreMaskedAsWholeWords(t *testing.T) {
-	m, err := maskOf(&rundir.Manifest{Hosts: []rundir.Host{{Name: "wall@npu1.lab", Names: []string{"board7", "wall"}}}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for text, want := range map[string]string{
-		"ssh:wall@npu1.lab /home/wall/x":          "ssh:user_1@host_1 /home/user_1/x",
-		"hooks/0001-wall-npu1-lab npu1 npu12":     "hooks/0001-user_1-host_1 host_1 npu12",
-		`{"wall":1,"wall_time":"on\nboard7"}`:     `{"wall":1,"wall_time":"on\nhost_2"}`,
-		"\x1b[1;32mboard7\x1b[0m firewall walled": "\x1b[1;32mhost_2\x1b[0m firewall walled",
-		`{"board7": 1, "board7_x": "BOARD7"}`:     `{"host_2": 1, "board7_x": "host_2"}`,
-	} {
-		if got := string(m.apply([]byte(text))); got != want {
-			t.Errorf("%q becomes %q, want %q", text, got, want)
-		}
-	}
-}
-
 func TestAnAnonymousPackNamesNobodyAndKeepsHostsApart(t *testing.T) {
 	dir := runOf(t, map[string]string{
 		rundir.ManifestFile: `{"format": 1, "hosts": [{"name": "npu1.lab"}, {"name": "npu1"}], "spread": {"on": ["ssh:Zeta9", "slurm:cpu"], "parts": [

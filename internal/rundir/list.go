@@ -1,7 +1,6 @@
 package rundir
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -63,10 +62,8 @@ func (e Entry) Executions() int {
 		return 0
 	}
 	defer file.Close()
-	lines, count := bufio.NewScanner(file), 0
-	for lines.Buffer(nil, maxRecord); lines.Scan(); {
-		count++
-	}
+	count := 0
+	_ = eachLine(file, func(int, []byte) error { count++; return nil }) // as far as it can be read
 	return count
 }
 

@@ -3,9 +3,14 @@ package rundir
 import (
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/perfrig/perfrig/internal/resolved"
 )
 
 var latest = regexp.MustCompile(`^latest(?:~(\d{1,9}))?$`)
@@ -38,4 +43,21 @@ func Locate(name string) (string, error) {
 		return "", fmt.Errorf("%s: ./%s goes back only to latest~%d", name, DefaultRoot, len(entries)-1)
 	}
 	return entries[back].Dir, nil
+}
+
+// Slug makes any text fit for a file name.
+func Slug(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
+	})
+	if len(words) == 0 {
+		return "run"
+	}
+	slug := strings.Join(words, "-")
+	return strings.TrimRight(slug[:min(len(slug), 60)], "-")
+}
+
+// Folder names the folder of an execution, from the run directory.
+func Folder(id int, key resolved.Key) string {
+	return path.Join(ExecutionsDir, fmt.Sprintf("%04d-%s", id, Slug(key.Label())))
 }

@@ -1,8 +1,6 @@
 package rundir
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,10 +14,7 @@ import (
 	"github.com/perfrig/perfrig/internal/resolved"
 )
 
-const (
-	maxManifest = 256 << 20
-	maxRecord   = 16 << 20
-)
+const maxManifest = 256 << 20
 
 // Run is a run directory as it was read.
 type Run struct {
@@ -59,15 +54,25 @@ func ReadManifest(dir string) (*Manifest, error) {
 	}
 	var manifest Manifest
 	err = json.Unmarshal(data, &manifest) // a field of another type still leaves Format set
-	switch {
-	case manifest.Format > Format:
-		return nil, fmt.Errorf("%s: format %d is newer than this perfrig reads (%d); upgrade perfrig", path, manifest.Format, Format)
-	case err != nil:
-		return nil, fmt.Errorf("%s is damaged: %w", path, err)
-	case manifest.Format < 1:
-		return nil, fmt.Errorf(`%s has no "format": it was not written by perfrig`, path)
+	if err := CheckFormat(manifest.Format, Format, err); err != nil {
+		return nil, fmt.Errorf("%s %w", path, err)
 	}
 	return &manifest, nil
+}
+
+// CheckFormat judges a JSON file by its "format" and by the error of decoding
+// it. A newer file may well fail to decode, and is not damaged for that. The
+// error goes after the file's name.
+func CheckFormat(found, known int, decoding error) error {
+	switch {
+	case found > known:
+		return fmt.Errorf("has format %d, which is newer than this perfrig reads (%d); upgrade perfrig", found, known)
+	case decoding != nil:
+		return fmt.Errorf("is damaged: %w", decoding)
+	case found < 1:
+		return errors.New(`has no "format": it was not written by perfrig`)
+	}
+	return nil
 }
 
 // Open reads a run, finished or not. A line that was cut off or damaged costs
@@ -90,39 +95,18 @@ func Open(dir string) (*Run, error) {
 	return run, nil
 }
 
-func (r *Run) readExecutions(lines io.Reader) error {
-	scanner := bufio.NewScanner(lines)
-	scanner.Buffer(nil, maxRecord)
-	for number := 1; scanner.Scan(); number++ {
-		if len(bytes.TrimSpace(scanner.Bytes())) == 0 {
-			continue
+func (r *Run) readExecutions(text io.Reader) error {
+	return Scan(text, func(e *Execution, damage error) error {
+		if damage != nil {
+			r.Damaged = append(r.Damaged, damage.Error())
+			return nil
 		}
-		execution, err := parseExecution(scanner.Bytes())
-		if err != nil {
-			r.Damaged = append(r.Damaged, fmt.Sprintf("%s:%d: %v", ExecutionsFile, number, err))
-			continue
+		if last := len(r.Executions) - 1; last >= 0 && slices.Equal(e.Unavailable, r.Executions[last].Unavailable) {
+			e.Unavailable = slices.Clip(r.Executions[last].Unavailable) // the same sentences are half of every record
 		}
-		if last := len(r.Executions) - 1; last >= 0 && slices.Equal(execution.Unavailable, r.Executions[last].Unavailable) {
-			execution.Unavailable = slices.Clip(r.Executions[last].Unavailable) // the same sentences are half of every record
-		}
-		r.Executions = append(r.Executions, execution)
-	}
-	return scanner.Err()
-}
-
-func parseExecution(line []byte) (*Execution, error) {
-	var e Execution
-	switch err := json.Unmarshal(line, &e); {
-	case err != nil:
-		return nil, err
-	case e.Outcome == "":
-		return nil, errors.New("no outcome")
-	case e.Outcome.Succeeded() && e.Times == nil:
-		return nil, errors.New("no times")
-	case e.Folder != "" && !filepath.IsLocal(filepath.FromSlash(e.Folder)):
-		return nil, fmt.Errorf("folder %q lies outside the run", e.Folder)
-	}
-	return &e, nil
+		r.Executions = append(r.Executions, e)
+		return nil
+	})
 }
 
 // Series returns the part of the recipe that a key names, or nil.

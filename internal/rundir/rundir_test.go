@@ -85,3 +85,12 @@ func FuzzExecutions(f *testing.F) {
 		}
 	})
 }
+
+func TestALineOfAnyLengthCostsOnlyItself(t *testing.T) {
+	const line = `{"outcome":"ok","times":{"wall":1}}` + "\n"
+	var run Run
+	err := run.readExecutions(strings.NewReader(line + "\n" + strings.Repeat("\x00", maxRecord+1<<17) + "\n" + line))
+	if err != nil || len(run.Executions) != 2 || len(run.Damaged) != 1 || !strings.HasPrefix(run.Damaged[0], "executions.jsonl:3: ") {
+		t.Errorf("read %d, damaged %q, error %v", len(run.Executions), run.Damaged, err)
+	}
+}

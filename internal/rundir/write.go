@@ -2,19 +2,12 @@ package rundir
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
-	"unicode"
-
-	"github.com/perfrig/perfrig/internal/resolved"
 )
 
 // Writer stores a run as it goes.
@@ -113,23 +106,6 @@ func cannotStore(err error) error {
 	return fmt.Errorf("cannot store the run: %w; name another place with --out", err)
 }
 
-// Slug makes any text fit for a file name.
-func Slug(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
-	})
-	if len(words) == 0 {
-		return "run"
-	}
-	slug := strings.Join(words, "-")
-	return strings.TrimRight(slug[:min(len(slug), 60)], "-")
-}
-
-// Folder names the folder of an execution, from the run directory.
-func Folder(id int, key resolved.Key) string {
-	return path.Join(ExecutionsDir, fmt.Sprintf("%04d-%s", id, Slug(key.Label())))
-}
-
 // Append stores a finished execution. When the disk is full it leaves no half line.
 func (w *Writer) Append(execution *Execution) error {
 	line, err := encode(execution, "")
@@ -159,29 +135,6 @@ func (w *Writer) Close() error {
 		_ = w.reserve.Close()
 	}
 	return errors.Join(w.Save(), w.executions.Close())
-}
-
-// Replace writes a file whole or not at all.
-func Replace(name string, content []byte) error {
-	return ReplaceWith(name, func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
-	})
-}
-
-// ReplaceWith is Replace for content that need not be in memory all at once.
-func ReplaceWith(name string, write func(io.Writer) error) error {
-	draft, err := os.Create(name + ".tmp")
-	if err != nil {
-		return err
-	}
-	if err = cmp.Or(write(draft), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), name)
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name())
-	}
-	return err
 }
 
 func encode(value any, indent string) ([]byte, error) {
