@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"sort"
+
+	"github.com/perfrig/perfrig/internal/elfimage"
 )
 
 // debugInfo is a file's DWARF. A unit is parsed only when an address falls into
@@ -71,7 +73,7 @@ func (r ranges[T]) at(address uint64) (value T) {
 
 // loadDebugInfo does not call File.DWARF, which also unpacks the large tables of variables.
 func loadDebugInfo(file *elf.File) *debugInfo {
-	section := func(name string) []byte { return sectionData(file, ".debug_"+name) }
+	section := func(name string) []byte { return elfimage.SectionData(file, ".debug_"+name) }
 	data, err := dwarf.New(section("abbrev"), nil, nil, section("info"), section("line"), nil, section("ranges"), section("str"))
 	if err != nil {
 		return nil

@@ -3,6 +3,8 @@ package symbols
 import (
 	"debug/elf"
 	"debug/gosym"
+
+	"github.com/perfrig/perfrig/internal/elfimage"
 )
 
 // goTable is Go's own table of functions and lines, which stripping leaves in.
@@ -10,23 +12,9 @@ import (
 type goTable gosym.Table
 
 func loadGoTable(file *elf.File) *goTable {
-	data, code := sectionData(file, ".gopclntab"), file.Section(".text")
+	data, start := elfimage.GoTable(file)
 	if data == nil {
-		data = sectionData(file, ".data.rel.ro.gopclntab")
-	}
-	if data == nil || code == nil {
 		return nil
-	}
-	// With cgo, C code comes first in .text. The table's header tells where Go's
-	// starts, and from Go 1.26 on runtime.moduledata does.
-	start := code.Addr
-	for _, field := range []struct {
-		data []byte
-		at   int
-	}{{sectionData(file, ".go.module"), 22 * 8}, {data, 3 * 8}} {
-		if len(field.data) >= field.at+8 && file.ByteOrder.Uint64(field.data[field.at:])-code.Addr < code.Size {
-			start = file.ByteOrder.Uint64(field.data[field.at:])
-		}
 	}
 	table, err := gosym.NewTable(nil, gosym.NewLineTable(data, start))
 	if err != nil {

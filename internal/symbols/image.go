@@ -181,16 +181,3 @@ func preferred(a, b elf.Symbol) int {
 	}
 	return cmp.Or(slices.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
 }
-
-// sectionData is nil for a section that is missing or unreadable.
-func sectionData(file *elf.File, name string) []byte {
-	section := file.Section(name)
-	if section == nil || section.Type == elf.SHT_NOBITS {
-		return nil
-	}
-	data, err := section.Data()
-	if err != nil {
-		return nil
-	}
-	return data
-}

@@ -74,6 +74,7 @@ func decodeX86(code []byte, address uint64, mode int) (d decoded) {
 		return d
 	}
 	d = decoded{size: inst.Len, text: x86asm.GNUSyntax(inst, address, nil)}
+	d.text = strings.Replace(strings.Replace(d.text, ",%riz,1)", ")", 1), ",%riz)", ")", 1) // it stands for no index
 	if distance, isRelative := inst.Args[0].(x86asm.Rel); isRelative {
 		d.target = address + uint64(inst.Len) + uint64(distance)
 	}

@@ -143,7 +143,7 @@ func (r *Resolver) findDebugFile(m *perfdata.Module, path string, file *elf.File
 		return nil
 	}
 	id, paths := buildIDOf(file), slices.Clone(r.files)
-	link := sectionData(file, ".gnu_debuglink")
+	link := elfimage.SectionData(file, ".gnu_debuglink")
 	name, _, _ := bytes.Cut(link, []byte{0})
 	for _, folder := range append([]string{filepath.Dir(path), filepath.Join(filepath.Dir(path), ".debug"), filepath.Join(debugRoot, filepath.Dir(m.Path))}, r.folders...) {
 		paths = append(paths, filepath.Join(folder, filepath.Base(string(name))), filepath.Join(folder, m.Name()+".debug"))

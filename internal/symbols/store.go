@@ -2,19 +2,19 @@ package symbols
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/perfdata"
+	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 // StoreFile lies beside a recording of perfrig's.
@@ -23,8 +23,6 @@ const StoreFile = "symbols.json.gz"
 const (
 	storeFormat  = 1
 	maxStoreSize = 1 << 30
-	// The code of the hottest functions is kept, up to this many and this size in all.
-	keptFunctions, keptBytes = 100, 2 << 20
 )
 
 // store is every answer that was given about a recording.
@@ -71,84 +69,7 @@ func Store(ctx context.Context, path string) error {
 	if err := errors.Join(json.NewEncoder(writer).Encode(r.answers()), writer.Close()); err != nil {
 		return err
 	}
-	return os.WriteFile(storePath(path), packed.Bytes(), 0o666)
-}
-
-// asker puts the questions that a report will put, so that the resolver remembers the answers.
-type asker struct {
-	*Resolver
-	asked map[place]*Function
-	heat  map[*Function]*heat
-}
-
-type place struct {
-	module *perfdata.Module
-	offset uint64
-}
-
-type heat struct {
-	hits    int
-	offsets map[uint64]bool
-}
-
-func (a *asker) add(s *perfdata.Sample) {
-	a.ask(s, s.IP, true)
-	for i, address := range s.Chain {
-		if i > 0 && i != s.KernelFrames {
-			address--
-		}
-		a.ask(s, address, false)
-	}
-	for _, branch := range s.Branches {
-		a.ask(s, branch.From, true)
-		a.ask(s, branch.To, true)
-	}
-}
-
-// ask takes ran for an address that the CPU was seen at, rather than one it was to return to.
-func (a *asker) ask(s *perfdata.Sample, address uint64, ran bool) {
-	mapping := s.Locate(address)
-	if mapping == nil {
-		return
-	}
-	at := place{mapping.Module, mapping.OffsetOf(address)}
-	f, known := a.asked[at]
-	if !known {
-		a.owners[mapping.Module] = s.Thread.PID
-		if f = a.Function(mapping, address); f != nil {
-			f.Inlined(at.offset)
-		}
-		a.asked[at] = f
-	}
-	if f != nil && ran {
-		if a.heat[f] == nil {
-			a.heat[f] = &heat{offsets: map[uint64]bool{}}
-		}
-		a.heat[f].hits++
-		a.heat[f].offsets[at.offset] = true
-	}
-}
-
-func (a *asker) askForHotCode() {
-	hottest := slices.SortedFunc(maps.Keys(a.heat), func(f, g *Function) int {
-		return cmp.Or(a.heat[g].hits-a.heat[f].hits, f.module.Index-g.module.Index, cmp.Compare(f.Offset, g.Offset))
-	})
-	count, size := 0, 0
-	for _, f := range hottest {
-		keep := count < keptFunctions && size < keptBytes && f.Code() != nil
-		if keep {
-			count, size = count+1, size+len(f.Code())
-			for _, instruction := range f.Instructions() {
-				f.Line(instruction.Offset)
-			}
-		}
-		for offset := range a.heat[f].offsets {
-			line := f.Line(offset)
-			for number := line.Number - Context; keep && line.Number > 0 && number <= line.Number+Context; number++ {
-				a.Source(f, Line{line.File, number})
-			}
-		}
-	}
+	return rundir.Replace(storePath(path), packed.Bytes())
 }
 
 func (r *Resolver) answers() *store {
@@ -171,13 +92,21 @@ func readStore(path string) (*store, error) {
 	if err != nil {
 		return nil, err
 	}
-	var s store
-	if err := json.Unmarshal(text, &s); err != nil {
-		return nil, err
+	s, err := parseStore(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", path, err)
 	}
-	damaged := func(m *storedModule) bool { return m == nil || slices.Contains(m.Functions, nil) }
-	if s.Format != storeFormat || slices.ContainsFunc(s.Modules, damaged) {
-		return nil, errors.New("it is damaged, or from a newer perfrig")
+	return s, nil
+}
+
+func parseStore(text []byte) (*store, error) {
+	var s store
+	err := json.Unmarshal(text, &s)
+	if err == nil && slices.ContainsFunc(s.Modules, func(m *storedModule) bool { return m == nil || slices.Contains(m.Functions, nil) }) {
+		err = errors.New("a module or a function is null")
+	}
+	if err := rundir.CheckFormat(s.Format, storeFormat, err); err != nil {
+		return nil, err
 	}
 	return &s, nil
 }

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"debug/elf"
 	"encoding/binary"
+
+	"github.com/perfrig/perfrig/internal/elfimage"
 )
 
 const (
@@ -22,7 +24,7 @@ func stubs(file *elf.File) []elf.Symbol {
 	names := importsBySlot(file)
 	var symbols []elf.Symbol
 	for _, name := range []string{".plt", ".plt.sec", ".plt.got"} {
-		code := sectionData(file, name)
+		code := elfimage.SectionData(file, name)
 		if code == nil {
 			continue
 		}
@@ -41,7 +43,7 @@ func importsBySlot(file *elf.File) map[uint64]string {
 	dynamic, _ := file.DynamicSymbols()
 	names := map[uint64]string{}
 	for _, section := range []string{".rela.plt", ".rela.dyn"} {
-		for data := sectionData(file, section); len(data) >= relaSize; data = data[relaSize:] {
+		for data := elfimage.SectionData(file, section); len(data) >= relaSize; data = data[relaSize:] {
 			if index := int(elf.R_SYM64(file.ByteOrder.Uint64(data[8:]))); index > 0 && index <= len(dynamic) {
 				names[file.ByteOrder.Uint64(data)] = dynamic[index-1].Name
 			}

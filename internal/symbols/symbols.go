@@ -86,7 +86,7 @@ func New(recording *perfdata.Recording, extra string) (*Resolver, error) {
 	}
 	var err error
 	if r.stored, err = readStore(storePath(recording.Path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w", storePath(recording.Path), err)
+		return nil, err
 	}
 	return r, nil
 }

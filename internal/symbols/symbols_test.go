@@ -1,8 +1,14 @@
 package symbols
 
 import (
+	"bytes"
+	"fmt"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/internal/perfdata"
 )
 
 func TestNamesAreSpelledAsInTheSource(t *testing.T) {
@@ -27,6 +33,7 @@ func TestDisassemblyKeepsItsStep(t *testing.T) {
 	}{
 		// endbr64; shlx %rax,%rbx,%rcx; rorx $3,8(%rsp),%rax; vzeroupper; ret
 		{"amd64", "\xf3\x0f\x1e\xfa\xc4\xe2\xf9\xf7\xcb\xc4\xe3\xfb\xf0\x44\x24\x08\x03\xc5\xf8\x77\xc3", "ret", 5},
+		{"amd64", "\x49\x8b\x44\x24\x18", "mov 0x18(%r12),%rax", 1},
 		{"arm64", "\x1f\x20\x03\xd5\xff\xff\xff\x17", "b 0x1000", 2}, // nop; b .-4
 	}
 	for _, test := range tests {
@@ -52,6 +59,77 @@ func FuzzSymbolLists(f *testing.F) {
 		for _, f := range functions {
 			if find(functions, f.Offset) != f {
 				t.Errorf("%+v is hidden", f)
+			}
+		}
+	})
+}
+
+func TestEveryListedFunctionIsFoundInAnyOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var perfMap, kallsyms strings.Builder
+		slots := rapid.SliceOfNDistinct(rapid.Uint64Range(1, 500), 1, 20, rapid.ID).Draw(t, "slots")
+		for _, slot := range slots {
+			fmt.Fprintf(&perfMap, "%x 40 f %d\r\n", 64*slot, slot)
+			fmt.Fprintf(&kallsyms, "%016x t f %d\n%016x d data\n", 64*slot, slot, 64*slot+1)
+		}
+		generated, _ := parsePerfMap(strings.NewReader(perfMap.String()))
+		kernel, _ := parseKallsyms(strings.NewReader(kallsyms.String()))
+		var image []*Function
+		for i := range kernel.image {
+			image = append(image, &kernel.image[i])
+		}
+		for _, slot := range slots {
+			for _, list := range [][]*Function{generated, image} {
+				if f := find(list, 64*slot+63); f == nil || f.Name != fmt.Sprint("f ", slot) {
+					t.Fatalf("slot %d has %+v", slot, f)
+				}
+			}
+		}
+	})
+}
+
+func checkDisassembly(t interface{ Fatalf(string, ...any) }, code []byte) {
+	for _, arch := range []string{"amd64", "386", "arm64"} {
+		var again []byte
+		for _, instruction := range (&Function{module: &module{arch: arch, code: map[uint64][]byte{0: code}}}).Instructions() {
+			again = append(again, instruction.Bytes...)
+		}
+		if !bytes.Equal(again, code) {
+			t.Fatalf("%s: the instructions of %x add up to %x", arch, code, again)
+		}
+	}
+}
+
+func TestAnyBytesAreDisassembledOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) { checkDisassembly(t, rapid.SliceOf(rapid.Byte()).Draw(t, "code")) })
+}
+
+func FuzzInstructions(f *testing.F) {
+	f.Add([]byte("\xc4\xe3\xfb\xf0\x44\x24\x08\x03\xc5"))
+	f.Fuzz(func(t *testing.T, code []byte) { checkDisassembly(t, code) })
+}
+
+func TestAStoreThatCannotBeReadSaysWhy(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"modules": 7, "format": 2}`: "upgrade perfrig", `{"format": 1, "modules": [null]}`: "is damaged", `{"format": 1`: "is damaged",
+	} {
+		if _, err := parseStore([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzStore(f *testing.F) {
+	f.Add([]byte(`{"format":1,"modules":[{"arch":"amd64","functions":[{"name":"f","size":2}],"lines":{"0":{"file":"a","line":1}},"code":{"0":"kMM="}}],"sources":{"a":{"lines":{"1":"x"}}}}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		stored, err := parseStore(text)
+		if err != nil {
+			return
+		}
+		r := &Resolver{stored: stored, sources: map[string]*sourceFile{}}
+		for _, function := range r.module(&perfdata.Module{}).functions {
+			for _, instruction := range function.Instructions() {
+				r.Source(function, function.Line(instruction.Offset))
 			}
 		}
 	})

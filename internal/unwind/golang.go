@@ -3,6 +3,8 @@ package unwind
 import (
 	"debug/elf"
 	"sort"
+
+	"github.com/perfrig/perfrig/internal/elfimage"
 )
 
 // goTable reads frame sizes from .gopclntab, which even a stripped Go program
@@ -23,27 +25,15 @@ type goFrame struct {
 }
 
 func loadGoTable(file *elf.File) *goTable {
-	data := sectionData(file, ".gopclntab")
-	if data == nil {
-		data = sectionData(file, ".data.rel.ro.gopclntab")
-	}
+	data, start := elfimage.GoTable(file)
 	word := func(index uint64) uint64 { return at(data, 8*index).fixed(8) }
 	t := &goTable{
-		quantum: at(data, 6).fixed(1), count: word(1), text: word(3),
+		quantum: at(data, 6).fixed(1), count: word(1), text: start,
 		values: at(data, word(7)).data, functions: at(data, word(8)).data,
 		flagsAt: map[uint64]uint64{0xfffffff0: 37, 0xfffffff1: 41}[at(data, 0).fixed(4)],
 	}
-	code := file.Section(".text")
-	if t.flagsAt == 0 || code == nil || t.count >= uint64(len(t.functions))/8 {
+	if t.flagsAt == 0 || t.count >= uint64(len(t.functions))/8 {
 		return nil
-	}
-	// From Go 1.26 on only runtime.moduledata has the start of the code.
-	const textField = 22 * 8
-	for _, start := range []uint64{t.text, at(sectionData(file, ".go.module"), textField).fixed(8), code.Addr} {
-		if start-code.Addr < code.Size {
-			t.text = start
-			break
-		}
 	}
 	return t
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/go-delve/delve/pkg/dwarf/frame"
+
+	"github.com/perfrig/perfrig/internal/elfimage"
 )
 
 // Table is what one ELF file says about its frames. It remembers the addresses
@@ -51,26 +53,13 @@ func Load(file *elf.File) (*Table, error) {
 	}
 	var failures error
 	if section := file.Section(".eh_frame"); section != nil {
-		failures = t.add(".eh_frame", sectionData(file, ".eh_frame"), section.Addr)
+		failures = t.add(".eh_frame", elfimage.SectionData(file, ".eh_frame"), section.Addr)
 	}
 	// Go's .debug_frame only repeats .gopclntab, and is slow to unpack.
 	if t.golang = loadGoTable(file); t.golang == nil {
-		failures = errors.Join(failures, t.add(".debug_frame", sectionData(file, ".debug_frame"), 0))
+		failures = errors.Join(failures, t.add(".debug_frame", elfimage.SectionData(file, ".debug_frame"), 0))
 	}
 	return t, failures
-}
-
-// sectionData is nil for a section that is missing or unreadable.
-func sectionData(file *elf.File, name string) []byte {
-	section := file.Section(name)
-	if section == nil || section.Type == elf.SHT_NOBITS {
-		return nil
-	}
-	data, err := section.Data()
-	if err != nil {
-		return nil
-	}
-	return data
 }
 
 // add takes .eh_frame with its address, or .debug_frame with 0.

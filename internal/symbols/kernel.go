@@ -6,10 +6,8 @@ import (
 	"cmp"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,65 +16,6 @@ import (
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/perfdata"
 )
-
-// generatedFunctions reads the list that a JIT writes for profilers. Its folder
-// is fixed, whatever TMPDIR says.
-func (r *Resolver) generatedFunctions(pid int32) ([]*Function, error) {
-	name := fmt.Sprintf("perf-%d.map", pid)
-	folders := append(slices.Clone(r.folders), filepath.Dir(r.recording.Path))
-	if r.madeHere() == nil {
-		folders = append(folders, "/tmp")
-	}
-	for _, folder := range folders {
-		if functions, err := readPerfMap(filepath.Join(folder, name)); err == nil {
-			return functions, nil
-		}
-	}
-	return nil, errors.New("the runtime wrote no /tmp/perf-PID.map")
-}
-
-func readPerfMap(path string) ([]*Function, error) {
-	if _, err := statRegular(path); err != nil {
-		return nil, err
-	}
-	text, err := input.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer text.Close()
-	return parsePerfMap(text)
-}
-
-// parsePerfMap reads lines of "START SIZE NAME". Memory is used again, so where
-// entries overlap the later one holds.
-func parsePerfMap(text io.Reader) ([]*Function, error) {
-	type entry struct {
-		*Function
-		line int
-	}
-	var entries []entry
-	lines := input.Lines(text)
-	for lines.Scan() {
-		startText, rest, _ := strings.Cut(strings.TrimSpace(lines.Text()), " ")
-		sizeText, name, _ := strings.Cut(strings.TrimSpace(rest), " ")
-		start, badStart := strconv.ParseUint(strings.TrimPrefix(startText, "0x"), 16, 64)
-		size, badSize := strconv.ParseUint(strings.TrimPrefix(sizeText, "0x"), 16, 64)
-		if badStart == nil && badSize == nil && size > 0 && name != "" {
-			entries = append(entries, entry{&Function{Name: strings.TrimSpace(name), Offset: start, Address: start, Size: size}, len(entries)})
-		}
-	}
-	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.Offset, b.Offset) })
-	var functions []*Function
-	var last entry
-	for _, e := range entries {
-		if last.Function == nil || e.Offset-last.Offset >= last.Size {
-			functions, last = append(functions, e.Function), e
-		} else if e.line > last.line {
-			functions[len(functions)-1], last = e.Function, e
-		}
-	}
-	return functions, lines.Err()
-}
 
 // kernelSymbols is the code that /proc/kallsyms lists.
 type kernelSymbols struct {
