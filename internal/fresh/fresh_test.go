@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
 
 func write(t *testing.T, dir, content string, names ...string) {
@@ -49,6 +50,22 @@ func TestStoreKeepsPathsAndCompressesLargeFiles(t *testing.T) {
 	}
 	for name, want := range map[string]string{"a/small.txt": "small", filepath.Join("_root", elsewhere, "large.txt.zst"): large} {
 		if got, err := input.ReadFile(filepath.Join(folder, "collected", name), 1000); string(got) != want {
+			t.Errorf("%s holds %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestAFileAndItsCompressedNamesakeAreBothKept(t *testing.T) {
+	dir, folder := t.TempDir(), t.TempDir()
+	files := map[string]string{"data": "plain", "data.zst": "\x28\xb5\x2f\xfd the workload's own"}
+	var paths []string
+	for name, content := range files {
+		paths = append(paths, filepath.Join(dir, name))
+		testenv.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666))
+	}
+	testenv.Must(t, Store(folder, dir, paths, 0))
+	for name, want := range files {
+		if got, err := os.ReadFile(filepath.Join(folder, "collected", name)); string(got) != want {
 			t.Errorf("%s holds %q, %v", name, got, err)
 		}
 	}

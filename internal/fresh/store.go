@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -17,9 +18,24 @@ import (
 // Large is the size from which a collected file is compressed.
 const Large = 1 << 20
 
-// Store copies files into an execution's collected folder. Those under dir keep
-// their path from there; others go under rundir.OutsideDir with their whole
-// path. A file of at least compressFrom bytes is compressed, unless it already is.
+// IsWithin reports whether path is dir, or lies under it.
+func IsWithin(dir, path string) bool {
+	inside, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(inside)
+}
+
+// StoredName is the path from dir, or for what lies elsewhere, the whole path
+// under rundir.OutsideDir.
+func StoredName(dir, path string) string {
+	if !IsWithin(dir, path) {
+		return filepath.Join(rundir.OutsideDir, path)
+	}
+	name, _ := filepath.Rel(dir, path)
+	return name
+}
+
+// Store copies files into an execution's collected folder, each under its
+// StoredName. One of at least compressFrom bytes is compressed, unless it already is.
 func Store(folder, dir string, paths []string, compressFrom int64) error {
 	if len(paths) == 0 {
 		return nil
@@ -28,16 +44,20 @@ func Store(folder, dir string, paths []string, compressFrom int64) error {
 	if err != nil {
 		return err
 	}
+	taken := map[string]bool{}
+	for _, path := range paths {
+		taken[path] = true
+	}
 	var failures error
 	for _, path := range paths {
-		if inside, err := filepath.Rel(folder, path); err == nil && filepath.IsLocal(inside) {
+		if IsWithin(folder, path) {
 			continue // written to {{out}}, so it is in the run already
 		}
-		name, err := filepath.Rel(dir, path)
-		if err != nil || !filepath.IsLocal(name) {
-			name = filepath.Join(rundir.OutsideDir, path)
+		from := compressFrom
+		if taken[path+rundir.CompressedSuffix] { // as after zstd --keep; one would overwrite the other
+			from = math.MaxInt64
 		}
-		if err := store(path, filepath.Join(folder, rundir.CollectedDir, name), encoder, compressFrom); err != nil {
+		if err := store(path, filepath.Join(folder, rundir.CollectedDir, StoredName(dir, path)), encoder, from); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("cannot collect %s: %w", path, err))
 		}
 	}

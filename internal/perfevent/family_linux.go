@@ -5,8 +5,8 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/perfrig/perfrig/internal/procstat"
 	"github.com/perfrig/perfrig/internal/topology"
 )
 
@@ -16,11 +16,9 @@ import (
 func (h *Host) Family(pid int) []int {
 	children := map[int][]int{}
 	for _, other := range topology.Numbered(h.root, "proc", "") {
-		status := topology.Word(h.root, "proc/"+strconv.Itoa(other)+"/stat")
-		// The state and the parent follow the name, which may hold anything.
-		if fields := strings.Fields(status[strings.LastIndexByte(status, ')')+1:]); len(fields) > 1 && other != os.Getpid() && other != pid {
-			parent, _ := strconv.Atoi(fields[1])
-			children[parent] = append(children[parent], other)
+		stat, found := procstat.Parse(topology.Word(h.root, "proc/"+strconv.Itoa(other)+"/stat"))
+		if found && other != os.Getpid() && other != pid {
+			children[stat.Parent] = append(children[stat.Parent], other)
 		}
 	}
 	family := []int{pid}

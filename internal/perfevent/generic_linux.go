@@ -67,5 +67,8 @@ var elsewhere = struct{ pmus, events []string }{
 	events: []string{
 		"slots", "topdown-retiring", "topdown-bad-spec", "topdown-[fb]e-bound", "topdown-heavy-ops",
 		"topdown-br-mispredict", "topdown-fetch-lat", "topdown-mem-bound", "mem-loads", "mem-loads-aux", "mem-stores",
+		"topdown-total-slots", "topdown-slots-issued", "topdown-slots-retired", "topdown-fetch-bubbles", "topdown-recovery-bubbles",
+		"cycles-t", "cycles-ct", "tx-*", "el-*", "energy-pkg", "energy-cores", "energy-core", "energy-ram", "energy-gpu", "energy-psys",
+		"c[0-9]*-residency", "tsc", "aperf", "mperf", "pperf", "irperf", "smi", "clockticks", "stall", "cpu_cycles", "bus_cycles",
 	},
 }

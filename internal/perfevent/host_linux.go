@@ -55,10 +55,9 @@ func At(root fs.FS) *Host {
 
 func (h *Host) readTypes() map[string]int {
 	types := map[string]int{}
-	entries, _ := fs.ReadDir(h.root, devicesDir)
-	for _, entry := range entries {
-		if number, err := strconv.Atoi(h.text(devicesDir, entry.Name(), "type")); err == nil {
-			types[entry.Name()] = number
+	for _, name := range h.list(devicesDir) {
+		if number, err := strconv.Atoi(h.text(devicesDir, name, "type")); err == nil {
+			types[name] = number
 		}
 	}
 	return types
@@ -68,14 +67,7 @@ func (h *Host) readTypes() map[string]int {
 func (h *Host) text(parts ...string) string { return topology.Word(h.root, path.Join(parts...)) }
 
 // list names what a folder holds.
-func (h *Host) list(parts ...string) []string {
-	entries, _ := fs.ReadDir(h.root, path.Join(parts...))
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names
-}
+func (h *Host) list(parts ...string) []string { return topology.Names(h.root, path.Join(parts...)) }
 
 func (h *Host) cpuList(parts ...string) []int {
 	cpus, _ := topology.List(h.root, path.Join(parts...))

@@ -238,3 +238,16 @@ func FuzzResolve(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyWhatNoHostHasIsATypo(t *testing.T) {
+	for name, want := range map[string]string{
+		"cylces": `did you mean "cycles"`, "page_faults": `did you mean "page-faults"`, "no-such-event": "no such event",
+		"INST_RETIRED.ANY": "no such event", "cycles:x": "unknown modifiers", "cpu/slots/z": "unknown modifiers", "cpu/event=0x3c": "in quotes",
+		"cs": "", "cycles:u": "", "r01c2": "", "slots": "", "energy-pkg": "", "l1d_cache_refill:u": "", "cpu_cycles": "",
+		"ext4:ext4_sync_fs": "", "cpu_atom/event=1/": "", "npu0/reads/": "",
+	} {
+		if err := machine().CheckName(name); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", name, err, want)
+		}
+	}
+}

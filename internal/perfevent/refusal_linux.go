@@ -3,8 +3,11 @@ package perfevent
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 // The ways in which an event goes unmeasured, as a run directory names them.
@@ -18,6 +21,16 @@ const (
 type Refusal struct{ Event, State, Reason, Remedy string }
 
 func (r *Refusal) Error() string { return r.Event + ": " + r.Reason }
+
+// AddRefusals lists them as a run stores them, each once.
+func AddRefusals(list []rundir.Unavailable, refusals ...*Refusal) []rundir.Unavailable {
+	for _, r := range refusals {
+		if missing := (rundir.Unavailable{Name: r.Event, State: r.State, Reason: r.Reason, Remedy: r.Remedy}); !slices.Contains(list, missing) {
+			list = append(list, missing)
+		}
+	}
+	return list
+}
 
 func noPMU(event string) *Refusal {
 	return &Refusal{event, Unsupported, "this host has no hardware counters", "use bare metal, or a virtual machine with the PMU passed through"}

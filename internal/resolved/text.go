@@ -75,3 +75,14 @@ func Quote(words ...string) string {
 	}
 	return strings.Join(quoted, " ")
 }
+
+// ParseBool reads the words that YAML authors use for true and false.
+func ParseBool(text string) (value, ok bool) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on":
+		return true, true
+	case "false", "no", "off":
+		return false, true
+	}
+	return false, false
+}

@@ -26,3 +26,12 @@ func TestAShellSplitsQuotedWordsBack(t *testing.T) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
+
+func FuzzLiteral(f *testing.F) {
+	f.Add("{{{out}} {{!perfrig}}")
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := Literal(text).Expand(Given{Out: "a", Perfrig: "b"}); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	})
+}

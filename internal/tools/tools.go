@@ -1,5 +1,8 @@
-// Package tools knows the outside programs that recipes and captures use:
-// where to get one that is missing, and how to ask for its version.
+// Package tools is how perfrig deals with outside programs.
+//
+// None of them is trusted to be there, to end, or to be brief. So one that is
+// missing is named with its package, asking for a version has a time limit, and
+// only the end of what one says goes into an error.
 package tools
 
 import (

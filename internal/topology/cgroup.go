@@ -45,3 +45,15 @@ func Allowed(fsys fs.FS) (cpus, nodes Set) {
 	nodes, _ = ParseList(Field(status, "Mems_allowed_list", ":"))
 	return cpus, nodes
 }
+
+// Cpuset returns the CPUs of this process's control group, or nothing if no group tells.
+func Cpuset(fsys fs.FS) Set {
+	for _, dir := range Cgroups(fsys, "cpuset") {
+		for _, file := range []string{"/cpuset.cpus.effective", "/cpuset.effective_cpus", "/cpuset.cpus"} {
+			if cpus, _ := List(fsys, dir+file); len(cpus) > 0 {
+				return cpus
+			}
+		}
+	}
+	return nil
+}

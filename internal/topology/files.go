@@ -59,12 +59,21 @@ func List(fsys fs.FS, path string) (Set, error) {
 	return set, nil
 }
 
+// Names lists a folder, which may be missing.
+func Names(fsys fs.FS, dir string) []string {
+	entries, _ := fs.ReadDir(fsys, dir)
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
 // Numbered returns each N for which dir has an entry named prefix followed by N.
 func Numbered(fsys fs.FS, dir, prefix string) Set {
-	entries, _ := fs.ReadDir(fsys, dir) // a missing folder has none
 	var ids []int
-	for _, entry := range entries {
-		digits, found := strings.CutPrefix(entry.Name(), prefix)
+	for _, entry := range Names(fsys, dir) {
+		digits, found := strings.CutPrefix(entry, prefix)
 		if id, err := strconv.ParseUint(digits, 10, 31); found && err == nil {
 			ids = append(ids, int(id))
 		}

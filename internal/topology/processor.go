@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,16 @@ type Processor struct {
 	Microcode               string
 	Flags                   []string
 	CPUs                    Set
+}
+
+// Rated is the frequency with which Intel's older model names end, in kHz, or 0.
+func (p Processor) Rated() int64 {
+	_, rating, _ := strings.Cut(p.Name, "@ ")
+	gigahertz, err := strconv.ParseFloat(strings.TrimSuffix(rating, "GHz"), 64)
+	if err != nil || !(gigahertz > 0 && gigahertz < 1000) {
+		return 0
+	}
+	return int64(math.Round(gigahertz * 1e6))
 }
 
 // Processors returns the models of the online CPUs, by first CPU. Only Arm

@@ -3,7 +3,8 @@ package journal
 import (
 	"os"
 	"strconv"
-	"strings"
+
+	"github.com/perfrig/perfrig/internal/procstat"
 )
 
 // Process names a process for good: its id alone may be given out again.
@@ -14,14 +15,12 @@ type Process struct {
 
 // ProcessOf describes a running process.
 func ProcessOf(pid int) Process {
-	const state, startTime = 0, 19 // fields of /proc/PID/stat, after the name
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	text := string(data)
-	fields := strings.Fields(text[strings.LastIndex(text, ")")+1:])
-	if len(fields) <= startTime || fields[state] == "Z" {
+	text, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	stat, found := procstat.Parse(string(text))
+	if !found || stat.Zombie {
 		return Process{PID: pid}
 	}
-	return Process{PID: pid, Started: fields[startTime]}
+	return Process{PID: pid, Started: strconv.FormatInt(stat.Started, 10)}
 }
 
 // Alive reports whether the process still runs.

@@ -141,8 +141,7 @@ func (p *planner) base(policy topology.Policy, steps []int64) (kHz int64, reason
 	megahertz, _ := topology.Number(p.host, topology.CPUFile(policy.CPUs[0], "acpi_cppc/nominal_freq"))
 	if kHz = megahertz * 1000; kHz == 0 && strings.HasPrefix(policy.Driver, "intel_") {
 		if processors, _ := p.machine.Processors(p.host); len(processors) > 0 {
-			_, rating, _ := strings.Cut(processors[0].Name, "@ ")
-			kHz, _ = parseFrequency(rating)
+			kHz = processors[0].Rated()
 		}
 	}
 	if kHz > 0 && kHz >= policy.Lowest {

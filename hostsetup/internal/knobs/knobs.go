@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/internal/topology"
 	"github.com/perfrig/perfrig/internal/units"
@@ -114,8 +115,8 @@ func Canonical(name, value string) (string, error) {
 		return "", fmt.Errorf("unknown host knob %q%s", name, hint(name))
 	}
 	knob, lower := all[at], strings.ToLower(value)
-	if spelled := map[string]string{"true": on, "yes": on, "false": off, "no": off}[lower]; spelled != "" {
-		lower = spelled
+	if isOn, isBool := resolved.ParseBool(value); isBool {
+		lower = map[bool]string{true: on, false: off}[isOn]
 	}
 	switch {
 	case lower == keep || slices.Contains(knob.Words, lower):

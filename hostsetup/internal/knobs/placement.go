@@ -83,23 +83,12 @@ func pinCPUs(p *planner, value string) error {
 	}
 	allowed := p.shielded
 	if allowed == nil {
-		allowed = p.ownCpuset()
+		allowed = topology.Cpuset(p.host)
 	}
 	if outside := cpus.Minus(allowed); len(allowed) > 0 && len(outside) > 0 {
 		return lacks("CPUs %s are outside the workload's cpuset, %s", outside, allowed)
 	}
 	p.Process.CPUs = cpus
-	return nil
-}
-
-func (p *planner) ownCpuset() topology.Set {
-	for _, dir := range topology.Cgroups(p.host, "cpuset") {
-		for _, file := range []string{"/cpuset.cpus.effective", "/cpuset.effective_cpus"} {
-			if cpus, err := topology.List(p.host, dir+file); err == nil {
-				return cpus
-			}
-		}
-	}
 	return nil
 }
 

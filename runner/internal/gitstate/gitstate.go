@@ -6,7 +6,6 @@
 package gitstate
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/tools"
 )
 
 // Git prepares a command, which lets the caller choose the user it runs as.
@@ -97,11 +97,11 @@ func (g Git) run(ctx context.Context, dir string, args ...string) (string, error
 		name, _, _ := strings.Cut(entry, "=")
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	})
-	var stderr bytes.Buffer
+	var stderr tools.Complaints
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, &stderr)
 	}
 	return string(output), nil
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -105,4 +106,18 @@ func (b *binary) copyTo(w io.Writer) error {
 	defer file.Close()
 	_, err = io.Copy(w, file)
 	return err
+}
+
+// advice names the likely cause if the binary does not start on another host.
+// With a C compiler at hand, go install links it against this host's C library.
+func (b *binary) advice() string {
+	file, err := elf.Open(b.path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	if !slices.ContainsFunc(file.Progs, func(segment *elf.Prog) bool { return segment.Type == elf.PT_INTERP }) {
+		return ""
+	}
+	return "; " + b.path + " is linked dynamically: build it with CGO_ENABLED=0, or give a static one with --remote-binary FILE"
 }

@@ -133,7 +133,11 @@ func (s *Shard) Deliver(delivery *Delivery) error {
 		m.settled[series.WorkloadID()] = true
 	}
 	for _, note := range delivery.Notes {
-		if note.Message += " (on " + host.Name + ")"; !slices.Contains(m.store.Notes, note) {
+		sentence, hasStop := strings.CutSuffix(note.Message, ".")
+		if note.Message = sentence + " (on " + host.Name + ")"; hasStop {
+			note.Message += "."
+		}
+		if !slices.Contains(m.store.Notes, note) {
 			m.store.Notes = append(m.store.Notes, note)
 		}
 	}

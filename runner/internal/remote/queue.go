@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/perfrig/perfrig/internal/tools"
 )
 
 const (
@@ -177,7 +179,7 @@ func (j *Job) obituary(task int, q queued) error {
 	if q.node != "" {
 		cause += " on " + q.node
 	}
-	var last tail
+	var last tools.Complaints
 	log, err := os.ReadFile(j.taskPath(task, ".log"))
 	if _, _ = last.Write(log); last.String() != "" {
 		cause += ": " + last.String()

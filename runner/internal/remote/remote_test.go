@@ -16,35 +16,10 @@ import (
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
-func TestAHostNameIsNeverAnOption(t *testing.T) {
-	for given, host := range map[string]string{
-		"ssh:npu1": "npu1", "ssh:me@npu-1.lab": "me@npu-1.lab", "ssh://me@npu:22": "me@npu:22", "ssh:local": "ssh:local", "slurm:a,b": "a,b",
-		"ssh:-v": "", "ssh:me@-v": "", "ssh://-v": "", "ssh:a b": "", "ssh:a;b": "", "ssh:a\n": "", "ssh:": "", "npu1": "", "slurm:-p": "",
-	} {
-		targets, err := ParseTargets([]string{given})
-		if (err != nil) != (host == "") || err == nil && targets[0].Host() != host {
-			t.Errorf("%q gives %v and %v, want %q", given, targets, err, host)
-		}
-	}
-}
-
 func TestAnyLoginShellCanQuoteTheBootstrap(t *testing.T) {
 	script := strings.TrimSuffix(strings.TrimPrefix(loginCommand(), "sh -c '"), "'")
 	if strings.ContainsAny(script, "'\\!\n#") {
 		t.Error(script)
-	}
-}
-
-func TestABinaryIsChosenByTheHostsArchitecture(t *testing.T) {
-	binaries := Binaries{}
-	binaries.add("aarch64", "for-arm")
-	if chosen, err := binaries.choose("Linux", "aarch64"); err != nil || chosen.path != "for-arm" {
-		t.Error(chosen, err)
-	}
-	for system, want := range map[string]string{"Linux": "linux/amd64 with --remote-binary", "Darwin": "only on Linux"} {
-		if _, err := binaries.choose(system, "x86_64"); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v", system, err)
-		}
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/perfrig/perfrig/internal/tools"
 )
 
 // MaxTasks is the largest array that Slurm's default MaxArraySize allows, rounded down.
@@ -128,7 +130,7 @@ func slurm(stdin io.Reader, program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), silence)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `trap "" INT; exec "$0" "$@"`, program}, args...)...)
-	var complaints tail
+	var complaints tools.Complaints
 	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = stdin, &complaints, time.Second
 	// The user's defaults for these two could hide the job.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
@@ -179,7 +181,7 @@ func OnNode(ctx context.Context, target Target, options, args []string, output i
 	}
 	own := []string{"--partition=" + target.Name, "--exclusive", "--nodes=1", "--ntasks=1", self}
 	cmd := exec.CommandContext(ctx, "srun", slices.Concat(options, own, args)...)
-	var complaints tail
+	var complaints tools.Complaints
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, &complaints, farewell
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	if err := cmd.Run(); err != nil {

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
@@ -13,41 +12,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/perfrig/perfrig/internal/tools"
 )
 
 //go:embed bootstrap.sh
 var bootstrap string
-
-// Listener takes what the far side tells. Only Output is called for a request
-// that makes no run.
-type Listener interface {
-	Started([]Workload)
-	Progress(Progress)
-	Say(string)
-	Output([]byte)
-	// Folder is where the files of a delivery are put.
-	Folder() string
-	Deliver(*Delivery) error
-}
-
-// dispatch hands a message on. At the last one it returns what the far side ended with.
-func dispatch(m message, to Listener) (last bool, err error) {
-	switch {
-	case m.Started != nil:
-		to.Started(m.Started)
-	case m.Progress != nil:
-		to.Progress(*m.Progress)
-	case m.Say != "":
-		to.Say(m.Say)
-	case m.Output != nil:
-		to.Output(m.Output)
-	case m.Delivery != nil:
-		err = to.Deliver(m.Delivery)
-	case m.End != nil && m.End.Error != "":
-		err = errors.New(m.End.Error)
-	}
-	return m.End != nil || err != nil, err
-}
 
 // connection is one ssh, which does all that a host needs: a second login
 // would cost time, and maybe a second password.
@@ -55,6 +25,7 @@ type connection struct {
 	stdin  io.WriteCloser
 	source *watched
 	stdout *bufio.Reader
+	advice string // ends the error of a perfrig that did not start there
 }
 
 // OverSSH carries a request out on a host. Cancelling ctx closes the far side's
@@ -68,7 +39,7 @@ func OverSSH(ctx context.Context, target Target, binaries Binaries, files Files,
 	// Ctrl-C reaches all of the terminal's foreground group, in which ssh must
 	// stay to ask for a password. It keeps ignoring what it starts out ignoring.
 	cmd := exec.CommandContext(alive, "/bin/sh", "-c", `trap "" INT; exec ssh "$@"`, "ssh", "-T", "--", target.Name, loginCommand())
-	var complaints tail
+	var complaints tools.Complaints
 	cmd.Stderr, cmd.WaitDelay = &complaints, time.Second
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
@@ -99,7 +70,7 @@ func OverSSH(ctx context.Context, target Target, binaries Binaries, files Files,
 	case silent.Load():
 		return fmt.Errorf("the host did not answer for %s", silence)
 	case errors.Is(err, errCut):
-		return fmt.Errorf("%w: %s", errCut, cmp.Or(complaints.String(), fmt.Sprint("ssh: ", cmp.Or(exit, io.EOF))))
+		return fmt.Errorf("%w: %s%s", errCut, cmp.Or(complaints.String(), fmt.Sprint("ssh: ", cmp.Or(exit, io.EOF))), c.advice)
 	}
 	return err
 }
@@ -143,6 +114,7 @@ func (c *connection) install(binaries Binaries) error {
 	}
 	hello, err := receive(c.stdout)
 	if err != nil {
+		c.advice = program.advice()
 		return errCut
 	}
 	if hello.Hello != protocol {
@@ -190,21 +162,4 @@ func (c *connection) listen(to Listener) error {
 			return err
 		}
 	}
-}
-
-// tail keeps the end of a program's complaints.
-type tail struct{ kept []byte }
-
-func (t *tail) Write(data []byte) (int, error) {
-	const most = 4 << 10
-	t.kept = append(t.kept, data...)
-	t.kept = t.kept[max(0, len(t.kept)-most):]
-	return len(data), nil
-}
-
-// String gives the last lines as one.
-func (t *tail) String() string {
-	const most = 3
-	lines := bytes.FieldsFunc(t.kept, func(r rune) bool { return r == '\n' || r == '\r' })
-	return string(bytes.Join(lines[max(0, len(lines)-most):], []byte("; ")))
 }
