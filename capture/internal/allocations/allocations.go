@@ -6,7 +6,6 @@
 package allocations
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -16,7 +15,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -30,7 +28,6 @@ import (
 func Kind() probe.Kind {
 	return probe.Kind{
 		Name: "allocations",
-		Help: "every heap allocation with its stack, from heaptrack",
 		New: func(options probe.Options) (probe.Capture, error) {
 			return &capture{}, options.Decode(nil)
 		},
@@ -58,10 +55,8 @@ func (c *capture) Prepare(_ context.Context, e *probe.Execution) (err error) {
 	}
 	c.plain, c.rawDir = *e, filepath.Join(e.Folder, rundir.CapturedDir, "heaptrack-raw")
 	preload := c.library
-	for _, entry := range e.Env {
-		if own, ok := strings.CutPrefix(entry, "LD_PRELOAD="); ok && own != "" {
-			preload += ":" + own
-		}
+	if own, _ := e.LookupEnv("LD_PRELOAD"); own != "" {
+		preload += ":" + own
 	}
 	// heaptrack puts the pid in place of $$.
 	e.SetEnv("DUMP_HEAPTRACK_OUTPUT", filepath.Join(c.rawDir, "$$"))
@@ -85,7 +80,7 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 	if len(raws) == 0 {
 		captured.Notes = append(captured.Notes, rundir.Note{
 			Code: "allocations_no_recording", Warning: true,
-			Message: "heaptrack recorded nothing: there is no " + path.Join(rundir.CapturedDir, "heaptrack.*.zst"),
+			Message: "heaptrack recorded nothing: there is no " + path.Join(rundir.CapturedDir, "heaptrack.*.zst") + ".",
 			Next:    "it sees only dynamically linked programs that call malloc; for Go, take a heap profile with pprof",
 		})
 	}
@@ -104,7 +99,7 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 		}
 		if err != nil {
 			captured.Notes = append(captured.Notes, rundir.Note{
-				Code: "allocations_not_interpreted", Warning: true, Message: fmt.Sprintf("there is no %s: %v", name, err),
+				Code: "allocations_not_interpreted", Warning: true, Message: fmt.Sprintf("There is no %s: %v.", name, err),
 			})
 		}
 	}
@@ -143,12 +138,11 @@ func (c *capture) interpret(ctx context.Context, raw, to string) (err error) {
 	if err != nil {
 		return err
 	}
-	var said bytes.Buffer
+	var said tools.Complaints
 	cmd := c.plain.Tool(ctx, c.interpreter)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, packed, &said
 	if err = cmd.Run(); err != nil {
-		first, _, _ := strings.Cut(strings.TrimSpace(said.String()), "\n")
-		err = fmt.Errorf("heaptrack_interpret failed (%w): %s", err, first)
+		err = fmt.Errorf("heaptrack_interpret failed (%w): %s", err, &said)
 	}
 	return errors.Join(err, packed.Close())
 }

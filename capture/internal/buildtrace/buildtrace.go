@@ -25,7 +25,6 @@ import (
 func Kind() probe.Kind {
 	return probe.Kind{
 		Name: "time-trace",
-		Help: "clang's -ftime-trace files and ninja's log; dir names a build folder that the command does not show",
 		New: func(options probe.Options) (probe.Capture, error) {
 			c := &capture{}
 			return c, options.Decode(map[string]any{"dir": &c.extraDir})
@@ -55,10 +54,10 @@ func (c *capture) Check(e *probe.Execution) error {
 func (c *capture) Prepare(_ context.Context, e *probe.Execution) (err error) {
 	c.execution, c.command = e, readCommand(e.Command, e.Dir, e.Env)
 	c.roots = outermost(append([]string{e.Dir, inDir(e.Dir, c.extraDir)}, c.command.dirs...))
-	if c.scratch, err = makeScratch(e.Env); err != nil {
+	if c.scratch, err = makeScratch(e); err != nil {
 		return err
 	}
-	e.Env = tracingEnv(e.Env, c.scratch)
+	turnTracingOn(e, c.scratch)
 	var globs []string
 	for _, root := range c.roots {
 		globs = append(globs, fresh.Escape(root)+"/**")
@@ -83,7 +82,7 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 	if err != nil {
 		return err
 	}
-	written = slices.DeleteFunc(written, func(path string) bool { return isWithin(c.scratch, path) })
+	written = slices.DeleteFunc(written, func(path string) bool { return fresh.IsWithin(c.scratch, path) })
 	temporary, err := gatherScratch(c.scratch)
 	if err != nil {
 		return fmt.Errorf("cannot gather the traces in %s: %w", c.scratch, err)
@@ -115,7 +114,7 @@ func (c *capture) Close() {
 // them all, so that two builds of one project in different places compare.
 func (c *capture) base(traces []string) string {
 	for _, root := range c.roots {
-		if !slices.ContainsFunc(traces, func(trace string) bool { return !isWithin(root, trace) }) {
+		if !slices.ContainsFunc(traces, func(trace string) bool { return !fresh.IsWithin(root, trace) }) {
 			return root
 		}
 	}
@@ -126,11 +125,6 @@ func isNotNinjaLog(path string) bool {
 	return filepath.Base(path) != buildtree.NinjaLog || buildtree.IsProbe(filepath.ToSlash(path))
 }
 
-func isWithin(dir, path string) bool {
-	inside, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(inside)
-}
-
 // outermost resolves links, which a listing does not follow, and drops the
 // folders that lie in an earlier one. A folder need not exist yet.
 func outermost(dirs []string) (roots []string) {
@@ -139,7 +133,7 @@ func outermost(dirs []string) (roots []string) {
 			dir = resolved
 		}
 		isTop := dir == filepath.Dir(dir) && len(roots) > 0 // a passing "cd /" must not list the machine
-		if !isTop && !slices.ContainsFunc(roots, func(root string) bool { return isWithin(root, dir) }) {
+		if !isTop && !slices.ContainsFunc(roots, func(root string) bool { return fresh.IsWithin(root, dir) }) {
 			roots = append(roots, dir)
 		}
 	}

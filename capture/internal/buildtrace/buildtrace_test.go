@@ -37,7 +37,9 @@ func TestTheCommandShowsWhereItBuilds(t *testing.T) {
 }
 
 func TestTheUsersEditsAreKept(t *testing.T) {
-	got := tracingEnv([]string{"A=1", "CCACHE_NODISABLE=1", "CCC_OVERRIDE_OPTIONS=#+-g", "TMPDIR=/t"}, "/t/own")
+	e := &probe.Execution{Env: []string{"A=1", "CCACHE_NODISABLE=1", "CCC_OVERRIDE_OPTIONS=#+-g", "TMPDIR=/t"}}
+	turnTracingOn(e, "/t/own")
+	got := e.Env
 	for _, want := range []string{"A=1", "CCC_OVERRIDE_OPTIONS=#+-g " + addFlag, "CCACHE_DISABLE=1", "TMPDIR=/t/own"} {
 		if !slices.Contains(got, want) {
 			t.Errorf("%q lacks %s", got, want)
@@ -76,9 +78,10 @@ func TestOnlyNewTracesAreKept(t *testing.T) {
 	write(dir, "sub/new.json", trace)
 	write(dir, "settings.json", "{}")
 	write(dir, "CMakeFiles/3.25.1/CompilerIdC/a.json", trace)
-	write(valueOf(execution.Env, "TMPDIR"), "k-0a1b2c/k-gfx90a.json", trace)
-	write(valueOf(execution.Env, "TMPDIR"), "a-0a1b2c.json", trace)
-	write(valueOf(execution.Env, "TMPDIR"), "a-ffffff.json", trace)
+	scratch, _ := execution.LookupEnv("TMPDIR")
+	write(scratch, "k-0a1b2c/k-gfx90a.json", trace)
+	write(scratch, "a-0a1b2c.json", trace)
+	write(scratch, "a-ffffff.json", trace)
 	var captured rundir.Captured
 	if err := c.Collect(t.Context(), &captured); err != nil {
 		t.Fatal(err)

@@ -1,8 +1,9 @@
 package buildtrace
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/perfrig/perfrig/capture/internal/probe"
 )
 
 const (
@@ -13,24 +14,15 @@ const (
 	addFlag = "^--end-no-unused-arguments ^-ftime-trace ^--start-no-unused-arguments"
 )
 
-// tracingEnv turns tracing on and compiler caches off. A cache cannot see the
+// turnTracingOn also turns compiler caches off. A cache cannot see the
 // flag, and a hit writes no trace.
-func tracingEnv(env []string, scratch string) []string {
+func turnTracingOn(e *probe.Execution, scratch string) {
+	own, _ := e.LookupEnv(overrideVariable)
 	// A leading # stops clang from describing each edit on stderr.
-	edits := strings.TrimSpace(strings.TrimPrefix(valueOf(env, overrideVariable), "#") + " " + addFlag)
-	settings := []string{overrideVariable + "=#" + edits, "TMPDIR=" + scratch, "CCACHE_DISABLE=1", "SCCACHE_RECACHE=1", "BUILDCACHE_DISABLE=1"}
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return name == "CCACHE_NODISABLE" || valueOf(settings, name) != ""
-	})
-	return append(env, settings...)
-}
-
-func valueOf(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, found := strings.CutPrefix(entry, name+"="); found {
-			return value
-		}
+	e.SetEnv(overrideVariable, "#"+strings.TrimSpace(strings.TrimPrefix(own, "#")+" "+addFlag))
+	e.SetEnv("TMPDIR", scratch)
+	for _, name := range []string{"CCACHE_DISABLE", "SCCACHE_RECACHE", "BUILDCACHE_DISABLE"} {
+		e.SetEnv(name, "1")
 	}
-	return ""
+	e.UnsetEnv("CCACHE_NODISABLE")
 }

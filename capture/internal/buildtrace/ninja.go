@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/buildtree"
+	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
@@ -33,11 +34,7 @@ func (c *capture) keepNinjaRun(ctx context.Context, log, base string, captured *
 			break
 		}
 	}
-	name, err := filepath.Rel(base, dir)
-	if err != nil || !filepath.IsLocal(name) {
-		name = filepath.Join(rundir.OutsideDir, dir)
-	}
-	folder := filepath.Join(c.execution.Folder, rundir.CapturedDir, name)
+	folder := filepath.Join(c.execution.Folder, rundir.CapturedDir, fresh.StoredName(base, dir))
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/perfrig/perfrig/capture/internal/probe"
 )
 
 // scratchName is the folder of the run under which traces from TMPDIR go.
@@ -16,8 +18,9 @@ const scratchName = "tmpdir"
 // makeScratch gives the build a TMPDIR of its own. Clang 14 leaves traces there
 // when one command compiles and links, and for GPU targets; in the shared folder
 // they could not be told from those of another build.
-func makeScratch(env []string) (string, error) {
-	dir, err := os.MkdirTemp(valueOf(env, "TMPDIR"), "perfrig-build-")
+func makeScratch(e *probe.Execution) (string, error) {
+	shared, _ := e.LookupEnv("TMPDIR")
+	dir, err := os.MkdirTemp(shared, "perfrig-build-")
 	if err != nil {
 		return "", fmt.Errorf("cannot make the build's TMPDIR: %w", err)
 	}

@@ -76,7 +76,7 @@ func (s *stock) explain(captured *rundir.Captured, roots []string) {
 		captured.Notes = append(captured.Notes, rundir.Note{
 			Code:    "older_traces",
 			Message: fmt.Sprintf("Left out %s that this build did not write.", units.Plural(s.stale, "older trace")),
-			Next:    "For the whole project, " + cleanFirst + ".",
+			Next:    "for the whole project, " + cleanFirst,
 		})
 	}
 	for _, kind := range [][2]string{{buildtree.GCC, "compiled by gcc"}, {buildtree.Clang, "probably taken from a compiler cache"}} {

@@ -25,7 +25,6 @@ const profileFile = "profile.coz"
 func Kind() probe.Kind {
 	return probe.Kind{
 		Name: "causal",
-		Help: "coz's experiments on what speeding up a line would gain; options: sources, binaries, line, end_to_end",
 		New:  newCapture,
 	}
 }
@@ -85,7 +84,7 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 	if _, err := os.Stat(c.profile()); err != nil {
 		captured.Notes = append(captured.Notes, rundir.Note{
 			Code: "causal_no_profile", Warning: true,
-			Message: "coz recorded no experiment: it did not write " + path.Join(rundir.CapturedDir, profileFile),
+			Message: "coz recorded no experiment: it did not write " + path.Join(rundir.CapturedDir, profileFile) + ".",
 			Next: "build with -gdwarf-3 -gno-variable-location-views, since Debian's coz aborts on newer debug information; " +
 				"it also needs a dynamically linked program, and the right to use perf events",
 		})

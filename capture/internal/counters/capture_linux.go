@@ -22,7 +22,15 @@ type capture struct {
 	started, halted time.Time
 }
 
-func newCapture(o options) (probe.Capture, error) { return &capture{options: o}, nil }
+func newCapture(o options) (probe.Capture, error) {
+	host := perfevent.Local()
+	for _, name := range slices.Concat(o.groups...) {
+		if err := host.CheckName(name); err != nil {
+			return nil, err
+		}
+	}
+	return &capture{options: o}, nil
+}
 
 func (c *capture) Check(*probe.Execution) error {
 	_, err := perfevent.Local().Plan(c.groups)
@@ -75,17 +83,12 @@ func (c *capture) Collect(_ context.Context, captured *rundir.Captured) error {
 	if c.target.Running {
 		captured.CountedFor = c.halted.Sub(c.started)
 	}
-	for _, refusal := range slices.Concat(c.counting.Refused, unreadable, idle) {
-		missing := rundir.Unavailable{Name: refusal.Event, State: refusal.State, Reason: refusal.Reason, Remedy: refusal.Remedy}
-		if !slices.Contains(captured.Unavailable, missing) {
-			captured.Unavailable = append(captured.Unavailable, missing)
-		}
-	}
+	captured.Unavailable = perfevent.AddRefusals(captured.Unavailable, slices.Concat(c.counting.Refused, unreadable, idle)...)
 	if at := slices.IndexFunc(c.counting.Counters, func(c *perfevent.Counter) bool { return c.Overflowed }); at >= 0 {
 		captured.Notes = append(captured.Notes, rundir.Note{
 			Code: "group_split", Warning: true,
 			Message: fmt.Sprintf("A group of events does not fit the PMU, so it was split before %s.", c.counting.Counters[at].Name),
-			Next:    "Make smaller groups, each with the events that you want to relate.",
+			Next:    "make smaller groups, each with the events that you want to relate",
 		})
 	}
 	if c.monitor != nil {

@@ -61,9 +61,10 @@ func TestChildrenAreCountedAsByPerf(t *testing.T) {
 	}
 }
 
-func TestUnknownEventsFailTheCheck(t *testing.T) {
-	capture, _ := Kind().New(parse(t, `{"events": ["page-fualts"]}`))
-	if err := capture.Check(nil); err == nil || !strings.Contains(err.Error(), `did you mean "page-faults"`) {
+func TestWhatOnlyTheHostCanJudgeFailsItsCheck(t *testing.T) {
+	capture, err := Kind().New(parse(t, `{"events": "no_such_event"}`))
+	testenv.Must(t, err)
+	if err := capture.Check(nil); err == nil || !strings.Contains(err.Error(), "no such event") {
 		t.Errorf("got %v", err)
 	}
 }

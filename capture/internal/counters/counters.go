@@ -18,7 +18,6 @@ import (
 func Kind() probe.Kind {
 	return probe.Kind{
 		Name: "counters",
-		Help: "software and hardware events of the process tree; options: events, interval",
 		New: func(given probe.Options) (probe.Capture, error) {
 			parsed, err := parseOptions(given)
 			if err != nil {

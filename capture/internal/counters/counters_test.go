@@ -3,8 +3,12 @@ package counters
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/perfrig/perfrig/capture/internal/probe"
 )
@@ -47,4 +51,32 @@ func TestBadOptionsSayWhatIsWrong(t *testing.T) {
 			t.Errorf("%.40s: got %v, want %q", text, err, want)
 		}
 	}
+}
+
+func TestGroupsSurviveBeingWrittenAsForPerf(t *testing.T) {
+	event := rapid.SampledFrom([]string{"cycles", "faults:u", "cpu/event=0x3c,umask=0/k", "sched:sched_switch", "r01c2"})
+	rapid.Check(t, func(t *rapid.T) {
+		want := rapid.SliceOfN(rapid.SliceOfNDistinct(event, 1, 3, rapid.ID), 1, 4).Draw(t, "groups")
+		var written []string
+		for _, group := range want {
+			text := strings.Join(group, ",")
+			if len(group) > 1 || rapid.Bool().Draw(t, "braces") {
+				text = "{" + text + "}"
+			}
+			written = append(written, text)
+		}
+		if got, err := parseEvents(strings.Join(written, ", ")); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%q gives %q, %v", written, got, err)
+		}
+	})
+}
+
+func FuzzEvents(f *testing.F) {
+	f.Add("a,{b,cpu/x=1,y=2/u}")
+	f.Fuzz(func(t *testing.T, text string) {
+		groups, err := parseEvents(text)
+		if err == nil && slices.ContainsFunc(groups, func(group []string) bool { return len(group) == 0 }) {
+			t.Errorf("%q has an empty group", groups)
+		}
+	})
 }

@@ -2,11 +2,9 @@ package energy
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -121,15 +119,7 @@ func (c *capture) Collect(context.Context, *rundir.Captured) error {
 		return nil
 	}
 	c.total()
-	data, err := json.Marshal(c.record)
-	if err != nil {
-		return err
-	}
-	dir := filepath.Join(c.folder, rundir.CapturedDir)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, metrics.EnergyFile), data, 0o666)
+	return probe.StoreJSON(c.folder, metrics.EnergyFile, c.record)
 }
 
 // total drops a whole domain when one of its meters failed.

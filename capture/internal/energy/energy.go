@@ -11,7 +11,6 @@ import "github.com/perfrig/perfrig/capture/internal/probe"
 func Kind() probe.Kind {
 	return probe.Kind{
 		Name: "energy",
-		Help: "joules and watts of the whole CPU packages (RAPL)",
 		New: func(given probe.Options) (probe.Capture, error) {
 			if err := given.Decode(nil); err != nil {
 				return nil, err

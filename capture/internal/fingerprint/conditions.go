@@ -10,6 +10,7 @@ import (
 	"github.com/shirou/gopsutil/v3/load"
 	"github.com/shirou/gopsutil/v3/mem"
 
+	"github.com/perfrig/perfrig/internal/procstat"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/topology"
 )
@@ -17,7 +18,6 @@ import (
 const (
 	second      = 1e9
 	microsecond = 1e3
-	tick        = second / 100 // /proc counts in hundredths on every architecture that we run on
 )
 
 // gauges collects the conditions.
@@ -80,13 +80,11 @@ func (g *gauges) cpuTimes(online, pinned topology.Set) {
 // time to the parent only once it has ended, and the launcher has not.
 func (g *gauges) ownTime(pid string, depth int) {
 	const deepest = 8
-	stat := processStat(g.word("proc/" + pid + "/stat"))
-	if stat == nil || depth > deepest {
+	stat, found := procstat.Parse(g.word("proc/" + pid + "/stat"))
+	if !found || stat.CPU < 0 || depth > deepest {
 		return
 	}
-	for _, ticks := range stat[statUserTime : statUserTime+4] {
-		g.add(rundir.OwnTime, ticks, tick)
-	}
+	g.values[rundir.OwnTime] += float64(stat.CPU)
 	for _, thread := range g.names("proc/" + pid + "/task") {
 		for child := range strings.FieldsSeq(g.word("proc/" + pid + "/task/" + thread + "/children")) {
 			g.ownTime(child, depth+1)

@@ -46,19 +46,11 @@ func (s source) context() context.Context {
 
 func (s source) word(path string) string { return topology.Word(s, path) }
 
+func (s source) names(dir string) []string { return topology.Names(s, dir) }
+
 func (s source) exists(path string) bool {
 	_, err := fs.Stat(s.FS, path)
 	return err == nil
-}
-
-// names lists a folder, which may be missing.
-func (s source) names(dir string) []string {
-	entries, _ := fs.ReadDir(s, dir)
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names
 }
 
 // sheet collects the facts.

@@ -98,7 +98,7 @@ func TestWhatCannotBeReadIsNotAbsent(t *testing.T) {
 }
 
 func TestConditions(t *testing.T) {
-	stat := func(times string) string { return "1 (a) b) S 0 0 0 0 0 0 0 0 0 0 " + times + " 20 0 1" }
+	stat := func(times string) string { return "1 (a) b) S 0 0 0 0 0 0 0 0 0 0 " + times + " 20 0 1 0 0 0 0 0" }
 	host := merged(hosttest.Workstation(), files{
 		"proc/uptime": "12.50 40.00", "proc/loadavg": "1.50 1.00 0.50 2/100 999",
 		"proc/stat":      "cpu  100 20 30 5000 70 10 40 25 0 0\ncpu0 90 20 30 0 0 10 40 0 0 0\ncpu1 10 0 0 0 0 0 0 0 0 0",

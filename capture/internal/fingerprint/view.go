@@ -1,13 +1,13 @@
 package fingerprint
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/procstat"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/topology"
 )
@@ -29,8 +29,8 @@ func (s *sheet) workloadView(m *topology.Machine, dir string) {
 		}
 		s.set("environment_bytes", size)
 	}
-	if stat := processStat(s.word("proc/self/stat")); stat != nil {
-		s.set("nice", stat[statNice])
+	if stat, found := procstat.Parse(s.word("proc/self/stat")); found {
+		s.set("nice", stat.Nice)
 	}
 	for line := range strings.Lines(s.word("proc/self/limits")) {
 		for label, name := range map[string]string{
@@ -45,20 +45,6 @@ func (s *sheet) workloadView(m *topology.Machine, dir string) {
 	}
 	s.containerLimits()
 	s.set("filesystem", s.filesystem(dir))
-}
-
-// Fields of /proc/PID/stat, counted from the one after the command's name.
-const (
-	statUserTime = 11 // then system time, and both again for the children that ended
-	statNice     = 16
-)
-
-func processStat(text string) []string {
-	fields := strings.Fields(text[strings.LastIndex(text, ")")+1:])
-	if len(fields) <= statNice {
-		return nil
-	}
-	return fields
 }
 
 // containerLimits records the tightest limit on the way up to the root group.
@@ -91,12 +77,7 @@ func (s *sheet) containerLimits() {
 			s.set(name, tightest)
 		}
 	}
-	for _, dir := range topology.Cgroups(s, "cpuset") {
-		if cpus := cmp.Or(s.word(dir+"/cpuset.cpus.effective"), s.word(dir+"/cpuset.effective_cpus"), s.word(dir+"/cpuset.cpus")); cpus != "" {
-			s.set("cpuset", cpus)
-			break
-		}
-	}
+	s.set("cpuset", topology.Cpuset(s))
 }
 
 // cpuQuota returns how many CPUs' worth of time a group may use.

@@ -3,19 +3,15 @@ package monitor
 import (
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/perfrig/perfrig/capture/internal/probe"
+	"github.com/perfrig/perfrig/internal/procstat"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/topology"
 )
-
-// tick is the unit of the times in /proc/PID/stat on amd64 and arm64.
-const tick = 10 * time.Millisecond
 
 // spent is what only grows. The kernel adds a process's to its parent's when
 // the parent waits for it, so even one that lived between two ticks is counted.
@@ -153,23 +149,9 @@ func (t *tree) total() spent {
 	return total
 }
 
-// stat reads /proc/PID/stat, whose fields proc(5) numbers from 1. The second is
-// the name in brackets, which may hold anything.
 func (t *tree) stat(pid int) (process, bool) {
-	text := topology.Word(t.proc, strconv.Itoa(pid)+"/stat")
-	fields := strings.Fields(text[strings.LastIndexByte(text, ')')+1:])
-	if len(fields) < 22 {
-		return process{}, false
-	}
-	field := func(number int) int64 {
-		value, _ := strconv.ParseInt(fields[number-3], 10, 64)
-		return value
-	}
-	return process{
-		parent: int(field(4)), threads: int(field(20)), rss: field(24) * int64(os.Getpagesize()),
-		ended: fields[0] == "Z" && field(20) <= 1,
-		spent: spent{cpu: time.Duration(field(14)+field(15)+field(16)+field(17)) * tick},
-	}, true
+	s, found := procstat.Parse(topology.Word(t.proc, strconv.Itoa(pid)+"/stat"))
+	return process{parent: s.Parent, threads: s.Threads, rss: s.RSS, ended: s.Zombie && s.Threads <= 1, spent: spent{cpu: s.CPU}}, found
 }
 
 // readIO keeps the last figures of a process that has become unreadable, as a zombie does.

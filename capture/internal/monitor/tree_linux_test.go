@@ -39,7 +39,7 @@ func TestTimeIsKeptAndNeverCountedTwice(t *testing.T) {
 		fill(proc, step.tasks...)
 		got := tree.read()
 		if got.Processes != step.processes || got.Threads != 2*step.processes || got.RSS != int64(step.processes*os.Getpagesize()) ||
-			got.CPU != time.Duration(step.ticks)*tick || got.IO != nil {
+			got.CPU != time.Duration(step.ticks)*10*time.Millisecond || got.IO != nil {
 			t.Errorf("%s: got %+v", step.name, got)
 		}
 	}
@@ -53,7 +53,7 @@ func TestARunningProcessStartsFromZeroWithoutItsSiblings(t *testing.T) {
 	fill(proc, task{10, 5, 700, 0}, task{11, 10, 300, 0})
 	tree := watchTree(proc, probe.Target{PID: 10, Running: true})
 	fill(proc, task{10, 5, 701, 0}, task{11, 10, 302, 0}, task{12, 5, 50, 0})
-	if got := tree.read(); got.Processes != 2 || got.CPU != 3*tick {
+	if got := tree.read(); got.Processes != 2 || got.CPU != 30*time.Millisecond {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -1,12 +1,14 @@
 package probe
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -15,7 +17,8 @@ import (
 type Options map[string]any
 
 // Decode stores each option in the variable that fields gives for its name.
-// A *time.Duration takes text such as 100ms. Any other option is an error.
+// Any other option is an error. As elsewhere in a recipe, text may look like a
+// number, a list of one needs no brackets, and a duration needs its unit.
 func (o Options) Decode(fields map[string]any) error {
 	for _, name := range slices.Sorted(maps.Keys(o)) {
 		into, known := fields[name]
@@ -29,34 +32,57 @@ func (o Options) Decode(fields map[string]any) error {
 	return nil
 }
 
-func decode(value, into any) error {
-	if duration, ok := into.(*time.Duration); ok {
-		var err error
-		*duration, err = units.ParseDuration(fmt.Sprint(value))
-		return err
+func decode(value, into any) (err error) {
+	if value == nil {
+		return nil
 	}
-	text, err := json.Marshal(value)
-	if err != nil {
+	text, isScalar := textOf(value)
+	wanted := "a whole number"
+	switch into := into.(type) {
+	case *any:
+		*into = value
+		return nil
+	case *[]string:
+		*into, err = texts(value)
 		return err
+	case *time.Duration:
+		*into, err = units.ParseDuration(text)
+		return err
+	case *string:
+		*into, wanted = text, "text"
+	case *bool:
+		*into, isScalar = resolved.ParseBool(text)
+		wanted = "true or false"
+	default:
+		isScalar = json.Unmarshal([]byte(text), into) == nil
 	}
-	if err := json.Unmarshal(text, into); err != nil {
-		return fmt.Errorf("%s is not %s", text, wanted(into))
+	if !isScalar {
+		return fmt.Errorf("%s is not %s", text, wanted)
 	}
 	return nil
 }
 
-func wanted(into any) string {
-	switch into.(type) {
-	case *bool:
-		return "true or false"
-	case *int, *int64, *uint64:
-		return "a whole number"
-	case *float64:
-		return "a number"
-	case *string:
-		return "text"
-	case *[]string, *[]any:
-		return "a list"
+// textOf gives a value as it was typed, or a list or a map as JSON.
+func textOf(value any) (text string, isScalar bool) {
+	if text, isText := value.(string); isText {
+		return text, true
 	}
-	return "of the right form"
+	encoded, err := json.Marshal(value)
+	return string(encoded), err == nil && !bytes.ContainsAny(encoded, "[{") && value != nil
+}
+
+func texts(value any) ([]string, error) {
+	list, isList := value.([]any)
+	if !isList {
+		list = []any{value}
+	}
+	var all []string
+	for _, entry := range list {
+		text, isScalar := textOf(entry)
+		if !isScalar || text == "" {
+			return nil, fmt.Errorf("%q is not a name", text)
+		}
+		all = append(all, text)
+	}
+	return all, nil
 }

@@ -13,7 +13,7 @@ import (
 
 // Kind is a capture that a recipe can name.
 type Kind struct {
-	Name, Help string
+	Name string
 	// New checks the options and touches nothing. It is called once to check
 	// the recipe, and once for each execution.
 	New func(Options) (Capture, error)

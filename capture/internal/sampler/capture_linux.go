@@ -34,6 +34,11 @@ type capture struct {
 }
 
 func newCapture(o options) (probe.Capture, error) {
+	if o.event != "" {
+		if err := perfevent.Local().CheckName(o.event); err != nil {
+			return nil, err
+		}
+	}
 	return &capture{options: o, arch: unwind.ArchOf(runtime.GOARCH)}, nil
 }
 

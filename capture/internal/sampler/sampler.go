@@ -23,7 +23,6 @@ import (
 func Kind() probe.Kind {
 	return probe.Kind{
 		Name: "samples",
-		Help: "a perf.data with unwound stacks; options: event, rate, period, precise, stack, branches, addresses, load_latency",
 		New: func(given probe.Options) (probe.Capture, error) {
 			parsed, err := parseOptions(given)
 			if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/perfrig/perfrig/internal/metrics"
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/sudo"
 )
 
 type capture struct {
@@ -34,7 +35,7 @@ func (c *capture) Check(e *probe.Execution) error {
 }
 
 func (c *capture) plannerFor(e *probe.Execution) planner {
-	p := planner{options: c.options, root: os.DirFS("/"), host: perfevent.Local(), isRoot: os.Geteuid() == 0}
+	p := planner{options: c.options, root: os.DirFS("/"), host: perfevent.Local(), isRoot: sudo.IsRoot()}
 	p.files = slices.Clone(p.files)
 	for i, path := range p.files {
 		if !filepath.IsAbs(path) {
@@ -106,15 +107,7 @@ func (c *capture) Collect(context.Context, *rundir.Captured) error {
 			read(counting, core)
 		}
 	}
-	data, err := json.Marshal(c.record)
-	if err != nil {
-		return err
-	}
-	dir := filepath.Join(c.folder, rundir.CapturedDir)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, metrics.RecordFile), data, 0o666)
+	return probe.StoreJSON(c.folder, metrics.RecordFile, c.record)
 }
 
 func (c *capture) Close() {
@@ -139,10 +132,5 @@ func read(counting *perfevent.Counting, core *metrics.Core) {
 		core.Groups[places[counter.Group]].Counts[counter.Name] = reading.Count
 		core.UserOnly = core.UserOnly || counter.UserOnly
 	}
-	for _, refusal := range refused {
-		missing := rundir.Unavailable{Name: refusal.Event, State: refusal.State, Reason: refusal.Reason, Remedy: refusal.Remedy}
-		if !slices.Contains(core.Unavailable, missing) {
-			core.Unavailable = append(core.Unavailable, missing)
-		}
-	}
+	core.Unavailable = perfevent.AddRefusals(core.Unavailable, refused...)
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/perfrig/perfrig/internal/metrics"
 	"github.com/perfrig/perfrig/internal/perfevent"
@@ -186,9 +185,8 @@ func (p planner) constants(cpu metrics.CPU, pmu perfevent.PMU, machine *topology
 		constants["slots"] = float64(width) // Arm's #slots
 	}
 	// The time stamp counter ticks at the frequency in Intel's model name.
-	_, rated, _ := strings.Cut(cpu.Name, "@ ")
-	if gigahertz, err := strconv.ParseFloat(strings.TrimSuffix(rated, "GHz"), 64); err == nil {
-		constants[metrics.TSCFrequency] = gigahertz * 1e9
+	if rated := cpu.Rated(); rated > 0 {
+		constants[metrics.TSCFrequency] = float64(rated) * 1e3
 	} else if kilohertz, found := topology.Number(p.root, topology.CPUFile(0, "tsc_freq_khz")); found {
 		constants[metrics.TSCFrequency] = float64(kilohertz) * 1e3
 	}

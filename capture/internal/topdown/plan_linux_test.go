@@ -171,7 +171,7 @@ func TestADrillDownOpensOnlyTheFlaggedNode(t *testing.T) {
 func TestBadOptionsAreRefused(t *testing.T) {
 	for want, options := range map[string]probe.Options{
 		"1 and 2 are built in": {"level": 3}, "nothing to count": {"level": 0}, "exclude each other": {"drill": true, "spread": true},
-		"is not a name": {"files": []any{1}}, `did you mean "level"`: {"levels": 1},
+		"is not a name": {"files": []any{""}}, `did you mean "level"`: {"levels": 1},
 	} {
 		if _, err := Kind().New(options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", options, err, want)

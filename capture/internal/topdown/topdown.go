@@ -17,7 +17,6 @@ import (
 func Kind() probe.Kind {
 	return probe.Kind{
 		Name: "topdown",
-		Help: "where the pipeline's slots go; options: level, files, metrics, events, pipeline, drill, spread",
 		New: func(given probe.Options) (probe.Capture, error) {
 			parsed, err := parseOptions(given)
 			if err != nil {
@@ -42,20 +41,16 @@ type options struct {
 
 func parseOptions(given probe.Options) (options, error) {
 	var o options
-	var files, metrics, events any
+	var paths []string
 	err := given.Decode(map[string]any{
-		"level": &o.level, "files": &files, "metrics": &metrics, "events": &events,
+		"level": &o.level, "files": &paths, "metrics": &o.metrics, "events": &o.events,
 		"pipeline": &o.pipeline, "drill": &o.drill, "spread": &o.spread,
 	})
-	var metricsErr, eventsErr error
-	paths, filesErr := texts("files", files)
+	if err != nil {
+		return o, err
+	}
 	for _, path := range paths {
 		o.files = append(o.files, filepath.SplitList(path)...)
-	}
-	o.metrics, metricsErr = texts("metrics", metrics)
-	o.events, eventsErr = texts("events", events)
-	if err := errors.Join(err, filesErr, metricsErr, eventsErr); err != nil {
-		return o, err
 	}
 	_, levelGiven := given["level"]
 	switch {
@@ -80,20 +75,3 @@ func parseOptions(given probe.Options) (options, error) {
 
 // asksForMore reports whether something beside the tree is wanted.
 func (o options) asksForMore() bool { return o.pipeline || len(o.metrics)+len(o.events) > 0 }
-
-// texts takes one text or a list of them.
-func texts(option string, value any) ([]string, error) {
-	list, isList := value.([]any)
-	if !isList && value != nil {
-		list = []any{value}
-	}
-	var all []string
-	for _, entry := range list {
-		text, isText := entry.(string)
-		if !isText || text == "" {
-			return nil, fmt.Errorf("option %q: %q is not a name", option, fmt.Sprint(entry))
-		}
-		all = append(all, text)
-	}
-	return all, nil
-}

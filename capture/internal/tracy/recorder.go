@@ -68,6 +68,9 @@ func startRecorder(execution *probe.Execution, port int, workload *os.Process) *
 func (r *recorder) kill() {
 	r.cancel()
 	<-r.over
+	if r.workload != nil {
+		_ = r.workload.Release() // it holds a descriptor
+	}
 }
 
 func (r *recorder) record(alive context.Context) {

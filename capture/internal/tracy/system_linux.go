@@ -8,17 +8,16 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/perfrig/perfrig/internal/tools"
 )
 
 const loopback = "127.0.0.1"
 
-// tieToPerfrig makes a command die with perfrig. Its own process group keeps
-// Ctrl-C from it, and lets cancelling reach what a wrapper script started.
+// tieToPerfrig makes a command die with perfrig.
 func tieToPerfrig(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	if cmd.Cancel != nil {
-		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	}
+	tools.CancelWithChildren(cmd)
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
 }
 
 // freePort checks that nothing listens on a port. For 0 it chooses one.

@@ -6,14 +6,12 @@
 package tracy
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -32,7 +30,6 @@ const (
 func Kind() probe.Kind {
 	return probe.Kind{
 		Name: "tracy",
-		Help: "the zones of a program that is instrumented with Tracy; port fixes the loopback port",
 		New: func(options probe.Options) (probe.Capture, error) {
 			c := &capture{}
 			if err := options.Decode(map[string]any{"port": &c.port}); err != nil {
@@ -69,7 +66,7 @@ func (c *capture) Prepare(_ context.Context, e *probe.Execution) (err error) {
 	e.SetEnv("TRACY_PORT", strconv.Itoa(c.port))
 	e.SetEnv("TRACY_ONLY_LOCALHOST", "1")
 	// Without it a short program is gone before the capture has connected.
-	if !slices.ContainsFunc(e.Env, func(entry string) bool { return strings.HasPrefix(entry, "TRACY_NO_EXIT=") }) {
+	if _, isSet := e.LookupEnv("TRACY_NO_EXIT"); !isSet {
 		e.SetEnv("TRACY_NO_EXIT", "1")
 	}
 	return os.MkdirAll(filepath.Join(e.Folder, rundir.CapturedDir), 0o777)
@@ -99,7 +96,7 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 	<-c.recorder.over
 	captured.Tools = tools.WithVersions(ctx, c.execution.Tool, captured.Tools, captureProgram, exportProgram)
 	warn := func(code, message, next string) {
-		captured.Notes = append(captured.Notes, rundir.Note{Code: code, Warning: true, Message: message, Next: next})
+		captured.Notes = append(captured.Notes, rundir.Note{Code: code, Warning: true, Message: strings.TrimSuffix(message, ".") + ".", Next: next})
 	}
 	for i, s := range c.recorder.sessions {
 		said := c.said(s.stem + logSuffix)
@@ -113,7 +110,7 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 			warn("tracy_capture_failed", message, "build "+captureProgram+" from the version of Tracy that the program uses")
 		case err != nil && i > 0: // the listener was the last program, on its way out
 		case err != nil || info.Size() == 0:
-			warn("tracy_no_trace", fmt.Sprintf("no Tracy client answered %s, so there is no %s", captureProgram, s.stem+traceSuffix),
+			warn("tracy_no_trace", fmt.Sprintf("No Tracy client answered %s, so there is no %s", captureProgram, s.stem+traceSuffix),
 				"compile the program and TracyClient.cpp with -DTRACY_ENABLE")
 		default:
 			if _, failure, found := strings.Cut(said, "Instrumentation failure"); found {
@@ -131,11 +128,7 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 
 // said is the start of a log, on one line.
 func (c *capture) said(log string) string {
-	return oneLine(input.Head(filepath.Join(c.execution.Folder, log), 1024))
-}
-
-func oneLine(text []byte) string {
-	return strings.Join(strings.Fields(string(input.Plain(text[:min(len(text), 1024)]))), " ")
+	return strings.Join(strings.Fields(string(input.Plain(input.Head(filepath.Join(c.execution.Folder, log), 1024)))), " ")
 }
 
 // export writes a row for each zone, since totals alone cannot be nested.
@@ -145,12 +138,12 @@ func (c *capture) export(ctx context.Context, stem string) error {
 	if err != nil {
 		return err
 	}
-	var said bytes.Buffer
+	var said tools.Complaints
 	cmd := c.execution.Tool(ctx, exportProgram, "-u", base+traceSuffix)
 	cmd.Stdout, cmd.Stderr = out, &said
 	if err := errors.Join(cmd.Run(), out.Close()); err != nil {
 		_ = os.Remove(out.Name()) // a part would pass for the whole
-		return fmt.Errorf("%w: %s", err, oneLine(said.Bytes()))
+		return fmt.Errorf("%w: %s", err, &said)
 	}
 	return nil
 }

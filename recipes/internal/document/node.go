@@ -8,7 +8,8 @@ package document
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
+
+	"github.com/perfrig/perfrig/internal/resolved"
 )
 
 // Kind is the form of a node.
@@ -100,15 +101,7 @@ func (n *Node) Or(fallback string) string {
 }
 
 // Bool reads the words that YAML authors use for true and false.
-func (n *Node) Bool() (value, ok bool) {
-	switch strings.ToLower(n.Or("")) {
-	case "true", "yes", "on":
-		return true, true
-	case "false", "no", "off":
-		return false, true
-	}
-	return false, false
-}
+func (n *Node) Bool() (value, ok bool) { return resolved.ParseBool(n.Or("")) }
 
 // True reports whether the node says true.
 func (n *Node) True() bool {
@@ -116,8 +109,8 @@ func (n *Node) True() bool {
 	return value
 }
 
-// JSON returns the node as a JSON value. Only what JSON itself would read as
-// a number or a boolean becomes one.
+// JSON returns the node as a JSON value. Only what JSON would read as a number
+// or a boolean, and write back as it was typed, becomes one: 1.10 stays text.
 func (n *Node) JSON() any {
 	switch {
 	case n.Empty():
@@ -139,7 +132,9 @@ func (n *Node) JSON() any {
 	if !n.Quoted && json.Unmarshal([]byte(n.Text), &value) == nil {
 		switch value.(type) {
 		case bool, float64:
-			return value
+			if again, _ := json.Marshal(value); string(again) == n.Text {
+				return value
+			}
 		}
 	}
 	return n.Text

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -214,10 +213,7 @@ func matching(pattern string, names []string) []string {
 	if slices.Contains(names, pattern) {
 		return []string{pattern}
 	}
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
-		return !matched
-	})
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !grammar.Matches(pattern, name) })
 }
 
 // checkPassNames looks at the newest command line only: an older one may name

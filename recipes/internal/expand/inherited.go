@@ -2,13 +2,13 @@ package expand
 
 import (
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/recipes/internal/grammar"
 )
 
 // speedVariables change how fast programs run, by the manuals of OpenMP, the
@@ -72,7 +72,7 @@ func (e *Inherited) sweep(pattern string) {
 	}
 	e.patterns[pattern] = true
 	for name, value := range e.current {
-		if matches(pattern, name) && !secretName.MatchString(name) && !secretValue.MatchString(value) {
+		if grammar.Matches(pattern, name) && !secretName.MatchString(name) && !secretValue.MatchString(value) {
 			if _, known := e.recorded[name]; !known && matchesAny(e.repeated, name) {
 				e.recorded[name] = nil
 			}
@@ -121,11 +121,6 @@ func (e *Inherited) environ(changes resolved.Env, given resolved.Given) []string
 	return pairs
 }
 
-func matches(pattern, name string) bool {
-	matched, _ := path.Match(pattern, name)
-	return matched
-}
-
 func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, name) })
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return grammar.Matches(pattern, name) })
 }

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/tools"
 	"github.com/perfrig/perfrig/recipes/internal/document"
 	"github.com/perfrig/perfrig/recipes/internal/template"
 )
@@ -94,20 +95,19 @@ func ask(ctx context.Context, args []string, dir string, env []string) (string, 
 	defer cancel()
 	// The shell searches the PATH of env, where os/exec would search perfrig's.
 	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `exec "$@"`, "sh"}, args...)...)
-	stdout, stderr := &tail{}, &tail{}
-	stdout.overflow = cancel
+	stdout, stderr := &bounded{overflow: cancel}, &tools.Complaints{}
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, env, stdout, stderr, time.Second
-	cancelWithChildren(cmd)
+	tools.CancelWithChildren(cmd)
 	err := cmd.Run()
 	answer := string(bytes.TrimSpace(stdout.kept))
 	switch {
-	case stdout.cut:
+	case len(stdout.kept) > maxAnswer:
 		return "", fmt.Errorf("it printed more than %d KiB", maxAnswer>>10)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return "", fmt.Errorf("it did not end within %s", askTimeout)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		if said := bytes.TrimSpace(stderr.kept); len(said) > 0 {
-			return "", fmt.Errorf("%w: %s", err, brief(string(said[bytes.LastIndexByte(said, '\n')+1:])))
+		if said := stderr.String(); said != "" {
+			return "", fmt.Errorf("%w: %s", err, said)
 		}
 		return "", err
 	case answer == "":
@@ -128,19 +128,18 @@ func brief(text string) string {
 	return string(runes)
 }
 
-// tail keeps the end of what is written to it.
-type tail struct {
+// bounded keeps what is written to it, until that is more than maxAnswer.
+type bounded struct {
 	kept     []byte
-	cut      bool
 	overflow func()
 }
 
-func (t *tail) Write(data []byte) (int, error) {
-	if t.kept = append(t.kept, data...); len(t.kept) > maxAnswer {
-		t.kept, t.cut = t.kept[len(t.kept)-maxAnswer:], true
-		if t.overflow != nil {
-			t.overflow()
-		}
+func (b *bounded) Write(data []byte) (int, error) {
+	if len(b.kept) <= maxAnswer {
+		b.kept = append(b.kept, data...)
+	}
+	if len(b.kept) > maxAnswer {
+		b.overflow()
 	}
 	return len(data), nil
 }

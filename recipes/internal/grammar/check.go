@@ -19,13 +19,6 @@ var givenName = regexp.MustCompile(`^(out|perfrig|env\.[\w.-]+|command(\.\d{1,4}
 // IsGiven reports whether perfrig itself fills in the name.
 func IsGiven(name string) bool { return givenName.MatchString(name) }
 
-// Known is what other parts of perfrig offer. Nil checks nothing.
-type Known struct {
-	Captures, Knobs, Metrics []string
-	CheckCapture             func(name string, options map[string]any) error
-	CheckKnob                func(name, value string) error
-}
-
 // Checker checks the layers of one recipe, and remembers the names they declare.
 type Checker struct {
 	known    Known

@@ -14,9 +14,6 @@ import (
 	"github.com/perfrig/perfrig/recipes/internal/document"
 )
 
-// Preset is the knob that `host: NAME` stands for.
-const Preset = "preset"
-
 // timingMetrics are in every run, so a recipe's metric could not be told from
 // them. Other analyzers' names, such as fps, stay free for recipes.
 const timingMetrics = "wall_time user_time system_time peak_rss"
@@ -91,11 +88,7 @@ func limitName() shape {
 	return label().with(func(c *Checker, _ string, n *document.Node) {
 		c.later = append(c.later, func() {
 			names := slices.Concat(c.metrics, c.known.Metrics)
-			matches := func(pattern string) bool {
-				// To path.Match a slash is special, and names of events hold some.
-				matched, _ := path.Match(strings.ReplaceAll(pattern, "/", " "), strings.ReplaceAll(n.Text, "/", " "))
-				return matched || pattern == n.Text
-			}
+			matches := func(pattern string) bool { return pattern == n.Text || Matches(pattern, n.Text) }
 			if c.known.Metrics != nil && !slices.ContainsFunc(names, matches) && !c.events[n.Text] {
 				c.problems.Addf(n.At, "limit on the unknown metric %q%s", n.Text, suggest.Hint(n.Text, names))
 			}
@@ -146,72 +139,8 @@ func distinctValues(c *Checker, what string, n *document.Node) {
 	}
 }
 
-// Knobs returns the entries of a host key, where a bare word is a preset.
-func Knobs(host *document.Node) []document.Entry {
-	if host.Is(document.Scalar) {
-		return []document.Entry{{At: host.At, Name: Preset, Value: host}}
-	}
-	return host.Pairs()
-}
-
-// KnobValue returns the value of a knob in either of its forms.
-func KnobValue(knob *document.Node) *document.Node {
-	if knob.Is(document.Map) {
-		return knob.Get("value")
-	}
-	return knob
-}
-
-func knownKnobs(c *Checker, _ string, n *document.Node) {
-	for _, knob := range Knobs(n) {
-		value := KnobValue(knob.Value)
-		switch {
-		case knob.Name != Preset && c.known.Knobs != nil && !slices.Contains(c.known.Knobs, knob.Name):
-			c.problems.Addf(knob.At, "unknown knob %q%s", knob.Name, suggest.Hint(knob.Name, c.known.Knobs))
-		case c.known.CheckKnob != nil && value != nil && (c.filled || !isOpen(value)):
-			if err := c.known.CheckKnob(knob.Name, value.Text); err != nil {
-				c.problems.Addf(knob.At, "%v", err)
-			}
-		}
-	}
-}
-
-// CaptureOf reads a capture in either of its forms.
-func CaptureOf(n *document.Node) resolved.Capture {
-	if len(n.Entries) == 0 {
-		return resolved.Capture{Name: n.Text}
-	}
-	options, _ := n.Entries[0].Value.JSON().(map[string]any)
-	return resolved.Capture{Name: n.Entries[0].Name, Options: options}
-}
-
-func knownCapture(c *Checker, _ string, n *document.Node) {
-	if n.Kind == document.Map && len(n.Entries) != 1 {
-		c.problems.Addf(n.At, "a capture is a name or one {name: options}; make several a list, and indent options under their name")
-		return
-	}
-	capture := CaptureOf(n)
-	c.noteEvents(capture.Options["events"])
-	open := !c.filled && isOpen(n)
-	switch {
-	case open && n.Kind == document.Scalar:
-	case c.known.Captures != nil && !slices.Contains(c.known.Captures, capture.Name):
-		c.problems.Addf(n.At, "unknown capture %q%s", capture.Name, suggest.Hint(capture.Name, c.known.Captures))
-	case c.known.CheckCapture != nil && !open:
-		if err := c.known.CheckCapture(capture.Name, capture.Options); err != nil {
-			c.problems.Addf(n.At, "%v", err)
-		}
-	}
-}
-
-// noteEvents lets limits name the events that the recipe counts, which no list can know.
-func (c *Checker) noteEvents(events any) {
-	switch events := events.(type) {
-	case string:
-		c.events[events] = true
-	case []any:
-		for _, event := range events {
-			c.noteEvents(event)
-		}
-	}
+// Matches is path.Match for names, in which a slash is like any other character.
+func Matches(pattern, name string) bool {
+	matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
+	return matched
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/internal/units"
 	"github.com/perfrig/perfrig/recipes/internal/document"
@@ -35,7 +36,7 @@ func argument() shape { return nullable(text()) }
 
 func boolean() shape {
 	return scalar("true or false", orParam(object{"enum": []any{true, false, "yes", "no", "on", "off"}}), func(s string) error {
-		if _, ok := (&document.Node{Kind: document.Scalar, Text: s}).Bool(); !ok {
+		if _, ok := resolved.ParseBool(s); !ok {
 			return fmt.Errorf("%q is neither true nor false", s)
 		}
 		return nil
