@@ -1,15 +1,9 @@
-package page
+package page_test
 
 import (
 	"bytes"
-	"context"
-	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -17,112 +11,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/export"
 	"github.com/perfrig/perfrig/analyze/internal/render/reporttest"
 	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/testenv"
 )
-
-// tab drives one page of a headless Chromium.
-type tab struct {
-	*testing.T
-	ctx context.Context
-}
-
-func startBrowser(t *testing.T) context.Context {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium")),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.WSURLReadTimeout(2*time.Minute))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	ctx, stopProcess := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { closeTab(); stopProcess() })
-	if err := chromedp.Do(ctx); err != nil {
-		t.Fatal(err)
-	}
-	return ctx
-}
-
-// open loads a file, and fails the test on anything that the console shows:
-// exceptions, and requests or scripts that the page's policy blocked.
-func open(browser context.Context, t *testing.T, name string, content []byte) tab {
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, content, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := context.WithTimeout(browser, 2*time.Minute)
-	messages, done := chromedp.Console(ctx), make(chan struct{})
-	go func() {
-		defer close(done)
-		for message, err := range messages {
-			if err == nil {
-				t.Errorf("console: %v", message)
-			}
-		}
-	}()
-	t.Cleanup(func() { cancel(); <-done })
-	page := tab{t, ctx}
-	page.do(chromedp.EmulateViewport(1200, 900), chromedp.Navigate((&url.URL{Scheme: "file", Path: path}).String()))
-	return page
-}
-
-func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.Fatal(err)
-	}
-}
-
-// expect waits until an expression has the value, since charts are drawn a frame later.
-func (b tab) expect(expression string, want any) {
-	b.Helper()
-	var got string
-	var err error
-	for start := time.Now(); time.Since(start) < 30*time.Second; time.Sleep(20 * time.Millisecond) {
-		script := "{ const $ = s => document.querySelector(s), $$ = s => [...document.querySelectorAll(s)]; String(" + expression + ") }"
-		if got, err = chromedp.Run(b.ctx, chromedp.Evaluate[string](script)); err == nil && got == fmt.Sprint(want) {
-			return
-		}
-	}
-	b.Fatalf("%s is %q (%v), want %v", expression, got, err, want)
-}
-
-// clickAt clicks an element at a share of its width, and some pixels below its top.
-func (b tab) clickAt(selector string, across, down float64) {
-	b.Helper()
-	point, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]float64](fmt.Sprintf(`{
-		const element = document.querySelector(%q);
-		element.scrollIntoView({block: "center"});
-		const box = element.getBoundingClientRect();
-		[box.left + box.width * %v, box.top + %v] }`, selector, across, down)))
-	if err != nil {
-		b.Fatal(err)
-	}
-	b.do(chromedp.MouseClickXY(point[0], point[1]))
-}
-
-func (b tab) click(selector string) {
-	b.Helper()
-	b.clickAt(selector, 0.5, 7)
-}
-
-func (b tab) press(selector, keys string) {
-	b.Helper()
-	b.expect(fmt.Sprintf("($(%q).focus(), true)", selector), true)
-	b.do(chromedp.KeyEvent(keys))
-}
-
-func (b tab) drawn() {
-	b.Helper()
-	b.expect(`$$("figure").every(f => f.querySelector("svg") || f.querySelector("canvas").getAttribute("width"))`, true)
-}
-
-func written(t testing.TB, r *report.Report) []byte {
-	var out bytes.Buffer
-	if err := Write(&out, r); err != nil {
-		t.Fatal(err)
-	}
-	return out.Bytes()
-}
 
 func TestInBrowser(t *testing.T) {
 	browser := startBrowser(t)
@@ -132,44 +21,69 @@ func TestInBrowser(t *testing.T) {
 		"flame graphs zoom and search":          checkFlame,
 		"marks open timelines":                  checkTimeline,
 		"charts have axes and tooltips":         checkPlots,
+		"plots zoom and hide series":            checkPlotZoom,
+		"long names lose their arguments first": checkNames,
+		"colours have contrast":                 checkContrast,
 		"dark and narrow":                       checkLayout,
 	} {
 		t.Run(name, func(t *testing.T) {
-			page := open(browser, t, "report.html", written(t, reporttest.Run()))
-			page.drawn()
-			check(page)
+			b := open(browser, t, "report.html", written(t, reporttest.Run()))
+			b.drawn()
+			check(b)
 		})
 	}
 	const awkward = `</script><b id="stray">]]><!--<script> "'&amp;`
 	t.Run("names stay text", func(t *testing.T) {
-		page := open(browser, t, "report.html", written(t, reporttest.Named(awkward)))
-		page.drawn()
-		page.click(".mark")
-		page.expect(`$(".opened figcaption").textContent`, "Timeline of "+awkward)
-		page.expect(`$("td").textContent`, awkward)
-		page.expect(`$$("#stray").length`, 0)
+		b := open(browser, t, "report.html", written(t, reporttest.Named(awkward)))
+		b.drawn()
+		b.click(".mark")
+		b.expect(`$(".opened figcaption").textContent`, "Timeline of "+awkward)
+		b.expect(`$("td").textContent`, awkward)
+		b.expect(`$$("#stray").length`, 0)
+	})
+	t.Run("a finding singles out the row that it names", func(t *testing.T) {
+		r := reporttest.Run()
+		r.Sections[2].Findings = []report.Finding{{Level: report.Advice, Message: "Most calls go to step21.", Table: "functions"}}
+		b := open(browser, t, "report.html", written(t, r))
+		b.press(".finding.advice a", kb.Enter)
+		b.expect(`$$(".cited").map(row => row.cells[0].textContent)`, "step21")
+	})
+	t.Run("a long table is readied when it unfolds, and shown in steps", func(t *testing.T) {
+		table := report.Table{Name: "rounds", Detail: true, Columns: []report.Column{{Name: "round"}}}
+		for i := range 8000 {
+			table.Rows = append(table.Rows, report.Row{"round": i})
+		}
+		b := open(browser, t, "report.html", written(t, &report.Report{Sections: []report.Section{{Tables: []report.Table{table}}}}))
+		b.expect(`$$("#s0t0 input").length`, 0)
+		b.press("#s0t0 summary", kb.Enter)
+		b.expect(`$$("tbody tr").length`, 12)
+		b.press("#s0t0 > button", kb.Enter)
+		b.expect(`$$("tbody tr").length`, 512)
+		b.press("#s0t0 th button", kb.Enter)
+		b.expect(`$("td").textContent`, 7999)
 	})
 	t.Run("the exported flame graph zooms and searches", func(t *testing.T) {
 		var picture bytes.Buffer
 		if err := export.Candidates(reporttest.Named(awkward), "flamegraph")[0].Write(&picture); err != nil {
 			t.Fatal(err)
 		}
-		page := open(browser, t, "flame.svg", picture.Bytes())
-		page.expect(`$("#frames g:nth-child(3) text").textContent`, awkward)
-		page.press("#search", "STRAY")
-		page.expect(`$("#matched").textContent`, "Matched: 75.0%")
-		page.click("#frames g:last-child rect")
-		page.expect(`$$("#frames g:not(.outside) text").map(e => e.textContent)`, "all,main,load")
-		page.click("#reset")
-		page.expect(`$$(".outside, #stray").length`, 0)
+		b := open(browser, t, "flame.svg", picture.Bytes())
+		b.expect(`$("#frames g:nth-child(3) text").textContent`, awkward)
+		b.press("#search", "STRAY")
+		b.expect(`$("#matched").textContent`, "Matched: 75.0%")
+		b.click("#frames g:last-child rect")
+		b.expect(`$$("#frames g:not(.outside) text").map(e => e.textContent)`, "all,main,load")
+		b.click("#reset")
+		b.expect(`$$(".outside, #stray").length`, 0)
 	})
 }
 
 func checkTables(b tab) {
 	const firstRow = `$("#s2t0 tbody td").textContent`
 	b.expect(`$$("#s2t0 tbody tr").length`, 12)
+	b.expect(`$$("#s2t0 .weighed").slice(0, 2).map(c => c.style.getPropertyValue("--share"))`, "1,0.45")
 	b.click("#s2t0 td button")
-	b.expect(`$("#s2t0 td span").textContent`, reporttest.LongName)
+	b.expect(`$("#s2t0 .folded span").textContent`, reporttest.LongName)
 	b.expect(`(navigator.clipboard.writeText = async text => { window.copied = text }, true)`, true)
 	b.click("#s2t0 td button:last-child")
 	b.expect(`window.copied`, reporttest.LongName)
@@ -179,7 +93,7 @@ func checkTables(b tab) {
 	b.press("#s2t0 th.n button", kb.Enter)
 	b.expect(firstRow, "step26")
 	b.press("#s2t0 input", "allocator")
-	b.expect(`$$("#s2t0 tbody tr").length`, 1)
+	b.expect(`$$("#s2t0 tbody tr").length + " " + $("#s2t0 output").textContent`, "1 1 of 30 rows")
 	b.press("#s2t0 input", strings.Repeat(kb.Backspace, len("allocator")))
 	b.click("#s2t0 > button")
 	b.expect(`$$("#s2t0 tbody tr").length`, 30)
@@ -218,8 +132,12 @@ func checkTimeline(b tab) {
 
 func checkPlots(b tab) {
 	b.expect(`$$(".plot")[0].querySelector(".axis").textContent`, "multiply010 ms20 ms30 ms40 ms")
-	b.press(".plot + .plot svg", kb.ArrowRight+kb.ArrowRight)
+	b.press(".plot + .plot .canvas > svg", kb.ArrowRight+kb.ArrowRight)
 	b.expect(`[...$("#tooltip").children].map(e => e.textContent)`, "multiply,wall_time: 4 s,interval: 3 s … 5 s,threads: 2")
+	b.press(".plot + .plot .canvas > svg", kb.ArrowDown)
+	b.expect(`$("#tooltip b").textContent`, "other")
+	b.press(".bar", kb.ArrowDown)
+	b.expect(`$("#tooltip b").textContent + $$(".bar").map(bar => bar.tabIndex)`, "b.cpp-1,0")
 	b.expect(`$$(".distribution [role=img]")[1].ariaLabel.split(", ")[1]`, "median 9.25 ms of 4")
 	b.expect(`$(".bars [role=img]").ariaLabel`, "multiply, multiply: 3 MiB, other: 1 MiB")
 	b.expect(`$$(".node").sort((a, b) => a.getBBox().x - b.getBBox().x).map(n => n.textContent)`, "load,multiply,store")
@@ -232,4 +150,56 @@ func checkLayout(b tab) {
 	b.expect(paper, "rgb(21, 24, 29)")
 	b.do(chromedp.EmulateViewport(360, 700))
 	b.expect(`document.documentElement.scrollWidth <= 360`, true)
+}
+
+// The first plot has a point every 16 ms up to 1.9 s, and a mark at 640 ms.
+func checkPlotZoom(b tab) {
+	const plot, shown = "#s2c0 .canvas > svg", `$$("#s2c0 .axis + .axis text").slice(1).map(tick => tick.textContent).filter((_, i, all) => i % (all.length - 1) == 0)`
+	b.expect(shown, "0,1.8 s")
+	b.drag(plot, 0.52, 0.75)
+	b.expect(shown, "1.05 s,1.45 s")
+	b.expect(`$$("#s2c0 .mark").length`, 0)
+	b.press(plot, kb.Escape)
+	b.expect(shown, "0,1.8 s")
+	b.click(`#s2c0 [aria-label="Zoom in"]`)
+	b.expect(shown, "0.5 s,1.4 s")
+	b.click("#s2c0 .mark")
+	b.expect(`$$(".opened figure").length`, 1)
+	b.click("#s2c1 .legend button")
+	b.expect(`$$("#s2c1 .series").length`, 1)
+}
+
+func checkNames(b tab) {
+	for call, want := range map[string]string{
+		`boxLabel("std::map<int, std::vector<int>>::operator[] (inlined)", 30)`: "std::map<…>::operator[]",
+		`boxLabel("std::vector<int>::push_back(int const&)", 14)`:               "push_back(…)",
+		`boxLabel("/usr/include/c++/12/vector", 12)`:                            "…+/12/vector",
+		`withoutArguments("ns::operator<< <char>(a<b>&, int)", 0)`:              "ns::operator<< <…>(…)",
+		`withoutArguments("(anonymous namespace)::f<a<int>, c>()", 1)`:          "(anonymous namespace)::f<a<…>, c>()",
+		`withoutArguments("main.(*T).Run", 0)`:                                  "main.(*T).Run",
+		`withoutArguments("f<(1 < 2)> a < b", 0)`:                               "f<(1 < 2)> a < b",
+	} {
+		b.expect(call, want)
+	}
+}
+
+// checkContrast holds both themes to WCAG 2: 4.5 to 1 for text, and 3 to 1 for shapes.
+func checkContrast(b tab) {
+	const poor = `(() => {
+		const luminance = name => {
+			document.body.style.outlineColor = "var(--" + name + ")";
+			const [r, g, b] = getComputedStyle(document.body).outlineColor.match(/\d+/g)
+				.map(v => v / 255).map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
+			return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+		};
+		const under = (least, ground) => name => Math.abs(Math.log(luminance(name) / luminance(ground))) < Math.log(least);
+		return [
+			...["paper", "raised", "cited"].flatMap(ground => ["ink", "faint", "good", "bad", "unclear"].filter(under(4.5, ground))),
+			...["edge", ...Array.from({length: 8}, (_, i) => "series-" + i)].filter(under(3, "paper")),
+		];
+	})()`
+	b.expect(poor, "")
+	b.click("#theme")
+	b.expect(`document.documentElement.dataset.theme`, "dark")
+	b.expect(poor, "")
 }

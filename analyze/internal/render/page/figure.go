@@ -25,43 +25,41 @@ type figure struct {
 // object is a JSON object. encoding/json sorts its keys.
 type object map[string]any
 
-func (p *page) figure(c report.Chart) {
-	if p.full() {
+func (p *page) figure(c report.Chart, id markup) {
+	describe := p.describer(c)
+	if describe == nil || p.full() {
 		return
 	}
-	f := p.figureOf(c)
-	if f == nil {
-		return
-	}
+	f := describe()
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false) // it would double the size of C++ names
 	_ = encoder.Encode(f)        // cannot fail: see number
 	// Only these two can end a script element, or keep it from ending.
 	data := strings.NewReplacer("</", `<\/`, "<!", `\u003c!`).Replace(encoded.String())
-	p.printf("<figure><script type=\"application/json\">%s</script><noscript>%s: this chart needs JavaScript.</noscript></figure>\n",
-		markup(data), f.Title)
+	p.printf(`<figure id="%s"><figcaption>%s</figcaption><script type="application/json">%s</script>`, id, f.Title, markup(data))
+	p.printf("<noscript>This chart needs JavaScript.</noscript></figure>\n")
 }
 
-// figureOf is nil for a chart that is empty, or that only export writes.
-func (p *page) figureOf(c report.Chart) *figure {
+// describer is nil for a chart that is empty, or that only export writes.
+func (p *page) describer(c report.Chart) func() *figure {
 	if plot, is := chart.As[chart.Plot](c); is && len(plot.Series)+len(plot.Marks) > 0 {
-		return p.plot(plot)
+		return func() *figure { return p.plot(plot) }
 	}
 	if distribution, is := chart.As[chart.Distribution](c); is && len(distribution.Groups) > 0 {
-		return p.distribution(distribution)
+		return func() *figure { return p.distribution(distribution) }
 	}
 	if bars, is := chart.As[chart.Bars](c); is && len(bars.Rows) > 0 {
-		return p.bars(bars)
+		return func() *figure { return p.bars(bars) }
 	}
 	if flame, is := chart.As[chart.Flame](c); is && flame.Profile != nil && flame.Profile.Len() > 1 {
-		return p.flame(flame)
+		return func() *figure { return p.flame(flame) }
 	}
 	if timeline, is := chart.As[chart.Timeline](c); is && len(timeline.Tracks) > 0 {
-		return p.timeline(timeline, p.limits.slices)
+		return func() *figure { return p.timeline(timeline, p.limits.slices) }
 	}
 	if graph, is := chart.As[chart.Graph](c); is && len(graph.Nodes) > 0 {
-		return p.graph(graph)
+		return func() *figure { return p.graph(graph) }
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ package page
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -15,8 +14,6 @@ import (
 	"html"
 	"io"
 	"io/fs"
-	"path/filepath"
-	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -27,9 +24,12 @@ var assets embed.FS
 
 // Write renders the page. One that comes out too large is made again with half the detail.
 func Write(w io.Writer, r *report.Report) error {
-	identities := view.Distinguish(r.Sections)
+	identities, source := view.Distinguish(r.Sections), ""
+	if r.Run == "" {
+		source = sharedSource(r)
+	}
 	for limits := limitsFor(r); ; limits = limits.halved() {
-		p := &page{report: r, identities: identities, limits: limits}
+		p := &page{report: r, identities: identities, source: source, limits: limits}
 		p.document()
 		if !p.full() {
 			_, err := w.Write(p.out.Bytes())
@@ -42,6 +42,7 @@ type page struct {
 	out        bytes.Buffer
 	report     *report.Report
 	identities []view.Identity
+	source     string // of loose files: the path that holds them all
 	limits     limits
 	shortened  bool // some text was cut
 }
@@ -78,7 +79,7 @@ func (p *page) text(text string) string {
 func (p *page) document() {
 	script := `"use strict";` + bundle("script")
 	digest := sha256.Sum256([]byte(script))
-	title := p.title()
+	contents := p.contents()
 	p.printf(`<!doctype html>
 <html lang="en">
 <head>
@@ -90,68 +91,24 @@ func (p *page) document() {
 <style>%s</style>
 </head>
 <body>
-<header><h1><span>perfrig</span> %s</h1><button id="theme" type="button" hidden>Light or dark</button></header>
-`, markup(base64.StdEncoding.EncodeToString(digest[:])), title, markup(bundle("style")), title)
-	kinds, omitted := p.shownKinds()
+`, markup(base64.StdEncoding.EncodeToString(digest[:])), title(p.report), markup(bundle("style")))
 	findings := view.Findings(p.report.Sections, p.identities, false)
-	p.navigation(kinds, len(findings) > 0)
+	p.header()
+	p.navigation(contents, len(findings) > 0)
 	p.printf("<main>\n")
-	p.findings(findings, kinds)
-	for i, kind := range kinds {
+	p.findings(findings, p.exhibits(contents.kinds))
+	for i, kind := range contents.kinds {
 		p.kind(i, kind)
 	}
-	if len(p.report.Sections) == 0 {
+	p.notMeasured(contents.unmeasured)
+	if len(findings)+len(contents.kinds)+len(contents.unmeasured) == 0 {
 		p.printf("<p>Nothing to report.</p>\n")
 	}
-	p.printf("</main>\n")
-	p.footer(omitted)
-	p.printf("<script>%s</script>\n</body>\n</html>\n", markup(script))
-}
-
-func (p *page) title() string {
-	if p.report.Run != "" {
-		return filepath.Base(p.report.Run)
-	}
-	// Otherwise it is the file that was read, or the folder that holds them all.
-	shared := ""
-	for _, section := range p.report.Sections {
-		shared = cmp.Or(shared, section.Source)
-		for section.Source != "" && !strings.HasPrefix(section.Source+string(filepath.Separator), shared+string(filepath.Separator)) {
-			if shared = filepath.Dir(shared); shared == filepath.Dir(shared) {
-				return "report"
-			}
-		}
-	}
-	return cmp.Or(shared, "report")
-}
-
-func (p *page) navigation(kinds []kind, hasFindings bool) {
-	if len(kinds) < 2 {
-		return
-	}
-	p.printf(`<nav aria-label="Sections">`)
-	if hasFindings {
-		p.printf(`<a href="#findings">Findings</a>`)
-	}
-	for i, kind := range kinds {
-		p.printf(`<a href="#k%d">%s</a>`, i, kind.title)
-	}
-	p.printf("</nav>\n")
-}
-
-func (p *page) footer(omittedSections int) {
-	p.printf("<footer>\n")
-	if p.report.Run != "" {
-		p.printf("<p>Run: <code class=\"copy\">%s</code></p>\n", p.report.Run)
-	}
-	if p.report.Repeat != "" {
-		p.printf("<p>Repeat it: <code class=\"copy\">%s</code></p>\n", p.report.Repeat)
-	}
-	p.leftOut(omittedSections, "section")
+	p.leftOut(contents.omitted, "section")
 	if p.shortened {
 		p.printf("<p class=\"left-out\">Texts of more than %d characters have lost their middle. %s</p>\n", p.limits.letters, whereTheRestIs)
 	}
-	p.printf("</footer>\n")
+	p.printf("</main>\n<script>%s</script>\n</body>\n</html>\n", markup(script))
 }
 
 // bundle joins the files of a folder. Their order is free: the script only

@@ -15,6 +15,14 @@ import (
 	"github.com/perfrig/perfrig/internal/stacks"
 )
 
+func written(t testing.TB, r *report.Report) []byte {
+	var out bytes.Buffer
+	if err := Write(&out, r); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
 func TestPageRefersToNothingOutside(t *testing.T) {
 	page := written(t, reporttest.Run())
 	for _, link := range regexp.MustCompile(`(?:href|src)="([^"]*)"`).FindAllSubmatch(page, -1) {
@@ -80,7 +88,11 @@ func TestThinningKeepsSpikes(t *testing.T) {
 
 func TestEqualSlicesAreThinnedEvenly(t *testing.T) {
 	durations := []int64{5, 5, 9, 5, 5, 1, 5, 5}
-	keeps := longest(slices.Clone(durations), 3)
+	var all []chart.Slice
+	for _, duration := range durations {
+		all = append(all, chart.Slice{Duration: duration})
+	}
+	keeps := longest(all, 3)
 	var kept []int
 	for i, duration := range durations {
 		if keeps(duration) {
@@ -89,6 +101,15 @@ func TestEqualSlicesAreThinnedEvenly(t *testing.T) {
 	}
 	if want := []int{2, 3, 7}; !slices.Equal(kept, want) {
 		t.Errorf("kept %v, want %v", kept, want)
+	}
+}
+
+func TestEveryTrackKeepsItsShare(t *testing.T) {
+	if got := fairShare([]int{1000, 10, 400}, 110); got != 50 {
+		t.Errorf("of 110, after the 10 of the short track, each other gets %d", got)
+	}
+	if got := fairShare([]int{100, 10}, 110); got < 100 {
+		t.Errorf("tracks that fit are cut to %d", got)
 	}
 }
 
@@ -103,16 +124,74 @@ func BenchmarkSmallPage(b *testing.B) {
 
 func TestTitleIsWhatWasRead(t *testing.T) {
 	for want, sources := range map[string][]string{
-		"out/a.log": {"out/a.log", ""},
-		"out":       {"out/a/x.json", "out/ab/y.json", "out"},
-		"report":    {"a.log", "b.log"},
+		"a.log":             {"out/a.log", ""},
+		"out":               {"out/a/x.json", "out/ab/y.json", "out"},
+		"report":            {"a.log", "b.log"},
+		"a → b":             {"runs/a → runs/b"},
+		"a/build → b/build": {"a/build → b/build"},
 	} {
-		p := &page{report: &report.Report{}}
+		r := &report.Report{}
 		for _, source := range sources {
-			p.report.Sections = append(p.report.Sections, report.Section{Source: source})
+			r.Sections = append(r.Sections, report.Section{Source: source})
 		}
-		if got := p.title(); got != want {
+		if got := title(r); got != want {
 			t.Errorf("%q: got %q, want %q", sources, got, want)
+		}
+	}
+}
+
+func TestSectionsComeInTheOrderOfTheAnswer(t *testing.T) {
+	r := reporttest.Run()
+	tiles := []report.Metric{{Name: "n"}}
+	r.Sections = slices.Insert(r.Sections, 0,
+		report.Section{Analyzer: "energy", Unavailable: []report.Unavailable{{Name: "energy", Reason: "no meters"}}},
+		report.Section{Analyzer: "host", Title: "Host: 2 CPUs", Metrics: tiles},
+		report.Section{Analyzer: "counters", Metrics: tiles})
+	r.About = []report.Fact{{Name: "command", Value: "./app --fast"}}
+	page := string(written(t, r))
+	var got []string
+	for _, heading := range regexp.MustCompile(`<h2>([^<]*)`).FindAllStringSubmatch(page, -1) {
+		got = append(got, strings.TrimSpace(heading[1]))
+	}
+	if want := []string{"Findings", "Changes", "Timing", "Profile", "Counters", "Host", "Not measured"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	top, _, _ := strings.Cut(page, "<nav")
+	for _, fact := range []string{"./app --fast", "2 CPUs", r.Repeat} {
+		if !strings.Contains(top, fact) {
+			t.Errorf("the top of the page does not say %q", fact)
+		}
+	}
+}
+
+func TestFindingsLinkToTheirOwnEvidence(t *testing.T) {
+	table := []report.Table{{Name: "hot", Columns: []report.Column{{Name: "n"}}, Rows: []report.Row{{"n": 1}}}}
+	figures := []report.Section{
+		{Analyzer: "profile", Variant: "a", Pass: "cpu", Tables: table},
+		{Analyzer: "profile", Variant: "b", Pass: "cpu", Tables: table, Charts: reporttest.Charts("f")},
+		{Analyzer: "timing", Variant: "b", Pass: "clean", Metrics: []report.Metric{{Name: "wall_time"}}},
+	}
+	for name, test := range map[string]struct {
+		section report.Section
+		finding report.Finding
+		want    string
+	}{
+		"its own table":             {report.Section{Variant: "b", Tables: table}, report.Finding{Table: "hot"}, "s3t0"},
+		"a table of its variant":    {report.Section{Variant: "b", Pass: "clean"}, report.Finding{Table: "hot"}, "s1t0"},
+		"never another variant's":   {report.Section{Variant: "c"}, report.Finding{Table: "hot"}, ""},
+		"a chart":                   {report.Section{Variant: "b"}, report.Finding{Chart: "Stacks of f"}, "s1c4"},
+		"else its section":          {report.Section{Tables: table}, report.Finding{Table: "gone"}, "s3"},
+		"advice, its pass's times":  {report.Section{Variant: "b", Pass: "clean"}, report.Finding{Level: report.Advice}, "s2"},
+		"a bare warning needs none": {report.Section{Variant: "b", Pass: "clean"}, report.Finding{Level: report.Warning}, ""},
+	} {
+		test.section.Findings = []report.Finding{test.finding}
+		page := written(t, &report.Report{Sections: append(slices.Clip(figures), test.section)})
+		got := ""
+		if link := regexp.MustCompile(`href="#(\w+)">Evidence`).FindSubmatch(page); link != nil {
+			got = string(link[1])
+		}
+		if got != test.want || got != "" && !bytes.Contains(page, []byte(`id="`+got+`"`)) {
+			t.Errorf("%s: links to %q, want %q", name, got, test.want)
 		}
 	}
 }

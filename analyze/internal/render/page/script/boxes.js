@@ -12,16 +12,6 @@
 
 const boxHeight = 19;
 
-/** In little room a path is known by its end, and any other name by its start. @param {string} name @param {number} room @returns {string} */
-function boxLabel(name, room) {
-  if (name.length <= room) return name;
-  if (/^[^<( ]*[/\\]/.test(name)) {
-    const file = name.slice(name.search(/[^/\\]*$/));
-    return file.length < room ? `…${name.slice(1 - room)}` : boxLabel(file, room);
-  }
-  return room < 16 ? `${name.slice(0, room - 1)}…` : shorten(name, room);
-}
-
 class BoxCanvas {
   /** @param {BoxChart} chart */
   constructor(chart) {
@@ -36,7 +26,9 @@ class BoxCanvas {
     /** @type {Set<Box>|undefined} */
     this.matches = undefined;
     const fullHeight = this.top + chart.rows.length * boxHeight;
-    this.height = Math.min(fullHeight, 560);
+    // A few hairlines may reach far deeper than all that can be read. They are left to scrolling.
+    const readable = chart.tracks ? chart.rows.length : chart.rows.findLastIndex((row) => row.some((box) => box.size > chart.length / 100)) + 3;
+    this.height = Math.min(fullHeight, this.top + Math.min(Math.max(readable, 14), 29) * boxHeight);
     this.canvas = html("canvas", { tabindex: 0, role: "application", style: `height: ${this.height}px` });
     this.element = html("div", { class: "boxes", style: `height: ${this.height}px` }, html("div", { style: `height: ${fullHeight}px` }, this.canvas));
     this.element.addEventListener("scroll", () => this.paint());
@@ -51,9 +43,7 @@ class BoxCanvas {
 
   /** @param {number} from @param {number} to */
   show(from, to) {
-    const span = Math.min(Math.max(to - from, 1), this.chart.length);
-    this.from = Math.max(0, Math.min(from, this.chart.length - span));
-    this.to = this.from + span;
+    [this.from, this.to] = stretchWithin(from, to, 1, this.chart.length);
     this.paint();
   }
 

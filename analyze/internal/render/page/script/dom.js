@@ -69,14 +69,3 @@ function onWidth(element, draw) {
     requestAnimationFrame(() => draw(width));
   }).observe(element);
 }
-
-/** @param {number} index */
-function seriesColor(index) {
-  return `var(--series-${index % 8})`;
-}
-
-/** @param {string[]} names @param {(index: number) => string} color */
-function legend(names, color = seriesColor) {
-  const entries = names.map((name, i) => html("li", {}, html("i", { style: `background: ${color(i)}` }), shorten(name, 60)));
-  return html("ul", { class: "legend" }, ...entries);
-}

@@ -28,3 +28,10 @@ function drawFlame(host, { type, unit, differential, texts, frames }) {
   if (differential) host.append(legend(["less than the baseline", "the same", "more"], (i) => changeColor([1, 2, 4][i], 2)));
   drawBoxes(host, { rows, length: Math.max(whole, 1), summarize });
 }
+
+/** A small number that is the same for the same name. @param {string} name */
+function hashOf(name) {
+  let hash = 7;
+  for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 1000003;
+  return hash;
+}

@@ -1,4 +1,4 @@
-// Numbers and names for people, as internal/units prints them.
+// Numbers for people, as internal/units prints them.
 
 /** @type {Record<string, {step: number, names: string[]}|undefined>} */
 const scaledUnits = {
@@ -33,18 +33,4 @@ function quantity(value, unit) {
 function share(part, whole) {
   const percent = (100 * part) / (whole || 1);
   return `${percent !== 0 && Math.abs(percent) < 0.095 ? percent.toPrecision(1) : percent.toFixed(1)}%`;
-}
-
-/** Takes out the middle of a name, whose ends say the most. @param {string} name @param {number} room */
-function shorten(name, room) {
-  if (name.length <= room) return name;
-  const head = Math.max(Math.floor(room / 2), 1);
-  return `${name.slice(0, head)}…${name.slice(name.length - Math.max(Math.floor(room) - head - 1, 0))}`;
-}
-
-/** A small number that is the same for the same name. @param {string} name */
-function hashOf(name) {
-  let hash = 7;
-  for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 1000003;
-  return hash;
 }

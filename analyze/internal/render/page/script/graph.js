@@ -81,7 +81,7 @@ function drawGraph(host, { nodes, edges }) {
   const [width, height] = [right - 54, tallest * 38 + 130];
   const head = svg("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse", orient: "auto" });
   // An id that two graphs shared would lose its arrows when the first is folded away.
-  head.id += document.querySelectorAll("marker").length;
+  head.id += host.id;
   const picture = svg("svg", { class: "graph", width, height, viewBox: `0 0 ${width} ${height}` }, filled(head, {}, [svg("path", { d: "M0,0L8,4L0,8z" })]));
   const lines = edges.map(({ from, to, label, highlight }) => {
     const [start, first, second, end] = route(boxes[from], boxes[to]);
@@ -95,11 +95,11 @@ function drawGraph(host, { nodes, edges }) {
   const kinds = [...new Set(nodes.map((node) => node.kind))];
   /** @param {number} kind */
   const color = (kind) => sliceColors[kind % sliceColors.length];
-  nodes.forEach((node, i) => {
+  const shapes = nodes.map((node, i) => {
     const { x, y, width } = boxes[i];
     const shape = svg(
       "g",
-      { class: node.highlight ? "node highlight" : "node", tabindex: 0 },
+      { class: node.highlight ? "node highlight" : "node", role: "img", "aria-label": node.label },
       svg("rect", { x, y: y - 12, width, height: 24, rx: 5, fill: color(kinds.indexOf(node.kind)) }),
       svg("text", { x: x + width / 2, y: y + 4 }, labels[i]),
     );
@@ -107,11 +107,14 @@ function drawGraph(host, { nodes, edges }) {
     const trace = (on) => edges.forEach((edge, at) => lines[at].classList.toggle("faded", on && edge.from !== i && edge.to !== i));
     for (const type of ["pointerenter", "focus"]) shape.addEventListener(type, () => trace(true));
     for (const type of ["pointerleave", "blur"]) shape.addEventListener(type, () => trace(false));
-    picture.append(explained(shape, [node.label, node.kind, node.detail, `${sources[i].length} in, ${targets[i].length} out`]));
+    return explained(shape, [node.label, node.kind, node.detail, `${sources[i].length} in, ${targets[i].length} out`]);
   });
-  const pane = html("div", { class: "pane" }, picture);
+  picture.append(...shapes);
+  shareTabStop(layers.flat().map((node) => shapes[node]));
+  // It starts whole if it can still be read that way.
+  const pane = html("div", { class: width < 1700 && height < 950 && host.clientWidth > 900 ? "pane fit" : "pane" }, picture);
   if (kinds.length > 1 && kinds.length <= 16) host.append(legend(kinds, color));
-  if (width > 1000 || height > 560) host.append(html("div", { class: "controls" }, button("Fit or full size", () => pane.classList.toggle("fit"))));
+  if (width > host.clientWidth || height > 720) host.append(html("div", { class: "controls" }, button("Fit or full size", () => pane.classList.toggle("fit"))));
   host.append(pane);
   onWidth(pane, () => (pane.scrollTop = (pane.scrollHeight - pane.clientHeight) / 2));
 }

@@ -1,132 +1,155 @@
 // Lines and dots on two axes, with rules, and marks that open timelines.
 
-/** @typedef {{x: number, y: number, lines: string[]}} Spot a point in pixels, with its tooltip */
+/** @typedef {{x: number, y: number, series: number, lines: () => string[]}} Spot a point in pixels, with its tooltip */
 
-/** @param {HTMLElement} host @param {PlotData} data */
-function drawPlot(host, data) {
-  const area = html("div");
-  const opened = html("div", { class: "opened" });
-  if (data.series.length > 1) host.append(legend(data.series.map((series) => series.name)));
-  host.append(area, opened);
-  /** @param {Figure} figure */
-  const open = (figure) => {
-    const element = html("figure");
-    opened.replaceChildren(button("Close", () => opened.replaceChildren()), element);
-    drawFigure(element, figure);
-    opened.scrollIntoView({ block: "nearest" });
-  };
-  onWidth(area, (width) => area.replaceChildren(plotPicture(data, width, open)));
+const plotTop = 26;
+const plotBottom = 250;
+
+/** @param {(number|null|undefined)[]} values */
+function knownOf(values) {
+  return values.filter((value) => typeof value === "number");
 }
 
-/** @param {PlotData} data */
-function plotValues(data) {
-  const points = data.series.flatMap((series) => series.points);
-  /** @param {(number|null|undefined)[]} values */
-  const known = (values) => values.filter((value) => typeof value === "number");
-  /** @param {boolean} vertical */
-  const rules = (vertical) => data.rules.filter((rule) => rule.vertical === vertical).map((rule) => rule.at);
-  const xs = known([...points.map((point) => point[0]), ...data.marks.map((mark) => mark.x), ...rules(true)]);
-  const ys = known([...points.flatMap((point) => point.slice(1)), ...data.marks.map((mark) => mark.y), ...rules(false)]);
-  // A line on an axis that starts elsewhere makes noise look like a trend. Dots are there to show the noise.
-  if (!data.y.log && data.series.some((series) => !series.dots)) ys.push(0);
-  return { xs, ys };
-}
-
-/** @param {PlotData} data @param {number} width @param {(figure: Figure) => void} open */
-function plotPicture(data, width, open) {
-  const [top, bottom, right] = [26, 240, width - 24];
-  const { xs, ys } = plotValues(data);
-  const y = scaleFor(ys, data.y, bottom, top, 36);
-  const left = 14 + 7 * Math.max(3, ...y.ticks.map((tick) => tick.label.length));
-  const x = scaleFor(xs, data.x, left, right, 80);
-  const yAxis = svg("g", { class: "axis" }, svg("text", { x: 0, y: 12 }, data.y.label));
-  for (const tick of y.ticks) {
-    const at = y.at(tick.value);
-    yAxis.append(svg("line", { x1: left, x2: right, y1: at, y2: at }), svg("text", { x: left - 8, y: at + 4, "text-anchor": "end" }, tick.label));
+/** Shows a stretch of the x axis, given in shares of the whole. The y axis fits what is in it. */
+class Plot {
+  /** @param {PlotData} data @param {(figure: Figure) => void} open */
+  constructor(data, open) {
+    this.data = data;
+    this.open = open;
+    this.from = 0;
+    this.to = 1;
+    this.width = 0;
+    this.left = 0;
+    this.right = 1;
+    /** @type {Set<number>} */
+    this.hidden = new Set();
+    /** @type {Spot[]} */
+    this.spots = [];
+    this.drawing = svg("g");
+    const about = `${data.y.label} against ${data.x.label}. The arrow keys go through the points.`;
+    this.picture = svg("svg", { width: "100%", height: plotBottom + 42, tabindex: 0, role: "group", "aria-label": about }, this.drawing);
+    this.element = html("div", { class: "canvas" }, this.picture);
+    onWidth(this.element, (width) => {
+      this.width = width;
+      this.paint();
+    });
   }
-  const about = `${data.y.label} against ${data.x.label}. The arrow keys go through the points.`;
-  const picture = svg("svg", { width, height: bottom + 42, tabindex: 0, role: "group", "aria-label": about });
-  picture.append(yAxis, bottomAxis(x, data.x.label, top, bottom, (left + right) / 2));
 
-  /** @type {Spot[]} */
-  const spots = [];
-  data.series.forEach((_, index) => picture.append(seriesShapes(data, index, x, y, spots)));
-  for (const { at, label, vertical } of data.rules) {
-    const ends = vertical ? { x1: x.at(at), x2: x.at(at), y1: top, y2: bottom } : { x1: right, x2: left, y1: y.at(at), y2: y.at(at) };
-    const anchor = ends.x1 > width / 2 ? "end" : "start";
-    picture.append(svg("g", { class: "rule" }, svg("line", ends), svg("text", { x: ends.x1, y: ends.y1 - 5, "text-anchor": anchor }, label)));
+  /** @param {number} from @param {number} to */
+  show(from, to) {
+    [this.from, this.to] = stretchWithin(from, to, 1e-5, 1);
+    this.paint();
   }
-  for (const mark of data.marks) {
-    if (mark.x === null || mark.y === null) continue;
-    const shape = svg("path", { class: "mark", d: `M${x.at(mark.x)},${y.at(mark.y) - 7}l7,7l-7,7l-7,-7z` });
-    const opens = mark.opens;
-    if (opens) {
-      filled(shape, { tabindex: 0, role: "button", "aria-label": `${mark.label}: open its timeline` }, []);
-      shape.addEventListener("click", () => open(opens));
-      shape.addEventListener("keydown", (event) => event.key === "Enter" && open(opens));
+
+  /** @param {number} x */
+  positionAt(x) {
+    return this.from + ((x - this.left) / (this.right - this.left)) * (this.to - this.from);
+  }
+
+  scales() {
+    const { data } = this;
+    /** @param {boolean} vertical */
+    const rules = (vertical) => data.rules.filter((rule) => rule.vertical === vertical).map((rule) => rule.at);
+    const marks = data.marks.map((mark) => [mark.x, mark.y]);
+    const xs = knownOf([...data.series.flatMap((series) => series.points), ...marks].map((point) => point[0])).concat(rules(true));
+    const stretch = scaleFor(xs, data.x, 0, 1, 1, this);
+    const points = [...data.series.flatMap((series, i) => (this.hidden.has(i) ? [] : series.points)), ...marks];
+    const inView = points.filter(([x]) => typeof x === "number" && Math.abs(stretch.at(x) - 0.5) <= 0.5);
+    const ys = knownOf((inView.length > 0 ? inView : points).flatMap((point) => point.slice(1))).concat(rules(false));
+    // A line on an axis that starts elsewhere makes noise look like a trend. Dots are there to show the noise.
+    if (!data.y.log && data.series.some((series) => !series.dots)) ys.push(0);
+    const y = scaleFor(ys, data.y, plotBottom, plotTop, 32);
+    [this.left, this.right] = [leftAxisWidth(y), this.width - 30];
+    return { x: scaleFor(xs, data.x, this.left, this.right, 80, this), y };
+  }
+
+  paint() {
+    const { x, y } = this.scales();
+    const { left, right } = this;
+    this.spots = [];
+    // An inner picture cuts off the lines that leave it.
+    const frame = { x: left - 6, y: plotTop - 8, width: right - left + 12, height: plotBottom - plotTop + 16 };
+    const inside = svg("svg", { ...frame, viewBox: Object.values(frame).join(" ") });
+    this.data.series.forEach((_, index) => this.hidden.has(index) || inside.append(this.seriesShapes(index, x, y)));
+    const axes = [leftAxis(y, left, right), bottomAxis(x, plotTop, plotBottom, (left + right) / 2)];
+    this.drawing.replaceChildren(...axes, inside, ...this.ruleShapes(x, y), ...this.markShapes(x, y));
+  }
+
+  /** @param {number} x */
+  holds(x) {
+    return x >= this.left - 0.5 && x <= this.right + 0.5;
+  }
+
+  /** @param {number} index @param {Scale} x @param {Scale} y */
+  seriesShapes(index, x, y) {
+    const { data } = this;
+    const { name, points, dots } = data.series[index];
+    const firstSpot = this.spots.length;
+    let [line, intervals, pen] = ["", "", "M"];
+    for (const [across, up, low, high] of points) {
+      if (across === null || up === null) {
+        pen = "M";
+        continue;
+      }
+      line += `${pen}${x.at(across).toFixed(1)},${y.at(up).toFixed(1)}`;
+      pen = "L";
+      if (!this.holds(x.at(across))) continue;
+      const hasInterval = low !== undefined && high !== undefined;
+      if (hasInterval) intervals += `M${x.at(across)},${y.at(low)}m-3,0h6m-3,0V${y.at(high)}m-3,0h6`;
+      const lines = () => [
+        name,
+        `${data.y.label || "y"}: ${quantity(up, data.y.unit)}`,
+        hasInterval ? `interval: ${quantity(low, data.y.unit)} … ${quantity(high, data.y.unit)}` : "",
+        `${data.x.label || "x"}: ${quantity(across, data.x.unit)}`,
+      ];
+      this.spots.push({ x: x.at(across), y: y.at(up), series: index, lines });
     }
-    picture.append(explained(shape, [mark.label, quantity(mark.y, data.y.unit), opens ? "Click for its timeline" : ""]));
-  }
-  followSpots(picture, spots);
-  return picture;
-}
-
-/** @param {PlotData} data @param {number} index @param {Scale} x @param {Scale} y @param {Spot[]} spots receives the points */
-function seriesShapes(data, index, x, y, spots) {
-  const { name, points, dots } = data.series[index];
-  let [line, intervals, marks, pen] = ["", "", "", "M"];
-  for (const [across, up, low, high] of points) {
-    if (across === null || up === null) {
-      pen = "M";
-      continue;
+    const spots = this.spots.slice(firstSpot);
+    const shapes = svg("g", { class: "series", style: `stroke: ${seriesColor(index)}` }, svg("path", { d: intervals, opacity: 0.6 }));
+    // A line with more points than pixels is a solid block, and slow to paint.
+    const joined = !dots && spots.length <= Math.max(this.right - this.left, 600);
+    if (joined) shapes.append(svg("path", { d: line, "stroke-dasharray": ["none", "6 4", "1 4"][Math.floor(index / 8) % 3] }));
+    if (!joined || spots.length <= 60) {
+      const markers = spots.map((spot) => seriesMarker(index, spot.x, spot.y, spots.length > 300 ? 1.5 : 3.5));
+      shapes.append(svg("path", { d: markers.join(""), stroke: "none", style: `fill: ${seriesColor(index)}` }));
     }
-    const at = `${x.at(across).toFixed(1)},${y.at(up).toFixed(1)}`;
-    line += pen + at;
-    marks += `M${at}h0`;
-    pen = "L";
-    let interval = "";
-    if (low !== undefined && high !== undefined) {
-      intervals += `M${x.at(across)},${y.at(low)}V${y.at(high)}`;
-      interval = `interval: ${quantity(low, data.y.unit)} … ${quantity(high, data.y.unit)}`;
-    }
-    const lines = [name, `${data.y.label || "y"}: ${quantity(up, data.y.unit)}`, interval, `${data.x.label || "x"}: ${quantity(across, data.x.unit)}`];
-    spots.push({ x: x.at(across), y: y.at(up), lines });
+    return shapes;
   }
-  const shapes = svg("g", { class: "series", style: `stroke: ${seriesColor(index)}` }, svg("path", { d: intervals }));
-  if (!dots) shapes.append(svg("path", { d: line, "stroke-dasharray": ["none", "6 4", "1 4"][Math.floor(index / 8) % 3] }));
-  if (dots || points.length <= 60) shapes.append(svg("path", { d: marks, "stroke-width": points.length > 300 ? 3 : 7 }));
-  return shapes;
-}
 
-/** Explains the point nearest the pointer, or the one reached with the arrow keys. @param {SVGSVGElement} picture @param {Spot[]} spots */
-function followSpots(picture, spots) {
-  if (spots.length === 0) return;
-  const ring = svg("circle", { class: "ring", r: 0 });
-  picture.append(ring);
-  let current = -1;
-  /** @param {number} index */
-  const show = (index) => {
-    current = Math.max(0, Math.min(index, spots.length - 1));
-    const { x, y, lines } = spots[current];
-    const { left, top } = picture.getBoundingClientRect();
-    filled(ring, { cx: x, cy: y, r: 6 }, []);
-    showTooltip(lines, left + x, top + y);
-  };
-  const hide = () => {
-    ring.setAttribute("r", "0");
-    hideTooltip();
-  };
-  picture.addEventListener("pointermove", (event) => {
-    const { left, top } = picture.getBoundingClientRect();
-    /** @param {Spot} spot */
-    const distance = (spot) => Math.hypot(left + spot.x - event.clientX, (top + spot.y - event.clientY) / 3);
-    show(spots.reduce((best, spot, i) => (distance(spot) < distance(spots[best]) ? i : best), 0));
-  });
-  picture.addEventListener("keydown", (event) => {
-    if (event.key !== "ArrowLeft" && event.key !== "ArrowRight") return;
-    event.preventDefault();
-    show(current + (event.key === "ArrowLeft" ? -1 : 1));
-  });
-  picture.addEventListener("pointerleave", hide);
-  picture.addEventListener("blur", hide);
+  /** A label that would lie on an earlier one steps aside. @param {Scale} x @param {Scale} y */
+  ruleShapes(x, y) {
+    /** @type {{x: number, y: number, width: number}[]} */
+    const labels = [];
+    return this.data.rules.flatMap(({ at, label, vertical }) => {
+      const ends = vertical ? { x1: x.at(at), x2: x.at(at), y1: plotTop, y2: plotBottom } : { x1: this.right, x2: this.left, y1: y.at(at), y2: y.at(at) };
+      if (!this.holds(ends.x1)) return [];
+      const width = 7 * label.length + 10;
+      const place = { x: ends.x1 - (ends.x1 + width > this.right ? width : -4), y: vertical ? plotTop + 10 : ends.y1 - 5, width };
+      for (const other of labels) {
+        if (Math.abs(other.y - place.y) >= 13 || place.x >= other.x + other.width || other.x >= place.x + width) continue;
+        if (vertical) place.y = other.y + 13;
+        else place.x = other.x - width;
+      }
+      labels.push(place);
+      return svg("g", { class: "rule" }, svg("line", ends), svg("text", { x: place.x, y: place.y }, label));
+    });
+  }
+
+  /** @param {Scale} x @param {Scale} y */
+  markShapes(x, y) {
+    const r = this.data.marks.length * (this.to - this.from) > 100 ? 4 : 7;
+    const shapes = this.data.marks.flatMap(({ x: across, y: up, label, opens }) => {
+      if (across === null || up === null || !this.holds(x.at(across))) return [];
+      const shape = svg("path", { class: "mark", role: "img", "aria-label": label, d: `M${x.at(across)},${y.at(up) - r}l${r},${r}l${-r},${r}l${-r},${-r}z` });
+      if (opens) {
+        const open = () => this.open(opens);
+        filled(shape, { role: "button", "aria-label": `${label}: open its timeline` }, []);
+        shape.addEventListener("click", open);
+        onKeys(shape, { Enter: open, " ": open });
+      }
+      return explained(shape, [label, quantity(up, this.data.y.unit), opens ? "Click for its timeline" : ""]);
+    });
+    shareTabStop(shapes);
+    return shapes;
+  }
 }

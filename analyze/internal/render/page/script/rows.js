@@ -10,14 +10,16 @@ function drawRows(host, names, values, axis, rowHeight, drawRow) {
   host.append(area);
   onWidth(area, (width) => {
     const letters = Math.min(Math.max(0, ...names.map((name) => name.length)), (width * 0.35) / 7);
-    const [left, right, bottom] = [letters * 7 + 16, width - 24, names.length * rowHeight + 4];
+    const [left, right, bottom] = [letters * 7 + 16, width - 30, names.length * rowHeight + 4];
     const x = scaleFor(values, axis, left, right, 80);
-    const picture = svg("svg", { width, height: bottom + (axis.label ? 42 : 24) }, bottomAxis(x, axis.label, 0, bottom, (left + right) / 2));
-    names.forEach((name, index) => {
+    const picture = svg("svg", { width, height: bottom + (x.label ? 42 : 24) }, bottomAxis(x, 0, bottom, (left + right) / 2));
+    const shapes = names.map((name, index) => {
       const middle = (index + 0.5) * rowHeight;
-      const label = svg("text", { x: left - 10, y: middle + 4, "text-anchor": "end" }, shorten(name, letters));
-      picture.append(explained(label, [name]), drawRow(index, x, middle));
+      const label = svg("text", { x: left - 10, y: middle + 4, "text-anchor": "end" }, abbreviate(name, letters));
+      picture.append(explained(label, [name]));
+      return picture.appendChild(drawRow(index, x, middle));
     });
+    shareTabStop(shapes);
     area.replaceChildren(picture);
   });
 }
@@ -40,7 +42,7 @@ function drawDistribution(host, { axis, groups }) {
     ];
     const row = svg(
       "g",
-      { class: "series", tabindex: 0, role: "img", "aria-label": lines.join(", "), style: `stroke: ${seriesColor(index)}` },
+      { class: "series", role: "img", "aria-label": lines.join(", "), style: `stroke: ${seriesColor(index)}` },
       svg("rect", { class: "box", x: lower, y: middle - 16, width: Math.max(upper - lower, 1), height: 32, style: `fill: ${seriesColor(index)}` }),
       svg("path", { d: dots.join(""), "stroke-width": values.length > 100 ? 3 : 7, opacity: 0.75 }),
       svg("path", { class: "median", d: `M${median},${middle - 16}v32` }),
@@ -64,7 +66,7 @@ function drawBars(host, { unit, parts, rows }) {
   drawRows(host, names, [0, ...stacks.flat(2)], { label: "", unit, log: false }, 24, (index, x, middle) => {
     const { name, values } = rows[index];
     const lines = [name, ...values.map((value, i) => (value ? `${parts[i] ?? "value"}: ${quantity(value, unit)}` : ""))];
-    const bar = svg("g", { tabindex: 0, role: "img", "aria-label": lines.filter(Boolean).join(", ") });
+    const bar = svg("g", { class: "bar", role: "img", "aria-label": lines.filter(Boolean).join(", ") });
     stacks[index].forEach((ends, part) => {
       const [from, to] = ends.map(x.at);
       bar.append(svg("rect", { x: Math.min(from, to), y: middle - 9, width: Math.abs(to - from), height: 18, style: `fill: ${seriesColor(part)}` }));

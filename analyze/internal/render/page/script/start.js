@@ -3,7 +3,6 @@
 /** @param {HTMLElement} host @param {Figure} figure */
 function drawFigure(host, figure) {
   host.classList.add(figure.kind);
-  host.append(html("figcaption", {}, figure.title));
   if (figure.note) host.append(html("p", { class: "note" }, figure.note));
   if (figure.kind === "plot") drawPlot(host, figure.data);
   else if (figure.kind === "distribution") drawDistribution(host, figure.data);
@@ -14,13 +13,13 @@ function drawFigure(host, figure) {
   if (figure.leftOut) host.append(html("p", { class: "left-out" }, figure.leftOut));
 }
 
-/** Unfolds whatever holds the target of a link. @param {string} hash */
-function reveal(hash) {
-  const target = document.getElementById(hash.slice(1));
-  for (let element = target; element; element = element.parentElement) {
-    if (element instanceof HTMLDetailsElement) element.open = true;
+/** Readies the tables and charts that are unfolded, so that the others cost nothing. @param {Element} within */
+function awaken(within) {
+  for (const element of within.querySelectorAll(":is(table, figure[id]):not(.awake, details:not([open]) *)")) {
+    element.classList.add("awake");
+    if (element instanceof HTMLTableElement) enhanceTable(element);
+    else if (element instanceof HTMLElement) drawFigure(element, JSON.parse(element.querySelector("script")?.textContent ?? ""));
   }
-  target?.scrollIntoView();
 }
 
 /** @param {HTMLElement} toggle */
@@ -38,10 +37,10 @@ function offerThemes(toggle) {
 
 document.addEventListener("DOMContentLoaded", () => {
   document.body.append(tooltip);
-  document.querySelectorAll("table").forEach(enhanceTable);
-  document.querySelectorAll("figure").forEach((host) => drawFigure(host, JSON.parse(host.firstElementChild?.textContent ?? "")));
+  awaken(document.body);
+  document.addEventListener("toggle", (event) => awaken(/** @type {Element} */ (event.target)), true);
   document.querySelectorAll("code.copy").forEach((code) => code.after(copyButton(() => code.textContent ?? "")));
-  document.querySelectorAll("a").forEach((link) => link.addEventListener("click", () => reveal(link.hash)));
+  document.querySelectorAll(".finding h3 > span, .finding p > span, .about dd:not(:has(code))").forEach((text) => fold(text, text.textContent ?? "", 260));
   offerThemes(/** @type {HTMLElement} */ (document.getElementById("theme")));
-  reveal(location.hash);
+  followLinks();
 });

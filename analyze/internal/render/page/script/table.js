@@ -1,26 +1,35 @@
 // Sorting, filtering, folding and copying for the tables that the page already holds.
 
-const rowsAtFirst = 12;
-const lettersAtFirst = 110;
+/** @typedef {{element: HTMLTableRowElement, texts: string[]}} TableRow */
 
 /** @param {HTMLTableElement} table */
 function enhanceTable(table) {
   const original = [...table.tBodies[0].rows].map((element) => ({ element, texts: [...element.cells].map((cell) => cell.textContent?.trimEnd() ?? "") }));
   const heads = [...table.rows[0].cells];
+  const names = heads.map((head) => head.textContent ?? "");
   const filter = html("input", { type: "search", placeholder: "Filter rows", "aria-label": "Filter rows" });
-  let rows = original;
-  let limit = original.length > rowsAtFirst + 5 ? rowsAtFirst : Infinity;
+  const matched = html("output", { class: "note" });
+  const rowsAtFirst = table.classList.contains("whole") ? 36 : 12;
+  const rowsAtOnce = 500;
+  const fewest = original.length > rowsAtFirst + 5 ? rowsAtFirst : original.length;
+  const decorate = rowDecorator(heads, original);
+  let [rows, limit] = [original, fewest];
   const more = button("", () => {
-    limit = limit === Infinity ? rowsAtFirst : Infinity;
+    limit = limit < matching().length ? limit + rowsAtOnce : fewest;
     show();
   });
 
-  const matching = () => rows.filter((row) => row.texts.join("\t").toLowerCase().includes(filter.value.toLowerCase()));
+  const matching = () => {
+    const query = filter.value.toLowerCase();
+    return query ? rows.filter((row) => row.texts.join("\t").toLowerCase().includes(query)) : rows;
+  };
   const show = () => {
     const matches = matching();
-    table.tBodies[0].replaceChildren(...matches.slice(0, limit).map((row) => row.element));
-    more.textContent = matches.length > limit ? `Show all ${matches.length} rows` : "Show fewer rows";
-    more.hidden = original.length <= rowsAtFirst + 5 || matches.length <= rowsAtFirst;
+    const rest = matches.length - limit;
+    table.tBodies[0].replaceChildren(...matches.slice(0, limit).map(decorate));
+    more.textContent = rest > rowsAtOnce ? `Show ${rowsAtOnce} more rows` : rest > 0 ? `Show all ${quantity(matches.length, "")} rows` : "Show fewer rows";
+    more.hidden = matches.length <= fewest;
+    matched.textContent = filter.value && `${quantity(matches.length, "")} of ${quantity(original.length, "")} rows`;
   };
 
   heads.forEach((head, column) => {
@@ -32,18 +41,33 @@ function enhanceTable(table) {
       rows = order ? sortedRows(original, column, order === "ascending" ? 1 : -1) : original;
       show();
     };
-    const words = (head.textContent ?? "").split(/(?<=_)/).flatMap((word) => [word, html("wbr")]);
+    const words = names[column].split(/(?<=_)/).flatMap((word) => [word, html("wbr")]);
     head.replaceChildren(filled(button("", sort), {}, words));
   });
-  const names = heads.map((head) => head.textContent ?? "");
-  for (const { element, texts } of original) texts.forEach((text, column) => fold(element.cells[column], text));
   filter.addEventListener("input", show);
+  table.addEventListener("cite", (event) => {
+    const cited = citedRows(rows, /** @type {CustomEvent<string>} */ (event).detail);
+    for (const row of rows) row.element.classList.toggle("cited", cited.includes(row));
+    [filter.value, limit] = ["", Math.max(limit, rows.indexOf(cited[0]) + 1)];
+    show();
+  });
   if (original.length > 7) {
     const copy = copyButton(() => [names, ...matching().map((row) => row.texts)].map((texts) => texts.map(asText).join("\t")).join("\n"));
-    table.parentElement?.before(html("div", { class: "controls" }, filter, copy));
+    table.parentElement?.before(html("div", { class: "controls" }, filter, copy, matched));
   }
+  table.classList.toggle("verdicts", names.at(-1) === "verdict");
   table.parentElement?.after(more);
   show();
+}
+
+/** The rows whose first cell a finding names, unless that singles out none. @param {TableRow[]} rows @param {string} finding */
+function citedRows(rows, finding) {
+  const text = ` ${finding} `.replace(/[.,;:]?\s/g, " ");
+  const cited = rows.filter(({ texts }) => {
+    const name = ` ${texts[0].trim()} `.replace(/[.,;:]?\s/g, " ");
+    return /\p{L}/u.test(name) && text.includes(name);
+  });
+  return cited.length < rows.length ? cited : [];
 }
 
 /** Keeps a spreadsheet from running a pasted name as a formula. @param {string} text */
@@ -53,8 +77,7 @@ function asText(text) {
 
 /**
  * Sorts by the figure behind a cell, not by its scaled text. Rows without one stay last.
- * @template {{element: HTMLTableRowElement, texts: string[]}} Row
- * @param {Row[]} rows @param {number} column @param {number} direction
+ * @param {TableRow[]} rows @param {number} column @param {number} direction
  */
 function sortedRows(rows, column, direction) {
   const { compare } = new Intl.Collator("en", { numeric: true });
@@ -65,19 +88,4 @@ function sortedRows(rows, column, direction) {
       direction * (isNaN(a.value) ? compare(a.row.texts[column], b.row.texts[column]) : a.value - b.value),
   );
   return keyed.map(({ row }) => row);
-}
-
-/** Shows a long name shortened, and whole on request. @param {HTMLTableCellElement} cell @param {string} text */
-function fold(cell, text) {
-  if (text.length > 48) cell.classList.add("long");
-  if (text.length <= lettersAtFirst) return;
-  const shown = html("span", {}, shorten(text, lettersAtFirst - 10));
-  const toggle = button("More", () => {
-    const open = toggle.ariaExpanded !== "true";
-    toggle.ariaExpanded = String(open);
-    toggle.textContent = open ? "Less" : "More";
-    shown.textContent = open ? text : shorten(text, lettersAtFirst - 10);
-  });
-  toggle.ariaExpanded = "false";
-  cell.replaceChildren(shown, html("span", { class: "actions" }, toggle, copyButton(() => text)));
 }

@@ -8,7 +8,7 @@ tooltip.hidden = true;
 /** @param {string[]} lines the first is the heading @param {number} x @param {number} y in the window */
 function showTooltip(lines, x, y) {
   const [heading, ...rest] = lines.filter(Boolean);
-  tooltip.replaceChildren(html("b", {}, shorten(heading ?? "", 400)), ...rest.map((line) => html("div", {}, shorten(line, 400))));
+  tooltip.replaceChildren(html("b", {}, abbreviate(heading ?? "", 400)), ...rest.map((line) => html("div", {}, shorten(line, 400))));
   tooltip.hidden = false;
   const below = y + 16 + tooltip.offsetHeight < innerHeight;
   const left = Math.max(4, Math.min(x + 12, document.documentElement.clientWidth - tooltip.offsetWidth - 4));
@@ -18,6 +18,9 @@ function showTooltip(lines, x, y) {
 function hideTooltip() {
   tooltip.hidden = true;
 }
+
+document.addEventListener("keydown", (event) => event.key === "Escape" && hideTooltip());
+document.addEventListener("wheel", hideTooltip, { passive: true });
 
 /**
  * Gives an element a tooltip for the pointer and the keyboard alike.

@@ -1,120 +1,47 @@
-// Zooming, searching and walking through a BoxCanvas, by pointer and by keyboard.
+// Zooming, which works alike in plots, flame graphs and timelines.
 
-const boxHelp = "Click a box or press Enter to zoom; arrow keys move; Ctrl+wheel, + and − zoom; drag pans; Esc resets.";
+/**
+ * @typedef {object} Zoomable shows a stretch of some whole
+ * @property {number} from
+ * @property {number} to
+ * @property {(from: number, to: number) => void} show
+ * @property {(x: number) => number} positionAt
+ */
 
-/** @param {HTMLElement} host @param {BoxChart} chart */
-function drawBoxes(host, chart) {
-  const view = new BoxCanvas(chart);
-  const search = html("input", { type: "search", placeholder: "Search", "aria-label": "Search names" });
-  const found = html("output", { class: "found" });
-  const status = html("output", { class: "selected" }, boxHelp);
-  const copy = copyButton(() => view.selected?.name ?? "");
-  copy.hidden = true;
-  view.canvas.ariaLabel = boxHelp;
-
-  /** @param {Box|undefined} box */
-  const select = (box) => {
-    view.selected = box;
-    status.textContent = box ? box.lines().filter(Boolean).map((line) => shorten(line, 300)).join(" · ") : boxHelp;
-    copy.hidden = !box;
-    if (box) view.scrollTo(box);
-    view.paint();
-  };
-  /** @param {Box|undefined} box */
-  const zoomTo = (box) => {
-    const margin = box && chart.tracks ? box.size * 0.05 : 0;
-    select(box);
-    view.show(box ? box.start - margin : 0, box ? box.start + box.size + margin : chart.length);
-  };
-
-  search.addEventListener("input", () => {
-    const query = search.value.toLowerCase();
-    const matches = chart.rows.flat().filter((box) => box.name.toLowerCase().includes(query));
-    view.matches = query ? new Set(matches) : undefined;
-    found.textContent = query && chart.summarize(matches);
-    view.paint();
-  });
-  search.addEventListener("keydown", (event) => {
-    const matches = [...(view.matches ?? [])].sort((a, b) => b.size - a.size);
-    if (event.key === "Enter" && matches.length > 0) zoomTo(matches[(matches.findIndex((box) => box === view.selected) + 1) % matches.length]);
-  });
-  followPointer(view, zoomTo);
-  followKeys(view, select, zoomTo);
-  const zoomIn = filled(button("+", () => magnify(view, 0.5)), { "aria-label": "Zoom in" }, []);
-  const zoomOut = filled(button("−", () => magnify(view, 2)), { "aria-label": "Zoom out" }, []);
-  const controls = html("div", { class: "controls" }, search, zoomIn, zoomOut, button("Reset", () => zoomTo(undefined)), found);
-  host.append(controls, view.element, html("div", { class: "controls note" }, copy, status));
-}
-
-/** @param {BoxCanvas} view @param {number} factor @param {number} around the position that stays in place */
+/** @param {Zoomable} view @param {number} factor @param {number} around the position that stays in place */
 function magnify(view, factor, around = (view.from + view.to) / 2) {
   view.show(around - (around - view.from) * factor, around + (view.to - around) * factor);
 }
 
-/** @param {BoxCanvas} view @param {(box: Box) => void} zoomTo */
-function followPointer(view, zoomTo) {
-  const { canvas } = view;
-  let [grabbed, pressedAt, dragged] = [0, 0, false];
-  canvas.addEventListener("pointerdown", (event) => {
-    [grabbed, pressedAt, dragged] = [view.positionAt(event.offsetX), event.offsetX, false];
-  });
-  canvas.addEventListener("pointermove", (event) => {
-    if (event.buttons === 1 && (dragged ||= Math.abs(event.offsetX - pressedAt) > 4)) {
-      const shift = grabbed - view.positionAt(event.offsetX);
-      view.show(view.from + shift, view.to + shift);
-    }
-    const box = view.boxAt(event.offsetX, event.offsetY);
-    if (box) showTooltip(box.lines(), event.clientX, event.clientY);
-    else hideTooltip();
-  });
-  canvas.addEventListener("pointerleave", hideTooltip);
-  canvas.addEventListener("click", (event) => {
-    const box = view.boxAt(event.offsetX, event.offsetY);
-    if (box && !dragged) zoomTo(box);
-  });
+/** Moves a stretch inside 0 to whole. @param {number} from @param {number} to @param {number} least @param {number} whole */
+function stretchWithin(from, to, least, whole) {
+  const span = Math.min(Math.max(to - from, least), whole);
+  const start = Math.max(0, Math.min(from, whole - span));
+  return [start, start + span];
+}
+
+/** @param {Zoomable} view @param {() => void} reset */
+function zoomButtons(view, reset) {
+  return [
+    filled(button("+", () => magnify(view, 0.5)), { "aria-label": "Zoom in" }, []),
+    filled(button("−", () => magnify(view, 2)), { "aria-label": "Zoom out" }, []),
+    button("Reset", reset),
+  ];
+}
+
+/** @param {Zoomable} view @param {() => number|undefined} around */
+function zoomKeys(view, around = () => undefined) {
+  const zoomIn = () => magnify(view, 0.5, around());
+  return { "+": zoomIn, "=": zoomIn, "-": () => magnify(view, 2) };
+}
+
+/** A plain wheel is left to the page. @param {HTMLElement} element @param {Zoomable} view */
+function followWheel(element, view) {
   /** @param {WheelEvent} event */
   const wheel = (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    magnify(view, event.deltaY > 0 ? 1.25 : 0.8, view.positionAt(event.offsetX));
+    magnify(view, event.deltaY > 0 ? 1.25 : 0.8, view.positionAt(event.clientX - element.getBoundingClientRect().left));
   };
-  canvas.addEventListener("wheel", wheel, { passive: false });
-}
-
-/** @param {BoxCanvas} view @param {(box: Box) => void} select @param {(box: Box|undefined) => void} zoomTo */
-function followKeys(view, select, zoomTo) {
-  /** @param {number} across @param {number} down */
-  const move = (across, down) => {
-    const box = view.selected ? neighbour(view.chart.rows, view.selected, across, down) : view.chart.rows.flat()[0];
-    if (!box) return;
-    select(box);
-    if (box.start >= view.to || box.start + box.size <= view.from) zoomTo(box);
-  };
-  /** @type {Record<string, (() => void)|undefined>} */
-  const actions = {
-    ArrowLeft: () => move(-1, 0),
-    ArrowRight: () => move(1, 0),
-    ArrowUp: () => move(0, -1),
-    ArrowDown: () => move(0, 1),
-    Enter: () => zoomTo(view.selected),
-    Escape: () => zoomTo(undefined),
-    "+": () => magnify(view, 0.5),
-    "-": () => magnify(view, 2),
-  };
-  view.canvas.addEventListener("keydown", (event) => {
-    const action = actions[event.key];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    action();
-  });
-}
-
-/** The next box of the row, or the one in the next row that overlaps most. @param {Box[][]} rows @param {Box} box @param {number} across @param {number} down */
-function neighbour(rows, box, across, down) {
-  if (across) return rows[box.row][rows[box.row].indexOf(box) + across];
-  let row = box.row + down;
-  while (rows[row]?.length === 0) row += down;
-  /** @param {Box} other */
-  const overlap = (other) => Math.min(box.start + box.size, other.start + other.size) - Math.max(box.start, other.start);
-  return rows[row]?.reduce((best, other) => (overlap(other) > overlap(best) ? other : best));
+  element.addEventListener("wheel", wheel, { passive: false });
 }

@@ -2,53 +2,31 @@ package page
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
-	"github.com/perfrig/perfrig/analyze/internal/render/view"
-	"github.com/perfrig/perfrig/internal/units"
 )
 
-func (p *page) flame(flame *chart.Flame) *figure {
-	f := p.newFigure("flame", flame.Caption)
-	layout := view.LayOutFlame(flame, p.limits.frames)
-	f.omit(layout.Omitted, "frame", "Not drawn: the narrowest %s, whose weight stays in their callers. perfrig export --to folded has all.")
-	if layout.Vanished > 0 {
-		f.LeftOut += fmt.Sprintf(" Stacks that only the baseline has have no width here: %s of it.",
-			units.Percent(100*float64(layout.Vanished)/float64(layout.Boxes[0].Baseline)))
-	}
-	names := p.newDictionary()
-	frames := make([][6]int64, len(layout.Boxes))
-	for i, box := range layout.Boxes {
-		frames[i] = [6]int64{names.add(box.Name), int64(box.Depth), box.Start, box.Total, box.Self, box.Baseline}
-	}
-	f.Data = object{
-		"type": p.text(flame.Profile.Type), "unit": p.text(flame.Profile.Unit),
-		"differential": flame.Baseline != nil, "texts": names.texts, "frames": frames,
-	}
-	return f
-}
-
-// timeline keeps the longest slices. Times count from the first, since the
+// timeline keeps the longest slices of each track. Times count from the first, since the
 // script's numbers cannot hold a time stamp in nanoseconds.
 func (p *page) timeline(timeline *chart.Timeline, limit int) *figure {
 	f := p.newFigure("timeline", timeline.Caption)
 	shown, omitted := first(timeline.Tracks, p.limits.rows/4)
 	f.omit(omitted, "more track", "Not drawn: %s.")
 	origin, end := int64(math.MaxInt64), int64(math.MinInt64)
-	var durations []int64
-	for _, track := range shown {
+	counts, left := make([]int, len(shown)), 0
+	for i, track := range shown {
+		counts[i], left = len(track.Slices), left+len(track.Slices)
 		for _, slice := range track.Slices {
 			origin, end = min(origin, slice.Start), max(end, slice.Start+slice.Duration)
-			durations = append(durations, slice.Duration)
 		}
 	}
-	keeps, left := longest(durations, limit), len(durations)
+	share := fairShare(counts, limit)
 	texts, tracks := p.newDictionary(), []object{}
 	for _, track := range shown {
 		var kept []chart.Slice
+		keeps := longest(track.Slices, share)
 		for _, slice := range track.Slices {
 			if keeps(slice.Duration) {
 				kept = append(kept, slice)
@@ -61,16 +39,32 @@ func (p *page) timeline(timeline *chart.Timeline, limit int) *figure {
 		left -= len(drawn)
 		tracks = append(tracks, object{"group": p.text(track.Group), "name": p.text(track.Name), "slices": drawn})
 	}
-	f.omit(left, "slice", "Not drawn: %s, the shortest or most deeply nested, so a gap may not be idle time. perfrig export --to perfetto has all.")
+	f.omit(left, "slice", "Not drawn: %s, the shortest of each track or the most deeply nested, so a gap may not be idle time. perfrig export --to perfetto has all.")
 	f.Data = object{"texts": texts.texts, "tracks": tracks, "length": max(end-origin, 1)}
 	return f
 }
 
-// longest returns a filter that lets the limit longest durations pass. Those
+// fairShare is the most that any one may keep for all to fit in room. Were the
+// longest slices of all tracks kept, a track of short ones would look idle.
+func fairShare(counts []int, room int) int {
+	for i, count := range slices.Sorted(slices.Values(counts)) {
+		if share := room / (len(counts) - i); count > share {
+			return share
+		}
+		room -= count
+	}
+	return math.MaxInt
+}
+
+// longest returns a filter that lets the durations of the limit longest slices pass. Those
 // that tie for the last places are picked evenly, not from the start alone.
-func longest(durations []int64, limit int) func(int64) bool {
-	if len(durations) <= limit {
+func longest(all []chart.Slice, limit int) func(int64) bool {
+	if len(all) <= limit {
 		return func(int64) bool { return true }
+	}
+	durations := make([]int64, len(all))
+	for i, slice := range all {
+		durations[i] = slice.Duration
 	}
 	slices.Sort(durations)
 	cut := len(durations) - limit
