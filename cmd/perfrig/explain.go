@@ -18,12 +18,6 @@ has it, or that file.`,
   perfrig explain tma_dram_bound latest
   perfrig explain DRAM_Bound perfmon/ICL/metrics/icelake_metrics.json`,
 		Args: arguments(0, 2),
-		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-			if len(args) > 0 {
-				return nil, cobra.ShellCompDirectiveDefault
-			}
-			return catalog().Metrics, cobra.ShellCompDirectiveNoFileComp
-		},
 	}
 	out := addOutputFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

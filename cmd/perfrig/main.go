@@ -77,6 +77,7 @@ before.`,
 	addCommands(root, "Measure", profileCommand(), benchCommand(), runCommand())
 	addCommands(root, "Understand", analyzeCommand(), compareCommand(), explainCommand(), exportCommand())
 	addCommands(root, "Manage", recipesCommand(), runsCommand(), hostCommand(), workloadsCommand(), remoteCommand())
+	addCompletion(root)
 	addHelp(root)
 	return root
 }

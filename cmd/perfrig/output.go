@@ -39,7 +39,6 @@ func addOutputFlags(cmd *cobra.Command) *output {
 		flags.StringVar(&o.table, "table", "", "show only the table with this `NAME`")
 		addQuietFlag(flags, &o.quiet)
 	})
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(catalog().Formats, cobra.ShellCompDirectiveNoFileComp))
 	cmd.PreRunE = func(*cobra.Command, []string) error { return o.check() }
 	return o
 }

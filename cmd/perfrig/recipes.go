@@ -52,11 +52,10 @@ func recipesListCommand() *cobra.Command {
 
 func recipesShowCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "show NAME",
-		Short:             "Print a built-in recipe, or the recipe of an earlier run",
-		Example:           "  perfrig recipes show build-time > my-build.yaml\n  perfrig recipes show latest",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: cobra.FixedCompletions(recipes.Builtins(), cobra.ShellCompDirectiveDefault),
+		Use:     "show NAME",
+		Short:   "Print a built-in recipe, or the recipe of an earlier run",
+		Example: "  perfrig recipes show build-time > my-build.yaml\n  perfrig recipes show latest",
+		Args:    arguments(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			recipe, err := recipes.Load(args[0], recipes.Known{})
 			if err != nil {

@@ -51,8 +51,7 @@ func workloadsRunCommand() *cobra.Command {
 		Example: `  perfrig workloads run mmm
   perfrig workloads run pointer-chase --size 4KiB..64MiB
   perfrig profile -- perfrig workloads run branch-random`,
-		Args:              arguments(1, 2),
-		ValidArgsFunction: completeWorkloads,
+		Args: arguments(1, 2),
 		// This runs inside measured executions, so it leaves the host alone.
 		PersistentPreRun: func(*cobra.Command, []string) {},
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -83,14 +82,4 @@ func parseIterations(text string) (int64, error) {
 		return 0, fmt.Errorf("ITERATIONS must be a whole number from 1 to 1e15, not %q", text)
 	}
 	return int64(n), nil
-}
-
-func completeWorkloads(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	var names []cobra.Completion
-	if len(args) == 0 {
-		for _, w := range workloads.List() {
-			names = append(names, cobra.CompletionWithDesc(w.Name, w.Iteration))
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }
