@@ -74,6 +74,9 @@ func (e Event) Open(attr *unix.PerfEventAttr, thread, cpu int, leader Descriptor
 	}
 	narrowed := *attr
 	narrowed.Bits |= userModeBits
+	if attr.Sample_type&unix.PERF_SAMPLE_CALLCHAIN != 0 { // some kernels deny its frames even with a user-mode event
+		narrowed.Bits |= unix.PerfBitExcludeCallchainKernel
+	}
 	fd, narrowedErr := unix.PerfEventOpen(&narrowed, thread, cpu, int(leader), unix.PERF_FLAG_FD_CLOEXEC)
 	switch {
 	case narrowedErr == nil:

@@ -237,3 +237,16 @@ func BenchmarkTargetSamplingCost(b *testing.B) {
 type unsampled struct{ probe.Idle }
 
 func (unsampled) Collect(context.Context, *rundir.Captured) error { return nil }
+
+// Some kernels refuse a user-mode event whose call chains may hold kernel frames.
+func TestWhoeverMaySampleGetsStacks(t *testing.T) {
+	if !probetest.Ordinary(t) {
+		return
+	}
+	for _, event := range []string{"cpu-clock", "cpu-clock:u"} {
+		without := probetest.Run(t, Kind(), probe.Options{"event": event, "stack": 0}, "true").Unavailable
+		if with := probetest.Run(t, Kind(), probe.Options{"event": event}, "true").Unavailable; len(with) != len(without) {
+			t.Errorf("%s is refused with stacks for %+v, and without them for %+v", event, with, without)
+		}
+	}
+}
