@@ -2,7 +2,7 @@
 //
 // It uses means and Student's t throughout. Total time is what a mean adds up
 // to, and random order within a round makes the differences of pairs symmetric,
-// which is all that t needs. docs/statistics.md gives the method.
+// which is all that t needs. docs/reference/statistics.md gives the method.
 package stats
 
 import (

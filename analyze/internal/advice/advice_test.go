@@ -138,7 +138,7 @@ func TestTheKindOfCoreWithMostWorkDecides(t *testing.T) {
 }
 
 func TestEveryRuleIsInTheManualAndReplacesOnlyRules(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/branches.md")
+	manual, err := os.ReadFile("../../../docs/reference/advice.md")
 	if err != nil {
 		t.Fatal(err)
 	}

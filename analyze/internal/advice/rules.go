@@ -7,7 +7,7 @@ const (
 	ownChoice = "perfrig's own threshold"
 )
 
-// rules is the one table of advice. docs/branches.md lists it for users.
+// rules is the one table of advice. docs/reference/advice.md lists it for users.
 func rules() []rule {
 	// The profile's verdict has judged the time off the CPU, whichever it was.
 	verdicts := []string{"too_short", "cpu_bound", "cpu_contended", "waiting", "paging"}

@@ -14,7 +14,7 @@ import (
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// The thresholds are perfrig's own choice; docs/profile.md lists them.
+// The thresholds are perfrig's own choice; docs/reference/profiles.md lists them.
 const (
 	tooShort = 10 * time.Millisecond
 	busyCPUs = 0.8
