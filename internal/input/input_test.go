@@ -15,7 +15,11 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 func gzipped(data []byte) []byte {
 	var packed bytes.Buffer

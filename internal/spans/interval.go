@@ -37,16 +37,6 @@ func (c *Cover) Add(s Span) int64 {
 	return added
 }
 
-// Union is the time that at least one of the spans covers. It sorts them in place.
-func Union(spans []Span) int64 {
-	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
-	var cover Cover
-	for _, span := range spans {
-		cover.Add(span)
-	}
-	return cover.Total
-}
-
 // BuildClamped is Build with the spans cut down to a range once they are nested.
 // Clipping them first would make a parent and its child equal, and lose which is
 // which. A span outside the range stays, with no length.

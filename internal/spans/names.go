@@ -29,21 +29,8 @@ func (n *Names) InternString(name string) int32 {
 	return number
 }
 
-// Find returns the name's number, if it has one.
-func (n *Names) Find(name string) (int32, bool) {
-	number, known := n.numbers[name]
-	return number, known
-}
-
 // Name is the string of a number.
 func (n *Names) Name(number int32) string { return n.names[number] }
 
 // Len is how many names there are.
 func (n *Names) Len() int { return len(n.names) }
-
-// Reset forgets the names and keeps the space.
-func (n *Names) Reset() {
-	clear(n.numbers)
-	clear(n.names)
-	n.names = n.names[:0]
-}

@@ -1,6 +1,7 @@
 package spans
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 
@@ -91,8 +92,8 @@ func TestEachInstantBelongsToTheInnermostSpan(t *testing.T) {
 		}
 		profile := stacks.New("time", "ns")
 		tree.Fold(profile, stacks.Root, func(int) stacks.Frame { return profile.Intern("f") })
-		if folded, union := profile.Totals()[stacks.Root], Union(list); folded != covered || union != covered {
-			t.Fatalf("folded %d and union %d, want %d", folded, union, covered)
+		if folded, whole := profile.Totals()[stacks.Root], union(list); folded != covered || whole != covered {
+			t.Fatalf("folded %d and union %d, want %d", folded, whole, covered)
 		}
 	})
 }
@@ -132,10 +133,6 @@ func TestNamesAreNumberedByFirstSight(t *testing.T) {
 	if !slices.Equal(got, []int32{0, 1, 0}) || names.Name(1) != "a" || names.Len() != 2 {
 		t.Errorf("numbers %v", got)
 	}
-	names.Reset()
-	if _, known := names.Find("a"); known || names.InternString("c") != 0 {
-		t.Error("Reset kept a name")
-	}
 }
 
 func TestARangeKeepsItsSpansAndTheirTime(t *testing.T) {
@@ -157,8 +154,17 @@ func TestARangeKeepsItsSpansAndTheirTime(t *testing.T) {
 		for _, time := range tree.Self {
 			self += time
 		}
-		if !slices.Equal(got, want) || self != Union(clipped) {
-			t.Fatalf("spans %v with %d, want %v with %d", got, self, want, Union(clipped))
+		if !slices.Equal(got, want) || self != union(clipped) {
+			t.Fatalf("spans %v with %d, want %v with %d", got, self, want, union(clipped))
 		}
 	})
+}
+
+func union(spans []Span) int64 {
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	var cover Cover
+	for _, span := range spans {
+		cover.Add(span)
+	}
+	return cover.Total
 }

@@ -8,7 +8,11 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 func TestCollapsedStacksAreSummedByFrame(t *testing.T) {
 	text := "# comment 3\r\nmain;f;f;my lib.dll 4\r\n\r\nmain;f 2\r\nno count\r\n[truncated];f;g 3\r\n[truncated] 1\r\nmain -1\r\n"

@@ -3,21 +3,18 @@ package traceevent
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"math/big"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/internal/testenv"
 )
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 func decode(text []byte) (value any) {
 	decoder := json.NewDecoder(bytes.NewReader(text))

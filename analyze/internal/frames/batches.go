@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/frames/digest"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/units"
@@ -13,11 +14,11 @@ import (
 func (v traceView) largestBatches() (batches, parts report.Table) {
 	batches = report.Table{
 		Name: "largest_gpu_batches", Title: "Largest GPU batches, and the CPU slices that recorded them", Whole: v.frames > 0,
-		Columns: []report.Column{plain("batch"), duration("time"), detail(duration("at")), plain(v.frameWord()), prose("gpu_ranges"), prose("recorded_by")},
+		Columns: []report.Column{column.Text("batch"), column.Time("time"), column.Detail(column.Time("start")), column.Text(v.frameWord()), column.Prose("gpu_ranges"), column.Prose("recorded_by")},
 	}
 	parts = report.Table{
 		Name: "gpu_batch_parts", Title: "Parts of the largest GPU batches, inclusive", Detail: true, Whole: true,
-		Columns: []report.Column{plain("batch"), plain("part"), plain("name"), plain("thread"), duration("time")},
+		Columns: []report.Column{column.Text("batch"), column.Text("part"), column.Text("name"), column.Text("thread"), column.Time("time")},
 	}
 	listed := cmp.Or(v.frames, min(defaultListed, v.rows()))
 	found, _ := v.LargestBatches(min(listed, mostRows))

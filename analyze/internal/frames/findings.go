@@ -165,9 +165,9 @@ func (v traceView) overviewFindings() []report.Finding {
 	}
 	if len(pseudo) > 0 {
 		findings = append(findings, report.Finding{
-			Code: "pseudo_tracks", Level: report.Note,
+			Code: "pseudo_tracks", Level: report.Note, Table: "threads",
 			Message:  fmt.Sprintf("Left out %s that would count the time of the threads again.", units.Plural(len(pseudo), "track")),
-			Evidence: strings.Join(pseudo[:min(len(pseudo), 3)], ", "),
+			Evidence: units.List(pseudo, 3),
 		})
 	}
 	return findings

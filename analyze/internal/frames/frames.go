@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/frames/summary"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/traceevent"
@@ -135,7 +136,7 @@ func (r request) execution(ctx context.Context, execution *analyzer.Execution) (
 		if len(byKind[traceFile]) > 1 {
 			// Reports show these sections side by side, under their numbers alone.
 			section.Tables = slices.Insert(section.Tables, 0, report.Table{
-				Name: "captures", Title: "Files", Whole: true, Columns: []report.Column{plain("file")}, Rows: []report.Row{{"file": file.Path}},
+				Name: "captures", Title: "Files", Whole: true, Columns: []report.Column{column.Text("file")}, Rows: []report.Row{{"file": file.Path}},
 			})
 		}
 		captures = append(captures, section)
@@ -149,7 +150,7 @@ func (r request) execution(ctx context.Context, execution *analyzer.Execution) (
 		}
 	}
 	windows, runs := library.rest()
-	builds, overview := windowSections(windows, execution.Record == nil)
+	builds, overview := windowSections(windows, execution.Record == nil, len(captures))
 	if len(windows) > 1 || len(captures)+len(runs) > 0 {
 		shorten(builds)
 	}

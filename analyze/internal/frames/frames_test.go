@@ -181,7 +181,7 @@ func TestAFullBufferIsNotIdleTime(t *testing.T) {
 			dir := t.TempDir()
 			write(t, dir, "aps5-summary.jsonl", g.summaryLine())
 			s := analyze(t, nil, write(t, dir, traceName, text))[0]
-			near(t, "busy", s.row("threads", "thread", "queue worker 0x0")["busy_percent"], 48, 1)
+			near(t, "busy", s.row("threads", "thread", "queue worker 0x0")["busy_share"], 48, 1)
 			near(t, "draws", s.row("largest_slices", "name", "Driver.Draw")["inclusive_per_frame"], 8e6, 1e5)
 			lost, seen := s.row("slowest_frames", "present", int64(120)), s.row("slowest_frames", "present", int64(130))
 			if lost["cause"] != "not recorded, the buffer was full" || seen["slice"] != "Vulkan.Retire.wait" || !s.has("trace_buffer_full") {
@@ -245,7 +245,7 @@ func checkSane(t failer, s section) {
 		t.Fatalf("%v", err)
 	}
 	for _, row := range s.rows("threads") {
-		busy, wait := number(row["busy_percent"]), number(row["wait_percent"])
+		busy, wait := number(row["busy_share"]), number(row["wait_share"])
 		if busy < 0 || busy > 100+1e-9 || busy+wait > 100+1e-9 {
 			t.Fatalf("thread %v", row)
 		}

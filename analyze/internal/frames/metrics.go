@@ -32,8 +32,8 @@ var (
 		Meaning: "How many frames stand out as slow.", Threshold: "more than twice frame_p50; in a long run, twice the p50 of their own interval"}
 
 	gpuPerFrame = analyzer.Metric{Name: "gpu_busy_per_frame", Unit: report.Nanoseconds, Better: report.Lower, Meaning: "The time for which the GPU ran batches, per frame."}
-	gpuPercent  = analyzer.Metric{Name: "gpu_busy_percent", Unit: report.Percent, Detail: true, Meaning: "The share of the time for which the GPU ran batches."}
-	cpuPercent  = analyzer.Metric{Name: "busiest_thread_percent", Unit: report.Percent, Detail: true,
+	gpuShare    = analyzer.Metric{Name: "gpu_busy_share", Unit: report.Percent, Detail: true, Meaning: "The share of the time for which the GPU ran batches."}
+	cpuShare    = analyzer.Metric{Name: "busiest_thread_share", Unit: report.Percent, Detail: true,
 		Meaning: "The share of its recorded time that the busiest thread spent in slices other than waits."}
 	cpuBound   = analyzer.Metric{Name: "cpu_bound", Unit: report.Count, Detail: true, Meaning: "1 if a thread sets the frame rate, else 0.", Threshold: boundRule}
 	gpuBound   = analyzer.Metric{Name: "gpu_bound", Unit: report.Count, Detail: true, Meaning: "1 if the GPU sets the frame rate, else 0.", Threshold: boundRule}
@@ -46,20 +46,20 @@ var (
 	driftRate = analyzer.Metric{Name: "frame_drift_per_minute", Unit: report.Nanoseconds, Better: report.Lower, Detail: true,
 		Meaning: "How much longer a typical frame became each minute.", Formula: driftRule + ", over the time between them"}
 
-	traceDuration = analyzer.Metric{Name: "trace_duration", Unit: report.Nanoseconds, Meaning: "The time that a trace covers: AnyPS5's window, or from the first slice to the last."}
-	traceBusy     = analyzer.Metric{Name: "trace_busy_time", Unit: report.Nanoseconds, Better: report.Lower, Meaning: "The time inside slices, added up over a trace's threads."}
-	traceEvents   = analyzer.Metric{Name: "trace_events", Unit: report.Count, Detail: true, Meaning: "The whole events in a trace, of any phase."}
-	traceSlices   = analyzer.Metric{Name: "trace_slices", Unit: report.Count, Detail: true, Meaning: "The X events and the pairs of B and E events in a trace."}
-	traceLost     = analyzer.Metric{Name: "trace_events_lost", Unit: report.Count, Better: report.Lower, Detail: true,
+	traceElapsed = analyzer.Metric{Name: "trace_elapsed_time", Unit: report.Nanoseconds, Meaning: "The time that a trace covers: AnyPS5's window, or from the first slice to the last."}
+	traceBusy    = analyzer.Metric{Name: "trace_busy_time", Unit: report.Nanoseconds, Better: report.Lower, Meaning: "The time inside slices, added up over a trace's threads."}
+	traceEvents  = analyzer.Metric{Name: "trace_events", Unit: report.Count, Detail: true, Meaning: "The whole events in a trace, of any phase."}
+	traceSlices  = analyzer.Metric{Name: "trace_slices", Unit: report.Count, Detail: true, Meaning: "The X events and the pairs of B and E events in a trace."}
+	traceLost    = analyzer.Metric{Name: "trace_events_lost", Unit: report.Count, Better: report.Lower, Detail: true,
 		Meaning: "Events known to be lost: malformed, without a time or a partner, or dropped by a full buffer. What followed a cut is unknown."}
 )
 
 func metrics() []analyzer.Metric {
 	return []analyzer.Metric{
 		frameCount, frameP50, frameP90, frameP99, frameMax, meanFPS, lowMean, lowP99, lowByTime, hitchCount,
-		gpuPerFrame, gpuPercent, cpuPercent, cpuBound, gpuBound, vsyncBound,
+		gpuPerFrame, gpuShare, cpuShare, cpuBound, gpuBound, vsyncBound,
 		intervalP50, intervalP99, drift, driftRate,
-		traceDuration, traceBusy, traceEvents, traceSlices, traceLost,
+		traceElapsed, traceBusy, traceEvents, traceSlices, traceLost,
 	}
 }
 

@@ -117,12 +117,12 @@ func (l load) String() string {
 	return strings.Join(append(parts, "the GPU's load is unknown"), "; ")
 }
 
-// judge adds the GPU's load and what bounds the frame rate.
-func judge(section *report.Section, stats pacing.Stats, l load) {
+// judge adds the GPU's load and what bounds the frame rate. The table shows the load.
+func judge(section *report.Section, stats pacing.Stats, l load, table string) {
 	if l.hasGPU {
-		measure(section, gpuPercent, l.gpu)
+		measure(section, gpuShare, l.gpu)
 	}
-	finding := report.Finding{Level: report.Advice, Evidence: l.String()}
+	finding := report.Finding{Level: report.Advice, Evidence: l.String(), Table: table}
 	bound := l.bound(stats)
 	switch bound {
 	case pacing.VSync:

@@ -71,14 +71,14 @@ func TestTheDigestIsMatchedWhereItIsRight(t *testing.T) {
 			}
 			s, want := sampleTrace(t, test.name, flags), expected(t, "aps5", test.name, test.file)
 			near(t, "frames", s.metric("frame_count"), want.num("frames"), 0)
-			near(t, "window", s.metric("trace_duration"), want.nanos("window_ms"), 1)
+			near(t, "window", s.metric("trace_elapsed_time"), want.nanos("window_ms"), 1)
 			for _, name := range []string{"p50", "p90", "p99", "max"} {
 				near(t, name, s.metric("frame_"+name), want.in("summary").in("frame_ms").nanos(name), 1000)
 			}
 			near(t, "summary fields", len(s.rows("summary")), float64(len(want.in("summary"))), 0)
 			for i, frame := range want.list("slowest_frames") {
 				near(t, "present", s.rows("slowest_frames")[i]["present"], frame.num("present"), 0)
-				same(t, s.rows("slowest_frames")[i], frame, "time", "ms", "at", "at_ms")
+				same(t, s.rows("slowest_frames")[i], frame, "time", "ms", "start", "at_ms")
 			}
 			checkBatches(t, s, want)
 			if test.threads {
@@ -93,7 +93,7 @@ func checkThreads(t *testing.T, s section, want object) {
 		row := s.rows("threads")[i]
 		same(t, row, thread, "busy_per_frame", "busy_ms_per_frame", "wait_per_frame", "wait_ms_per_frame",
 			"untraced_per_frame", "untraced_ms_per_frame", "folded_per_frame", "folded_ms_per_frame")
-		near(t, "busy share", row["busy_percent"], thread.num("busy_pct"), 1e-6)
+		near(t, "busy share", row["busy_share"], thread.num("busy_pct"), 1e-6)
 		if row["thread"] != thread["thread"] || strings.Contains(fmt.Sprint(row["largest"]), "WorkerWait") || number(row["largest_busy"]) > number(row["busy_per_frame"]) {
 			t.Errorf("thread %v", row)
 		}
@@ -104,7 +104,7 @@ func checkThreads(t *testing.T, s section, want object) {
 	waits := slices.Concat(s.rows("longest_waits"), s.rows("longest_idle_waits"))
 	slices.SortStableFunc(waits, func(a, b report.Row) int { return int(number(b["time"]) - number(a["time"])) })
 	for i, wait := range want.list("longest_waits") {
-		same(t, waits[i], wait, "time", "ms", "at", "at_ms")
+		same(t, waits[i], wait, "time", "ms", "start", "at_ms")
 		near(t, "present of a wait", waits[i]["present"], wait.num("present"), 0)
 	}
 	if s.row("longest_waits", "name", "Driver.WorkerWait") != nil {
@@ -117,12 +117,12 @@ func checkBatches(t *testing.T, s section, want object) {
 	parts := s.rows("gpu_batch_parts")
 	for i, batch := range want.list("largest_gpu_batches") {
 		row := s.rows("largest_gpu_batches")[i]
-		same(t, row, batch, "time", "ms", "at", "at_ms")
+		same(t, row, batch, "time", "ms", "start", "at_ms")
 		if row["batch"] != fmt.Sprint(batch["batch"]) || number(row["present"]) != batch.num("present") {
 			t.Errorf("batch %v, want %v", row, batch)
 		}
 		for _, part := range slices.Concat(batch.list("gpu_ranges"), batch.list("recorded_by")) {
-			if s.row("threads", "thread", part["thread"])["recorded_percent"] == nil {
+			if s.row("threads", "thread", part["thread"])["recorded_share"] == nil {
 				same(t, parts[0], part, "time", "ms")
 			}
 			parts = parts[1:]
@@ -162,7 +162,7 @@ func TestSampleHitchesGetTheirPlantedCause(t *testing.T) {
 
 func TestTheFaultsOfTheDigestAreNotRepeated(t *testing.T) {
 	const worker = "queue worker 0x0"
-	near(t, "dropped: busy", sampleTrace(t, "dropped", nil).row("threads", "thread", worker)["busy_percent"], 83, 0.5)
+	near(t, "dropped: busy", sampleTrace(t, "dropped", nil).row("threads", "thread", worker)["busy_share"], 83, 0.5)
 	near(t, "closing-marker: frames", sampleTrace(t, "closing-marker", nil).metric("frame_count"), 10, 0)
 	near(t, "vsync-no-gpu: bound", sampleTrace(t, "vsync-no-gpu", nil).metric("vsync_bound"), 1, 0)
 	near(t, "killed-while-writing: slices", sampleTrace(t, "killed-while-writing", nil).metric("trace_slices"), 5633, 0)
@@ -187,7 +187,7 @@ func TestSampleIntervalsAreSplitIntoRuns(t *testing.T) {
 		same(t, rows[i], want, "gpu_busy", "gpu_busy_ms_per_present")
 		same(t, rows[i], want.in("top_phase"), "top_phase_per_frame", "ms_per_frame")
 		near(t, "start", rows[i]["start"], want.num("start_s")*1e9, 1)
-		near(t, "worker", rows[i]["worker_with_waits"], want.in("busiest_worker").num("pct"), 0)
+		near(t, "worker", rows[i]["worker_share"], want.in("busiest_worker").num("pct"), 0)
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/frames/digest"
 	"github.com/perfrig/perfrig/analyze/internal/frames/pacing"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -48,8 +50,8 @@ func (v traceView) slowestFrames() report.Table {
 	table := report.Table{
 		Name: "slowest_frames", Title: "Slowest frames, and what took longer than in a typical one",
 		Columns: []report.Column{
-			plain(v.frameWord()), duration("time"), detail(plain("open_ended")), detail(duration("at")), prose("cause"), plain("thread"), plain("slice"),
-			duration("excess"), detail(duration("self")), detail(plain("hitch")), detail(prose("also")),
+			column.Text(v.frameWord()), column.Time("time"), column.Detail(column.Text("open_ended")), column.Detail(column.Time("start")), column.Prose("cause"), column.Text("thread"), column.Text("slice"),
+			column.Time("excess"), column.Detail(column.Time("self")), column.Detail(column.Text("hitch")), column.Detail(column.Prose("also")),
 		},
 	}
 	if !v.Trace.AnyPS5 {
@@ -61,7 +63,7 @@ func (v traceView) slowestFrames() report.Table {
 	} else if v.Top == 0 {
 		listed, limit = len(v.Frames), mostRows
 	}
-	table = fill(table, v.slowest[:listed], limit, v.frameRow)
+	table = analyzer.Fill(table, v.slowest[:listed], limit, v.frameRow)
 	table.Whole = v.frames > 0 || len(table.Rows) <= mostWhole
 	return table
 }
@@ -69,7 +71,7 @@ func (v traceView) slowestFrames() report.Table {
 func (v traceView) frameRow(i int) report.Row {
 	frame, cause := v.Frames[i], v.causes[i]
 	row := report.Row{
-		v.frameWord(): frame.Number, "time": frame.Duration(), "at": frame.Start - v.Start,
+		v.frameWord(): frame.Number, "time": frame.Duration(), "start": frame.Start - v.Start,
 		"hitch": v.Stats.IsHitch(frame.Duration()), "cause": string(cause.Reason),
 	}
 	if frame.Open {
@@ -132,9 +134,9 @@ func (v traceView) hitchFindings() []report.Finding {
 		Code: "hitches", Level: report.Advice, Table: "slowest_frames",
 		Message: fmt.Sprintf("%s in %s. The worst is %s: %s.",
 			units.Plural(v.Stats.Hitches, "hitch"), units.Plural(v.Stats.Count, "frame"), v.frameLabel(v.Frames[worst]), explain(v.causes[worst])),
-		Evidence: fmt.Sprintf("a hitch takes over %d times the p50 of %s; the 1%% low is %.1f fps, as the mean time of the slowest 1%% of the frames",
+		Evidence: fmt.Sprintf("a hitch is more than %d times the p50 of %s; the 1%% low is %.1f fps, as the mean time of the slowest 1%% of the frames",
 			pacing.HitchFactor, units.Duration(v.Stats.P50), 1e9/v.Stats.SlowestMean),
-		Next: "the HTML page opens the timeline of each hitch",
+		Next: "select a hitch in the chart Frame times for its timeline (--format html)",
 	}
 	// A GPU batch behind a wait is the real cause, and the short table has no room for it.
 	var others []string

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/frames/pacing"
 	"github.com/perfrig/perfrig/analyze/internal/frames/summary"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -54,7 +56,7 @@ func appended(runs [][]*summary.Line) report.Finding {
 		parts = append(parts, part)
 	}
 	return report.Finding{
-		Code: "appended_runs", Level: report.Note, Evidence: strings.Join(parts, "; "),
+		Code: "appended_runs", Level: report.Note, Table: "intervals", Evidence: strings.Join(parts, "; "),
 		Message: fmt.Sprintf("The intervals are from %d runs, which are reported apart.", len(runs)),
 	}
 }
@@ -85,7 +87,7 @@ func (s soak) section(r request) report.Section {
 			frameP50, frameP90, frameP99, lowMean, hitchCount)
 	}
 	s.measureDrift(&section)
-	judge(&section, typical, s.measureLoad(&section, whole))
+	judge(&section, typical, s.measureLoad(&section, whole), "intervals")
 	add(&section, s.intervals(r.rows()), recording(s.lines[0]))
 	section.Charts = s.charts(r.Charts)
 	return section
@@ -195,25 +197,26 @@ func (s soak) identityFindings() []report.Finding {
 
 func (s soak) intervals(limit int) report.Table {
 	table := report.Table{Name: "intervals", Title: "Intervals", Whole: len(s.lines) <= mostIntervals, Columns: slices.Concat(
-		[]report.Column{duration("start"), detail(duration("end"))}, frameColumns(),
+		[]report.Column{column.Time("start"), column.Detail(column.Time("end"))}, frameColumns(),
 		[]report.Column{
-			detail(plain("busiest_worker")), percent("worker_with_waits"), plain("top_phase"), detail(duration("top_phase_per_frame")), detail(plain("trace_dropped")),
+			column.Detail(column.Text("busiest_worker")), column.Share("worker_share"), column.Text("top_phase"), column.Detail(column.Time("top_phase_per_frame")), column.Detail(column.Text("trace_dropped")),
 		},
 	)}
 	if table.Whole {
 		limit = mostIntervals
 	}
-	return fill(table, s.lines, limit, func(line *summary.Line) report.Row {
+	return analyzer.Fill(table, s.lines, limit, func(line *summary.Line) report.Row {
 		row := frameRow(line)
 		row["start"], row["end"], row["trace_dropped"] = nanoseconds(*line.StartS), nanoseconds(line.EndS), line.Dropped
 		if worker, ok := line.BusiestWorker(); ok {
-			row["busiest_worker"], row["worker_with_waits"] = worker.Name, worker.Value
+			row["busiest_worker"], row["worker_share"] = worker.Name, worker.Value
 		}
 		if phases := line.Phases(); len(phases) > 0 {
 			row["top_phase"], row["top_phase_per_frame"] = phases[0].Name, nanoseconds(phases[0].Value/1e3)
 		}
 		return row
 	})
+
 }
 
 func nanoseconds(seconds float64) int64 { return int64(seconds*1e9 + 0.5) }

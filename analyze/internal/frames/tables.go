@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/frames/digest"
 	"github.com/perfrig/perfrig/analyze/report"
 )
@@ -22,26 +24,27 @@ func (v traceView) rankedNames(time func(digest.NameTotal) float64) []digest.Nam
 
 func (v traceView) nameRow(total digest.NameTotal) report.Row {
 	if v.perFrame() {
-		return report.Row{"name": total.Name, "inclusive_per_frame": total.InclusivePerFrame, "self_per_frame": total.SelfPerFrame, "count": total.Count, "longest": total.Longest}
+		return report.Row{"name": total.Name, "inclusive_per_frame": total.InclusivePerFrame, "self_per_frame": total.SelfPerFrame, "count": total.Count, "max": total.Longest}
 	}
-	return report.Row{"name": total.Name, "inclusive": total.Inclusive, "self": total.Self, "count": total.Count, "longest": total.Longest}
+	return report.Row{"name": total.Name, "inclusive": total.Inclusive, "self": total.Self, "count": total.Count, "max": total.Longest}
 }
 
 func (v traceView) nameColumns(first, second string) []report.Column {
 	if v.perFrame() {
 		first, second = first+"_per_frame", second+"_per_frame"
 	}
-	return []report.Column{plain("name"), duration(first), duration(second), count("count"), detail(duration("longest"))}
+	return []report.Column{column.Text("name"), column.Time(first), column.Time(second), column.Count("count"), column.Detail(column.Time("max"))}
 }
 
 func (v traceView) largestSlices() report.Table {
 	table := report.Table{Name: "largest_slices", Title: "Largest slices with all inside them, over all threads", Columns: v.nameColumns("inclusive", "self")}
-	return fill(table, v.rankedNames(func(total digest.NameTotal) float64 {
+	return analyzer.Fill(table, v.rankedNames(func(total digest.NameTotal) float64 {
 		if v.perFrame() {
 			return total.InclusivePerFrame
 		}
 		return float64(total.Inclusive)
 	}), v.rows(), v.nameRow)
+
 }
 
 func (v traceView) timeByName() report.Table {
@@ -52,7 +55,7 @@ func (v traceView) timeByName() report.Table {
 		}
 		return float64(total.Self)
 	})
-	return fill(table, slices.DeleteFunc(ranked, func(total digest.NameTotal) bool { return total.Kind == digest.Idle }), v.rows(), v.nameRow)
+	return analyzer.Fill(table, slices.DeleteFunc(ranked, func(total digest.NameTotal) bool { return total.Kind == digest.Idle }), v.rows(), v.nameRow)
 }
 
 // counter tells threads of one name apart, by a number that unlike a tid is the same in the next run.
@@ -73,16 +76,16 @@ func (v traceView) workerThreads() report.Table {
 	table := report.Table{
 		Name: "threads", Title: title, Key: []string{"thread", "nth"}, Whole: len(v.Threads) <= mostWhole,
 		Columns: []report.Column{
-			plain("thread"), duration("busy" + suffix), percent("busy_percent"), duration("wait" + suffix), detail(percent("wait_percent")),
-			duration("untraced" + suffix), detail(duration("folded" + suffix)), percent("recorded_percent"),
-			plain("largest"), detail(duration("largest_busy")), detail(plain("second")), detail(duration("second_busy")), detail(plain("nth")),
+			column.Text("thread"), column.Time("busy" + suffix), column.Share("busy_share"), column.Time("wait" + suffix), column.Detail(column.Share("wait_share")),
+			column.Time("untraced" + suffix), column.Detail(column.Time("folded" + suffix)), column.Share("recorded_share"),
+			column.Text("largest"), column.Detail(column.Time("largest_busy")), column.Detail(column.Text("second")), column.Detail(column.Time("second_busy")), column.Detail(column.Text("nth")),
 		},
 	}
 	seen := counter{}
-	return fill(table, v.Threads, mostRows, func(thread *digest.Thread) report.Row {
+	return analyzer.Fill(table, v.Threads, mostRows, func(thread *digest.Thread) report.Row {
 		row := report.Row{"thread": thread.Name, "nth": seen.next(thread)}
 		if thread.Covered < v.Duration() {
-			row["recorded_percent"] = 100 * float64(thread.Covered) / float64(v.Duration())
+			row["recorded_share"] = 100 * float64(thread.Covered) / float64(v.Duration())
 		}
 		frames := 1.0
 		if v.perFrame() {
@@ -91,16 +94,17 @@ func (v traceView) workerThreads() report.Table {
 		if thread.Covered == 0 || frames == 0 {
 			return row
 		}
-		row["busy_percent"], row["wait_percent"] = thread.Percent(thread.Busy), thread.Percent(thread.Wait)
+		row["busy_share"], row["wait_share"] = thread.Percent(thread.Busy), thread.Percent(thread.Wait)
 		for name, time := range map[string]int64{"busy": thread.Busy, "wait": thread.Wait, "untraced": thread.Untraced(), "folded": thread.Folded} {
 			row[name+suffix] = float64(time) / frames
 		}
 		for i, part := range thread.Largest {
-			column := []string{"largest", "second"}[i]
-			row[column], row[column+"_busy"] = part.Name, float64(part.Time)/frames
+			rank := []string{"largest", "second"}[i]
+			row[rank], row[rank+"_busy"] = part.Name, float64(part.Time)/frames
 		}
 		return row
 	})
+
 }
 
 // threads is the table of threads for other traces.
@@ -108,28 +112,29 @@ func (v traceView) threads() report.Table {
 	table := report.Table{
 		Name: "threads", Title: "Threads", Key: []string{"process", "role", "nth"},
 		Columns: []report.Column{
-			plain("thread"), plain("process"), duration("busy"), percent("busy_percent"), count("slices"), plain("largest"),
-			detail(plain("pid")), detail(plain("tid")), detail(plain("role")), detail(plain("nth")),
+			column.Text("thread"), column.Text("process"), column.Time("busy"), column.Share("busy_share"), column.Count("slices"), column.Text("largest"),
+			column.Detail(column.Text("pid")), column.Detail(column.Text("tid")), column.Detail(column.Text("role")), column.Detail(column.Text("nth")),
 		},
 	}
 	ranked := slices.Clone(v.Threads)
 	slices.SortStableFunc(ranked, func(a, b *digest.Thread) int { return cmp.Compare(b.Busy, a.Busy) })
 	seen := counter{}
-	return fill(table, ranked, v.rows(), func(thread *digest.Thread) report.Row {
+	return analyzer.Fill(table, ranked, v.rows(), func(thread *digest.Thread) report.Row {
 		row := report.Row{
 			"thread": thread.Name, "process": thread.Process, "pid": thread.PID, "tid": thread.TID, "role": thread.Role(), "nth": seen.next(thread),
-			"busy": thread.Busy, "busy_percent": thread.Percent(thread.Busy), "slices": len(thread.Slices),
+			"busy": thread.Busy, "busy_share": thread.Percent(thread.Busy), "slices": len(thread.Slices),
 		}
 		if len(thread.Largest) > 0 {
 			row["largest"] = thread.Largest[0].Name
 		}
 		return row
 	})
+
 }
 
 // sliceRow has the columns that place a slice.
 func (v traceView) sliceRow(slice digest.Slice) report.Row {
-	row := report.Row{"name": v.Trace.Name(slice.Name), "thread": slice.Thread.Name, "time": slice.Duration(), "at": slice.Start - v.Start}
+	row := report.Row{"name": v.Trace.Name(slice.Name), "thread": slice.Thread.Name, "time": slice.Duration(), "start": slice.Start - v.Start}
 	if frame, ok := v.FrameAt(slice.Start); ok {
 		row[v.frameWord()] = frame.Number
 	}
@@ -137,7 +142,7 @@ func (v traceView) sliceRow(slice digest.Slice) report.Row {
 }
 
 func (v traceView) sliceColumns() []report.Column {
-	return []report.Column{plain("name"), plain("thread"), duration("time"), duration("at"), plain(v.frameWord())}
+	return []report.Column{column.Text("name"), column.Text("thread"), column.Time("time"), column.Time("start"), column.Text(v.frameWord())}
 }
 
 func (v traceView) longestSlices() report.Table {
@@ -146,21 +151,25 @@ func (v traceView) longestSlices() report.Table {
 		note = "batch"
 	}
 	found, all := v.Longest(min(v.rows(), mostRows))
-	table := report.Table{Name: "longest_slices", Title: "Longest slices", Columns: append(slices.Insert(v.sliceColumns(), 3, duration("self")), plain(note))}
-	table = fill(table, found, len(found), func(slice digest.Slice) report.Row {
+	table := report.Table{Name: "longest_slices", Title: "Longest slices", Columns: []report.Column{
+		column.Text("name"), column.Text("thread"), column.Time("inclusive"), column.Time("self"), column.Time("start"), column.Text(v.frameWord()), column.Text(note),
+	}}
+	table = analyzer.Fill(table, found, len(found), func(slice digest.Slice) report.Row {
 		row := v.sliceRow(slice)
-		if row["self"] = slice.Self; slice.Tag != 0 {
+		delete(row, "time")
+		if row["inclusive"], row["self"] = slice.Duration(), slice.Self; slice.Tag != 0 {
 			row[note] = v.Trace.Note(slice.Tag)
 		}
 		return row
 	})
+
 	table.Omitted = all - len(found)
 	return table
 }
 
 func (v traceView) longestWaits(name string, kind digest.Kind) report.Table {
 	found, all := v.LongestWaits(kind, min(v.rows(), mostRows))
-	table := fill(report.Table{Name: name, Columns: v.sliceColumns()}, found, len(found), v.sliceRow)
+	table := analyzer.Fill(report.Table{Name: name, Columns: v.sliceColumns()}, found, len(found), v.sliceRow)
 	table.Omitted = all - len(found)
 	return table
 }
@@ -170,15 +179,16 @@ func (v traceView) asyncOperations() report.Table {
 	slices.SortStableFunc(totals, func(a, b digest.AsyncTotal) int { return cmp.Compare(b.InFlight, a.InFlight) })
 	table := report.Table{
 		Name: "async_operations", Title: "Async operations, which are on no thread", Key: []string{"name"},
-		Columns: []report.Column{plain("name"), duration("in_flight"), duration("sum"), count("count"), duration("longest")},
+		Columns: []report.Column{column.Text("name"), column.Time("in_flight"), column.Time("total"), column.Count("count"), column.Time("max")},
 	}
-	return fill(table, totals, v.rows(), func(total digest.AsyncTotal) report.Row {
-		return report.Row{"name": total.Name, "in_flight": total.InFlight, "sum": total.Sum, "count": total.Count, "longest": total.Longest}
+	return analyzer.Fill(table, totals, v.rows(), func(total digest.AsyncTotal) report.Row {
+		return report.Row{"name": total.Name, "in_flight": total.InFlight, "total": total.Sum, "count": total.Count, "max": total.Longest}
 	})
+
 }
 
 func (v traceView) eventsByPhase() report.Table {
-	table := report.Table{Name: "events_by_phase", Title: "Events by phase", Detail: true, Whole: true, Columns: []report.Column{plain("phase"), count("events")}}
+	table := report.Table{Name: "events_by_phase", Title: "Events by phase", Detail: true, Whole: true, Columns: []report.Column{column.Text("phase"), column.Count("events")}}
 	for phase, events := range v.Trace.Phases {
 		if name := string(rune(phase)); events > 0 {
 			if phase == 0 {

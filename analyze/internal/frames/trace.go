@@ -97,9 +97,9 @@ func (v traceView) describeAnyPS5(section *report.Section) {
 		lack(section, "the trace has no present marks, which are written last", "", frameP50, frameP99, meanFPS, hitchCount)
 	}
 	if stats.P50 > 0 {
-		judge(section, stats, v.measureLoad(section))
+		judge(section, stats, v.measureLoad(section), "threads")
 	}
-	measure(section, inDetail(traceDuration), v.Duration())
+	measure(section, inDetail(traceElapsed), v.Duration())
 	section.Findings = append(section.Findings, v.summaryFindings()...)
 	section.Findings = append(section.Findings, v.foldedFindings()...)
 
@@ -124,11 +124,11 @@ func (v traceView) measureLoad(section *report.Section) load {
 		l.gpu, l.hasGPU = gpu.Percent(gpu.Busy), true
 		measure(section, gpuPerFrame, float64(gpu.Busy)/gpu.Frames)
 	} else {
-		lack(section, "the trace has no GPU track, and no summary line gives the time", "", gpuPerFrame, gpuPercent)
+		lack(section, "the trace has no GPU track, and no summary line gives the time", "", gpuPerFrame, gpuShare)
 	}
 	// A cut file may lack the very thread that was busiest.
 	if thread := v.Busiest(); thread != nil && v.HasFrames {
-		measure(section, cpuPercent, thread.Percent(thread.Busy))
+		measure(section, cpuShare, thread.Percent(thread.Busy))
 		l.thread, l.cpu, l.atMost = thread.Name, thread.Percent(thread.Busy), foldsMuch(thread)
 		if l.atMost {
 			l.cpu = thread.Percent(thread.BusyAtMost())
@@ -138,7 +138,7 @@ func (v traceView) measureLoad(section *report.Section) load {
 }
 
 func (v traceView) describeOther(section *report.Section) {
-	measure(section, traceDuration, v.Duration())
+	measure(section, traceElapsed, v.Duration())
 	if len(v.Threads) > 0 {
 		var busy float64
 		for _, thread := range v.Threads {

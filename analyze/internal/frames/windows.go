@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/frames/summary"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/stats"
@@ -18,8 +20,8 @@ const (
 
 // windowSections describe summary lines whose traces are not at hand: a section
 // for each build, and an overview if there are several lines. Only loose lines
-// are repetitions; within a run the executions are.
-func windowSections(windows []*summary.Line, loose bool) (builds, overview []report.Section) {
+// are repetitions; within a run the executions are. Builds are numbered after the traces.
+func windowSections(windows []*summary.Line, loose bool, traces int) (builds, overview []report.Section) {
 	groups := summary.Group(windows)
 	for _, group := range groups {
 		section := lineSection(group[len(group)-1])
@@ -30,7 +32,7 @@ func windowSections(windows []*summary.Line, loose bool) (builds, overview []rep
 	}
 	if len(windows) > 1 {
 		section := report.Section{Title: "AnyPS5 windows", Source: windows[0].Source, Labels: map[string]string{"kind": "windows"}}
-		add(&section, windowTable(windows), buildTable(groups))
+		add(&section, windowTable(windows), buildTable(groups, traces))
 		overview = append(overview, section)
 	}
 	return builds, overview
@@ -51,14 +53,16 @@ func lineSection(line *summary.Line) report.Section {
 	if line.GPUBusy != nil {
 		measure(&section, gpuPerFrame, *line.GPUBusy)
 	}
-	judge(&section, lineStats(line), lineLoad(line))
+	judge(&section, lineStats(line), lineLoad(line), "top_phases")
 	phases := report.Table{
 		Name: "top_phases", Title: "Largest phases, inclusive; those not listed are unknown",
-		Columns: []report.Column{plain("name"), duration("inclusive_per_frame")},
+		Columns: []report.Column{column.Text("name"), column.Time("inclusive_per_frame")},
 	}
-	add(&section, fill(phases, line.Phases(), mostRows, func(phase summary.Entry) report.Row {
+	add(&section, analyzer.Fill(phases, line.Phases(), mostRows, func(phase summary.Entry) report.Row {
 		return report.Row{"name": phase.Name, "inclusive_per_frame": phase.Value * 1e6}
-	}), recording(line), summaryFields(line))
+	}),
+
+		recording(line), summaryFields(line))
 	return section
 }
 
@@ -87,7 +91,7 @@ func average(section *report.Section, group []*summary.Line) {
 }
 
 func frameColumns() []report.Column {
-	return []report.Column{count("presents"), duration("p50"), duration("p90"), duration("p99"), duration("max"), duration("gpu_busy")}
+	return []report.Column{column.Count("presents"), column.Time("p50"), column.Time("p90"), column.Time("p99"), column.Time("max"), column.Time("gpu_busy")}
 }
 
 func frameRow(line *summary.Line) report.Row {
@@ -101,22 +105,23 @@ func frameRow(line *summary.Line) report.Row {
 
 func windowTable(windows []*summary.Line) report.Table {
 	table := report.Table{Name: "windows", Title: "Windows, in the order of the file", Columns: slices.Concat(
-		[]report.Column{plain("line"), plain("commit"), detail(plain("window"))}, frameColumns(),
-		[]report.Column{plain("bound"), detail(plain("trace_dropped")), detail(plain("trace"))},
+		[]report.Column{column.Text("line"), column.Text("commit"), column.Detail(column.Text("window"))}, frameColumns(),
+		[]report.Column{column.Text("bound"), column.Detail(column.Text("trace_dropped")), column.Detail(column.Text("trace"))},
 	)}
-	return fill(table, windows, mostRows, func(line *summary.Line) report.Row {
+	return analyzer.Fill(table, windows, mostRows, func(line *summary.Line) report.Row {
 		row := frameRow(line)
 		row["line"], row["commit"], row["window"] = line.Number, line.Commit(), line.Window.Spec
 		row["bound"], row["trace_dropped"], row["trace"] = string(lineLoad(line).bound(lineStats(line))), line.Dropped, line.Trace
 		return row
 	})
+
 }
 
 // buildTable compares the typical frame of each build with that of the first.
-func buildTable(groups [][]*summary.Line) report.Table {
+func buildTable(groups [][]*summary.Line, traces int) report.Table {
 	table := report.Table{Name: "builds", Title: "Mean p50 frame time, against the first build", Columns: []report.Column{
-		plain("commit"), count("windows"), duration("p50"), percent("change_percent"), percent("low_percent"), percent("high_percent"),
-		plain("verdict"), prose("differs_in"),
+		column.Text("capture"), column.Text("commit"), column.Count("windows"), column.Time("p50"), column.Share("change_percent"), column.Share("low_percent"), column.Share("high_percent"),
+		column.Text("verdict"), column.Prose("differs_in"),
 	}}
 	if len(groups) < 2 {
 		return table
@@ -129,7 +134,7 @@ func buildTable(groups [][]*summary.Line) report.Table {
 	}
 	for i, group := range groups {
 		change := stats.Independent(p50s(groups[0]), p50s(group), alpha)
-		row := report.Row{"commit": group[0].Commit(), "windows": len(group), "p50": change.Candidate}
+		row := report.Row{"capture": traces + i + 1, "commit": group[0].Commit(), "windows": len(group), "p50": change.Candidate}
 		if table.Rows = append(table.Rows, row); i == 0 {
 			continue
 		}
@@ -164,14 +169,14 @@ func verdict(change stats.Change, differences []string) string {
 // recording is the part of a summary line that a bug report needs.
 func recording(line *summary.Line) report.Table {
 	return report.Table{
-		Name: "recording", Title: "Recording", Columns: []report.Column{plain("window"), prose("identity"), prose("env"), detail(plain("trace_dropped"))},
+		Name: "recording", Title: "Recording", Columns: []report.Column{column.Text("window"), column.Prose("identity"), column.Prose("env"), column.Detail(column.Text("trace_dropped"))},
 		Rows: []report.Row{{"window": line.Window.Spec, "identity": line.Identity(), "env": line.Env(), "trace_dropped": line.Dropped}},
 	}
 }
 
 func summaryFields(line *summary.Line) report.Table {
-	table := report.Table{Name: "summary", Title: "Summary line, as written", Detail: true, Whole: true, Columns: []report.Column{plain("field"), prose("value")}}
-	return fill(table, line.Fields(), mostRows, func(field summary.Field) report.Row { return report.Row{"field": field.Name, "value": field.Value} })
+	table := report.Table{Name: "summary", Title: "Summary line, as written", Detail: true, Whole: true, Columns: []report.Column{column.Text("field"), column.Prose("value")}}
+	return analyzer.Fill(table, line.Fields(), mostRows, func(field summary.Field) report.Row { return report.Row{"field": field.Name, "value": field.Value} })
 }
 
 const droppedCode = "trace_dropped"
@@ -184,7 +189,7 @@ func droppedFindings(lines []*summary.Line) []report.Finding {
 		return nil
 	}
 	finding := report.Finding{
-		Code: droppedCode, Level: report.Warning, Next: largerBuffer,
+		Code: droppedCode, Level: report.Warning, Table: "recording", Next: largerBuffer,
 		Message:  "A thread's buffer overflowed, so its trace is incomplete. The summary's own figures are whole.",
 		Evidence: fmt.Sprintf("in %s, first at %s:%d%s", units.Plural(len(dropped), "line"), dropped[0].Source, dropped[0].Number, dropped[0].Drops()),
 	}

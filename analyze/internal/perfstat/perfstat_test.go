@@ -13,6 +13,8 @@ import (
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
+func TestMain(m *testing.M) { testenv.Seeded(m) }
+
 func read(t testing.TB, text string) Output {
 	output, err := Read(strings.NewReader(text))
 	if err != nil {

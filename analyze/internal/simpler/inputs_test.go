@@ -41,7 +41,7 @@ func TestTreeGivesTheNewestOfEachFileForTheLastCase(t *testing.T) {
 	records := writeFile(t, at("TestB_x_20260101_000200", "chip_swimlane_records.json"), current.writeRecords)
 	newWorkload(50, 3).write(t, at("TestB_x_20260101_000100", ""))
 
-	s := sectionOf(t, "scheduler_overhead", nil, dir)
+	s := sectionOf(t, "scheduler-overhead", nil, dir)
 	if s.Source != records || s.Labels["case"] != "TestB_x" || !s.finds("newest_output") || s.metrics()["scheduler_overhead"] == nil {
 		t.Errorf("%s, %v, %v", s.Source, s.Labels, s.Findings)
 	}
@@ -51,7 +51,7 @@ func TestTreeGivesTheNewestOfEachFileForTheLastCase(t *testing.T) {
 
 	// The pairing across folders is a guess, so a stale half costs only the verdict.
 	writeFile(t, records, newWorkload(90, 4).writeRecords)
-	if s := sectionOf(t, "scheduler_overhead", nil, dir); !s.finds("deps_mismatch") || s.metrics()["scheduler_overhead"] != nil || s.metrics()["makespan"] == nil {
+	if s := sectionOf(t, "scheduler-overhead", nil, dir); !s.finds("deps_mismatch") || s.metrics()["scheduler_overhead"] != nil || s.metrics()["makespan"] == nil {
 		t.Errorf("%v, %v", s.metrics(), s.Findings)
 	}
 }
@@ -61,7 +61,7 @@ func TestJITRanksKeepTheirOwnGraphs(t *testing.T) {
 	newWorkload(10, 1).write(t, filepath.Join(dir, "build_output/_jit_f_20260101_000100/dfx_outputs"))
 	newWorkload(20, 2).write(t, filepath.Join(dir, "build_output/_jit_f_20260101_000200/dfx_outputs/rank0/d0"))
 	newWorkload(30, 3).write(t, filepath.Join(dir, "build_output/_jit_f_20260101_000200/dfx_outputs/rank1/d0"))
-	sections := sectionsOf(t, "scheduler_overhead", nil, dir)
+	sections := sectionsOf(t, "scheduler-overhead", nil, dir)
 	if len(sections) != 2 || sections[1].Labels["rank"] != "1" || sections[1].metrics()["timed_tasks"] != 30.0 || sections[1].metrics()["scheduler_overhead"] == nil {
 		t.Errorf("%+v", sections)
 	}
@@ -112,7 +112,7 @@ func TestTracesDerivedFromRecordsAreReadOnlyWhenNamed(t *testing.T) {
 			})
 		}
 	}
-	for path, want := range map[string][]string{dir: {"scheduler_overhead", "critical_path", "deps"}, trace: {"frames"}} {
+	for path, want := range map[string][]string{dir: {"scheduler-overhead", "critical-path", "deps"}, trace: {"frames"}} {
 		r, err := analyze.Paths(t.Context(), []string{path}, analyze.Options{})
 		if err != nil {
 			t.Fatal(err)
@@ -134,7 +134,7 @@ func TestTitlesOfTablesHoldForEveryInput(t *testing.T) {
 		dir := t.TempDir()
 		newWorkload(size, 1).write(t, dir)
 		writeFile(t, filepath.Join(dir, "run.log"), func(w io.Writer) { writeRounds(w, size) })
-		for _, table := range slices.Concat(sectionOf(t, "strace", nil, dir).Tables, sectionOf(t, "critical_path", nil, dir).Tables) {
+		for _, table := range slices.Concat(sectionOf(t, "strace", nil, dir).Tables, sectionOf(t, "critical-path", nil, dir).Tables) {
 			if other, seen := titles[table.Name]; seen && other != table.Title {
 				t.Errorf("%s is both %q and %q", table.Name, other, table.Title)
 			}
@@ -148,7 +148,7 @@ func TestEmptyFilesAreNamed(t *testing.T) {
 	_, deps := newWorkload(10, 1).write(t, filepath.Join(dir, "outputs", "TestA_x_20260101_000100"))
 	writeFile(t, deps, func(io.Writer) {})
 	writeFile(t, filepath.Join(dir, "outputs", "TestA_x_20260101_000200", "chip_swimlane_records.json"), func(io.Writer) {})
-	if s := sectionOf(t, "scheduler_overhead", nil, dir); !s.finds("newer_output_empty") || !strings.Contains(s.Unavailable[0].Reason, deps+" is empty") {
+	if s := sectionOf(t, "scheduler-overhead", nil, dir); !s.finds("newer_output_empty") || !strings.Contains(s.Unavailable[0].Reason, deps+" is empty") {
 		t.Errorf("%v, %v", s.Findings, s.Unavailable)
 	}
 }
@@ -158,11 +158,11 @@ func TestScopeStatsAloneShowTheirPeaks(t *testing.T) {
 	writeFile(t, filepath.Join(dir, "scope_stats.jsonl"), func(w io.Writer) {
 		_, _ = io.WriteString(w, `{"version": 6, "task_window_max": [64]}`+"\n"+`{"phase": "begin"}`+"\n"+`{"phase": "end", "task_window_end": 2}`)
 	})
-	if sectionOf(t, "scope_stats", nil, dir).Tables[0].Detail {
+	if sectionOf(t, "scope-stats", nil, dir).Tables[0].Detail {
 		t.Error("the only table is kept out of the short report")
 	}
 	newWorkload(10, 1).write(t, dir)
-	if s := sectionOf(t, "scope_stats", nil, dir); !s.Tables[0].Detail || s.Metrics[0].Detail {
+	if s := sectionOf(t, "scope-stats", nil, dir); !s.Tables[0].Detail || s.Metrics[0].Detail {
 		t.Errorf("beside other diagnostics, want the metric and not the table: %+v", s.Section)
 	}
 }

@@ -81,7 +81,7 @@ func TestRoundsThatSimplersToolGetsWrong(t *testing.T) {
 		"two-cases-one-hid":     {map[string]int{"TestRandomDag::tiny 0": 4, "TestRandomDag::wide 0": 4}, []string{"diagnostic_disabled", "simulator"}},
 		"l3-two-ranks":          {map[string]int{"TestL3Group::default 0": 6, "TestL3Group::default 1": 6}, nil},
 		"prewarm-only":          {map[string]int{" ": 0}, []string{"no_rounds"}},
-		"failed-heap-deadlock":  {map[string]int{"TestRandomDag::overflow 0": 0}, []string{"failed_round", "case_failed", "runtime_failed"}},
+		"failed-heap-deadlock":  {map[string]int{"TestRandomDag::overflow 0": 0}, []string{"round_failed", "case_failed", "runtime_failed"}},
 		"synthetic-damaged-log": {map[string]int{"TestVectorExample::default 0": 6}, []string{"torn_markers"}},
 	} {
 		t.Run(sample, func(t *testing.T) {
@@ -105,7 +105,7 @@ func TestRoundsThatSimplersToolGetsWrong(t *testing.T) {
 func TestSchedulerLogMatchesTheSamples(t *testing.T) {
 	eachSample(t, "sched_profiling", func(t *testing.T, dir string, logs, _ tree) {
 		for name := range logs {
-			want, s := logs.at(name), sectionOf(t, "scheduler_log", nil, filepath.Join(dir, name))
+			want, s := logs.at(name), sectionOf(t, "scheduler-log", nil, filepath.Join(dir, name))
 			match(t, s.metrics(), want, exactly, "scheduler_loops", "loops_total", "tasks_scheduled", "tasks_scheduled_total")
 			rounds := map[any]int{}
 			for _, block := range want.list("thread_blocks") {

@@ -59,7 +59,7 @@ func TestGraphsMatchTheSamples(t *testing.T) {
 func TestOverheadMatchesTheSamples(t *testing.T) {
 	eachSample(t, "sched_overhead", func(t *testing.T, dir string, want, all tree) {
 		for _, input := range inputsOf(dir, all) {
-			s := sectionOf(t, "scheduler_overhead", nil, input)
+			s := sectionOf(t, "scheduler-overhead", nil, input)
 			metrics := s.metrics()
 			match(t, metrics, want, exactly, "timed_rows", "joined_rows", "timed_tasks", "logical_tasks")
 			match(t, metrics, want, microseconds, "makespan", "makespan_us", "all_overhead", "all_overhead_us", "has_overhead", "has_overhead_us")
@@ -117,7 +117,7 @@ func TestCriticalPathsMatchTheSamples(t *testing.T) {
 	eachSample(t, "critical_path", func(t *testing.T, dir string, want, all tree) {
 		ticks := scale{1e9 / number(want["clock_freq_hz"]), 0}
 		for _, input := range inputsOf(dir, all) {
-			s := sectionOf(t, "critical_path", nil, input)
+			s := sectionOf(t, "critical-path", nil, input)
 			match(t, s.metrics(), want, exactly, "happens_before_edges", "happens_before_edges")
 			match(t, s.metrics(), want, ticks, "static_path_time", "static_path_ticks", "path_compute", "observed_compute_ticks", "path_stall", "observed_stall_ticks")
 			match(t, s.metrics(), want.at("observed_stall_ticks_by_kind"), ticks, "path_data_wait", "data-wait", "path_core_wait", "core-wait", "path_front_gap", "front-gap")
@@ -144,7 +144,7 @@ func TestCriticalPathsMatchTheSamples(t *testing.T) {
 
 func TestRingPeaksMatchTheSamples(t *testing.T) {
 	eachSample(t, "scope_stats", func(t *testing.T, dir string, want, _ tree) {
-		s := sectionOf(t, "scope_stats", nil, dir)
+		s := sectionOf(t, "scope-stats", nil, dir)
 		if got := len(s.rows("ring_peaks")); got != len(want.list("peaks")) {
 			t.Errorf("%d peaks, want %d", got, len(want.list("peaks")))
 		}
@@ -162,12 +162,12 @@ func TestDumpsMatchTheSamples(t *testing.T) {
 	eachSample(t, "args_dump", func(t *testing.T, dir string, dumps, _ tree) {
 		for name := range dumps {
 			want, path := dumps.at(name), filepath.Join(dir, name)
-			s := sectionOf(t, "args_dump", nil, path)
+			s := sectionOf(t, "args-dump", nil, path)
 			match(t, s.metrics(), want, exactly, "dumped_args", "entries", "dumped_bytes", "payload_bytes")
 			match(t, s.metrics(), want.at("by_kind"), exactly, "dumped_tensors", "tensor")
 			for flag, counts := range map[string]tree{"stage": want.at("by_stage"), "role": want.at("by_role")} {
 				for value := range counts {
-					match(t, sectionOf(t, "args_dump", map[string]string{flag: value}, path).metrics(), counts, exactly, "dumped_args", value)
+					match(t, sectionOf(t, "args-dump", map[string]string{flag: value}, path).metrics(), counts, exactly, "dumped_args", value)
 				}
 			}
 			for _, arg := range want.list("args") {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -51,8 +51,8 @@ func (e *explanation) advisePrecompiling() {
 	header := e.precompile.entries[0]
 	e.advise("precompile_header", "pch_candidates",
 		fmt.Sprintf("Precompiling %s saves %s.", header.name, e.atMost(header.saving())),
-		fmt.Sprintf("%s parse it, for %s in all.", units.Plural(header.files, "file"), units.Duration(header.inclusive)),
-		"If it seldom changes, put it in a precompiled header (CMake: target_precompile_headers).")
+		fmt.Sprintf("%s parse it, for %s in all", units.Plural(header.files, "file"), units.Duration(header.inclusive)),
+		"if it seldom changes, put it in a precompiled header (CMake: target_precompile_headers)")
 }
 
 func (e *explanation) adviseCutting() {
@@ -69,8 +69,8 @@ func (e *explanation) adviseCutting() {
 	}
 	e.advise("cut_include", "includes_to_cut",
 		fmt.Sprintf("Cutting %s from %s saves %s.", edge.header.name, from, e.atMost(edge.time)),
-		fmt.Sprintf("It is parsed %s that way. What another include also needs would only move there.", units.Plural(edge.count, "time")),
-		"Declare what is needed instead. See every chain with --header "+shellQuoted(lastParts(edge.header.name))+".")
+		fmt.Sprintf("it is parsed %s that way; what another include also needs would only move there", units.Plural(edge.count, "time")),
+		"declare what is needed instead; see every chain with --header "+resolved.Quote(lastParts(edge.header.name)))
 }
 
 func (e *explanation) adviseExtern() {
@@ -81,13 +81,13 @@ func (e *explanation) adviseExtern() {
 	}
 	isCloseFunction := func(t *entry) bool { return t.isFunction && t.saving() >= worth[0].saving()/4 }
 	template := worth[max(slices.IndexFunc(worth, isCloseFunction), 0)]
-	next := "Declare it extern template in its header, and instantiate it in one source file."
+	next := "declare it extern template in its header, and instantiate it in one source file"
 	if !template.isFunction {
-		next = "extern template spares only a class's member functions; for the class itself, instantiate it in a precompiled header."
+		next = "extern template spares only a class's member functions; for the class itself, instantiate it in a precompiled header"
 	}
 	e.advise("extern_template", "extern_template_candidates",
 		fmt.Sprintf("Instantiating %s once saves %s.", template.name, e.atMost(template.saving())),
-		fmt.Sprintf("%s instantiate it, for %s in all.", units.Plural(template.files, "file"), units.Duration(template.inclusive)), next)
+		fmt.Sprintf("%s instantiate it, for %s in all", units.Plural(template.files, "file"), units.Duration(template.inclusive)), next)
 }
 
 func (e *explanation) adviseOnSlowestFile() {
@@ -100,9 +100,9 @@ func (e *explanation) adviseOnSlowestFile() {
 	}
 	e.advise("holds_up_build", "slowest_files",
 		fmt.Sprintf("%s holds up the build: no number of cores finishes sooner than its %s.", slowest.name, units.Duration(slowest.total)),
-		fmt.Sprintf("It is %s of the compile time. Splitting it lowers that limit by at most %s, to the next slowest file.",
+		fmt.Sprintf("it is %s of the compile time; splitting it lowers that limit by at most %s, to the next slowest file",
 			units.Percent(e.share(slowest.total)), units.Duration(slowest.total-second.total)),
-		"See where its time goes with --file "+shellQuoted(slowest.name)+".")
+		"see where its time goes with --file "+resolved.Quote(slowest.name))
 }
 
 func (e *explanation) adviseOnSteps() {
@@ -115,13 +115,13 @@ func (e *explanation) adviseOnSteps() {
 	if len(s.Steps) < 2 || percent(s.weight(at), s.Elapsed) < holdsUp && s.Alone[at] == 0 && !slices.Contains(s.path, at) {
 		return
 	}
-	evidence := fmt.Sprintf("Its share of that is %s, and for %s nothing else ran.", units.Duration(s.weight(at)), units.Duration(s.Alone[at]))
+	evidence := fmt.Sprintf("its share of that is %s, and for %s nothing else ran", units.Duration(s.weight(at)), units.Duration(s.Alone[at]))
 	if slices.Contains(s.path, at) {
-		evidence += fmt.Sprintf(" It is on the critical path of %s.", units.Duration(s.pathTime()))
+		evidence += fmt.Sprintf("; it is on the critical path of %s", units.Duration(s.pathTime()))
 	}
-	next := "Make it faster, split it, or let it start sooner."
+	next := "make it faster, split it, or let it start sooner"
 	if trace, compiles := s.traceOf(step); compiles && len(e.units) > 0 {
-		next = "Split it or let it start sooner. See where its time goes with --file " + shellQuoted(trace) + "."
+		next = "split it or let it start sooner; see where its time goes with --file " + resolved.Quote(trace)
 	}
 	e.advise("holds_up_build", "build_steps",
 		fmt.Sprintf("%s holds up the build: speeding it up saves at most %s of the %s elapsed.", step.Outputs[0], units.Duration(step.Duration()), units.Duration(s.Elapsed)),
@@ -131,11 +131,4 @@ func (e *explanation) adviseOnSteps() {
 // lastParts is enough of a path to pick it out.
 func lastParts(name string) string {
 	return path.Join(path.Base(path.Dir(name)), path.Base(name))
-}
-
-func shellQuoted(word string) string {
-	if !strings.ContainsFunc(word, func(r rune) bool { return r >= 0x80 || !isWordByte(byte(r)) && !strings.ContainsRune("./+-", r) }) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

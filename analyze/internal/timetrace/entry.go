@@ -54,7 +54,7 @@ func (e *entry) closeUnit(file int32) {
 	e.open, e.pending = false, 0
 }
 
-func (e *entry) average() int64 { return (e.inclusive + e.count/2) / e.count }
+func (e *entry) mean() int64 { return (e.inclusive + e.count/2) / e.count }
 
 // saving is the most that doing the work in just one file could save.
 func (e *entry) saving() int64 { return e.inclusive - e.least }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/stacks"
 )
@@ -94,7 +95,7 @@ func isSystemHeader(name string) bool {
 }
 
 func (e *explanation) chainTable() report.Table {
-	table := newTable("include_chains", "How the costliest headers are included", text("header"), text("via"), times("time"), counts("count"))
+	table := newTable("include_chains", "How the costliest headers are included", column.Text("header"), column.Text("via"), column.Time("time"), column.Count("count"))
 	table.Key, table.Whole, table.Columns[1].Wrap = []string{"header", "via"}, e.filter.header == nil, true
 	in := e.inclusions
 	type route struct {
@@ -127,7 +128,7 @@ func (e *explanation) chainTable() report.Table {
 }
 
 func (e *explanation) cutTable() report.Table {
-	table := newTable("includes_to_cut", "Includes by the most that cutting them can save", text("includer"), text("header"), times("max_saving"), counts("count"))
+	table := newTable("includes_to_cut", "Includes by the most that cutting them can save", column.Text("includer"), column.Text("header"), column.Time("max_saving"), column.Count("count"))
 	table.Key = []string{"includer", "header"}
 	for _, edge := range firstRows(&table, e.inclusions.edges, e.top) {
 		table.Rows = append(table.Rows, report.Row{"includer": edge.includer, "header": edge.header.name, "max_saving": edge.time, "count": edge.count})

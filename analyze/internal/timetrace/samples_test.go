@@ -99,18 +99,18 @@ func checkTotals(t *testing.T, got outcome, want record) {
 	}
 	var self int64
 	for _, row := range got.rows("event_types") {
-		self += row["self_time"].(int64)
+		self += row["self"].(int64)
 	}
 	equal(t, "self time of all events", self, want.number("total_us"))
 	skipped := 1 + len(want.texts("json_files_that_are_not_traces")) + len(want.list("cmake_probe_traces_not_counted")) // 1: expected.json
-	if note := got.finding("skipped_files"); !strings.HasPrefix(note, fmt.Sprintf("Skipped %d file", skipped)) {
+	if note := got.finding("files_skipped"); !strings.HasPrefix(note, fmt.Sprintf("Skipped %d file", skipped)) {
 		t.Errorf("%q does not count %d files", note, skipped)
 	}
 }
 
 func checkTables(t *testing.T, got outcome, want record) {
 	columns := map[string]string{
-		"total_us": "time", "inclusive_us": "time", "self_us": "self_time", "frontend_us": "frontend", "backend_us": "backend", "lto_us": "lto",
+		"total_us": "time", "inclusive_us": "inclusive", "self_us": "self", "frontend_us": "frontend", "backend_us": "backend", "lto_us": "lto",
 		"count": "count", "outermost_count": "outermost_count", "direct_count": "direct_count", "threads_with_events": "threads",
 	}
 	for _, table := range []struct{ name, column, key string }{
@@ -131,6 +131,9 @@ func checkTables(t *testing.T, got outcome, want record) {
 			}
 			equal(t, table.name, any(name), cmp.Or(expected["file"], expected["path"], expected["name"], expected["name_first_200_chars"]))
 			for key, column := range columns {
+				if column == "inclusive" && table.name == "functions" {
+					column = "time"
+				}
 				if expected[key] != nil {
 					equal(t, column+" of "+name, fmt.Sprint(rows[i][column]), fmt.Sprint(expected.number(key)))
 				}

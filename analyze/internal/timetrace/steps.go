@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/timetrace/ninja"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/buildtree"
@@ -136,8 +137,8 @@ func (e *explanation) addStepTables() {
 	if s == nil {
 		return
 	}
-	weighted := newTable("build_steps", "Steps by their share of the elapsed time", text("step"), times("weighted_time"), times("time"), times("alone"),
-		detail(times("start")), detail(text("other_outputs")))
+	weighted := newTable("build_steps", "Steps by their share of the elapsed time", column.Text("step"), column.Time("weighted_time"), column.Time("time"), column.Time("alone"),
+		column.Detail(column.Time("start")), column.Detail(column.Text("other_outputs")))
 	for _, i := range s.byWeight() {
 		step := s.Steps[i]
 		row := report.Row{"step": step.Outputs[0], "weighted_time": s.weight(i), "time": step.Duration(), "alone": s.Alone[i], "start": step.Start}
@@ -146,7 +147,7 @@ func (e *explanation) addStepTables() {
 	}
 	e.add(weighted, len(e.units) == 0)
 
-	critical := newTable("critical_path", "Critical path", text("step"), times("time"), times("start"))
+	critical := newTable("critical_path", "Critical path", column.Text("step"), column.Time("time"), column.Time("start"))
 	critical.Whole = true
 	for _, i := range s.path {
 		step := s.Steps[i]

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
@@ -43,8 +44,8 @@ func (e *explanation) addTables() {
 }
 
 func (e *explanation) fileTable() report.Table {
-	table := newTable("slowest_files", "Slowest files", text("file"), times("time"), times("frontend"), times("backend"),
-		detail(times("headers")), detail(times("templates")), detail(shares("template_share")), detail(text("source")))
+	table := newTable("slowest_files", "Slowest files", column.Text("file"), column.Time("time"), column.Time("frontend"), column.Time("backend"),
+		column.Detail(column.Time("headers")), column.Detail(column.Time("templates")), column.Detail(column.Share("template_share")), column.Detail(column.Text("source")))
 	for _, u := range firstRows(&table, e.units, e.top) {
 		row := report.Row{
 			"file": u.name, "time": u.total, "frontend": u.frontend, "backend": u.backend,
@@ -57,22 +58,22 @@ func (e *explanation) fileTable() report.Table {
 }
 
 func (e *explanation) matchTable(name, title string, matched func(unit) match) report.Table {
-	table := newTable(name, title, text("file"), times("time"), counts("count"), shares("share_of_file"))
+	table := newTable(name, title, column.Text("file"), column.Time("time"), column.Count("count"), column.Share("file_share"))
 	list := keep(e.units, func(u unit) bool { return matched(u).count > 0 })
 	slices.SortStableFunc(list, func(a, b unit) int { return cmp.Compare(matched(b).time, matched(a).time) })
 	for _, u := range firstRows(&table, list, e.top) {
 		m := matched(u)
-		table.Rows = append(table.Rows, report.Row{"file": u.name, "time": m.time, "count": m.count, "share_of_file": percent(m.time, u.total)})
+		table.Rows = append(table.Rows, report.Row{"file": u.name, "time": m.time, "count": m.count, "file_share": percent(m.time, u.total)})
 	}
 	return table
 }
 
 func eventTable(name, title string, sums map[string]*eventSum, total int64) report.Table {
-	table := newTable(name, title, text("event"), times("self_time"), shares("share"), counts("count"))
+	table := newTable(name, title, column.Text("event"), column.Time("self"), column.Share("share"), column.Count("count"))
 	events := slices.SortedFunc(maps.Keys(sums), func(a, b string) int { return cmp.Or(cmp.Compare(sums[b].time, sums[a].time), cmp.Compare(a, b)) })
 	for _, event := range events {
 		sum := sums[event]
-		table.Rows = append(table.Rows, report.Row{"event": validText([]byte(event)), "self_time": sum.time, "share": percent(sum.time, total), "count": sum.count})
+		table.Rows = append(table.Rows, report.Row{"event": validText([]byte(event)), "self": sum.time, "share": percent(sum.time, total), "count": sum.count})
 	}
 	return table
 }
@@ -80,14 +81,14 @@ func eventTable(name, title string, sums map[string]*eventSum, total int64) repo
 // nestedRow is what templates, sets and headers have in common.
 func (e *explanation) nestedRow(key string, item *entry) report.Row {
 	return report.Row{
-		key: item.name, "time": item.inclusive, "self_time": item.self, "count": item.count,
-		"average": item.average(), "files": int64(item.files), "costliest_file": e.names[item.costliest[0].file],
+		key: item.name, "inclusive": item.inclusive, "self": item.self, "count": item.count,
+		"mean": item.mean(), "files": int64(item.files), "costliest_file": e.names[item.costliest[0].file],
 	}
 }
 
 func nestedTable(name, title, key string, r *ranking, more ...report.Column) report.Table {
-	columns := []report.Column{text(key), times("time"), times("self_time"), counts("count"), detail(times("average")), counts("files")}
-	table := newTable(name, title, slices.Concat(columns, more, []report.Column{detail(text("costliest_file"))})...)
+	columns := []report.Column{column.Text(key), column.Time("inclusive"), column.Time("self"), column.Count("count"), column.Detail(column.Time("mean")), column.Count("files")}
+	table := newTable(name, title, slices.Concat(columns, more, []report.Column{column.Detail(column.Text("costliest_file"))})...)
 	table.Omitted = r.omitted
 	return table
 }
@@ -101,7 +102,7 @@ func (e *explanation) templateTable(name, title string, r *ranking) report.Table
 }
 
 func (e *explanation) setTable() report.Table {
-	table := nestedTable("template_sets", "Template sets", "set", e.topTemplateSets, detail(counts("outermost_count")))
+	table := nestedTable("template_sets", "Template sets", "set", e.topTemplateSets, column.Detail(column.Count("outermost_count")))
 	for _, set := range e.topTemplateSets.entries {
 		row := e.nestedRow("set", set)
 		row["outermost_count"] = set.outermost
@@ -111,7 +112,7 @@ func (e *explanation) setTable() report.Table {
 }
 
 func (e *explanation) headerTable(name, title string, r *ranking) report.Table {
-	table := nestedTable(name, title, "header", r, detail(counts("direct_count")))
+	table := nestedTable(name, title, "header", r, column.Detail(column.Count("direct_count")))
 	for _, header := range r.entries {
 		row := e.nestedRow("header", header)
 		row["direct_count"] = header.direct
@@ -121,7 +122,7 @@ func (e *explanation) headerTable(name, title string, r *ranking) report.Table {
 }
 
 func (e *explanation) behindTable(name, title, key string, r *ranking) report.Table {
-	table := newTable(name, title, text(key), text("file"), times("time"))
+	table := newTable(name, title, column.Text(key), column.Text("file"), column.Time("time"))
 	table.Key, table.Whole = []string{key, "file"}, true
 	for _, item := range r.entries {
 		kept := min(int(item.files), filesKept)
@@ -134,8 +135,8 @@ func (e *explanation) behindTable(name, title, key string, r *ranking) report.Ta
 
 // The key is the symbol, since the variants of a constructor read alike.
 func (e *explanation) functionTable() report.Table {
-	table := newTable("functions", "Functions by backend time", text("function"), times("time"), counts("count"), counts("files"),
-		detail(text("costliest_file")), detail(text("symbol")))
+	table := newTable("functions", "Functions by backend time", column.Text("function"), column.Time("time"), column.Count("count"), column.Count("files"),
+		column.Detail(column.Text("costliest_file")), column.Detail(column.Text("symbol")))
 	table.Key, table.Omitted = []string{"symbol"}, e.topFunctions.omitted
 	for _, f := range e.topFunctions.entries {
 		table.Rows = append(table.Rows, report.Row{
@@ -147,17 +148,17 @@ func (e *explanation) functionTable() report.Table {
 }
 
 func (e *explanation) functionSetTable() report.Table {
-	table := newTable("function_sets", "Function sets by backend time", text("set"), times("time"), counts("count"), times("average"), counts("files"))
+	table := newTable("function_sets", "Function sets by backend time", column.Text("set"), column.Time("time"), column.Count("count"), column.Time("mean"), column.Count("files"))
 	table.Omitted = e.topFunctionSets.omitted
 	for _, set := range e.topFunctionSets.entries {
-		table.Rows = append(table.Rows, report.Row{"set": set.name, "time": set.inclusive, "count": set.count, "average": set.average(), "files": int64(set.files)})
+		table.Rows = append(table.Rows, report.Row{"set": set.name, "time": set.inclusive, "count": set.count, "mean": set.mean(), "files": int64(set.files)})
 	}
 	return table
 }
 
 func (e *explanation) gpuTable() report.Table {
-	table := newTable("gpu_units", "Host and device sides of GPU sources", text("file"), text("side"), text("target"),
-		times("time"), times("frontend"), times("backend"), detail(text("source")))
+	table := newTable("gpu_units", "Host and device sides of GPU sources", column.Text("file"), column.Text("side"), column.Text("target"),
+		column.Time("time"), column.Time("frontend"), column.Time("backend"), column.Detail(column.Text("source")))
 	if !slices.ContainsFunc(e.units, func(u unit) bool { return u.isDevice }) {
 		return table
 	}
@@ -171,7 +172,7 @@ func (e *explanation) gpuTable() report.Table {
 }
 
 func (e *explanation) addLinkTables(brief bool) {
-	links := newTable("links", "Links", text("file"), times("time"), times("lto"), counts("threads"))
+	links := newTable("links", "Links", column.Text("file"), column.Time("time"), column.Time("lto"), column.Count("threads"))
 	for _, u := range e.links {
 		links.Rows = append(links.Rows, report.Row{"file": u.name, "time": u.total, "lto": u.lto, "threads": u.threads})
 	}
@@ -183,7 +184,7 @@ func (e *explanation) addLinkTables(brief bool) {
 	}
 	e.add(eventTable("link_event_types", "The linker's self time by kind of event, over all threads", e.linkerEvents, allThreads), len(e.units) == 0)
 
-	functions := newTable("link_functions", "Functions by backend time in the linker", text("function"), times("time"), counts("count"), detail(text("symbol")))
+	functions := newTable("link_functions", "Functions by backend time in the linker", column.Text("function"), column.Time("time"), column.Count("count"), column.Detail(column.Text("symbol")))
 	functions.Key, functions.Omitted = []string{"symbol"}, e.topLinkerFunctions.omitted
 	for _, f := range e.topLinkerFunctions.entries {
 		sum := e.linkerFunctions[f]
@@ -193,7 +194,7 @@ func (e *explanation) addLinkTables(brief bool) {
 }
 
 func savingTable(name, title, key string, r *ranking) report.Table {
-	table := newTable(name, title, text(key), times("max_saving"), times("time"), counts("files"))
+	table := newTable(name, title, column.Text(key), column.Time("max_saving"), column.Time("time"), column.Count("files"))
 	table.Omitted = r.omitted
 	for _, item := range r.entries {
 		table.Rows = append(table.Rows, report.Row{key: item.name, "max_saving": item.saving(), "time": item.inclusive, "files": int64(item.files)})

@@ -71,8 +71,8 @@ func TestPackedTraceIsOneUnit(t *testing.T) {
 		events = append(events, event("InstantiateClass", "C<1>", i*step+1, 2), event("InstantiateClass", "C<1>", i*step, 5), include("a.h", i*step, 6))
 	}
 	got := analyze(t, analyzer.Options{}, writeTree(t, map[string]string{"a.json": trace(2*rounds*step, events...)}))
-	equal(t, "templates", got.cells("templates", "time", "self_time", "count", "files"), fmt.Sprint(5*rounds, 5*rounds, 2*rounds, 1))
-	equal(t, "headers", got.cells("headers", "time", "count", "files"), fmt.Sprint(6*rounds, rounds, 1))
-	equal(t, "events", got.cells("event_types", "event", "self_time", "count"),
+	equal(t, "templates", got.cells("templates", "inclusive", "self", "count", "files"), fmt.Sprint(5*rounds, 5*rounds, 2*rounds, 1))
+	equal(t, "headers", got.cells("headers", "inclusive", "count", "files"), fmt.Sprint(6*rounds, rounds, 1))
+	equal(t, "events", got.cells("event_types", "event", "self", "count"),
 		fmt.Sprintf("Frontend %d 1; InstantiateClass %d %d; Backend %d 1; Source %d %d; ExecuteCompiler 0 1", 10*rounds, 5*rounds, 2*rounds, 4*rounds, rounds, rounds))
 }

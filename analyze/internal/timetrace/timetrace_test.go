@@ -52,11 +52,11 @@ func project(t *testing.T) string {
 func TestNestedTimeCountsOnce(t *testing.T) {
 	got := analyze(t, analyzer.Options{}, project(t))
 	equal(t, "files", got.cells("slowest_files", "file", "time", "frontend", "backend", "headers", "templates"), "a/x.cpp.json 1000 800 200 200 100; b/x.cpp.json 500 400 100 150 60")
-	equal(t, "templates", got.cells("templates", "template", "time", "self_time", "count", "average", "files"), "f<1> 160 100 3 53 2; C<int> 50 30 1 50 1; f<2> 30 30 1 30 1")
-	equal(t, "sets", got.cells("template_sets", "set", "time", "self_time", "count"), "f<$> 160 130 4; C<$> 50 30 1")
+	equal(t, "templates", got.cells("templates", "template", "inclusive", "self", "count", "mean", "files"), "f<1> 160 100 3 53 2; C<int> 50 30 1 50 1; f<2> 30 30 1 30 1")
+	equal(t, "sets", got.cells("template_sets", "set", "inclusive", "self", "count"), "f<$> 160 130 4; C<$> 50 30 1")
 	equal(t, "behind", got.cells("template_set_files", "set", "file", "time"), "f<$> a/x.cpp.json 100; f<$> b/x.cpp.json 60; C<$> a/x.cpp.json 50")
 	equal(t, "chains", got.cells("include_chains", "header", "via", "count", "time"), "src/lib.h (source files) 2 350; /usr/include/map src/lib.h 2 220")
-	equal(t, "events", got.cells("event_types", "event", "self_time"), "Frontend 690; Source 350; Backend 250; InstantiateFunction 130; OptFunction 50; InstantiateClass 30; ExecuteCompiler 0")
+	equal(t, "events", got.cells("event_types", "event", "self"), "Frontend 690; Source 350; Backend 250; InstantiateFunction 130; OptFunction 50; InstantiateClass 30; ExecuteCompiler 0")
 	equal(t, "functions", got.cells("functions", "function", "time"), "void f<1>() 30; void f<2>() 20")
 	equal(t, "function sets", got.cells("function_sets", "set", "time"), "f<$> 50")
 }
@@ -152,7 +152,7 @@ func TestOnlyWholeCompileTracesCount(t *testing.T) {
 	}))
 	equal(t, "compile time", got.metric("compile_time"), 100_000)
 	equal(t, "damaged", got.cells("damaged_traces", "file"), "cut.json; cut.json.gz; start.json; time.json; empty.cpp.json")
-	equal(t, "skipped", got.finding("skipped_files"), "Skipped 3 files (2 other JSON, 1 compiler probe). ")
+	equal(t, "skipped", got.finding("files_skipped"), "Skipped 3 files (2 other JSON, 1 compiler probe). ")
 	equal(t, "left to others", fmt.Sprint(got.unclaimed), "[empty.cpp.json]")
 }
 

@@ -7,11 +7,15 @@ import (
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/buildtree"
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/units"
 )
+
+// listed is how many names a finding gives.
+const listed = 5
 
 // addWarnings says what the figures leave out.
 func (e *explanation) addWarnings() {
@@ -27,7 +31,7 @@ func (e *explanation) addWarnings() {
 		e.warnOfUntracedTime()
 	}
 	if s := e.steps; s != nil && s.badLines > 0 {
-		e.warn("damaged_ninja_log", fmt.Sprintf("Skipped %s of %s that could not be read.", units.Plural(s.badLines, "line"), s.log), "", "")
+		e.warn("ninja_log_damaged", fmt.Sprintf("Skipped %s of %s that could not be read.", units.Plural(s.badLines, "line"), s.log), "", "")
 	}
 }
 
@@ -39,20 +43,11 @@ func (e *explanation) note(code, message, next string) {
 	e.Findings = append(e.Findings, report.Finding{Code: code, Level: report.Note, Message: message, Next: next})
 }
 
-// some lists the first few names.
-func some(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %s more", strings.Join(names[:shown], ", "), units.Count(len(names)-shown))
-}
-
 func (e *explanation) warnOfDamage() {
 	if len(e.damaged) == 0 {
 		return
 	}
-	table := newTable("damaged_traces", "Damaged traces", text("file"), text("cause"))
+	table := newTable("damaged_traces", "Damaged traces", column.Text("file"), column.Text("cause"))
 	table.Whole = true
 	var names, causes []string
 	for _, d := range e.damaged {
@@ -61,8 +56,9 @@ func (e *explanation) warnOfDamage() {
 		table.Rows = append(table.Rows, report.Row{"file": name, "cause": d.err.Error()})
 	}
 	e.add(table, false)
-	e.warn("damaged_trace", fmt.Sprintf("Skipped %s: %s.", units.Plural(len(names), "damaged trace"), some(names)),
-		some(causes), "Compile those sources again; their time is in no figure here.")
+	e.warn("trace_damaged", fmt.Sprintf("Skipped %s: %s.", units.Plural(len(names), "damaged trace"), units.List(names, listed)),
+		units.List(causes, listed), "compile those sources again; their time is in no figure here")
+	e.Findings[len(e.Findings)-1].Table = table.Name
 }
 
 // warnOfTwins finds a trace beside its own compressed copy, as gzip -k and zstd leave it.
@@ -82,7 +78,7 @@ func (e *explanation) warnOfTwins() {
 	}
 	if len(names) > 0 {
 		e.warn("repeated_traces", fmt.Sprintf("The figures count %s twice: a compressed copy lies beside the original.", units.Plural(len(names), "trace")),
-			some(names), "Remove one of each pair.")
+			units.List(names, listed), "remove one of each pair")
 	}
 }
 
@@ -101,8 +97,8 @@ func (e *explanation) warnOfMissingDevices() {
 	}
 	if len(names) > 0 {
 		e.warn("device_traces_missing",
-			fmt.Sprintf("Device compilation is missing from the traces of %s: only the host side is counted.", units.Plural(len(names), "HIP or CUDA source")), some(names),
-			"Clang 14 leaves device traces in $TMPDIR, where perfrig run build-time finds them. With 19 to 22, compile again with --cuda-device-only --offload-arch=ONE -Xclang -ftime-trace=FILE.")
+			fmt.Sprintf("Device compilation is missing from the traces of %s: only the host side is counted.", units.Plural(len(names), "HIP or CUDA source")), units.List(names, listed),
+			"clang 14 leaves device traces in $TMPDIR, where perfrig run build-time finds them; with 19 to 22, compile again with --cuda-device-only --offload-arch=ONE -Xclang -ftime-trace=FILE")
 	}
 }
 
@@ -126,7 +122,7 @@ func (e *explanation) warnOfUntracedObjects() {
 	if compilerOf(objects) == buildtree.GCC {
 		cause = "compiled by gcc"
 	}
-	e.warn("untraced_objects", fmt.Sprintf("The figures lack %s with no trace: %s.", units.Plural(len(names), "object"), cause), some(names), "")
+	e.warn("untraced_objects", fmt.Sprintf("The figures lack %s with no trace: %s.", units.Plural(len(names), "object"), cause), units.List(names, listed), "")
 }
 
 // warnOfUntracedTime finds compile steps that took far longer than their traces,
@@ -155,7 +151,7 @@ func (e *explanation) warnOfUntracedTime() {
 	}
 	if len(names) > 0 {
 		e.warn("untraced_time", fmt.Sprintf("Ninja timed %s at %s more than the traces hold.", units.Plural(len(names), "compile step"), units.Duration(untraced)),
-			some(names), "For HIP and CUDA that is the device compilation, which is missing from the traces. Otherwise look for a slow compiler wrapper.")
+			units.List(names, listed), "for HIP and CUDA that is the device compilation, which is missing from the traces; otherwise look for a slow compiler wrapper")
 	}
 }
 
@@ -168,10 +164,10 @@ func (e *explanation) addNotes() {
 		if e.probes > 0 {
 			kinds = append(kinds, units.Plural(e.probes, "compiler probe"))
 		}
-		e.note("skipped_files", fmt.Sprintf("Skipped %s (%s).", units.Plural(skipped, "file"), strings.Join(kinds, ", ")), "")
+		e.note("files_skipped", fmt.Sprintf("Skipped %s (%s).", units.Plural(skipped, "file"), strings.Join(kinds, ", ")), "")
 	}
 	if e.filtered > 0 {
-		e.note("filtered_files", fmt.Sprintf("--%s left out %s.", fileFlag, units.Plural(e.filtered, "trace")), "")
+		e.note("filtered", fmt.Sprintf("--%s left out %s.", fileFlag, units.Plural(e.filtered, "trace")), "")
 	}
 	if e.stale > 0 {
 		e.note("older_traces", fmt.Sprintf("Left out %s from before the latest ninja run.", units.Plural(e.stale, "trace")), "")
@@ -182,7 +178,7 @@ func (e *explanation) addNotes() {
 	}
 	if older := keep(e.units, func(u unit) bool { return u.began > 0 && u.began < s.Origin-clockSlack }); len(older) > 0 {
 		e.note("older_traces", fmt.Sprintf("The compile figures include %s from before the latest ninja run, of which the build figures speak.", units.Plural(len(older), "trace")),
-			"--"+latestFlag+" leaves them out.")
+			"--"+latestFlag+" leaves them out")
 	}
 	others := slices.DeleteFunc(slices.Clone(e.tree.logs), func(log *analyzer.File) bool { return e.tree.name(log) == s.log })
 	if len(others) > 0 {

@@ -1,11 +1,9 @@
 package summary
 
 import (
-	"flag"
 	"testing"
+
+	"github.com/perfrig/perfrig/internal/testenv"
 )
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
+func TestMain(m *testing.M) { testenv.Seeded(m) }

@@ -18,6 +18,8 @@ import (
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
+func TestMain(m *testing.M) { testenv.Seeded(m) }
+
 // planted writes experiments in which the program gains slope times what the line does.
 func planted(line string, slope float64, experiments int, noise func() float64) string {
 	var text strings.Builder
@@ -59,7 +61,7 @@ func TestLinesAreRankedByWhatTheyGain(t *testing.T) {
 	s := sectionOf(t, planted("light:1", 0, 16, exact)+planted("lucky:2", 0.9, 4, exact)+planted("heavy:3", 0.6, 16, exact)+planted("lock:4", -0.2, 16, exact))
 	var got []string
 	for _, row := range s.Tables[0].Rows {
-		speedup, _ := row["speedup"].(float64)
+		speedup, _ := row["gain"].(float64)
 		got = append(got, fmt.Sprintf("%s %.0f %d %s", row["line"], speedup, row["experiments"], row["verdict"]))
 	}
 	if want := "heavy:3 30 16 gains; light:1 0 16 no gain; lock:4 -10 16 slows; lucky:2 0 4 too few"; strings.Join(got, "; ") != want {
@@ -176,7 +178,7 @@ func BenchmarkTargetCausalFindsTheSlowerThread(b *testing.B) {
 		b.Fatalf("line 7 does not lead: %v", rows)
 	}
 	for _, row := range rows {
-		if speedup, ranked := row["speedup"].(float64); ranked {
+		if speedup, ranked := row["gain"].(float64); ranked {
 			b.ReportMetric(speedup, "%-"+filepath.Base(row["line"].(string)))
 		}
 	}

@@ -9,7 +9,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 // Site 0 is 16 bytes from grow, inlined into fill, through operator new. Site 1 is 256 bytes from main.
 const (

@@ -9,7 +9,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 func describe(text string) string {
 	found, err := read(strings.NewReader(text))

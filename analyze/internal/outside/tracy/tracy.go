@@ -122,13 +122,13 @@ func (e *export) section(file string, options analyzer.Options) report.Section {
 func (e *export) table() report.Table {
 	table := report.Table{Name: "zones", Title: "Time by zone", Key: []string{"name"}, Columns: []report.Column{
 		{Name: "name"}, {Name: "self", Unit: report.Nanoseconds}, {Name: "inclusive", Unit: report.Nanoseconds},
-		{Name: "count", Unit: report.Count}, {Name: "longest", Unit: report.Nanoseconds}, {Name: "source", Detail: true},
+		{Name: "count", Unit: report.Count}, {Name: "max", Unit: report.Nanoseconds}, {Name: "source", Detail: true},
 	}}
 	if !e.hasThreads() {
 		table.Columns = slices.Delete(table.Columns, 1, 2)
 	}
 	for _, z := range e.zones {
-		row := report.Row{"name": z.name, "inclusive": z.inclusive, "count": z.count, "longest": z.longest, "source": z.source}
+		row := report.Row{"name": z.name, "inclusive": z.inclusive, "count": z.count, "max": z.longest, "source": z.source}
 		if e.hasThreads() {
 			row["self"] = z.self
 		}

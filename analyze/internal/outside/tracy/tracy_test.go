@@ -8,7 +8,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 const (
 	columns = "name,src_file,src_line,ns_since_start,exec_time_ns"

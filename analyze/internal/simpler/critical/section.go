@@ -14,7 +14,7 @@ import (
 )
 
 // Name is the "analyzer" of the sections.
-const Name = "critical_path"
+const Name = "critical-path"
 
 func duration(name, meaning string, detail bool) analyzer.Metric {
 	return analyzer.Metric{Name: name, Unit: report.Nanoseconds, Better: report.Lower, Meaning: meaning, Detail: detail}
@@ -37,9 +37,9 @@ var (
 
 // remedies say what shortens each cause of a stall.
 var remedies = [causeCount]string{
-	"Each step along a dependency costs a Tail OH, a dispatch and a Head OH: fuse the tasks of the path.",
-	"These tasks waited for a core, or to be submitted, and not for data: check the rings and the number of cores.",
-	"The path starts late: submit its first task earlier.",
+	"each step along a dependency costs a Tail OH, a dispatch and a Head OH: fuse the tasks of the path",
+	"these tasks waited for a core, or to be submitted, and not for data: check the rings and the number of cores",
+	"the path starts late: submit its first task earlier",
 }
 
 // Metrics defines the section's figures.
@@ -88,7 +88,7 @@ func Section(records *swimlane.Records, linked *swimlane.Linked, names task.Name
 		}
 		if compute >= stall {
 			finding.Level = report.Advice
-			finding.Code, finding.Next = "path_computing", fmt.Sprintf("Speed up %s, which has the most time on it.", families.Rows[0]["family"])
+			finding.Code, finding.Next = "path_computing", fmt.Sprintf("speed up %s, which has the most time on it", families.Rows[0]["family"])
 			finding.Message = fmt.Sprintf("The critical path computes for %s of the makespan.", units.Percent(100*float64(compute)/float64(makespan)))
 		}
 		section.Findings = []report.Finding{finding}

@@ -14,7 +14,10 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/simpler/intervals"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 func graphOf(pairs [][2]int) *Graph {
 	var edges []string

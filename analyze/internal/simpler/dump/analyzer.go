@@ -20,7 +20,7 @@ type Analyzer struct{}
 // About implements analyzer.Analyzer.
 func (Analyzer) About() analyzer.About {
 	return analyzer.About{
-		Name: "args_dump", Title: title, Flags: flags(), Exports: exportFormats(),
+		Name: "args-dump", Title: title, Flags: flags(), Exports: exportFormats(),
 		Metrics: []analyzer.Metric{entriesMetric, tensorsMetric, bytesMetric, nonFiniteMetric, differingMetric()},
 	}
 }

@@ -140,10 +140,10 @@ func origin(tensors, all []difference) (difference, bool) {
 }
 
 func (c comparison) section(a, b *dump) report.Section {
-	section := report.Section{Analyzer: "args_diff", Title: "simpler args: two dumps", Source: a.file.Path + " against " + b.file.Path}
+	section := report.Section{Analyzer: "args-diff", Title: "simpler args: two dumps", Source: a.file.Path + " against " + b.file.Path}
 	tensors := slices.DeleteFunc(slices.Clone(c.differences), func(d difference) bool { return d.isScalar() })
 	add := func(code string, level report.Level, message, evidence string) {
-		section.Findings = append(section.Findings, report.Finding{Code: code, Level: level, Message: message, Evidence: evidence})
+		section.Findings = append(section.Findings, report.Finding{Code: code, Level: level, Message: message, Evidence: evidence, Table: "tensor_differences"})
 	}
 	switch {
 	case c.compared == 0:
@@ -153,7 +153,7 @@ func (c comparison) section(a, b *dump) report.Section {
 	case len(tensors) == 0:
 		add("dumps_equal", report.Advice, fmt.Sprintf("No tensor differs: both dumps have the same bytes in %s.", units.Plural(c.compared, "tensor")), "")
 	default:
-		add("first_difference", report.Advice, fmt.Sprintf("The first tensor that differs is %s (%s).", tensors[0].arg, tensors[0].name()), tensors[0].evidence())
+		add("first_tensor_difference", report.Advice, fmt.Sprintf("The first tensor that differs is %s (%s).", tensors[0].arg, tensors[0].name()), tensors[0].evidence())
 		unfiltered := len(a.chosen) == len(a.Args) // a filter may hide the input that differs
 		if cause, found := origin(tensors, c.differences); found && unfiltered && cause.arg != tensors[0].arg {
 			add("difference_origin", report.Advice, fmt.Sprintf("No dumped input of %s differs, yet its %s does: start there.", cause.task, cause.slot()), cause.evidence())
@@ -166,10 +166,10 @@ func (c comparison) section(a, b *dump) report.Section {
 		add("dumps_unlike", report.Warning, fmt.Sprintf("One dump alone has %s.", units.Plural(c.lacking, "argument")), "the first is "+c.firstLacking.String())
 	}
 	if c.unknown > 0 {
-		add("not_compared", report.Warning, fmt.Sprintf("Could not compare %s, for want of a payload in both dumps.", units.Plural(c.unknown, "tensor")), "")
+		add("tensors_not_compared", report.Warning, fmt.Sprintf("Could not compare %s, for want of a payload in both dumps.", units.Plural(c.unknown, "tensor")), "")
 	}
 	if c.partial > 0 {
-		add("partly_compared", report.Warning, fmt.Sprintf("Compared only the start of %s: the rest was not dumped, and may differ.", units.Plural(c.partial, "tensor")), "")
+		add("tensors_partly_compared", report.Warning, fmt.Sprintf("Compared only the start of %s: the rest was not dumped, and may differ.", units.Plural(c.partial, "tensor")), "")
 	}
 	if len(c.differences) > 0 {
 		section.Tables = []report.Table{c.table()}
@@ -179,7 +179,7 @@ func (c comparison) section(a, b *dump) report.Section {
 
 func (c comparison) table() report.Table {
 	table := report.Table{
-		Name: "differences", Title: "Differences", Key: []string{"task", "stage", "arg"},
+		Name: "tensor_differences", Title: "Differences", Key: []string{"task", "stage", "arg"},
 		Columns: []report.Column{
 			{Name: "index"}, {Name: "task"}, {Name: "stage"}, {Name: "arg"}, {Name: "elements", Unit: report.Count}, {Name: "largest"}, {Name: "first"},
 		},

@@ -17,7 +17,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 func entry(id int, stage, dtype, shape string, offset, size int) string {
 	role := map[string]string{"before_dispatch": "input", "after_completion": "output"}[stage]
@@ -149,7 +152,7 @@ func TestComparisonClaimsOnlyWhatItSaw(t *testing.T) {
 	holding := func(size int) *dump {
 		return mustDump(t, manifestOf(entry(0, "before_dispatch", "INT8", "[4]", 0, size)), "args.bin", []byte{1, 2, 3, 4})
 	}
-	if got := codes(holding(4), holding(2)); !slices.Contains(got, "partly_compared") {
+	if got := codes(holding(4), holding(2)); !slices.Contains(got, "tensors_partly_compared") {
 		t.Errorf("a truncated tensor gives %v", got)
 	}
 
@@ -157,7 +160,7 @@ func TestComparisonClaimsOnlyWhatItSaw(t *testing.T) {
 	manifest := manifestOf(entry(0, "before_dispatch", "INT8", "[1]", 0, 1), entry(1, "after_completion", "INT8", "[1]", 0, 1), entry(1, "before_dispatch", "INT8", "[1]", 0, 1))
 	a, b := mustDump(t, manifest, "args.bin", []byte{1}), mustDump(t, manifest, "args.bin", []byte{2})
 	a.chosen, b.chosen = a.chosen[:2], b.chosen[:2]
-	if got := codes(a, b); !slices.Equal(got, []string{"first_difference"}) {
+	if got := codes(a, b); !slices.Equal(got, []string{"first_tensor_difference"}) {
 		t.Errorf("filtered dumps give %v", got)
 	}
 }

@@ -54,7 +54,7 @@ func (d *dump) section(top int) report.Section {
 			Code: "non_finite_values", Level: report.Advice, Table: "args",
 			Message:  fmt.Sprintf("There is NaN or Inf in %s; the first is %s.", units.Plural(len(nonFinite), "tensor"), first),
 			Evidence: fmt.Sprintf("%d NaN and %d Inf in %s", d.statistics[first].nans, d.statistics[first].infinities, units.Plural(first.stored(), "element")),
-			Next:     fmt.Sprintf("See its values with perfrig export --to text --index %d.", first.position),
+			Next:     fmt.Sprintf("see its values with perfrig export --to text --index %d", first.position),
 		})
 	}
 	if len(d.chosen) > 0 {

@@ -11,7 +11,11 @@ import (
 	"testing/iotest"
 
 	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 func anyJSON(depth int) *rapid.Generator[any] {
 	scalars := []*rapid.Generator[any]{

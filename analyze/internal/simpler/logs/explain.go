@@ -25,7 +25,7 @@ func (r *reading) failures() []report.Finding {
 	}
 	if r.refusedSwimlane {
 		findings = append(findings, report.Finding{
-			Code: "swimlane_refused", Level: report.Warning, Message: "This version of simpler records no swimlane for a multi-chip test.", Next: "Leave that pass out with --pass -swimlane.",
+			Code: "swimlane_refused", Level: report.Warning, Message: "This version of simpler records no swimlane for a multi-chip test.", Next: "leave that pass out with --pass -swimlane",
 		})
 	}
 	if r.errorDetail != "" {
@@ -56,7 +56,7 @@ func (r *reading) losses() []report.Finding {
 		findings = append(findings, report.Finding{
 			Code: "diagnostic_disabled", Level: report.Note,
 			Message: "simpler switched off " + strings.Join(slices.Compact(slices.Sorted(slices.Values(r.switchedOff))), ", ") + ", because --rounds was above 1.",
-			Next:    "perfrig run simpler records each diagnostic in a pass of its own.",
+			Next:    "perfrig run simpler records each diagnostic in a pass of its own",
 		})
 	}
 	return findings
@@ -69,16 +69,16 @@ func (r *reading) whyNoMarkers(command []string) (report.Finding, bool) {
 	switch {
 	case r.sawLauncher:
 		finding.Evidence = "simpler's multi-chip launcher ran the test in a child process and discarded its output"
-		finding.Next = "Add --runtime NAME --level 3 (or --level 2, with a single device) to run it directly."
+		finding.Next = "add --runtime NAME --level 3 (or --level 2, with a single device) to run it directly"
 	case slices.Contains([]string{"warn", "warning", "error", "null"}, strings.ToLower(level)):
-		finding.Evidence, finding.Next = "--log-level "+level+" hides them", "Use --log-level timing, the default."
+		finding.Evidence, finding.Next = "--log-level "+level+" hides them", "use --log-level timing, the default"
 	case isPytest(command) && !slices.ContainsFunc(command, showsOutput) && optionValue(command, "--capture") != "no":
-		finding.Evidence, finding.Next = "pytest keeps the output of a test that passes to itself", "Add -s."
+		finding.Evidence, finding.Next = "pytest keeps the output of a test that passes to itself", "add -s"
 	case r.sawTest && len(r.cases) == 0:
-		finding.Evidence, finding.Next = "no case ran", "Check --case, and add --manual include for a case that is marked manual."
+		finding.Evidence, finding.Next = "no case ran", "check --case, and add --manual include for a case that is marked manual"
 	case r.sawTest:
 		finding.Evidence = "they go to stderr, and only at --log-level timing (the default), info or debug"
-		finding.Next = "Keep stderr with 2>&1, and check the log level."
+		finding.Next = "keep stderr with 2>&1, and check the log level"
 	default:
 		return finding, false
 	}
@@ -101,7 +101,7 @@ func warnOfMergedCases(results []analyzer.Result, command []string) {
 				results[i].Findings = append(results[i].Findings, report.Finding{
 					Code: "cases_mixed", Level: report.Warning, Message: "These rounds probably belong to several cases, which pytest does not name.",
 					Evidence: fmt.Sprintf("%s, with --rounds %d", units.Plural(count, "round"), asked),
-					Next:     "Choose one with --case NAME, or run the test file with python.",
+					Next:     "choose one with --case NAME, or run the test file with python",
 				})
 			}
 		}
@@ -181,7 +181,7 @@ func onlyAVariable(subject *analyzer.Subject, results []analyzer.Result) []analy
 						Code: "compile_time_switch", Level: report.Warning,
 						Message:  name + " is a compile-time switch: setting it in the environment does nothing.",
 						Evidence: fmt.Sprintf("%s=%s was set, and no phase lines came", name, value),
-						Next:     "perfrig run simpler-sched rebuilds with it, captures the device log and puts the ordinary build back.",
+						Next:     "perfrig run simpler-sched rebuilds with it, captures the device log and puts the ordinary build back",
 					}},
 				}}}
 			}

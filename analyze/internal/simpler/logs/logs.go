@@ -87,7 +87,7 @@ func analyzeLoose(ctx context.Context, execution *analyzer.Execution, warmup int
 				outputs.SayWhich(&results[len(results)-len(sections)].Section, execution, files[0])
 			}
 		} else if lack, known := r.whyNoMarkers(nil); known {
-			silent = append(silent, fmt.Errorf("%s has no [STRACE] markers: %s. %s", r.source, lack.Evidence, lack.Next))
+			silent = append(silent, fmt.Errorf("%s has no [STRACE] markers: %s; %s", r.source, lack.Evidence, lack.Next))
 		}
 	}
 	outputs.Distinguish(results)
@@ -203,8 +203,8 @@ func (r *reading) placeCases() []report.Finding {
 		return nil
 	}
 	finding := report.Finding{
-		Evidence: "The cases " + strings.Join(r.cases, ", ") + " were announced apart from the markers.",
-		Next:     "Keep both streams in one log, with 2>&1 or with pty: true in the recipe.",
+		Evidence: "the cases " + strings.Join(r.cases, ", ") + " were announced apart from the markers",
+		Next:     "keep both streams in one log, with 2>&1 or with pty: true in the recipe",
 	}
 	switch {
 	case len(r.cases) == 1:

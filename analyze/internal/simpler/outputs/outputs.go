@@ -152,14 +152,13 @@ func Result(execution *analyzer.Execution, file *analyzer.File, section report.S
 	return analyzer.Result{Execution: execution, Section: section}
 }
 
-// SayWhich names the output folder that was picked from a tree: in the title,
-// which even the short report shows, and with a note if there were others.
+// SayWhich names the output folder that was picked from several: in the title,
+// which even the short report shows, and with a note.
 func SayWhich(section *report.Section, execution *analyzer.Execution, chosen *analyzer.File) {
 	place := PlaceOf(chosen)
 	if execution.Record != nil || chosen.Named || place.Folder == "" {
 		return
 	}
-	section.Title += ", from " + filepath.Base(place.Folder)
 	folders := map[string]bool{}
 	for _, file := range artifacts(execution) {
 		other := PlaceOf(file)
@@ -175,6 +174,7 @@ func SayWhich(section *report.Section, execution *analyzer.Execution, chosen *an
 		}
 	}
 	if len(folders) > 1 {
+		section.Title += ", from " + filepath.Base(place.Folder)
 		section.Findings = append(section.Findings, report.Finding{
 			Code: "newest_output", Level: report.Note,
 			Message: fmt.Sprintf("Read %s: of %s, the newest with this file for the case that ran last. Name a folder to read another.",
@@ -207,19 +207,25 @@ func Beside(execution *analyzer.Execution, file *analyzer.File, kind Kind) []*an
 }
 
 // Distinguish adds the label "input" to results about loose files whose labels
-// would otherwise be equal, as when two folders of one case are named.
+// would otherwise be equal, as when two folders of one case are named. It is the
+// path from the folder that they all share.
 func Distinguish(results []analyzer.Result) {
 	identity := func(r analyzer.Result) string { return fmt.Sprint(r.Analyzer, r.Labels) }
-	count := map[string]int{}
-	for _, r := range results {
-		count[identity(r)]++
+	count, shared := map[string]int{}, ""
+	for i, r := range results {
+		if count[identity(r)]++; i == 0 {
+			shared, _ = filepath.Split(r.Source)
+		}
+		for !strings.HasPrefix(r.Source, shared) {
+			shared, _ = filepath.Split(shared[:len(shared)-1])
+		}
 	}
 	for i, r := range results {
 		if r.Execution != nil && r.Execution.Record == nil && count[identity(r)] > 1 {
 			if r.Labels == nil {
 				results[i].Labels = map[string]string{}
 			}
-			results[i].Labels["input"] = r.Source
+			results[i].Labels["input"] = r.Source[len(shared):]
 		}
 	}
 }

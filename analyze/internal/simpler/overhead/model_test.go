@@ -14,7 +14,10 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/simpler/swimlane"
 	"github.com/perfrig/perfrig/analyze/internal/simpler/task"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 func someRows(t *rapid.T) (rows []swimlane.Row, ready []int64) {
 	var free [4]int64
@@ -79,7 +82,7 @@ func TestKernelTableKeepsTheTimeBehindAnotherTask(t *testing.T) {
 		{Task: 1, Joined: true, Dispatch: 20, Start: 112, End: 212, Finish: 220},
 	}
 	got := kernelTable(rows, 2, task.Names{0: "add"}).Rows[0]
-	for name, want := range (report.Row{"kernel": "add", "count": 2, "exec": 200.0, "head": 102.0, "tail": 18.0, "latency": 320.0, "exec_share": 62.5}) {
+	for name, want := range (report.Row{"kernel": "add", "count": 2, "mean": 200.0, "head": 102.0, "tail": 18.0, "latency": 320.0, "exec_share": 62.5}) {
 		if got[name] != want {
 			t.Errorf("%s is %v, want %v", name, got[name], want)
 		}

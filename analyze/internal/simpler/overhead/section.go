@@ -12,7 +12,7 @@ import (
 )
 
 // Name is the "analyzer" of the sections.
-const Name = "scheduler_overhead"
+const Name = "scheduler-overhead"
 
 // The verdict's thresholds, in percent of the makespan, are those of simpler's own model.
 const (
@@ -94,7 +94,7 @@ func (m *model) verdict(share float64, w waits) report.Finding {
 		Level: report.Advice, Table: "head_tail",
 		Evidence: fmt.Sprintf("%s of %s; mean Head OH %s, Tail OH %s",
 			units.Duration(m.ns(w.has)), units.Duration(m.ns(m.makespan())), units.Duration(head), units.Duration(tail)),
-		Next: "Make tasks fewer and longer, starting with the kernels of the lowest exec_share.",
+		Next: "make tasks fewer and longer, starting with the kernels of the lowest exec_share",
 	}
 	var verdict string
 	switch {
@@ -104,7 +104,7 @@ func (m *model) verdict(share float64, w waits) report.Finding {
 		finding.Code, verdict = "partially_scheduler_limited", "partially scheduler-limited"
 	default:
 		finding.Code, verdict = "compute_dependency_bound", "compute/dependency-bound"
-		finding.Next = "Speed up the kernels on the critical path, or loosen their dependencies."
+		finding.Next = "speed up the kernels on the critical path, or loosen their dependencies"
 	}
 	finding.Message = fmt.Sprintf("The tasks are %s: for %s of the makespan a task was ready while a core was free.", verdict, units.Percent(share))
 	return finding
@@ -116,10 +116,10 @@ func lateSubmission(share, afterSubmit float64) []report.Finding {
 		return nil
 	}
 	return []report.Finding{{
-		Code: "late_submission", Level: report.Advice,
+		Code: "late_submission", Level: report.Advice, Table: "head_tail",
 		Message:  "Much of that overhead is the orchestrator's: tasks were ready before it had submitted them.",
 		Evidence: fmt.Sprintf("counted from submission, the overhead is %s, not %s", units.Percent(afterSubmit), units.Percent(share)),
-		Next:     "Look for a full ring in the scope stats; perfrig run simpler-sched gives the orchestrator's phases.",
+		Next:     "look for a full ring in the scope stats; perfrig run simpler-sched gives the orchestrator's phases",
 	}}
 }
 

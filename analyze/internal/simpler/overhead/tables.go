@@ -109,7 +109,7 @@ func kernelTable(rows []swimlane.Row, tick float64, names task.Names) report.Tab
 	ns, joined := report.Nanoseconds, rows[0].Joined
 	table := report.Table{
 		Name: "kernels", Title: "Kernels (means for one execution on a core)", Key: []string{"kernel", "id"},
-		Columns: slices.Concat([]report.Column{{Name: "kernel"}}, columns(ns, false, "total_exec"), columns(report.Count, false, "count"), columns(ns, false, "exec")),
+		Columns: slices.Concat([]report.Column{{Name: "kernel"}}, columns(ns, false, "total"), columns(report.Count, false, "count"), columns(ns, false, "mean")),
 	}
 	if joined {
 		table.Columns = slices.Concat(table.Columns, columns(ns, false, "head", "tail", "latency"), columns(report.Percent, false, "exec_share"))
@@ -117,7 +117,7 @@ func kernelTable(rows []swimlane.Row, tick float64, names task.Names) report.Tab
 	table.Columns = append(table.Columns, report.Column{Name: "id", Detail: true})
 	for _, s := range slices.SortedFunc(maps.Values(byKernel), func(a, b *sums) int { return cmp.Or(cmp.Compare(b.exec, a.exec), cmp.Compare(a.kernel, b.kernel)) }) {
 		each, latency := tick/float64(s.rows), s.head+s.exec+s.tail
-		row := report.Row{"kernel": names.Of(s.kernel), "id": strconv.Itoa(int(s.kernel)), "count": s.rows, "total_exec": s.exec * tick, "exec": s.exec * each}
+		row := report.Row{"kernel": names.Of(s.kernel), "id": strconv.Itoa(int(s.kernel)), "count": s.rows, "total": s.exec * tick, "mean": s.exec * each}
 		if joined {
 			row["head"], row["tail"], row["latency"] = s.head*each, s.tail*each, latency*each
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // Name is the "analyzer" of the sections.
-const Name = "scheduler_log"
+const Name = "scheduler-log"
 
 // Rebuild says how to get the phases.
 const Rebuild = "perfrig run simpler-sched rebuilds with SIMPLER_SCHED_PROFILING, which is a compile-time switch"
@@ -107,7 +107,7 @@ func (l *Log) describeSchedulers(section *report.Section) {
 	if all.timedOut {
 		section.Findings = append(section.Findings, report.Finding{
 			Code: "scheduler_timeout", Level: report.Warning, Message: "A scheduler thread gave up after a stall, so its times hold the timeout.",
-			Next: "Look for the stall report above its lines; SIMPLER_SCHEDULER_TIMEOUT_MS sets the limit.",
+			Next: "look for the stall report above its lines; SIMPLER_SCHEDULER_TIMEOUT_MS sets the limit",
 		})
 	}
 	profiled := sum(withPhases(l.schedulers))
@@ -252,7 +252,7 @@ func (l *Log) describeOrchestrator(section *report.Section) {
 				Code: "orchestrator_blocked", Level: report.Advice, Table: "orchestrator_phases",
 				Message:  fmt.Sprintf("The orchestrator waits for room in a ring for %s of its time.", units.Percent(100*p.wait/all.total)),
 				Evidence: fmt.Sprintf("task+heap_alloc waited %s of %s", units.Duration(p.wait), units.Duration(all.total)),
-				Next:     "The scope stats of perfrig run simpler name the ring, and the PTO2_RING_* size to try.",
+				Next:     "the scope stats of perfrig run simpler name the ring, and the PTO2_RING_* size to try",
 			})
 		}
 	}

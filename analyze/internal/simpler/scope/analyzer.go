@@ -16,7 +16,7 @@ type Analyzer struct{}
 
 // About implements analyzer.Analyzer.
 func (Analyzer) About() analyzer.About {
-	about := analyzer.About{Name: "scope_stats", Title: title}
+	about := analyzer.About{Name: "scope-stats", Title: title}
 	for r := range resourceCount {
 		about.Metrics = append(about.Metrics, metricOf(r))
 	}

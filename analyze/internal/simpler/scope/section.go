@@ -73,7 +73,7 @@ func (s *stats) section(charts, brief bool) report.Section {
 	if fullest := s.gauges[0]; fullest.use() < warnFrom && fullest.capacity > 0 {
 		table.Detail = brief
 		section.Findings = append(section.Findings, report.Finding{
-			Code: "rings_have_room", Level: report.Note,
+			Code: "rings_have_room", Level: report.Note, Table: "ring_peaks",
 			Message: fmt.Sprintf("No ring is short of room: the fullest is %s, with %s at %s.", fullest, units.Percent(fullest.use()), fullest.site),
 		})
 	}
@@ -92,7 +92,7 @@ func (s *stats) pressure(g *gauge) report.Finding {
 		Code: "ring_filling", Level: report.Advice, Table: "ring_peaks",
 		Message:  fmt.Sprintf("The %s reaches %s of its capacity at %s.", g, units.Percent(g.use()), g.site),
 		Evidence: fmt.Sprintf("high water %s (an upper bound), really in use %s, capacity %s", amount(g.highWater), amount(g.occupancy), amount(g.capacity)),
-		Next:     "No variable sizes it: keep fewer tensors alive in that scope.",
+		Next:     "no variable sizes it: keep fewer tensors alive in that scope",
 	}
 	if g.use() >= dangerFrom {
 		finding.Code = "ring_nearly_full"
@@ -109,7 +109,7 @@ func (s *stats) pressure(g *gauge) report.Finding {
 		}
 		sizes = append(sizes, strconv.FormatInt(size, 10))
 	}
-	finding.Next = fmt.Sprintf("Try %s=%s (a size in the case's own config overrides it), or split that scope.", about.variable, strings.Join(sizes, ","))
+	finding.Next = fmt.Sprintf("try %s=%s (a size in the case's own config overrides it), or split that scope", about.variable, strings.Join(sizes, ","))
 	return finding
 }
 

@@ -19,14 +19,14 @@ func (f *figures) findings() []report.Finding {
 	var findings []report.Finding
 	if f.failed > 0 {
 		findings = append(findings, report.Finding{
-			Code: "failed_round", Level: report.Warning,
+			Code: "round_failed", Level: report.Warning, Table: "rounds",
 			Message: fmt.Sprintf("Left out %s: a run that fails still prints its spans.", units.Plural(f.failed, "failed round")),
 		})
 	}
 	if len(f.counted) == 0 && len(f.rounds) > 0 {
 		findings = append(findings, report.Finding{
 			Code: "only_warmup", Level: report.Warning, Message: fmt.Sprintf("Nothing is left of %s after the warm-up.", units.Plural(len(f.rounds), "round")),
-			Next: "Lower --warmup-rounds, or run more rounds.",
+			Next: "lower --warmup-rounds, or run more rounds",
 		})
 	}
 	if len(f.counted) == 0 {
@@ -48,11 +48,11 @@ func (f *figures) bounds() []report.Finding {
 	case device > 0 && host-device > dominates*host:
 		add("host_bound", fmt.Sprintf("Host-bound: %s of a round is spent outside the device.", units.Percent(100*(host-device)/host)),
 			fmt.Sprintf("Host %s, Device %s%s", units.Duration(host), units.Duration(device), f.largestHostPhase()),
-			"Shorten that phase first: faster kernels cannot win more than the Device time.")
+			"shorten that phase first: faster kernels cannot win more than the Device time")
 	case effective > 0 && host > 0 && device-effective > dominates*host:
 		add("device_fixed_cost", fmt.Sprintf("The device's start-up and teardown take %s of a round.", units.Percent(100*(device-effective)/host)),
 			fmt.Sprintf("Device %s, of which Effective %s", units.Duration(device), units.Duration(effective)),
-			"Give each run more work, or judge a change by Effective.")
+			"give each run more work, or judge a change by Effective")
 	}
 	if len(f.rounds) == 1 && len(findings) > 0 {
 		findings[0].Level = report.Note // it may be set-up that the next round does not repeat
@@ -62,10 +62,10 @@ func (f *figures) bounds() []report.Finding {
 	case effective <= 0 || f.columns[orchColumn].count == 0 || f.columns[schedColumn].count == 0:
 	case min(orch, sched) >= aboutEqual*effective:
 		add("aicpu_bound", "AICPU-bound: the orchestrator is still submitting for nearly as long as tasks run.", evidence,
-			"Submit fewer, larger tasks. If the scope stats show a full ring, the orchestrator is waiting for room: enlarge that ring.")
+			"submit fewer, larger tasks; if the scope stats show a full ring, the orchestrator is waiting for room: enlarge that ring")
 	case len(findings) == 0 && sched >= aboutEqual*effective && orch < dominates*effective:
 		add("task_bound", "The orchestrator ends early, so the time goes into running and scheduling tasks.", evidence,
-			"The scheduler overhead and the critical path tell which; perfrig run simpler records both.")
+			"the scheduler overhead and the critical path tell which; perfrig run simpler records both")
 	}
 	return findings
 }
@@ -100,12 +100,13 @@ func (f *figures) startUp() []report.Finding {
 	case f.warmup > 0:
 	case len(f.rounds) == 1:
 		return []report.Finding{{
-			Code: "single_round", Level: report.Note, Message: "A single round includes one-time set-up, so it overstates Host.", Next: "Run the test with --rounds 100.",
+			Code: "single_round", Level: report.Note, Table: "round_summary",
+			Message: "A single round includes one-time set-up, so it overstates Host.", Next: "run the test with --rounds 100",
 		}}
 	case median > 0 && first > slowStart*median:
 		return []report.Finding{{
-			Code: "slow_first_round", Level: report.Note,
-			Message: fmt.Sprintf("Round 0 took %.1f times the median, and is counted.", first/median), Next: "Leave it out with --warmup-rounds 1.",
+			Code: "slow_first_round", Level: report.Note, Table: "rounds",
+			Message: fmt.Sprintf("Round 0 took %.1f times the median, and is counted.", first/median), Next: "leave it out with --warmup-rounds 1",
 		}}
 	}
 	return nil

@@ -10,7 +10,10 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 func span(inv int, name string, start, length int64) string {
 	attributes := ""

@@ -85,7 +85,7 @@ func treeTable(tops []*node, host, effective summary) report.Table {
 	table := report.Table{
 		Name: "span_tree", Title: "Span tree", Key: []string{"name"}, Whole: true,
 		Columns: []report.Column{
-			{Name: "span"}, {Name: "median", Unit: report.Nanoseconds}, {Name: "of_host", Unit: report.Percent},
+			{Name: "span"}, {Name: "median", Unit: report.Nanoseconds}, {Name: "host_share", Unit: report.Percent},
 			{Name: "mean", Unit: report.Nanoseconds}, {Name: "rounds", Unit: report.Count, Detail: true}, {Name: "name", Detail: true},
 		},
 	}
@@ -99,7 +99,7 @@ func treeTable(tops []*node, host, effective summary) report.Table {
 		}
 		row := report.Row{"span": label, "name": n.text, "median": n.median, "mean": n.mean, "rounds": n.count}
 		if host.median > 0 {
-			row["of_host"] = 100 * n.median / host.median
+			row["host_share"] = 100 * n.median / host.median
 		}
 		table.Rows = append(table.Rows, row)
 	})

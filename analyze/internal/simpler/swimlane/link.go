@@ -120,12 +120,13 @@ func (l *Linked) Check(r *Records) ([]report.Finding, error) {
 	var findings []report.Finding
 	if f.missing > 0 {
 		findings = append(findings, report.Finding{
-			Code: "tasks_not_in_graph", Level: report.Warning, Message: "Some timed tasks are taken to have no dependencies.", Evidence: "deps.json: " + missing,
+			Code: "tasks_not_in_graph", Level: report.Warning, Chart: "Swimlane",
+			Message: "Some timed tasks are taken to have no dependencies.", Evidence: "deps.json: " + missing,
 		})
 	}
 	if f.untimed > 0 {
 		findings = append(findings, report.Finding{
-			Code: "tasks_not_timed", Level: report.Warning, Evidence: "deps.json: " + untimed + ", by the records",
+			Code: "tasks_not_timed", Level: report.Warning, Chart: "Swimlane", Evidence: "deps.json: " + untimed + ", by the records",
 			Message: "Some tasks have no timing, so what waits for them counts as ready too early. Records were lost, or the graph is of a larger case.",
 		})
 	}

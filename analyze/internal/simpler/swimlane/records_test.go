@@ -8,7 +8,11 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 func TestJoinsByCoreAndRegisterInAnyOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

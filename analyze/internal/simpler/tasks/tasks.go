@@ -178,7 +178,7 @@ func (l located) pair(records *swimlane.Records, g *graphFile) (pairing, error) 
 		p.linked = linked
 		return p, nil
 	}
-	const next = "Record both from the same case and build."
+	const next = "record both from the same case and build"
 	message := fmt.Sprintf("%s does not belong to %s", g.Path, l.Path)
 	if l.execution.Record == nil && !l.guessedWith(g) {
 		return p, analyzer.Usage(fmt.Errorf("%s: %w. %s", message, err, next))

@@ -1,8 +1,6 @@
 package msvc
 
 import (
-	"flag"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -15,10 +13,7 @@ import (
 	"github.com/perfrig/perfrig/internal/traceevent"
 )
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 // compile gives the symbols of the functions that clang makes of a source for Windows.
 func compile(t *testing.T, source string) (symbols []string) {

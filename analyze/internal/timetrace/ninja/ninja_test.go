@@ -2,7 +2,6 @@ package ninja
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -20,10 +19,7 @@ import (
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 // line is a log line whose stamp is given in milliseconds from some epoch time.
 func line(output string, start, end, stamp int) string {

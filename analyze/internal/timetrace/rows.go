@@ -7,16 +7,6 @@ func newTable(name, title string, columns ...report.Column) report.Table {
 	return report.Table{Name: name, Title: title, Key: []string{columns[0].Name}, Columns: columns}
 }
 
-func text(name string) report.Column   { return report.Column{Name: name} }
-func times(name string) report.Column  { return report.Column{Name: name, Unit: report.Nanoseconds} }
-func counts(name string) report.Column { return report.Column{Name: name, Unit: report.Count} }
-func shares(name string) report.Column { return report.Column{Name: name, Unit: report.Percent} }
-
-func detail(column report.Column) report.Column {
-	column.Detail = true
-	return column
-}
-
 // setText leaves out a cell that has no text.
 func setText(row report.Row, column, value string) {
 	if value != "" {
