@@ -13,23 +13,35 @@ import (
 // header says what the page is about, to a reader who was sent nothing else.
 func (p *page) header() {
 	p.printf(`<header><h1><span>perfrig</span> %s</h1><button id="theme" type="button" hidden>Light or dark</button></header>`+"\n", title(p.report))
+	// The commands of many workloads would push the findings off the screen.
+	const few, listed = 10, 3
+	facts, rest := p.report.About, []report.Fact(nil)
+	if len(facts) > few {
+		facts, rest = facts[:listed], facts[listed:]
+	}
+	if len(facts) == 0 && p.source != "" && p.source != title(p.report) {
+		facts = []report.Fact{{Name: "read from", Value: p.source}}
+	}
 	p.printf(`<dl class="about">`)
-	facts, _ := first(p.report.About, p.limits.items)
-	for _, fact := range facts {
-		p.printf("<div><dt>%s</dt><dd>%s</dd></div>", fact.Name, fact.Value)
-	}
-	if p.source != "" && p.source != title(p.report) {
-		p.printf("<div><dt>read from</dt><dd>%s</dd></div>", p.source)
-	}
+	p.facts(facts)
 	if host := soleHost(p.report); host != "" && len(p.report.Sections) > 1 {
-		p.printf("<div><dt>host</dt><dd>%s</dd></div>", host)
+		p.facts([]report.Fact{{Name: "host", Value: host}})
 	}
 	if p.report.Repeat != "" {
 		p.printf(`<div><dt>repeat</dt><dd><code class="copy">%s</code></dd></div>`, p.report.Repeat)
-	} else if p.report.Run != "" {
-		p.printf("<div><dt>run</dt><dd>%s</dd></div>", p.report.Run)
 	}
 	p.printf("</dl>\n")
+	if rest, _ = first(rest, p.limits.items); len(rest) > 0 {
+		p.printf(`<details class="note"><summary>More about what was measured</summary><dl class="about">`)
+		p.facts(rest)
+		p.printf("</dl></details>\n")
+	}
+}
+
+func (p *page) facts(facts []report.Fact) {
+	for _, fact := range facts {
+		p.printf("<div><dt>%s</dt><dd>%s</dd></div>", fact.Name, fact.Value)
+	}
 }
 
 // title is the name of the run, or else of what was read, without its folders.

@@ -12,7 +12,7 @@ function rowDecorator(heads, rows) {
     if (done.has(row)) return row.element;
     done.add(row);
     row.texts.forEach((text, column) => {
-      if (text.length > 48) cells[column].classList.add("long");
+      if (text.length > 26) cells[column].classList.add(text.length > 48 ? "long" : "wide");
       fold(cells[column], text, heads[column].classList.contains("prose") ? 600 : 90);
     });
     if (heaviest > 0) filled(cells[bars], { style: `--share: ${weight(row) / heaviest}` }, []).classList.add("weighed");

@@ -124,7 +124,7 @@ class Plot {
       const ends = vertical ? { x1: x.at(at), x2: x.at(at), y1: plotTop, y2: plotBottom } : { x1: this.right, x2: this.left, y1: y.at(at), y2: y.at(at) };
       if (!this.holds(ends.x1)) return [];
       const width = 7 * label.length + 10;
-      const place = { x: ends.x1 - (ends.x1 + width > this.right ? width : -4), y: vertical ? plotTop + 10 : ends.y1 - 5, width };
+      const place = { x: ends.x1 - (ends.x1 + width > this.right ? width : -4), y: ends.y1 - 4, width };
       for (const other of labels) {
         if (Math.abs(other.y - place.y) >= 13 || place.x >= other.x + other.width || other.x >= place.x + width) continue;
         if (vertical) place.y = other.y + 13;
