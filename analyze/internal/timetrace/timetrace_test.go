@@ -77,14 +77,14 @@ func TestAdviceBoundsTheSaving(t *testing.T) {
 
 func TestFiltersNarrowTheReport(t *testing.T) {
 	dir := project(t)
-	for _, test := range []struct{ flag, pattern, table, column, want string }{
-		{"file", "b/x", "templates", "template", "f<1> 60; f<2> 30"},
-		{"header", "include/m.p$", "matched_header_files", "file", "b/x.cpp.json 120; a/x.cpp.json 100"},
-		{"template", "f<$>", "matched_template_files", "file", "a/x.cpp.json 100; b/x.cpp.json 60"},
-		{"template", "f<2>", "functions", "function", "void f<2>() 20"},
+	for _, test := range []struct{ flag, pattern, table, column, time, want string }{
+		{"file", "b/x", "templates", "template", "inclusive", "f<1> 60; f<2> 30"},
+		{"header", "include/m.p$", "matched_header_files", "file", "time", "b/x.cpp.json 120; a/x.cpp.json 100"},
+		{"template", "f<$>", "matched_template_files", "file", "time", "a/x.cpp.json 100; b/x.cpp.json 60"},
+		{"template", "f<2>", "functions", "function", "time", "void f<2>() 20"},
 	} {
 		got := analyze(t, analyzer.Options{Flags: map[string]string{test.flag: test.pattern}}, dir)
-		equal(t, test.pattern, got.cells(test.table, test.column, "time"), test.want)
+		equal(t, test.pattern, got.cells(test.table, test.column, test.time), test.want)
 	}
 	for _, pattern := range []string{"nothing", "("} {
 		if err := analyze(t, analyzer.Options{Flags: map[string]string{"header": pattern}}, dir).err; !errors.As(err, new(analyzer.UsageError)) {
