@@ -1,36 +1,130 @@
 package main
 
 import (
+	"archive/zip"
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/perfrig/perfrig/internal/metrics"
+	"github.com/perfrig/perfrig/internal/pack"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
 
+// storedTypes are the JSON files of a run, by name. A .jsonl file has a value on each line.
+func storedTypes() map[string]reflect.Type {
+	return map[string]reflect.Type{
+		rundir.ManifestFile:   reflect.TypeFor[rundir.Manifest](),
+		rundir.ExecutionsFile: reflect.TypeFor[rundir.Execution](),
+		rundir.IntervalsFile:  reflect.TypeFor[rundir.Moment](),
+		metrics.RecordFile:    reflect.TypeFor[metrics.Record](),
+		metrics.EnergyFile:    reflect.TypeFor[metrics.Energy](),
+		"pack.json":           reflect.TypeFor[pack.Index](),
+	}
+}
+
 // A field that was renamed or dropped would read as absent, and no figure need show it.
-func TestAFrozenRunIsReadWhole(t *testing.T) {
-	const dir = "testdata/frozen/run-format-1"
-	run, err := rundir.Open(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	stored := map[string]any{contentOf(dir, rundir.ManifestFile): run.Manifest}
-	for i, line := range strings.Split(strings.TrimSpace(contentOf(dir, rundir.ExecutionsFile)), "\n") {
-		stored[line] = run.Executions[i]
-	}
-	for text, read := range stored {
-		again, _ := json.Marshal(read)
-		kept := leaves(t, string(again))
-		for path, value := range leaves(t, text) {
-			if kept[path] != value {
-				t.Errorf("%s was stored as %v, and is read as %v", path, value, kept[path])
+func TestTheFrozenRunsAreReadWhole(t *testing.T) {
+	archive, err := zip.OpenReader("testdata/frozen/hosts-format-1.perfrig.zip")
+	testenv.Must(t, err)
+	defer archive.Close()
+	unseen := storedTypes()
+	for _, run := range []fs.FS{os.DirFS("testdata/frozen/run-format-1"), archive} {
+		testenv.Must(t, fs.WalkDir(run, ".", func(name string, _ fs.DirEntry, err error) error {
+			kind := storedTypes()[path.Base(name)]
+			if err != nil || kind == nil {
+				return err
 			}
+			delete(unseen, path.Base(name))
+			content, err := fs.ReadFile(run, name)
+			for values := json.NewDecoder(bytes.NewReader(content)); values.More(); {
+				var stored json.RawMessage
+				testenv.Must(t, values.Decode(&stored))
+				expectReadWhole(t, name, stored, kind)
+			}
+			return err
+		}))
+	}
+	if len(unseen) > 0 {
+		t.Errorf("no frozen run has %v", unseen)
+	}
+}
+
+func expectReadWhole(t *testing.T, name string, stored []byte, kind reflect.Type) {
+	read := reflect.New(kind).Interface()
+	testenv.Must(t, json.Unmarshal(stored, read))
+	again, _ := json.Marshal(read)
+	kept := leaves(t, string(again))
+	for path, value := range leaves(t, string(stored)) {
+		if kept[path] != value {
+			t.Errorf("%s: %s was stored as %v, and is read as %v", name, path, value, kept[path])
 		}
 	}
+}
+
+// No example has every field, since many need a certain machine or a fault.
+func TestEveryStoredFieldKeepsItsNameAndKind(t *testing.T) {
+	const list = "testdata/frozen/fields.txt"
+	var fields []string
+	for name, kind := range storedTypes() {
+		fields = append(fields, fieldsOf(name+" ", kind)...)
+	}
+	content, err := os.ReadFile(list)
+	testenv.Must(t, err)
+	promised := strings.Split(strings.TrimSpace(string(content)), "\n")
+	for _, field := range promised {
+		if !slices.Contains(fields, field) {
+			t.Errorf("earlier runs hold a field that is no longer read: %s", field)
+		}
+	}
+	for _, field := range fields {
+		if !slices.Contains(promised, field) {
+			t.Errorf("add to %s: %s", list, field)
+		}
+	}
+}
+
+// fieldsOf names each plain value of a type by its path for jq, with its kind.
+func fieldsOf(at string, t reflect.Type) (fields []string) {
+	switch {
+	case t == reflect.TypeFor[time.Time]():
+		return []string{at + " time"}
+	case t == reflect.TypeFor[time.Duration]():
+		return []string{at + " nanoseconds"}
+	case t == reflect.TypeFor[json.RawMessage]() || t.Kind() == reflect.Interface:
+		return []string{at + " any"}
+	case t.Kind() == reflect.Pointer:
+		return fieldsOf(at, t.Elem())
+	case t.Kind() == reflect.Slice:
+		return fieldsOf(at+"[]", t.Elem())
+	case t.Kind() == reflect.Map:
+		return fieldsOf(at+".NAME", t.Elem())
+	case t.Kind() != reflect.Struct:
+		return []string{at + " " + t.Kind().String()}
+	case strings.Contains(at, ".hosts[].series"): // as in the recipe
+		return []string{at + " series"}
+	}
+	for field := range t.Fields() {
+		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		case name == "-" || !field.IsExported():
+		case field.Anonymous:
+			fields = append(fields, fieldsOf(at, field.Type)...)
+		default:
+			fields = append(fields, fieldsOf(at+"."+cmp.Or(name, field.Name), field.Type)...)
+		}
+	}
+	return fields
 }
 
 // leaves gives every plain value of a JSON text by its path.
