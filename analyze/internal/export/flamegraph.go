@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/internal/render/page"
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -68,10 +69,11 @@ func flameGraph(w io.Writer, flame *chart.Flame) error {
 			box.Depth, box.Start, box.Total, xmlText(name), xmlText(weight), x, y, width, rowHeight-1, warmColor(name))
 		fmt.Fprintf(out, "<text x=\"%.2f\" y=\"%d\">%s</text></g>\n", x+3, y+rowHeight-5, xmlText(label(name, width)))
 	}
-	fmt.Fprintf(out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flameScript)
+	fmt.Fprintf(out, "</g>\n<script><![CDATA[\n\"use strict\";\n%s%s]]></script>\n</svg>\n", page.NamesScript(), flameScript)
 	return out.Flush()
 }
 
+// label stands until the script, where it runs, fits a better one.
 func label(name string, width float64) string {
 	room, letters := int((width-6)/letterWidth), []rune(name)
 	switch {

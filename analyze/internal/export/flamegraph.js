@@ -1,5 +1,4 @@
 // Zoom and search for the standalone flame graph. The frames are already drawn.
-"use strict";
 {
   const letterWidth = 7.3;
   /** @param {string} id */
@@ -16,13 +15,6 @@
   const left = Number(root.rect.getAttribute("x"));
   const fullWidth = Number(root.rect.getAttribute("width"));
 
-  /** As label in flamegraph.go. @param {string} name @param {number} room */
-  const label = (name, room) => {
-    if (name.length <= room) return name;
-    if (room < 3) return "";
-    return name.includes("/") && !/[<( ]/.test(name) ? `…${name.slice(1 - room)}` : `${name.slice(0, room - 1)}…`;
-  };
-
   /** @param {typeof root} target */
   const zoom = (target) => {
     const scale = fullWidth / Math.max(target.total, 1);
@@ -38,7 +30,7 @@
       frame.rect.setAttribute("x", String(x));
       frame.rect.setAttribute("width", String(width));
       frame.text.setAttribute("x", String(x + 3));
-      frame.text.textContent = label(frame.name, room);
+      frame.text.textContent = room < 3 ? "" : boxLabel(frame.name, room);
     }
   };
 

@@ -73,6 +73,7 @@ func TestInBrowser(t *testing.T) {
 		b.expect(`$("#matched").textContent`, "Matched: 75.0%")
 		b.click("#frames g:last-child rect")
 		b.expect(`$$("#frames g:not(.outside) text").map(e => e.textContent)`, "all,main,load")
+		b.expect(`boxLabel("f<int, long>", 6)`, "f<…>")
 		b.click("#reset")
 		b.expect(`$$(".outside, #stray").length`, 0)
 	})

@@ -111,6 +111,12 @@ func (p *page) document() {
 	p.printf("</main>\n<script>%s</script>\n</body>\n</html>\n", markup(script))
 }
 
+// NamesScript is the part of the page's script that fits names into boxes.
+func NamesScript() string {
+	script, _ := assets.ReadFile("script/names.js") // embedded files cannot fail to read
+	return string(script)
+}
+
 // bundle joins the files of a folder. Their order is free: the script only
 // declares things until the document has loaded.
 func bundle(folder string) string {

@@ -91,7 +91,7 @@ class BoxCanvas {
         pen.fillStyle = "#8884";
         pen.fillRect(0, y - 1, this.width, 1);
         pen.fillStyle = style.color;
-        pen.fillText(shorten(track, this.left / 7.3 - 1), 0, y + 13);
+        pen.fillText(shorten(track, this.left / 7.3 - 1), 3, y + 13);
       }
       this.paintRow(pen, boxes, y, style.color);
     });

@@ -69,3 +69,18 @@ function onWidth(element, draw) {
     requestAnimationFrame(() => draw(width));
   }).observe(element);
 }
+
+/** Shows a long text shortened, and whole on request. @param {Element} holder @param {string} text @param {number} room */
+function fold(holder, text, room) {
+  if (text.length <= room) return;
+  const short = abbreviate(text, room - 10);
+  const shown = html("span", {}, short);
+  const toggle = button("More", () => {
+    const open = toggle.ariaExpanded !== "true";
+    toggle.ariaExpanded = String(open);
+    toggle.textContent = open ? "Less" : "More";
+    shown.textContent = open ? text : short;
+  });
+  toggle.ariaExpanded = "false";
+  holder.replaceChildren(html("span", { class: "folded" }, shown, toggle, copyButton(() => text)));
+}

@@ -1,4 +1,4 @@
-// Long names in little room.
+// Long names in little room. The exported flame graph uses this file too, so it needs no other.
 
 /** Takes out the middle of a name, whose ends say the most. @param {string} name @param {number} room */
 function shorten(name, room) {
@@ -50,19 +50,4 @@ function boxLabel(name, room) {
   while (scopes.length > 1 && scopes.join("::").length > room) scopes.shift();
   name = scopes.join("::");
   return room < 16 && name.length > room ? `${name.slice(0, room - 1)}…` : shorten(name, room);
-}
-
-/** Shows a long text shortened, and whole on request. @param {Element} holder @param {string} text @param {number} room */
-function fold(holder, text, room) {
-  if (text.length <= room) return;
-  const short = abbreviate(text, room - 10);
-  const shown = html("span", {}, short);
-  const toggle = button("More", () => {
-    const open = toggle.ariaExpanded !== "true";
-    toggle.ariaExpanded = String(open);
-    toggle.textContent = open ? "Less" : "More";
-    shown.textContent = open ? text : short;
-  });
-  toggle.ariaExpanded = "false";
-  holder.replaceChildren(html("span", { class: "folded" }, shown, toggle, copyButton(() => text)));
 }
