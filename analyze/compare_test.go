@@ -155,7 +155,7 @@ func TestEveryConditionThatDiffersIsAReason(t *testing.T) {
 	} {
 		t.Run(c.field, func(t *testing.T) {
 			got := c.candidate.against(t, run(), analyze.Comparison{})
-			wantWords(t, got.said("not_comparable"), c.field+" differs", c.values)
+			wantWords(t, got.said("not_comparable"), "differ in "+c.field, c.values)
 			if gate := new(analyze.Comparison).Gate(got.Report); gate.Status != analyze.NotComparable || len(gate.Reasons) != 1 || len(got.rows("changes")) > 0 {
 				t.Errorf("want one reason and no verdict:\n%s", got.said("not_comparable"))
 			}
@@ -174,7 +174,7 @@ func TestOneWorkloadIsSkippedAndTheOthersCompared(t *testing.T) {
 	candidate := timed(times).workload("other", times).workload("added", times)
 	candidate.Recipe.Series[0].Warmup = 1
 	got := candidate.against(t, timed(times).workload("other", times), analyze.Comparison{})
-	wantWords(t, got.said("not_comparable")+got.said("workload_not_compared"), "warmup differs for w", "only the candidate has added")
+	wantWords(t, got.said("not_comparable")+got.said("workload_not_compared"), "differ in warmup for w", "only the candidate has added")
 	if row := got.change("wall_time"); row["workload"] != "other" {
 		t.Errorf("got %v", row)
 	}

@@ -3,6 +3,7 @@ package analyze
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/compare"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -65,7 +66,7 @@ func (c *Comparison) Gate(r *report.Report) Gate {
 	for _, section := range r.Sections {
 		limited = limited || section.Analyzer == compare.LimitsName
 		for _, finding := range section.Findings {
-			found[finding.Code] = append(found[finding.Code], finding.Message)
+			found[finding.Code] = append(found[finding.Code], asError(finding.Message))
 		}
 	}
 	exceeded, doubts := found[compare.LimitExceeded], found[compare.LimitUnclear]
@@ -83,4 +84,10 @@ func (c *Comparison) Gate(r *report.Report) Gate {
 		}
 	}
 	return Gate{Passed, doubts}
+}
+
+// asError turns a finding's sentence into the words of an error.
+func asError(sentence string) string {
+	first, rest, _ := strings.Cut(strings.TrimSuffix(sentence, "."), " ")
+	return strings.ToLower(first) + " " + rest
 }

@@ -111,7 +111,7 @@ func lostTasks(t *testing.T, s *site) {
 			if err := fault.cause(k); err != nil {
 				t.Fatal(err)
 			}
-			d.wantIn(wait(fault.status), "missing from slurm:p: slow\n")
+			d.wantIn(wait(fault.status), "Missing from slurm:p: slow.\n")
 			d.awaitEnd(workload)
 			eventually(t, "the node come back", func() bool { return len(before.Changes(tree)) == 0 })
 			s.await(t, "", "squeue", "--noheader", "--states=pending,running")

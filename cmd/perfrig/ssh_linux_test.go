@@ -67,7 +67,7 @@ runs: 2`)
 func sharedOut(t *testing.T, s *site) {
 	d := s.desk(t, "{name: w, command: [echo, '{{n}}'], matrix: {n: [1, 2, 3]}, variants: {x: {}, y: {}}, runs: 2}")
 	output := d.perfrig(1, "run", "recipe.yaml", "--on", "ssh:a", "--on", "ssh:stranger", "--share", "--out", "run")
-	d.wantIn(output, "missing from ssh:stranger: w n=2", "Host key verification failed")
+	d.wantIn(output, "Missing from ssh:stranger: w n=2", "Host key verification failed")
 	d.wantSucceeded(map[string]int{"w n=1@a": 4, "w n=3@a": 4})
 	d.perfrig(0, "run", "run", "--resume", "--on", "ssh:b")
 	d.wantSucceeded(map[string]int{"w n=1@a": 4, "w n=2@b": 4, "w n=3@a": 4})
@@ -154,11 +154,11 @@ func lostHosts(t *testing.T, s *site) {
 			wait(fault.status)
 			d.awaitEnd(workload)
 			eventually(t, "the host come back", func() bool { return len(before.Changes(tree)) == 0 })
-			d.wantIn(d.perfrig(0, "analyze", "run"), "missing from ssh:b: w n=2\n")
+			d.wantIn(d.perfrig(0, "analyze", "run"), "Missing from ssh:b: w n=2.\n")
 
 			_ = os.Remove(filepath.Join(d.dir, "ran"))
 			writeFiles(t, d.dir, map[string]string{"ran": "b2\nb2\n"})
-			if output := d.perfrig(0, "run", "run", "--resume"); strings.Contains(output, "missing from") {
+			if output := d.perfrig(0, "run", "run", "--resume"); strings.Contains(output, "Missing from") {
 				t.Error(output)
 			}
 			d.wantSucceeded(map[string]int{"w n=1@a": 2, "w n=2@a": 2, "w n=1@b": 2, "w n=2@b": 2})

@@ -39,7 +39,10 @@ func Bytes[N Number](size N) string {
 
 // Percent prints a share that is already in percent. A small one never shows as zero.
 func Percent(share float64) string {
-	if share != 0 && math.Abs(share) < 0.095 {
+	switch size := math.Abs(share); {
+	case size >= 999.95:
+		return Count(share) + "%"
+	case size > 0 && size < 0.095:
 		return strconv.FormatFloat(share, 'g', 1, 64) + "%"
 	}
 	return strconv.FormatFloat(share, 'f', 1, 64) + "%"

@@ -24,7 +24,7 @@ command:
     print(f"Accuracy: {100 * sum((dot(x, weights) > 0) == label for x, label in test) / len(test):.1f}%")
   - "{{epochs}}"
 env: {PYTHONHASHSEED: 0}
-record_env: ["TF_*", "TORCH_*", "KMP_*"]
+record_env: ["TF_ENABLE_*", "TF_NUM_*", "TF_XLA_FLAGS", "TORCH_*", "KMP_*"]
 runs: 5
 require: [{output: '(?i)score: *[0-9]', hint: "the benchmark must print a line such as 'Score: 123'"}]
 metrics:

@@ -42,16 +42,21 @@ type rule struct {
 type hit struct {
 	message, evidence string
 	place             string // empty where no samples tell
+	table             string // of another section, where one holds the figures
 	// stake is the most that could be won, in percent of the time. 0 is not known.
 	stake float64
 	rule  *rule
 }
 
+// isMinor hits are kept only from top-down, which a workload that mostly sleeps
+// may still have asked for. One of them is spelled out.
+func (h hit) isMinor() bool { return h.stake != 0 && h.stake < leastStake }
+
 // For gives the section of advice, if there is any.
 func For(sections []report.Section) (report.Section, bool) {
 	f := gather(sections)
 	hits := f.apply(rules())
-	if len(hits) == 0 {
+	if len(hits) == 0 || f.planted {
 		return report.Section{}, false
 	}
 	table := report.Table{Name: "advice", Title: "All advice, by the time at stake", Detail: true, Columns: []report.Column{
@@ -59,6 +64,7 @@ func For(sections []report.Section) (report.Section, bool) {
 		{Name: "next", Wrap: true}, {Name: "source", Wrap: true, Detail: true},
 	}}
 	section := report.Section{Analyzer: "advice", Title: "Advice"}
+	minor := 0
 	for i, h := range hits {
 		row := report.Row{"rule": h.rule.code, "evidence": h.evidence, "next": h.rule.try, "source": h.rule.source}
 		if h.place != "" {
@@ -67,8 +73,11 @@ func For(sections []report.Section) (report.Section, bool) {
 		if h.stake > 0 {
 			row["stake_share"] = h.stake
 		}
-		if table.Rows = append(table.Rows, row); i < mostFindings {
-			section.Findings = append(section.Findings, f.finding(h))
+		if h.isMinor() {
+			minor++
+		}
+		if table.Rows = append(table.Rows, row); i < mostFindings && (minor <= 1 || !h.isMinor()) {
+			section.Findings = append(section.Findings, f.finding(h, i == 0))
 		}
 	}
 	section.Tables = []report.Table{table}
@@ -85,7 +94,7 @@ func (f *facts) apply(all []rule) []hit {
 			continue
 		}
 		for _, h := range r.find(f) {
-			if h.rule, h.stake = r, min(h.stake, 100); h.stake != 0 && h.stake < leastStake && r.source != topDown {
+			if h.rule, h.stake = r, min(h.stake, 100); h.isMinor() && r.source != topDown {
 				continue
 			}
 			hits = append(hits, h)
@@ -105,9 +114,11 @@ func (f *facts) apply(all []rule) []hit {
 	return hits[:1]
 }
 
-func (f *facts) finding(h hit) report.Finding {
-	finding := report.Finding{Code: h.rule.code, Level: report.Advice, Message: h.message, Evidence: h.evidence, Next: h.rule.try}
+func (f *facts) finding(h hit, first bool) report.Finding {
+	finding := report.Finding{Code: h.rule.code, Level: report.Advice, Message: h.message, Evidence: h.evidence, Next: h.rule.try, Table: cmp.Or(h.table, "advice")}
 	switch {
+	case h.isMinor():
+		finding.Message += " Little of the time is at stake."
 	case h.stake > 0 && f.wall > 0:
 		finding.Message += fmt.Sprintf(" Up to %s of the time (%s) is at stake.", units.Percent(h.stake), units.Duration(f.wall*h.stake/100))
 	case h.stake > 0:
@@ -115,7 +126,7 @@ func (f *facts) finding(h hit) report.Finding {
 	}
 	if h.place != "" {
 		finding.Evidence += "; place: " + h.place
-	} else if f.profile == nil {
+	} else if f.profile == nil && first {
 		finding.Next += "; perfrig profile finds the place in the code"
 	}
 	return finding

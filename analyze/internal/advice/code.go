@@ -45,7 +45,7 @@ func mispredicted(keep func(row) bool) func(*facts) []hit {
 				continue
 			}
 			h := hit{
-				message: fmt.Sprintf("The branch at %s is often mispredicted.", r.text("branch")), place: r.at("branch"),
+				message: fmt.Sprintf("The branch at %s is often mispredicted.", r.text("branch")), place: r.at("branch"), table: "mispredicted_branches",
 				evidence: fmt.Sprintf("%s of the %s times that it was seen taken", units.Percent(r.number("mispredict_rate")), units.Count(r.number("taken"))),
 			}
 			if hasCommonTarget(r) {
@@ -89,7 +89,7 @@ func fetchLimitedLoops(fault func(row) string) func(*facts) []hit {
 				continue
 			}
 			hits = append(hits, hit{
-				message: fmt.Sprintf("The loop at %s %s.", r.text("loop"), fault(r)), place: r.at("loop"), stake: f.ofCPU(min(time, cost.share)),
+				message: fmt.Sprintf("The loop at %s %s.", r.text("loop"), fault(r)), place: r.at("loop"), table: "loops", stake: f.ofCPU(min(time, cost.share)),
 				evidence: fmt.Sprintf("it has %s of the CPU time, and %s", units.Percent(time), cost.evidence),
 			})
 		}
@@ -126,7 +126,7 @@ func straightCallees(f *facts) []hit {
 	for _, r := range f.recorded("called_functions") {
 		if time := r.number("time_share"); cost.high && time > hotCallee && r["straight"] == true {
 			hits = append(hits, hit{
-				message: r.text("function") + " is called often, and has one straight path.", place: r.at("function"), stake: f.ofCPU(min(time, cost.share)),
+				message: r.text("function") + " is called often, and has one straight path.", place: r.at("function"), table: "called_functions", stake: f.ofCPU(min(time, cost.share)),
 				evidence: fmt.Sprintf("it has %s of the CPU time, and %s", units.Percent(time), cost.evidence),
 			})
 		}
@@ -139,7 +139,7 @@ func belowIdeal(f *facts) []hit {
 	for _, r := range f.recorded("loops") {
 		if ipc, ideal, time := r.number("ipc"), r.number("ideal_ipc"), r.number("time_share"); ipc > 0 && ipc < ideal/2 && time >= 2*hotLoop {
 			hits = append(hits, hit{
-				message: fmt.Sprintf("The loop at %s runs at under half of its ideal speed.", r.text("loop")), place: r.at("loop"),
+				message: fmt.Sprintf("The loop at %s runs at under half of its ideal speed.", r.text("loop")), place: r.at("loop"), table: "loops",
 				evidence: fmt.Sprintf("IPC %.2f where llvm-mca gives %.2f, in %s of the CPU time", ipc, ideal, units.Percent(time)),
 				stake:    f.ofCPU(time * (1 - ipc/ideal)),
 			})
@@ -161,7 +161,7 @@ func slowLoad(f *facts) []hit {
 	}
 	evidence := fmt.Sprintf("one load has %s of the sampled latency, at %.0f cycles each, the slowest from %s", units.Percent(r.number("share")), r.number("mean_cycles"), r.text("level"))
 	return []hit{{
-		message: fmt.Sprintf("The load at %s is slow.", r.text("code")), place: r.at("code"),
+		message: fmt.Sprintf("The load at %s is slow.", r.text("code")), place: r.at("code"), table: "code_addresses",
 		evidence: strings.TrimSuffix(evidence, ", the slowest from "),
 	}}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/stats"
@@ -16,7 +17,9 @@ import (
 type facts struct {
 	// asked says that the user looked for causes, with samples or top-down, or brought perf's output.
 	asked bool
-	said  map[string]bool // the codes of all findings so far
+	// planted says that the workload's bottlenecks are there on purpose.
+	planted bool
+	said    map[string]bool // the codes of all findings so far
 
 	// usage has the clean pass's times and counts, and pipeline the top-down figures of one kind of core.
 	usage, pipeline figures
@@ -64,6 +67,7 @@ func gather(sections []report.Section) *facts {
 		}
 	}
 	f.asked = len(by["profile"])+len(by["topdown"])+len(by["branches"])+len(by["precise"])+len(by["perf-stat"]) > 0
+	f.planted = len(by["selftest"]) > 0
 	for _, section := range slices.Concat(by["timing"], by["counters"]) {
 		if section.Pass == resolved.CleanPass {
 			f.usage.add(section)
@@ -155,20 +159,9 @@ func (r row) text(column string) string {
 	return text
 }
 
-func (r row) number(column string) float64 {
-	switch n := r[column].(type) {
-	case float64:
-		if stats.Finite(n) {
-			return n
-		}
-	case int:
-		return float64(n)
-	case int64:
-		return float64(n)
-	case uint64:
-		return float64(n)
-	}
-	return 0
+func (r row) number(name string) float64 {
+	number, _ := column.Number(r[name])
+	return number
 }
 
 // at names a row's place, with its source line if it has one.

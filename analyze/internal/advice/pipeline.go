@@ -19,7 +19,7 @@ func category(name, message string) func(*facts) []hit {
 		if f.core != "" {
 			evidence += " of " + f.core
 		}
-		return []hit{{message: message, evidence: evidence, place: f.hottest(anywhere), stake: f.ofCPU(f.pipeline[name])}}
+		return []hit{{message: message, evidence: evidence, table: "topdown", place: f.hottest(anywhere), stake: f.ofCPU(f.pipeline[name])}}
 	}
 }
 

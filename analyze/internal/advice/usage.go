@@ -33,7 +33,7 @@ func offCPU(f *facts) []hit {
 	if !isIdle {
 		return nil
 	}
-	return []hit{{message: "The workload may not be CPU-bound.", evidence: fmt.Sprintf("it kept %.2f CPUs busy", f.cpus), stake: idle}}
+	return []hit{{message: "The workload may not be CPU-bound.", evidence: "it kept " + units.Count(f.cpus) + " CPUs busy", stake: idle}}
 }
 
 func majorFaults(f *facts) []hit {
@@ -123,7 +123,7 @@ func family(work, pattern string) func(*facts) []hit {
 		h := hit{
 			message:  fmt.Sprintf("%s of the samples are in %s.", units.Percent(share), work),
 			evidence: strings.Join(parts[:min(len(parts), 3)], ", "), stake: f.ofCPU(share),
-			place: "their callers, which --function NAME lists",
+			place: "their callers, which --function NAME lists", table: "functions_by_self",
 		}
 		if callers := rows(f.profile, "callers"); len(callers) > 0 && slices.Contains(names, callers[0].text("function")) &&
 			!matcher.MatchString(callers[0].text("caller")) {

@@ -111,7 +111,7 @@ func (f filter) note(section *report.Section) {
 	}
 	finding := report.Finding{
 		Code: "filter_matched_nothing", Level: report.Note, Message: "No recorded address matches the filter.",
-		Next: "--function needs names: give the binary or a perf map with --symbols. Without the filter, the tables list the addresses.",
+		Next: "--function needs names: give the binary or a perf map with --symbols; without the filter, the tables list the addresses",
 	}
 	for i := range section.Tables {
 		if len(section.Tables[i].Rows) > 0 && !section.Tables[i].Whole {

@@ -60,7 +60,7 @@ func (s *studied) section() report.Section {
 		section.Findings = append(section.Findings, report.Finding{
 			Code: "few_branch_records", Level: report.Note, Message: "There are too few branch records for the shares to mean much.",
 			Evidence: units.Plural(s.records, "record") + " in " + units.Plural(s.samples, "sample"),
-			Next:     "Run the workload for longer, or sample more often.",
+			Next:     "run the workload for longer, or sample more often",
 		})
 	}
 	if s.broken > s.joined/4 {
@@ -68,7 +68,7 @@ func (s *studied) section() report.Section {
 			Code: "broken_branch_records", Level: report.Warning,
 			Message:  "Many branch records do not follow from the one before, so blocks and loops cover only a part of the run.",
 			Evidence: fmt.Sprintf("%s of neighbouring records have no straight code between them", units.Percent(stats.Share(s.broken, s.broken+s.joined))),
-			Next:     "Record all kinds of branches (branches: true, or perf record -b).",
+			Next:     "record all kinds of branches (branches: true, or perf record -b)",
 		})
 	}
 	s.asked.note(&section)

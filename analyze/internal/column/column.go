@@ -8,10 +8,16 @@
 //	count            how often the row's thing occurred; other counts are plural nouns
 //	share, *_share   a part of a whole, in percent
 //	*_rate           events for each chance of one, in percent
+//	*_low, *_high    the ends of a figure's 95% interval, which people see as one column
 //	total, mean, median, stddev, min, max, p99   statistics of the row's occurrences
 package column
 
-import "github.com/perfrig/perfrig/analyze/report"
+import (
+	"reflect"
+
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
+)
 
 // Text holds names, ids, booleans, or numbers that are only positions.
 func Text(name string) report.Column { return report.Column{Name: name} }
@@ -35,4 +41,18 @@ func Share(name string) report.Column { return report.Column{Name: name, Unit: r
 func Detail(column report.Column) report.Column {
 	column.Detail = true
 	return column
+}
+
+// Number reads a cell that holds any kind of number. One that is not finite is
+// a missing figure, and so no number.
+func Number(cell any) (number float64, ok bool) {
+	switch value := reflect.ValueOf(cell); {
+	case value.CanInt():
+		return float64(value.Int()), true
+	case value.CanUint():
+		return float64(value.Uint()), true
+	case value.CanFloat() && stats.Finite(value.Float()):
+		return value.Float(), true
+	}
+	return 0, false
 }

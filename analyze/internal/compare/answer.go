@@ -53,7 +53,7 @@ func (p *pair) answers(tolerance float64) []report.Finding {
 	if moved = append(moved, p.shifts()...); len(findings) > 0 && len(moved) > 0 {
 		var words []string
 		for _, r := range moved[:min(len(moved), most)] {
-			words = append(words, qualified(r.to.Name, r.section)+" "+r.amount())
+			words = append(words, r.name+" "+r.amount())
 		}
 		findings[0].Evidence += "\nalso moved: " + strings.Join(words, ", ")
 	}
@@ -62,8 +62,8 @@ func (p *pair) answers(tolerance float64) []report.Finding {
 
 func (p *pair) answer(r *row, tolerance float64) report.Finding {
 	baseline, candidate := p.names()
-	name := qualified(r.to.Name, r.section)
-	finding := report.Finding{Code: "change_" + r.verdict, Level: report.Advice, Evidence: r.evidence()}
+	name := r.name
+	finding := report.Finding{Code: "change_" + r.verdict, Level: report.Advice, Evidence: r.evidence(), Table: verdictTable}
 	switch r.doubt {
 	case singleRun:
 		finding.Message = fmt.Sprintf("%s changed by %s in %s, but one execution cannot tell a change from noise", name, r.amount(), candidate)
@@ -75,7 +75,7 @@ func (p *pair) answer(r *row, tolerance float64) report.Finding {
 			finding.Next = "for a verdict, let a recipe with two variants make these files several times"
 		}
 	case noise:
-		finding.Message = fmt.Sprintf("no clear difference between %s and %s: the %s in %s may be noise", baseline, candidate, r.amount(), name)
+		finding.Message = fmt.Sprintf("No clear difference between %s and %s: the %s in %s may be noise", baseline, candidate, r.amount(), name)
 		if r.settle > 0 {
 			finding.Next = fmt.Sprintf("about %s runs a side would settle it: --runs %d", units.Count(r.settle), r.settle)
 		}
@@ -88,11 +88,15 @@ func (p *pair) answer(r *row, tolerance float64) report.Finding {
 	default:
 		finding.Message = r.conclusion(baseline, candidate, tolerance)
 	}
+	if rest, generic := strings.CutPrefix(finding.Message, "the "); generic && !p.withinRun() {
+		finding.Message = "The " + rest
+	}
+	finding.Message += "."
 	return finding
 }
 
 func (r *row) conclusion(baseline, candidate string, tolerance float64) string {
-	name := qualified(r.to.Name, r.section)
+	name := r.name
 	switch {
 	case r.verdict == same:
 		return fmt.Sprintf("%s and %s have the same %s: %s is within the tolerance of %g%%", baseline, candidate, name, r.amount(), tolerance)
@@ -153,12 +157,12 @@ func (p *pair) caveats() []report.Finding {
 		if p.candidate.measured() {
 			empty = baseline
 		}
-		return []report.Finding{{Code: "not_compared", Level: report.Warning, Message: "no verdict, since no execution of " + empty + " succeeded"}}
+		return []report.Finding{{Code: "not_compared", Level: report.Warning, Message: "No verdict, since no execution of " + empty + " succeeded."}}
 	}
 	var findings []report.Finding
 	if p.baseline.Failed+p.candidate.Failed > 0 {
 		findings = append(findings, report.Finding{
-			Code: "failures_left_out", Level: report.Warning, Message: "the verdicts are only of the executions that succeeded",
+			Code: "failures_left_out", Level: report.Warning, Message: "The verdicts are only of the executions that succeeded.",
 			Evidence: fmt.Sprintf("%d of %s and %d of %s failed", p.baseline.Failed, baseline, p.candidate.Failed, candidate),
 		})
 	}
@@ -166,7 +170,7 @@ func (p *pair) caveats() []report.Finding {
 	if len(p.rows) > 0 {
 		if r := p.rows[0]; r.paired && r.Bounded && r.Runs < max(len(r.from.Samples), len(r.to.Samples)) {
 			findings = append(findings, report.Finding{
-				Code: "unpaired_rounds", Level: report.Note, Message: "rounds that only one variant has are left out of the comparison",
+				Code: "unpaired_rounds", Level: report.Note, Message: "Rounds that only one variant has are left out of the comparison.",
 				Evidence: fmt.Sprintf("%d pairs, from %d rounds of %s and %d of %s", r.Runs, len(r.from.Samples), baseline, len(r.to.Samples), candidate),
 			})
 		}
@@ -177,7 +181,7 @@ func (p *pair) caveats() []report.Finding {
 	}{{p.lost, "only " + baseline + " has"}, {p.gained, "only " + candidate + " has"}, {p.recast, "the unit differs for"}} {
 		if len(gap.names) > 0 {
 			findings = append(findings, report.Finding{
-				Code: "metric_not_compared", Level: report.Note, Message: "not compared: " + gap.why + " " + units.List(gap.names, listed),
+				Code: "metric_not_compared", Level: report.Note, Message: "Not compared: " + gap.why + " " + units.List(gap.names, listed) + ".",
 			})
 		}
 	}
@@ -201,8 +205,8 @@ func (p *pair) shellStart() []report.Finding {
 		direct, shelled = shelled, direct
 	}
 	return []report.Finding{{
-		Code: "shell_start", Level: report.Note,
-		Message: fmt.Sprintf("the time of %s includes the start of a shell, and that of %s does not", shelled, direct),
+		Code: "shell_start", Level: report.Note, Table: verdictTable,
+		Message: fmt.Sprintf("The time of %s includes the start of a shell, and that of %s does not.", shelled, direct),
 		Next:    "to treat them alike, run both in a shell: perfrig bench --shell sh",
 	}}
 }
@@ -214,8 +218,8 @@ func driftWarning(pairs []*pair) []report.Finding {
 			continue
 		}
 		finding := report.Finding{
-			Code: "drift", Level: report.Warning,
-			Message:  "the two sides were measured at different times, and drift of the host is not in the intervals",
+			Code: "drift", Level: report.Warning, Table: verdictTable,
+			Message:  "The two sides were measured at different times, and drift of the host is not in the intervals.",
 			Evidence: fmt.Sprintf("so a change under %g%% in a time-dependent metric (or under its limit) is at most unclear", driftFloor),
 			Next:     "for small changes, make them variants of one recipe, or use perfrig bench",
 		}

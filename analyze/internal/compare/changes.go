@@ -13,6 +13,8 @@ import (
 // shownShifts is how many metrics stand beside the headline ones.
 const shownShifts = 5
 
+const verdictTable = "verdicts"
+
 // summary is the section with the verdicts of all pairs: every one in the
 // table changes, and those worth a reader's time in the table verdicts.
 func summary(pairs []*pair) report.Section {
@@ -24,7 +26,7 @@ func summary(pairs []*pair) report.Section {
 		report.Column{Name: "verdict"}, report.Column{Name: "runs_to_settle", Unit: report.Count, Detail: true},
 	)
 	changes := report.Table{Name: "changes", Title: "All changes", Columns: columns, Whole: true, Detail: true}
-	verdicts := report.Table{Name: "verdicts", Title: "Comparison", Columns: columns[1 : len(columns)-1], Whole: true}
+	verdicts := report.Table{Name: verdictTable, Title: "Comparison", Columns: columns[1 : len(columns)-1], Whole: true}
 	for _, p := range pairs {
 		if unmeasured, ok := p.unmeasuredRow(); ok {
 			changes.Rows, verdicts.Rows = append(changes.Rows, unmeasured), append(verdicts.Rows, unmeasured)
@@ -33,7 +35,11 @@ func summary(pairs []*pair) report.Section {
 			changes.Rows = append(changes.Rows, p.cells(r))
 		}
 		for _, r := range p.worthShowing(len(pairs) <= 3) {
-			verdicts.Rows = append(verdicts.Rows, p.cells(r))
+			cells := p.cells(r)
+			if !r.labelled {
+				delete(cells, "labels")
+			}
+			verdicts.Rows = append(verdicts.Rows, cells)
 		}
 	}
 	verdicts.Whole = len(verdicts.Rows) <= 60

@@ -133,7 +133,7 @@ func (c *comparability) sections(findings []report.Finding) []report.Section {
 }
 
 func (c *comparability) finding(n *noted) report.Finding {
-	what := n.field + " differs"
+	what := "runs differ in " + n.field
 	if len(n.workloads) > 0 {
 		what += " for " + units.List(n.workloads, listed)
 	}
@@ -143,16 +143,16 @@ func (c *comparability) finding(n *noted) report.Finding {
 	}
 	switch n.effect {
 	case blocks:
-		finding.Code, finding.Message = NotComparable, "not comparable: "+what
+		finding.Code, finding.Message = NotComparable, "Not comparable: the "+what+"."
 		finding.Next = "measure both alike, or waive the check with --ignore " + n.field
 	case waived:
 		flag := "--ignore " + n.field
 		if !slices.Contains(c.settings.Ignore, n.field) {
 			flag = "--force"
 		}
-		finding.Code, finding.Message = "check_waived", fmt.Sprintf("%s, which %s waived: it may be the cause of any change", what, flag)
+		finding.Code, finding.Message = "check_waived", fmt.Sprintf("The %s, which %s waived: it may be the cause of any change.", what, flag)
 	default:
-		finding.Code, finding.Message = "conditions_differ", "the "+what
+		finding.Code, finding.Message = "conditions_differ", "The "+what+"."
 	}
 	return finding
 }

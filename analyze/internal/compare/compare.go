@@ -70,7 +70,7 @@ func Artifacts(baseline, candidate *Side, settings Settings) ([]report.Section, 
 	sections := explain([]*pair{p}, gate.sections([]*Side{candidate}), settings)
 	sections[0].Findings = append(sections[0].Findings, report.Finding{
 		Code: "no_fingerprint", Level: report.Warning,
-		Message: "loose files have no host fingerprint: nothing shows that they were made alike, and drift is not accounted for",
+		Message: "Loose files have no host fingerprint: nothing shows that they were made alike, and drift is not accounted for.",
 	})
 	return sections, nil
 }

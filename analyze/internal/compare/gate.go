@@ -66,7 +66,11 @@ func (g *gate) sections(sides []*Side) []report.Section {
 	return []report.Section{section}
 }
 
+// warn makes a sentence of a message that starts with a plain word.
 func (g *gate) warn(code, message, evidence, next string) {
+	if message = strings.ToUpper(message[:1]) + message[1:]; !strings.HasSuffix(message, "?") {
+		message += "."
+	}
 	g.findings = append(g.findings, report.Finding{Code: code, Level: report.Warning, Message: message, Evidence: evidence, Next: next})
 }
 

@@ -27,7 +27,7 @@ func Hosts(sides []*Side) []report.Section {
 		row := side.identity(nil)
 		row["runs"], row[timing.WallTime] = max(1, len(wall.Samples)), wall.Value
 		if wall.Low != nil && wall.High != nil {
-			row["low"], row["high"] = *wall.Low, *wall.High
+			row["wall_time_low"], row["wall_time_high"] = *wall.Low, *wall.High
 		}
 		if id := [2]string{side.WorkloadID(), side.Variant}; first[id] == nil {
 			first[id] = wall
@@ -46,7 +46,7 @@ func Hosts(sides []*Side) []report.Section {
 	}
 	table.Columns = slices.Concat([]report.Column{
 		{Name: "workload"}, {Name: "params"}, {Name: "variant"}, {Name: "host"}, {Name: "runs", Unit: report.Count, Detail: true},
-		{Name: timing.WallTime, Unit: report.Nanoseconds}, {Name: "low", Unit: report.Nanoseconds}, {Name: "high", Unit: report.Nanoseconds},
+		{Name: timing.WallTime, Unit: report.Nanoseconds}, {Name: "wall_time_low", Unit: report.Nanoseconds}, {Name: "wall_time_high", Unit: report.Nanoseconds},
 		{Name: "relative", Unit: "x"}, {Name: "relative_low", Unit: "x", Detail: true}, {Name: "relative_high", Unit: "x", Detail: true},
 	}, figures)
 	if table.Whole = len(table.Rows) <= 32; len(table.Rows) == 0 {
@@ -57,7 +57,7 @@ func Hosts(sides []*Side) []report.Section {
 
 // withOwnMetrics adds a column for each metric of the side's recipe that has none, and whose name is free.
 func withOwnMetrics(figures []report.Column, side *Side) []report.Column {
-	taken := []string{"workload", "params", "variant", "host", "runs", "low", "high", "relative", "relative_low", "relative_high"}
+	taken := []string{"workload", "params", "variant", "host", "runs", "wall_time_low", "wall_time_high", "relative", "relative_low", "relative_high"}
 	for _, own := range side.series("").Metrics {
 		if !slices.Contains(taken, own.Name) && !slices.ContainsFunc(figures, func(c report.Column) bool { return c.Name == own.Name }) {
 			unit, _ := timing.ModelUnit(own.Unit)

@@ -47,7 +47,7 @@ func match(baselines, candidates []*Side) (matches [][2]*Side, findings []report
 	}
 	if len(matches) == 0 {
 		return nil, []report.Finding{{
-			Code: NotComparable, Level: report.Warning, Message: "not comparable: the runs have no workload, variant and host in common",
+			Code: NotComparable, Level: report.Warning, Message: "Not comparable: the runs have no workload, variant and host in common.",
 			Evidence: "baseline: " + units.List(onlyBaseline, listed) + "\ncandidate: " + units.List(onlyCandidate, listed),
 		}}
 	}
@@ -75,6 +75,6 @@ func alone(side string, labels []string) []report.Finding {
 		return nil
 	}
 	return []report.Finding{{
-		Code: "workload_not_compared", Level: report.Warning, Message: "not compared: only the " + side + " has " + units.List(labels, listed),
+		Code: "workload_not_compared", Level: report.Warning, Message: "Not compared: only the " + side + " has " + units.List(labels, listed) + ".",
 	}}
 }

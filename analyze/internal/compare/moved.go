@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -73,7 +74,7 @@ func newTally(table report.Table) Tally {
 func (t *Tally) add(table report.Table) {
 	t.cut = t.cut || table.Omitted > 0
 	for _, row := range table.Rows {
-		value, measured := number(row[t.figure.Name])
+		value, measured := column.Number(row[t.figure.Name])
 		checksum, _ := row[checksumColumn].(string)
 		if !measured && !t.hasChecksums() {
 			continue
@@ -93,22 +94,6 @@ func (t *Tally) add(table report.Table) {
 
 func (t *Tally) hasChecksums() bool {
 	return slices.ContainsFunc(t.table.Columns, func(c report.Column) bool { return c.Name == checksumColumn })
-}
-
-func number(cell any) (float64, bool) {
-	switch n := cell.(type) {
-	case int:
-		return float64(n), true
-	case int64:
-		return float64(n), true
-	case uint64:
-		return float64(n), true
-	case float64:
-		if !math.IsNaN(n) && !math.IsInf(n, 0) {
-			return n, true
-		}
-	}
-	return 0, false
 }
 
 // whatMoved gives a section for each of the analyzers' that has keyed tables or stacks.
@@ -185,7 +170,7 @@ func movedRows(from, to Tally) report.Table {
 			add(before, report.Row{"difference": 0 - before.mean, "baseline": before.mean, "presence": "vanished"})
 		}
 	}
-	size := func(row report.Row) float64 { n, _ := number(row["difference"]); return math.Abs(n) }
+	size := func(row report.Row) float64 { n, _ := column.Number(row["difference"]); return math.Abs(n) }
 	slices.SortStableFunc(table.Rows, func(a, b report.Row) int { return cmp.Compare(size(b), size(a)) })
 	return table
 }
@@ -222,9 +207,9 @@ func firstDifference(from, to Tally) []report.Finding {
 	}
 	counts := fmt.Sprintf("%s differing, %d equal, %d with no checksum", units.Plural(differing, "row"), equal, unknown)
 	if differing == 0 {
-		return []report.Finding{{Code: "no_difference", Level: report.Advice, Message: "no checksum in " + to.table.Name + " differs", Evidence: counts}}
+		return []report.Finding{{Code: "no_difference", Level: report.Advice, Message: "No checksum in " + to.table.Name + " differs.", Evidence: counts}}
 	}
-	return []report.Finding{{Code: "first_difference", Level: report.Advice, Message: "the first difference in " + to.table.Name + " is at " + first, Evidence: counts}}
+	return []report.Finding{{Code: "first_difference", Level: report.Advice, Message: "The first difference in " + to.table.Name + " is at " + first + ".", Evidence: counts}}
 }
 
 // differentialFlames pairs flame graphs in their order, where they weigh the same thing.

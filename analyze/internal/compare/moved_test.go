@@ -16,10 +16,10 @@ func TestFirstDifferenceInChecksums(t *testing.T) {
 		return Tallies([][]report.Table{{table}})[0]
 	}
 	for want, candidate := range map[string]Tally{
-		"no checksum in args differs; 0 rows differing, 2 equal, 1 with no checksum": tally("a", "", "c"),
-		"task=1: checksum b became x; 2 rows differing":                              tally("a", "x", "y"),
-		"task=2: only the baseline has it":                                           tally("a", "b"),
-		"task=3: only the candidate has it":                                          tally("a", "b", "c", "d"),
+		"No checksum in args differs.; 0 rows differing, 2 equal, 1 with no checksum": tally("a", "", "c"),
+		"task=1: checksum b became x.; 2 rows differing":                              tally("a", "x", "y"),
+		"task=2: only the baseline has it":                                            tally("a", "b"),
+		"task=3: only the candidate has it":                                           tally("a", "b", "c", "d"),
 	} {
 		finding := firstDifference(tally("a", "b", "c"), candidate)[0]
 		if got := finding.Message + "; " + finding.Evidence; !strings.Contains(got, want) {

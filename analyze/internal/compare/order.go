@@ -45,7 +45,7 @@ func OrderEffects(first, second []*Side, settings Settings) []report.Section {
 		if result == orderSensitive {
 			section.Findings = append(section.Findings, report.Finding{
 				Code: "order_sensitive", Level: report.Warning, Table: table.Name,
-				Message: variants[0].WorkloadID() + " is order-sensitive", Evidence: reason,
+				Message: variants[0].WorkloadID() + " is order-sensitive.", Evidence: reason,
 				Next: "look for what one execution leaves to the next (caches, files, heat), and reset it in a before: hook",
 			})
 		}

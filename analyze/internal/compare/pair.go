@@ -24,6 +24,9 @@ type pair struct {
 type row struct {
 	section  *Section // the candidate's
 	from, to *report.Metric
+	// name is for people. It is labelled only if that tells the row from a namesake.
+	name     string
+	labelled bool
 	stats.Change
 	// headline metrics are primary, limited or the recipe's own.
 	headline bool
@@ -46,6 +49,7 @@ func newPair(baseline, candidate *Side, settings Settings) *pair {
 		}
 		p.matchMetrics(both[0], both[1], interleaved[pass])
 	}
+	p.nameRows()
 	families := map[string]int{}
 	for _, r := range p.rows {
 		r.classify(settings, limits)
@@ -63,6 +67,20 @@ func newPair(baseline, candidate *Side, settings Settings) *pair {
 	}
 	slices.SortStableFunc(p.rows, func(a, b *row) int { return trueFirst(a.headline, b.headline) })
 	return p
+}
+
+func (p *pair) nameRows() {
+	namesakes := map[[2]string]int{}
+	for _, r := range p.rows {
+		namesakes[[2]string{r.to.Name, r.section.Pass}]++
+	}
+	for _, r := range p.rows {
+		if r.labelled = namesakes[[2]string{r.to.Name, r.section.Pass}] > 1; r.labelled {
+			r.name = qualified(r.to.Name, r.section)
+		} else {
+			r.name = qualified(r.to.Name, &Section{Section: report.Section{Pass: r.section.Pass}})
+		}
+	}
 }
 
 func trueFirst(a, b bool) int {

@@ -2,16 +2,19 @@ package compare
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/timing"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/stats"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // countsWorkers reports whether more of a param should make the same work faster.
@@ -54,6 +57,7 @@ func Scaling(sides []*Side, withCharts bool) []report.Section {
 		}
 		table := m.table()
 		section := report.Section{Analyzer: "scaling", Title: table.Title, Workload: name, Tables: []report.Table{table}}
+		section.Findings = m.findings(table)
 		if withCharts {
 			section.Charts = m.charts()
 		}
@@ -162,6 +166,37 @@ func (m matrix) addSpeedup(row report.Row, first, side *Side) {
 	if m.numeric && countsWorkers(m.axis) && m.at(first) > 0 {
 		row["efficiency"] = 100 * speedup * m.at(first) / m.at(side)
 	}
+}
+
+// findings says what more workers gained, where one line of the table has them.
+// There is a gain only if the interval of some speed-up lies above 1.
+func (m matrix) findings(table report.Table) []report.Finding {
+	sides := m.lines[0].sides
+	if len(m.lines) > 1 || table.Rows[len(sides)-1]["efficiency"] == nil {
+		return nil
+	}
+	figure := func(row int, name string) float64 { n, _ := column.Number(table.Rows[row][name]); return n }
+	best := 1
+	for row := range sides {
+		if row > 0 && figure(row, "speedup") > figure(best, "speedup") {
+			best = row
+		}
+	}
+	if table.Rows[best]["speedup_low"] == nil {
+		return nil
+	}
+	point := func(row int) string { return m.axis + "=" + sides[row].Params[m.axis] }
+	finding := report.Finding{
+		Code: "best_speedup", Level: report.Advice, Table: table.Name,
+		Message: fmt.Sprintf("It is fastest at %s: %s times as fast as at %s.", point(best), units.Count(figure(best, "speedup")), point(0)),
+		Evidence: fmt.Sprintf("a speed-up of %s (%s to %s) at %s, for an efficiency of %s", units.Count(figure(best, "speedup")),
+			units.Count(figure(best, "speedup_low")), units.Count(figure(best, "speedup_high")), point(best), units.Percent(figure(best, "efficiency"))),
+	}
+	if !slices.ContainsFunc(table.Rows, func(row report.Row) bool { low, _ := column.Number(row["speedup_low"]); return low > 1 }) {
+		finding.Code, finding.Message = "no_speedup", fmt.Sprintf("Nothing is clearly faster than %s.", point(0))
+		finding.Next = "check that the program heeds " + m.axis + ", and that the host has idle cores; more runs narrow the intervals"
+	}
+	return []report.Finding{finding}
 }
 
 func (m matrix) charts() []report.Chart {

@@ -18,23 +18,23 @@ func caveats(all []count) []report.Finding {
 		findings = append(findings, report.Finding{
 			Code: "multiplexed", Level: report.Warning, Table: "counter_schedule",
 			Message:  "Some counts are estimates: the events took turns on the PMU, and were scaled up to the whole time.",
-			Evidence: "Running share: " + list(found, withShare),
-			Next:     "For exact counts name fewer events, or spread them over passes.",
+			Evidence: "running share: " + list(found, withShare),
+			Next:     "for exact counts name fewer events, or spread them over passes",
 		})
 	}
 	if found := those(func(c count) bool { return c.oneKindOfCore() && c.share() < 1 }); len(found) > 0 {
 		findings = append(findings, report.Finding{
 			Code: "one_kind_of_core", Level: report.Note, Table: "counter_schedule",
 			Message:  "Some events count on one kind of core only, so they cover a part of the execution and are not scaled.",
-			Evidence: "Running share: " + list(found, withShare),
-			Next:     "Pin the workload to one kind of core.",
+			Evidence: "running share: " + list(found, withShare),
+			Next:     "pin the workload to one kind of core",
 		})
 	}
 	if found := those(count.userOnly); len(found) > 0 {
 		findings = append(findings, report.Finding{
 			Code: "user_mode_only", Level: report.Note,
 			Message: "Counted in user mode only, without what the kernel did for the workload: " + list(found, eventOf) + ".",
-			Next:    "To include the kernel: sudo sysctl kernel.perf_event_paranoid=1",
+			Next:    "to include the kernel: sudo sysctl kernel.perf_event_paranoid=1",
 		})
 	}
 	if found := those(count.system); len(found) > 0 {

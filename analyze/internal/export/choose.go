@@ -14,6 +14,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // Formats lists those that need no code of an analyzer's own.
@@ -108,5 +109,5 @@ func Menu(candidates []Candidate, indices []int) string {
 	for _, i := range indices {
 		entries = append(entries, fmt.Sprintf("%d (%s)", i+1, candidates[i].Name))
 	}
-	return view.List(entries, 8)
+	return units.List(entries, 8)
 }

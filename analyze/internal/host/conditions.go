@@ -43,33 +43,33 @@ func conditionFindings(h *rundir.Host, used usage) []report.Finding {
 	}
 	if evidence := neighbours(h, used); evidence != "" && !used.fruitless {
 		warn("busy_neighbours", "Other processes were busy during the run.", evidence,
-			"Run again on a quiet host, or keep them away with --host shield=CPUS as root.")
+			"run again on a quiet host, or keep them away with --host shield=CPUS as root")
 	}
 	steal := change(h, rundir.StealTime)
 	if share := steal / (steal + change(h, rundir.BusyTime)); steal >= leastTime && share >= leastStealShare && !used.fruitless {
 		warn("steal_time", "The hypervisor took CPU time from this machine.",
-			fmt.Sprintf("%s was stolen, %s of the time that the CPUs wanted to run.", units.Duration(steal), units.Percent(100*share)),
-			"Wall times include it. Measure on a dedicated machine.")
+			fmt.Sprintf("%s was stolen, %s of the time that the CPUs wanted to run", units.Duration(steal), units.Percent(100*share)),
+			"wall times include it; measure on a dedicated machine")
 	}
 	if core, socket := change(h, rundir.CoreThrottles), change(h, rundir.PackageThrottles); core+socket > 0 && change(h, rundir.OnlineCPUs) == 0 {
 		warn("thermal_throttling", "The CPU slowed down because it was too hot.",
-			fmt.Sprintf("%s and %s during the run.", units.Plural(core, "core throttling event"), units.Plural(socket, "package event")),
-			"Run with --host frequency=fixed as root, or improve the cooling.")
+			fmt.Sprintf("%s and %s during the run", units.Plural(core, "core throttling event"), units.Plural(socket, "package event")),
+			"run with --host frequency=fixed as root, or improve the cooling")
 	}
 	if count := change(h, rundir.QuotaThrottles); count > 0 {
 		warn("cpu_quota_throttling", "The container's CPU limit paused its processes.",
-			fmt.Sprintf("It was throttled %s, for %s in all%s.", units.Plural(count, "time"), units.Duration(change(h, rundir.QuotaTime)),
+			fmt.Sprintf("it was throttled %s, for %s in all%s", units.Plural(count, "time"), units.Duration(change(h, rundir.QuotaTime)),
 				facts(h.Fingerprint).as(", at a limit of %s CPUs", "cpu_limit")),
-			"Raise the limit, or use fewer threads.")
+			"raise the limit, or use fewer threads")
 	}
 	if in, out := change(h, rundir.SwappedIn), change(h, rundir.SwappedOut); in+out >= leastSwap {
 		warn("swapping", "The host swapped during the run.",
-			fmt.Sprintf("%s in and %s out.", units.Bytes(in), units.Bytes(out)),
-			"Free some memory, or keep the workload out of swap with --host swap=off as root.")
+			fmt.Sprintf("%s in and %s out", units.Bytes(in), units.Bytes(out)),
+			"free some memory, or keep the workload out of swap with --host swap=off as root")
 	}
 	if kills := change(h, rundir.OOMKills); kills > 0 {
 		warn("out_of_memory", "The kernel killed for lack of memory during the run.",
-			fmt.Sprintf("%s in perfrig's control group.", units.Plural(kills, "kill")), "Raise the memory limit, or use a smaller input.")
+			fmt.Sprintf("%s in perfrig's control group", units.Plural(kills, "kill")), "raise the memory limit, or use a smaller input")
 	}
 	return findings
 }
@@ -84,12 +84,12 @@ func neighbours(h *rundir.Host, used usage) string {
 	own := max(change(h, rundir.OwnTime), used.cpuTime)
 	if pinned := h.Before[rundir.PinnedCPUs]; pinned > 0 && pinned == h.After[rundir.PinnedCPUs] {
 		if others := change(h, rundir.PinnedBusyTime) - own; others >= leastTime && others/elapsed >= leastPinnedShare*pinned {
-			return fmt.Sprintf("They kept %.1f of the workload's %s busy.", others/elapsed, units.Plural(pinned, "CPU"))
+			return fmt.Sprintf("they kept %.1f of the workload's %s busy", others/elapsed, units.Plural(pinned, "CPU"))
 		}
 	}
 	cpus := h.Before[rundir.OnlineCPUs]
 	if others := change(h, rundir.BusyTime) - own; others >= leastTime && others/elapsed >= max(leastNeighbours, leastCrowding*cpus) {
-		return fmt.Sprintf("They kept %.1f of %s busy, apart from this run's own %.1f.", others/elapsed, units.Plural(cpus, "CPU"), own/elapsed)
+		return fmt.Sprintf("they kept %.1f of %s busy, apart from this run's own %.1f", others/elapsed, units.Plural(cpus, "CPU"), own/elapsed)
 	}
 	return ""
 }

@@ -7,6 +7,7 @@ package host
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,7 @@ func Sections(run *rundir.Run) []report.Section {
 	for i := range run.Hosts {
 		h := &run.Hosts[i]
 		section := describe(h)
+		section.Tables[0].Detail = true
 		if len(h.Knobs) > 0 {
 			section.Tables = slices.Insert(section.Tables, 0, knobTable(h.Knobs))
 		}
@@ -67,7 +69,6 @@ func cpuTimes(run *rundir.Run) map[string]float64 {
 // Show describes a host on its own, outside any run.
 func Show(h *rundir.Host) report.Section {
 	section := describe(h)
-	section.Tables = slices.Insert(section.Tables, 0, overview(h))
 	for _, figure := range figures() {
 		if value, err := strconv.ParseFloat(h.Fingerprint[figure.fact], 64); err == nil {
 			section.Metrics = append(section.Metrics, figure.Of(value))
@@ -77,7 +78,7 @@ func Show(h *rundir.Host) report.Section {
 }
 
 func describe(h *rundir.Host) report.Section {
-	section := report.Section{Analyzer: Name, Title: headline(h), Host: h.Name, Tables: []report.Table{factTable(h)}}
+	section := report.Section{Analyzer: Name, Title: headline(h), Host: h.Name, Tables: []report.Table{overview(h), factTable(h)}}
 	if len(h.Before) > 0 {
 		section.Tables = append(section.Tables, conditionTable(h))
 	}
@@ -96,7 +97,7 @@ func headline(h *rundir.Host) string {
 	}
 	if before, known := h.Before[rundir.Load1]; known {
 		load := "load " + strconv.FormatFloat(before, 'f', 1, 64)
-		if after, known := h.After[rundir.Load1]; known {
+		if after, known := h.After[rundir.Load1]; known && math.Round(10*after) != math.Round(10*before) {
 			load += " to " + strconv.FormatFloat(after, 'f', 1, 64)
 		}
 		parts = append(parts, load)

@@ -40,24 +40,24 @@ func TestAConditionIsAFindingOnlyWhenItMatters(t *testing.T) {
 		"the workload itself keeps all CPUs busy": {gauges{rundir.BusyTime: 80e9, rundir.OwnTime: 79e9}, nil, ""},
 		"neighbours": {
 			gauges{rundir.BusyTime: 40e9, rundir.OwnTime: 10e9}, nil,
-			"busy_neighbours They kept 3.0 of 8 CPUs busy, apart from this run's own 1.0.",
+			"busy_neighbours they kept 3.0 of 8 CPUs busy, apart from this run's own 1.0",
 		},
 		"one neighbour on a large machine": {gauges{rundir.BusyTime: 20e9, rundir.OwnTime: 10e9}, gauges{rundir.OnlineCPUs: 128}, ""},
 		"the same one on the workload's CPU": {
 			gauges{rundir.BusyTime: 10e9, rundir.PinnedBusyTime: 10e9, rundir.OwnTime: 5e9}, gauges{rundir.OnlineCPUs: 128, rundir.PinnedCPUs: 1},
-			"busy_neighbours They kept 0.5 of the workload's 1 CPU busy.",
+			"busy_neighbours they kept 0.5 of the workload's 1 CPU busy",
 		},
 		"a little steal": {gauges{rundir.BusyTime: 80e9, rundir.OwnTime: 80e9, rundir.StealTime: 0.3e9}, nil, ""},
 		"steal": {
 			gauges{rundir.BusyTime: 9e9, rundir.OwnTime: 9e9, rundir.StealTime: 1e9}, nil,
-			"steal_time 1.00 s was stolen, 10.0% of the time that the CPUs wanted to run.",
+			"steal_time 1.00 s was stolen, 10.0% of the time that the CPUs wanted to run",
 		},
-		"heat":            {gauges{rundir.CoreThrottles: 3}, nil, "thermal_throttling 3 core throttling events and 0 package events during the run."},
+		"heat":            {gauges{rundir.CoreThrottles: 3}, nil, "thermal_throttling 3 core throttling events and 0 package events during the run"},
 		"heat, long ago":  {gauges{rundir.CoreThrottles: 0}, nil, ""},
-		"a quota":         {gauges{rundir.QuotaThrottles: 2, rundir.QuotaTime: 1e8}, nil, "cpu_quota_throttling It was throttled 2 times, for 100 ms in all."},
+		"a quota":         {gauges{rundir.QuotaThrottles: 2, rundir.QuotaTime: 1e8}, nil, "cpu_quota_throttling it was throttled 2 times, for 100 ms in all"},
 		"a page swapped":  {gauges{rundir.SwappedIn: 4096}, nil, ""},
-		"swapping":        {gauges{rundir.SwappedOut: 8 << 20}, nil, "swapping 0 B in and 8.00 MiB out."},
-		"a memory killer": {gauges{rundir.OOMKills: 1}, nil, "out_of_memory 1 kill in perfrig's control group."},
+		"swapping":        {gauges{rundir.SwappedOut: 8 << 20}, nil, "swapping 0 B in and 8.00 MiB out"},
+		"a memory killer": {gauges{rundir.OOMKills: 1}, nil, "out_of_memory 1 kill in perfrig's control group"},
 	} {
 		if got := findings(tenSeconds(test.growth, test.levels)); got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, test.want)
@@ -84,7 +84,7 @@ func TestTheWorkloadIsNeverItsOwnNeighbour(t *testing.T) {
 func TestNoiseIsNoNewsWhenNothingWasMeasured(t *testing.T) {
 	run := tenSeconds(gauges{rundir.BusyTime: 40e9, rundir.StealTime: 9e9, rundir.OOMKills: 1}, nil)
 	run.Executions = []*rundir.Execution{{Host: rundir.LocalHost, Outcome: rundir.Failed}}
-	if got := findings(run); got != "out_of_memory 1 kill in perfrig's control group." {
+	if got := findings(run); got != "out_of_memory 1 kill in perfrig's control group" {
 		t.Error(got)
 	}
 }

@@ -50,7 +50,7 @@ func knobFindings(knobs []rundir.Knob) []report.Finding {
 				Code: "knob_undone", Level: report.Warning, Table: "knobs",
 				Message:  fmt.Sprintf("%s=%s did not hold for the whole run.", knob.Name, knob.Requested),
 				Evidence: knob.Undone,
-				Next:     "Stop what changed it, and run again. perfrig host check names the daemons that do this.",
+				Next:     "stop what changed it, and run again; perfrig host check names the daemons that do this",
 			})
 		}
 	}

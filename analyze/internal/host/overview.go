@@ -64,13 +64,14 @@ func (f facts) caches() string {
 // overview is the fingerprint in a dozen lines.
 func overview(h *rundir.Host) report.Table {
 	f := facts(h.Fingerprint)
-	table := report.Table{Name: "overview", Title: "Overview", Whole: true, Columns: []report.Column{{Name: "part"}, {Name: "description"}}}
+	table := report.Table{Name: "overview", Title: "Overview", Whole: true, Columns: []report.Column{{Name: "part"}, {Name: "description", Wrap: true}}}
 	add := func(part string, phrases ...string) {
 		if text := joined(", ", phrases...); text != "" {
 			table.Rows = append(table.Rows, report.Row{"part": part, "description": text})
 		}
 	}
-	add("machine", joined(" ", f["machine_vendor"], f["machine_model"]), f.as("hypervisor %s", "hypervisor"), f.as("container %s", "container"))
+	model := strings.TrimPrefix(f["machine_model"], f["machine_vendor"]+" ")
+	add("machine", joined(" ", f["machine_vendor"], model), f.as("hypervisor %s", "hypervisor"), f.as("container %s", "container"))
 	add("system", f["distribution"], f.as("Linux %s", rundir.FactKernel), f[rundir.FactArchitecture])
 	add("processor", f[rundir.FactCPUModel])
 	add("topology", f.count("sockets", "socket"), f.count("cores", "core"), f.count(rundir.FactCPUCount, "thread"),
@@ -80,7 +81,7 @@ func overview(h *rundir.Host) report.Table {
 	add("caches", f.caches())
 	add("frequency", f.frequencies("base", "base_khz"), f.frequencies("highest", "max_khz"))
 	if f[rundir.FactFrequencyPolicy] == "" {
-		add("policy", "not controllable: no cpufreq driver")
+		add("frequency", "not controllable: no cpufreq driver")
 	}
 	for policy := range strings.SplitSeq(f[rundir.FactFrequencyPolicy], "; ") {
 		add("policy", policy)
@@ -90,7 +91,7 @@ func overview(h *rundir.Host) report.Table {
 	add("limits", f.as("%s CPUs", "cpu_limit"), f.size("%s of memory", "memory_limit_bytes"))
 	add("accelerators", f["accelerators"], f.as("Ascend driver %s", "ascend_driver"), f.as("CANN %s", "cann"),
 		f.as("NVIDIA driver %s", "nvidia_driver"), f.as("ROCm %s", "rocm"))
-	add("counters", f.as("PMUs %s", "pmus"), f.as("perf_event_paranoid %s", "perf_event_paranoid"))
+	add("counters", strings.ReplaceAll(f.as("PMUs %s", "pmus"), ",", " "), f.as("perf_event_paranoid %s", "perf_event_paranoid"))
 	if load, known := h.Before[rundir.Load1]; known {
 		add("load", fmt.Sprintf("%.2f, %.2f, %.2f", load, h.Before[rundir.Load5], h.Before[rundir.Load15]))
 	}

@@ -136,7 +136,8 @@ func (curves) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.O
 	}
 	if len(section.Tables) > 0 && share > 0 && share < undisturbed {
 		section.Findings = append(section.Findings, report.Finding{
-			Code: "machine_shared", Level: report.Warning, Message: "latency and bandwidth look worse than they are: the workload had to share its CPU",
+			Code: "machine_shared", Level: report.Warning, Table: section.Tables[0].Name,
+			Message:  "The machine looks slower than it is: the workload had to share its CPU.",
 			Evidence: "it ran for at most " + units.Percent(100*share) + " of the time", Next: "run it again on a quiet host",
 		})
 	}
@@ -220,7 +221,7 @@ func addNoise(section *report.Section, noise curve) {
 	}
 	finding := report.Finding{
 		Code: "machine_noise", Level: report.Advice, Table: table.Name,
-		Message:  fmt.Sprintf("99%% of equal slices of work took at most %s longer than the fastest", units.Percent(noise.excess(99))),
+		Message:  fmt.Sprintf("99%% of equal slices of work took at most %s longer than the fastest.", units.Percent(noise.excess(99))),
 		Evidence: fmt.Sprintf("fastest %s, median %s, slowest %s", units.Duration(noise[0]), units.Duration(noise[50]), units.Duration(noise[100])),
 	}
 	if noise.excess(99) > disturbed {

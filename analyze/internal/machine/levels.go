@@ -96,7 +96,7 @@ func addLevels(section *report.Section, levels []level) {
 			steps = append(steps, units.Duration(l.latency)+" from "+l.name)
 		}
 	}
-	finding := report.Finding{Code: "cache_levels", Level: report.Advice, Message: "a load takes " + strings.Join(steps, ", "), Table: table.Name}
+	finding := report.Finding{Code: "cache_levels", Level: report.Advice, Message: "At best, a load takes " + strings.Join(steps, ", ") + ".", Table: table.Name}
 	finding.Evidence = strings.Join(unseen, "; ")
 	if last := levels[len(levels)-1]; last.size > 0 {
 		finding.Next = "memory needs a working set of " + units.Bytes(4*last.size) + " or more; the machine recipe takes --set largest=SIZE"

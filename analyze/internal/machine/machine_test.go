@@ -120,8 +120,8 @@ func TestTheSelftestJudgesCounters(t *testing.T) {
 			subject.Executions = append(subject.Executions, &analyzer.Execution{Record: record, Files: []*analyzer.File{{Path: log, Name: "stdout.log"}}})
 		}
 		results, _ := selftest{}.Analyze(t.Context(), subject, analyzer.Options{})
-		if got := results[0].Findings[0].Message; got != "hardware-counters: "+c.want {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		if got := results[0].Tables[0].Rows[0]["verdict"]; got != c.want || (len(results[0].Findings) > 0) != (got == notTrusted) {
+			t.Errorf("%s: got %q with %v, want %q", name, got, results[0].Findings, c.want)
 		}
 	}
 }

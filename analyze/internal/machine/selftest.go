@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/scoreline"
@@ -21,7 +22,7 @@ type selftest struct{}
 const (
 	trusted      = "trusted"
 	notTrusted   = "not trusted"
-	notAvailable = "not available here"
+	notAvailable = "not available"
 )
 
 func (selftest) About() analyzer.About { return analyzer.About{Name: "selftest", Title: "Selftest"} }
@@ -104,34 +105,37 @@ func (e *exam) section(area string) report.Section {
 	table := report.Table{
 		Name: "selftest_checks", Title: "Checks against known answers", Key: []string{"check"}, Whole: true,
 		Columns: []report.Column{
-			{Name: "check", Wrap: true}, {Name: "measured", UnitFrom: "unit"}, {Name: "least", UnitFrom: "unit"}, {Name: "most", UnitFrom: "unit"}, {Name: "result"},
+			{Name: "check", Wrap: true}, {Name: "measured", UnitFrom: "unit"}, {Name: "min", UnitFrom: "unit"}, {Name: "max", UnitFrom: "unit"}, {Name: "result"},
 		},
 	}
 	var failures []string
 	for _, c := range e.checks {
 		result := "right"
 		if !c.passed() {
-			result, failures = "WRONG", append(failures, c.String())
+			result, failures = "wrong", append(failures, c.String())
 		}
-		table.Rows = append(table.Rows, report.Row{"check": c.name, "unit": c.unit, "measured": c.got, "least": c.low, "most": c.high, "result": result})
+		table.Rows = append(table.Rows, report.Row{"check": c.name, "unit": c.unit, "measured": c.got, "min": c.low, "max": c.high, "result": result})
 	}
-	verdict, finding := trusted, report.Finding{Level: report.Advice, Evidence: units.Plural(len(e.checks), "check") + " gave the known answer"}
+	section := report.Section{Unavailable: e.missing}
+	verdict, evidence := trusted, units.Plural(len(e.checks), "check")+" gave the known answer"
 	switch {
 	case len(failures) > 0:
-		verdict, finding.Level, finding.Evidence = notTrusted, report.Warning, strings.Join(failures, "; ")
-		finding.Next = "run it again on a quiet host; if it stays wrong, do not rely on these figures here"
+		verdict, evidence = notTrusted, strings.Join(failures, "; ")
+		section.Findings = []report.Finding{{
+			Code: "selftest_failed", Level: report.Warning, Table: table.Name, Evidence: evidence,
+			Message: "This host gave wrong answers in the test of " + area + ".",
+			Next:    "run it again on a quiet host; if it stays wrong, do not rely on these figures here",
+		}}
 	case len(e.checks) == 0:
-		verdict, finding.Evidence, finding.Next = notAvailable, e.missing[0].Reason, e.missing[0].Remedy
+		verdict, evidence = notAvailable, e.missing[0].Reason
 	case len(e.missing) > 0:
-		finding.Evidence += "; not checked: " + e.missing[0].Name
+		evidence += "; not checked: " + e.missing[0].Name
 	}
-	finding.Code = strings.NewReplacer("-", "_", " ", "_").Replace(area + " " + verdict)
-	finding.Message = area + ": " + verdict
-	section := report.Section{Findings: []report.Finding{finding}, Unavailable: e.missing, Tables: []report.Table{{
+	section.Tables = []report.Table{{
 		Name: "selftest", Title: "What can be trusted on this host", Whole: true,
-		Columns: []report.Column{{Name: "result"}, {Name: "evidence", Wrap: true}},
-		Rows:    []report.Row{{"result": verdict, "evidence": finding.Evidence}},
-	}}}
+		Columns: []report.Column{column.Text("verdict"), column.Prose("evidence")},
+		Rows:    []report.Row{{"verdict": verdict, "evidence": evidence}},
+	}}
 	if len(table.Rows) > 0 {
 		section.Tables = append(section.Tables, table)
 	}

@@ -16,7 +16,7 @@ import (
 
 const (
 	// shortListing is how many instructions the terminal shows.
-	shortListing = 14
+	shortListing = 12
 	// A function of more than wholeListing instructions is shown only around its samples.
 	wholeListing, instructionContext = 400, 3
 	// standIn is the least share, in percent, of a function that is shown in

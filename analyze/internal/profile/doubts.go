@@ -34,9 +34,8 @@ func (t *tally) doubts() []report.Finding {
 	var findings []report.Finding
 	if t.samples < fewSamples {
 		findings = append(findings, report.Finding{
-			Code: "few_samples", Level: report.Note,
-			Message:  fmt.Sprintf("With %s of %s, the shares are rough.", units.Plural(t.samples, "sample"), t.event.Name),
-			Evidence: fmt.Sprintf("a share may be off by %.0f points (95%% interval)", 98/math.Sqrt(float64(t.samples))),
+			Code: "few_samples", Level: report.Note, Table: "functions_by_self", Message: "There are few samples, so the shares are rough.",
+			Evidence: fmt.Sprintf("with %s, a share may be off by %.0f points (95%% interval)", units.Plural(t.samples, "sample"), 98/math.Sqrt(float64(t.samples))),
 			Next:     "give it more work, or sample at a higher rate",
 		})
 	}
@@ -58,11 +57,13 @@ func (t *tally) doubts() []report.Finding {
 	}
 	var reasons []string
 	for _, module := range heaviestFirst(nameless)[:min(len(nameless), mostNamed)] {
-		reasons = append(reasons, fmt.Sprintf("%s (%s): %s", module, units.Percent(stats.Share(nameless[module], t.weight)), problems[module]))
+		if share := stats.Share(nameless[module], t.weight); share >= worthTelling || len(reasons) == 0 {
+			reasons = append(reasons, fmt.Sprintf("%s (%s): %s", module, units.Percent(share), problems[module]))
+		}
 	}
 	finding := report.Finding{
-		Code: "unresolved_symbols", Level: report.Note,
-		Message:  fmt.Sprintf("%s of %s is in code without names, shown as [module].", units.Percent(stats.Share(all, t.weight)), t.event.Name),
+		Code: "unresolved_symbols", Level: report.Note, Table: "modules",
+		Message:  fmt.Sprintf("%s of the profile is in code without names, shown as [module].", units.Percent(stats.Share(all, t.weight))),
 		Evidence: strings.Join(reasons, "; "),
 		Next:     "point --symbols to the very binaries or their debug files",
 	}
@@ -101,7 +102,7 @@ func damage(r *perfdata.Recording) []report.Finding {
 func losses(r *perfdata.Recording, samples int64) []report.Finding {
 	var findings []report.Finding
 	if r.Lost > 0 {
-		lost := 100 * float64(r.Lost) / (float64(r.Lost) + float64(samples))
+		lost := stats.Share(float64(r.Lost), float64(r.Lost)+float64(samples))
 		finding := report.Finding{
 			Code: "samples_lost", Level: report.Note,
 			Message: fmt.Sprintf("The recorder lost %s (%s).", units.Plural(r.Lost, "sample"), units.Percent(lost)),

@@ -34,9 +34,14 @@ type usage struct {
 	voluntary, involuntary int64
 }
 
-// verdictOn says whether a workload that was to be sampled is CPU-bound, waiting
-// or paging. It goes by the clean pass, which no sampler has slowed.
-func verdictOn(subject *analyzer.Subject) (analyzer.Result, bool) {
+// verdictsOn says whether a workload that was to be sampled is CPU-bound, waiting
+// or paging. It goes by the clean pass, which no sampler has slowed. Before that
+// it says if the host refused to sample.
+func verdictsOn(subject *analyzer.Subject) []report.Finding {
+	if subject.Run != nil && subject.Run.Recipe.Name == "selftest" { // it tests the host, not its workloads
+		return nil
+	}
+	var findings []report.Finding
 	var clean []*analyzer.Execution
 	sampled := false
 	for _, e := range subject.Executions {
@@ -44,19 +49,25 @@ func verdictOn(subject *analyzer.Subject) (analyzer.Result, bool) {
 			continue
 		}
 		sampled = sampled || slices.ContainsFunc(e.Series.Captures, func(c resolved.Capture) bool { return c.Name == "samples" })
+		if at := slices.IndexFunc(e.Record.Unavailable, func(u rundir.Unavailable) bool { return u.Name == "samples" }); at >= 0 && findings == nil {
+			cause := e.Record.Unavailable[at]
+			findings = []report.Finding{{
+				Code: "samples_unavailable", Level: report.Warning, Evidence: cause.Reason, Next: cause.Remedy,
+				Message: fmt.Sprintf("Sampling was not possible in the pass %q, so its profile is missing.", e.Record.Pass),
+			}}
+		}
 		if e.Record.Pass == resolved.CleanPass && e.Record.Times != nil && (e.Series.Attach == nil || !e.Series.Attach.All) {
 			clean = append(clean, e)
 		}
 	}
 	if !sampled || len(clean) == 0 {
-		return analyzer.Result{}, false
+		return findings
 	}
 	slices.SortStableFunc(clean, func(a, b *analyzer.Execution) int { return cmp.Compare(a.Record.Times.Wall, b.Record.Times.Wall) })
-	u, known := usageOf(clean[(len(clean)-1)/2].Record)
-	if !known {
-		return analyzer.Result{}, false
+	if u, known := usageOf(clean[(len(clean)-1)/2].Record); known {
+		findings = append(findings, u.verdict())
 	}
-	return analyzer.Result{Section: report.Section{Findings: []report.Finding{u.verdict()}}}, true
+	return findings
 }
 
 // usageOf takes the counters for a process that perfrig did not start.

@@ -20,7 +20,7 @@ import (
 func views(profile *stacks.Profile, modules map[string]string, options analyzer.Options) (section report.Section, focus string) {
 	weights := profile.ByFrame()
 	leaves := slices.DeleteFunc(slices.Clone(weights.Frames), func(f stacks.FrameWeight) bool { return f.Self == 0 })
-	callers, common := withoutCommon(weights.Frames)
+	callers, common := withoutCommon(weights)
 	flat := !slices.ContainsFunc(weights.Frames, func(f stacks.FrameWeight) bool { return f.Total != f.Self })
 
 	bySelf := ranking("self", leaves, weights.All, profile.Unit, func(f stacks.FrameWeight) int64 { return f.Self })
@@ -28,7 +28,7 @@ func views(profile *stacks.Profile, modules map[string]string, options analyzer.
 	inclusive := ranking("inclusive", callers, weights.All, profile.Unit, func(f stacks.FrameWeight) int64 { return f.Total })
 	inclusive.Title, inclusive.Detail = "Hottest functions, with what they call", flat
 	if common > 0 {
-		inclusive.Title += fmt.Sprintf(" (without the %d in every complete stack)", common)
+		inclusive.Title += fmt.Sprintf(" (without the %d in nearly every stack)", common)
 	}
 	section.Tables = []report.Table{withModules(bySelf, modules), withModules(inclusive, modules)}
 
@@ -46,16 +46,18 @@ func views(profile *stacks.Profile, modules map[string]string, options analyzer.
 	}
 	if truncated := stats.Share(weights.Truncated, weights.All); truncated >= worthTelling {
 		section.Findings = append(section.Findings, report.Finding{
-			Code: "stacks_truncated", Level: report.Note,
-			Message:  fmt.Sprintf("%s of the stacks are truncated, so the totals of outer functions are too low.", units.Percent(truncated)),
-			Evidence: fmt.Sprintf("%s of %s", units.Format(float64(weights.Truncated), profile.Unit), units.Format(float64(weights.All), profile.Unit)),
+			Code: "stacks_truncated", Level: report.Note, Chart: flameTitle,
+			Message:  fmt.Sprintf("Truncated stacks hold %s of the profile, so the inclusive figures of outer functions are too low.", units.Percent(truncated)),
+			Evidence: fmt.Sprintf("%s of %s (%s)", units.Format(float64(weights.Truncated), profile.Unit), units.Format(float64(weights.All), profile.Unit), profile.Type),
 		})
 	}
 	if options.Charts {
-		section.Charts = append(section.Charts, chart.Flame{Caption: chart.Caption{Title: "Flame graph"}, Profile: profile})
+		section.Charts = append(section.Charts, chart.Flame{Caption: chart.Caption{Title: flameTitle}, Profile: profile})
 	}
 	return section, focus
 }
+
+const flameTitle = "Flame graph"
 
 // worthTelling is the share, in percent, from which a flaw in a profile becomes a finding.
 const worthTelling = 1
@@ -101,10 +103,14 @@ func heaviestFirst(weights map[string]int64) []string {
 	return slices.SortedFunc(maps.Keys(weights), func(a, b string) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b)) })
 }
 
-// withoutCommon drops the frames that every stack shares, which would head
-// the list and say nothing. A profile of one stack has no others, and keeps them.
-func withoutCommon(frames []stacks.FrameWeight) (kept []stacks.FrameWeight, dropped int) {
-	kept = slices.DeleteFunc(slices.Clone(frames), func(f stacks.FrameWeight) bool { return f.Common })
+// withoutCommon drops the frames that every complete stack shares, and those that
+// only pass on nearly all the weight, as _start does once the loader is done. They
+// would head the list and say nothing. A profile of one stack has no others, and keeps them.
+func withoutCommon(weights stacks.Weights) (kept []stacks.FrameWeight, dropped int) {
+	frames := weights.Frames
+	kept = slices.DeleteFunc(slices.Clone(frames), func(f stacks.FrameWeight) bool {
+		return f.Common || f.Self == 0 && f.Name != stacks.Truncated && stats.Share(f.Total, weights.All-weights.Truncated) > 100-worthTelling
+	})
 	if len(kept) == 0 {
 		return slices.Clone(frames), 0
 	}

@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 // CSV writes the metrics, or the tables of the given name as one. A listing or
@@ -115,12 +117,12 @@ func tableRecords(r *report.Report, name string) [][]any {
 // csvField keeps text from being run by a spreadsheet, which takes a cell that
 // starts with = + - or @ for a formula, and shows one after ' as it is.
 func csvField(cell any) string {
-	if _, isNumber := view.Number(cell); isNumber {
+	if _, isNumber := column.Number(cell); isNumber {
 		return view.Exact(cell)
 	}
 	text := view.Clean(view.Exact(cell))
 	if start := strings.TrimSpace(text); start != "" && strings.ContainsRune("=+-@", rune(start[0])) {
-		if number, err := strconv.ParseFloat(start, 64); err != nil || !view.Finite(number) {
+		if number, err := strconv.ParseFloat(start, 64); err != nil || !stats.Finite(number) {
 			return "'" + text
 		}
 	}

@@ -58,6 +58,7 @@ func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
 	dropped = append(dropped, drop(readable, func(c fittedColumn) bool { return isSpare(c) && c.index > firstFigure+1 })...)
 	dropped = append(dropped, drop(narrowest, isSpare)...)
 	dropped = append(dropped, drop(narrowest, func(fittedColumn) bool { return true })...)
+	keepWordsWhole(grid, columns, room)
 	limit := room
 	for limit > narrowest && total(columns, limit) > room {
 		limit--
@@ -73,6 +74,23 @@ func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
 		notes = append(notes, "no room for "+units.Plural(len(dropped), "column"))
 	}
 	return columns, notes
+}
+
+// keepWordsWhole lets no wrapped column get narrower than its longest word, if the others stay readable.
+func keepWordsWhole(grid view.Grid, columns []fittedColumn, room int) {
+	for i, column := range columns {
+		if !column.Wrap {
+			continue
+		}
+		for _, row := range grid.Rows {
+			for word := range strings.FieldsSeq(row[column.index].Text) {
+				columns[i].least = max(columns[i].least, min(width(word), comfortable))
+			}
+		}
+		if total(columns, readable) > room {
+			columns[i].least = column.least
+		}
+	}
 }
 
 // isConstant reports whether several rows all have one short name in a column.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
 )
@@ -183,7 +184,7 @@ func (e *encoder) value(name string, value any) {
 }
 
 func (e *encoder) scalar(value any) {
-	_, isNumber := view.Number(value)
+	_, isNumber := column.Number(value)
 	if _, isBool := value.(bool); isNumber || isBool {
 		e.RawStr(view.Exact(value))
 	} else {

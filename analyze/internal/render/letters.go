@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -60,7 +61,7 @@ func wrap(words string, room int) []string {
 		if len(line) == len(words) {
 			break
 		}
-		if space := strings.LastIndexByte(words[:len(line)+1], ' '); space > 0 {
+		if space := lastBreak(words, len(line)); space > 0 {
 			line = line[:space]
 		}
 		lines, words = append(lines, strings.TrimRight(line, " ")), strings.TrimLeft(words[len(line):], " ")
@@ -69,4 +70,22 @@ func wrap(words string, room int) []string {
 		lines = append(lines, words)
 	}
 	return lines
+}
+
+// lastBreak is the last space up to limit, or rather the one before it if that
+// would part a number from its unit or a flag from its value. It is -1 if there is none.
+func lastBreak(words string, limit int) int {
+	space := strings.LastIndexByte(words[:limit+1], ' ')
+	earlier := strings.LastIndexByte(words[:max(space, 0)], ' ')
+	if earlier <= 0 || earlier == space-1 {
+		return space
+	}
+	before := words[earlier+1 : space]
+	after, _, _ := strings.Cut(words[space+1:], " ")
+	last := before[len(before)-1]
+	isUnit := slices.Contains([]string{"ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB", "TiB", "MHz", "GHz"}, strings.TrimRight(after, ".,;:)"))
+	if last >= '0' && last <= '9' && isUnit || strings.HasPrefix(before, "--") {
+		return earlier
+	}
+	return space
 }

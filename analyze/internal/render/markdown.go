@@ -15,15 +15,22 @@ import (
 // Markdown writes a report for a pull request or a bug report. A brief one
 // shortens long names and has no Detail columns, to stay at a few kilobytes.
 func Markdown(w io.Writer, r *report.Report, brief bool) error {
-	const longComment = 144 // lines
+	const longComment, ranked = 144, 5 // lines, and rows of a ranking
 	doc := view.Compose(r, brief)
+	doc.CutRankings(ranked)
 	_, err := io.WriteString(w, doc.Draw(longComment, func() string { return markdownDocument(doc, r.Run, brief) }))
 	return err
 }
 
+// longestName is in letters, and holds for a brief report.
+const longestName = 100
+
 func markdownDocument(doc *view.Document, run string, brief bool) string {
 	var out strings.Builder
 	for _, finding := range doc.Findings {
+		if brief {
+			finding.Message = abridge(finding.Message, longestName)
+		}
 		markdownFinding(&out, finding)
 	}
 	for _, block := range doc.Blocks {
@@ -38,6 +45,9 @@ func markdownDocument(doc *view.Document, run string, brief bool) string {
 		out.WriteString("\n")
 		for _, grid := range block.Grids {
 			if grid.Title != "" && grid.Title != block.Title {
+				if brief {
+					grid.Title = abridge(grid.Title, longestName)
+				}
 				fmt.Fprintf(&out, "\n**%s**\n", escape(strings.TrimSpace(grid.Title)))
 			}
 			markdownGrid(&out, grid, brief)
@@ -73,7 +83,7 @@ func markdownFinding(out *strings.Builder, f view.Finding) {
 }
 
 func markdownGrid(out *strings.Builder, grid view.Grid, brief bool) {
-	const longestName, mostColumns = 100, 8
+	const mostColumns = 8
 	if len(grid.Rows) == 0 || len(grid.Columns) == 0 {
 		out.WriteString("\nNone.\n")
 		return
@@ -109,7 +119,7 @@ func markdownGrid(out *strings.Builder, grid view.Grid, brief bool) {
 		notes = slices.Insert(notes, 0, units.Plural(grid.Omitted, "more row"))
 	}
 	if len(notes) > 0 {
-		fmt.Fprintf(out, "\nNot shown: %s.\n", escape(view.List(notes, 4)))
+		fmt.Fprintf(out, "\nNot shown: %s.\n", escape(units.List(notes, 4)))
 	}
 }
 

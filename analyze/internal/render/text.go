@@ -95,6 +95,14 @@ func (s *screen) paragraph(lead, words, style string) {
 	}
 }
 
+// abridged shortens the long names of code in a sentence of a brief report.
+func (s *screen) abridged(sentence string) string {
+	if !s.brief || s.Width == 0 {
+		return sentence
+	}
+	return abridge(sentence, max(s.Width*5/8, comfortable))
+}
+
 func (s *screen) finding(f view.Finding) {
 	const hang = "         "
 	style := map[report.Level]string{report.Warning: yellow, report.Advice: cyan}[f.Level]
@@ -105,12 +113,12 @@ func (s *screen) finding(f view.Finding) {
 		message[0] += " [" + f.Where + "]"
 	}
 	for _, line := range message {
-		s.paragraph(lead, line, bold)
+		s.paragraph(lead, s.abridged(line), bold)
 		lead = hang
 	}
 	for _, line := range view.Lines(f.Evidence) {
 		if s.brief && s.Width > 0 {
-			line = shorten(line, 4*s.Width)
+			line = shorten(s.abridged(line), 4*s.Width)
 		}
 		s.paragraph(hang, line, plain)
 	}
@@ -137,11 +145,12 @@ func (s *screen) block(block view.Block) {
 			s.gap()
 		}
 		if grid.Title != block.Title {
-			s.paragraph(indent, grid.Title, cyan)
+			s.paragraph(indent, s.abridged(grid.Title), cyan)
 		}
 		s.grid(grid)
 	}
 	for _, gap := range block.Gaps {
-		s.paragraph(indent, gap, faint)
+		state, rest, _ := strings.Cut(gap, ": ")
+		s.paragraph(indent+s.paint(state+": ", yellow), rest, plain)
 	}
 }

@@ -19,6 +19,9 @@ const (
 	standIn       = "\x01"
 )
 
+// padding is a space that the table writer does not trim from a cell's end.
+const padding = "\u00a0"
+
 // fillIn replaces each standIn, and the padding after it, with its cell.
 func fillIn(rendered string, cells []string) string {
 	var filled strings.Builder
@@ -42,7 +45,7 @@ func (s *screen) grid(grid view.Grid) {
 	if grid.Flows && room > 0 {
 		grid = flowed(grid, room)
 	}
-	grid, headings := headed(grid, room)
+	grid, headings := headed(withMeansAligned(grid, room), room)
 	columns, notes := fit(grid, room)
 	writer := table.NewWriter()
 	writer.SetStyle(table.Style{Box: table.BoxStyle{MiddleVertical: gutter}, Options: table.Options{SeparateColumns: true}})
@@ -74,7 +77,7 @@ func (s *screen) grid(grid view.Grid) {
 				continue
 			}
 			lines := column.fitted(cell.Text)
-			if s.brief && grid.Claim == 1 && len(lines) > 2 { // a ranking is read down, not across
+			if s.brief && grid.Ranking && len(lines) > 2 { // a ranking is read down, not across
 				lines = []string{lines[0], prefix(lines[1], column.width-runeWidth('…')) + "…"}
 			}
 			row[i] = s.paintLines(lines, toneStyle(cell.Tone))
@@ -87,7 +90,7 @@ func (s *screen) grid(grid view.Grid) {
 			pending = pending[1:]
 			continue
 		}
-		s.lines = append(s.lines, strings.TrimRight(indent+line, " \n"))
+		s.lines = append(s.lines, strings.TrimRight(indent+strings.ReplaceAll(line, padding, " "), " \n"))
 	}
 	if grid.Omitted > 0 {
 		notes = slices.Insert(notes, 0, units.Plural(grid.Omitted, "more row")+" (--top 0)")
@@ -116,6 +119,38 @@ func (s *screen) paintLines(lines []string, style string) string {
 		lines[i] = s.paint(line, style)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// withMeansAligned pads the margins of a column to one width, so that the means
+// before them line up, if there is room for that.
+func withMeansAligned(grid view.Grid, room int) view.Grid {
+	marginOf := func(cell view.Cell) int {
+		if at := strings.Index(cell.Text, " ±"); at >= 0 && cell.Value != nil {
+			return width(cell.Text[at:])
+		}
+		return 0
+	}
+	widest := make([]int, len(grid.Columns))
+	for _, row := range grid.Rows {
+		for i, cell := range row {
+			widest[i] = max(widest[i], marginOf(cell))
+		}
+	}
+	if slices.Max(widest) == 0 {
+		return grid
+	}
+	aligned := grid
+	aligned.Rows = make([][]view.Cell, len(grid.Rows))
+	for at, row := range grid.Rows {
+		aligned.Rows[at] = slices.Clone(row)
+		for i, cell := range row {
+			aligned.Rows[at][i].Text += strings.Repeat(padding, widest[i]-marginOf(cell))
+		}
+	}
+	if columns, _ := fit(aligned, 0); room > 0 && total(columns, room) > room {
+		return grid
+	}
+	return aligned
 }
 
 // flowed sets the second half of a long list beside the first, if there is room.

@@ -65,7 +65,7 @@ func failureFindings(run *rundir.Run, failed []*alike) []report.Finding {
 		if i == maxFailureFindings {
 			return append(findings, report.Finding{
 				Code: "execution_failed", Level: report.Warning, Table: "failures",
-				Message: "executions failed in " + units.Plural(len(failed)-i, "more way"), Next: "--table failures lists them",
+				Message: "Executions failed in " + units.Plural(len(failed)-i, "more way") + ".", Next: "--table failures lists them",
 			})
 		}
 		finding := report.Finding{

@@ -40,7 +40,7 @@ func missingParts(run *rundir.Run) ([]report.Finding, []report.Table) {
 	for _, why := range order[:min(len(order), maxFailureFindings)] {
 		findings = append(findings, report.Finding{
 			Code: "missing_part", Level: report.Warning, Table: table.Name,
-			Message:  fmt.Sprintf("missing from %s: %s", why[0], units.List(workloads[why], listed)),
+			Message:  fmt.Sprintf("Missing from %s: %s.", why[0], units.List(workloads[why], listed)),
 			Evidence: why[1], Next: next,
 		})
 	}

@@ -59,6 +59,8 @@ func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyz
 			cost := metrics[1].Of(change.Percent)
 			if change.Bounded {
 				cost.Low, cost.High = &change.Low, &change.High
+			} else {
+				section.Title = "Cost of the pass (one execution, so noise included)"
 			}
 			section.Metrics = append(section.Metrics, cost)
 		}

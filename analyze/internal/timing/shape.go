@@ -16,6 +16,11 @@ const (
 	noisySpread = 0.15 // a standard deviation above this share of the mean is noisy
 )
 
+// fewestWithShape is how many executions it takes for their spread to be worth a chart or a note.
+const fewestWithShape = 5
+
+const timeOrder = "Executions in time order"
+
 func spreadTable(wall report.Metric) report.Table {
 	summary := stats.Summarize(wall.Samples)
 	return report.Table{
@@ -46,10 +51,10 @@ func shapeFindings(wall report.Metric, warmup int) []report.Finding {
 	if finding, found := outliers(samples); found {
 		return append(findings, finding)
 	}
-	if s := stats.Summarize(samples); len(findings) == 0 && len(samples) >= 5 && s.Deviation > noisySpread*s.Mean {
+	if s := stats.Summarize(samples); len(findings) == 0 && len(samples) >= fewestWithShape && s.Deviation > noisySpread*s.Mean {
 		findings = append(findings, report.Finding{
-			Code: "noisy", Level: report.Note,
-			Message:  fmt.Sprintf("wall_time varies by %s between executions", units.Percent(100*s.Deviation/s.Mean)),
+			Code: "noisy", Level: report.Note, Table: "spread",
+			Message:  fmt.Sprintf("wall_time varies by %s between executions.", units.Percent(100*s.Deviation/s.Mean)),
 			Evidence: fmt.Sprintf("from %s to %s", units.Duration(s.Min), units.Duration(s.Max)),
 			Next:     "perfrig host check looks for the cause; --precision 2% runs until the mean is known that well",
 		})
@@ -58,13 +63,13 @@ func shapeFindings(wall report.Metric, warmup int) []report.Finding {
 }
 
 func slowStart(samples []float64, slow, warmup int) report.Finding {
-	which := "the first execution was"
+	which := "The first execution was"
 	if slow > 1 {
-		which = fmt.Sprintf("the first %d executions were", slow)
+		which = fmt.Sprintf("The first %d executions were", slow)
 	}
 	return report.Finding{
-		Code: "warmup_trend", Level: report.Warning,
-		Message:  which + " slower than all later ones, as with cold caches",
+		Code: "warmup_trend", Level: report.Warning, Chart: timeOrder,
+		Message:  which + " slower than all later ones, as with cold caches.",
 		Evidence: fmt.Sprintf("%s at first, then a median of %s", units.Duration(samples[0]), units.Duration(stats.Median(samples[slow:]))),
 		Next:     fmt.Sprintf("--warmup %d leaves the slow start out of the mean", warmup+slow),
 	}
@@ -74,12 +79,14 @@ func trend(first, last float64) report.Finding {
 	evidence := fmt.Sprintf("a median of %s in the first third, and %s in the last", units.Duration(first), units.Duration(last))
 	if last < first {
 		return report.Finding{
-			Code: "warmup_trend", Level: report.Warning, Message: "executions kept getting faster, so the mean depends on how many ran",
+			Code: "warmup_trend", Level: report.Warning, Chart: timeOrder,
+			Message:  "Executions kept getting faster, so the mean depends on how many ran.",
 			Evidence: evidence, Next: "raise --warmup until the times settle",
 		}
 	}
 	return report.Finding{
-		Code: "slowing_trend", Level: report.Warning, Message: "executions kept getting slower, so the mean depends on how many ran",
+		Code: "slowing_trend", Level: report.Warning, Chart: timeOrder,
+		Message:  "Executions kept getting slower, so the mean depends on how many ran.",
 		Evidence: evidence, Next: "look for rising load or heat, or for files that pile up; a before: hook can reset them",
 	}
 }
@@ -98,7 +105,7 @@ func outliers(samples []float64) (report.Finding, bool) {
 	all, rest := stats.Summarize(samples), stats.Summarize(usual)
 	return report.Finding{
 		Code: "outliers", Level: report.Note, Table: "spread",
-		Message: fmt.Sprintf("%s among %d executions moved the mean from %s to %s",
+		Message: fmt.Sprintf("%s among %d executions moved the mean from %s to %s.",
 			units.Plural(len(positions), "outlier"), len(samples), units.Duration(rest.Mean), units.Duration(all.Mean)),
 		Evidence: fmt.Sprintf("from %s to %s, around a median of %s", units.Duration(all.Min), units.Duration(all.Max), units.Duration(all.Median)),
 		Next:     "if the workload does the same each time, perfrig host check looks for what disturbed it",
@@ -114,7 +121,7 @@ func charts(wall report.Metric) []report.Chart {
 	return []report.Chart{
 		chart.Distribution{Caption: chart.Caption{Title: "Distribution of wall_time"}, Axis: axis, Groups: []chart.Group{{Name: wall.Name, Values: wall.Samples}}},
 		chart.Plot{
-			Caption: chart.Caption{Title: "Executions in time order"}, X: chart.Axis{Label: "round"}, Y: axis,
+			Caption: chart.Caption{Title: timeOrder}, X: chart.Axis{Label: "round"}, Y: axis,
 			Series: []chart.Series{{Name: wall.Name, X: rounds, Y: wall.Samples, Dots: true}},
 			Rules:  []chart.Rule{{At: wall.Value, Label: "mean"}},
 		},

@@ -44,17 +44,17 @@ func progress(run *rundir.Run) []report.Finding {
 	}
 	switch {
 	case run.Status == rundir.Interrupted:
-		finding.Message = "the run was interrupted"
+		finding.Message = "The run was interrupted."
 	case run.Status == rundir.Aborted:
-		finding.Message = "the run was aborted: " + cmp.Or(run.Error, "no reason was recorded")
+		finding.Message = "The run was aborted: " + cmp.Or(run.Error, "no reason was recorded")
 	case run.Status == rundir.Running:
-		finding.Message = "the run is unfinished: it is still going on, or perfrig was killed"
+		finding.Message = "The run is unfinished: it is still going on, or perfrig was killed."
 	case run.Error != "":
 		finding.Message = run.Error
 	case run.Status == rundir.Complete && finished+len(run.Damaged) < run.Planned:
-		finding.Message = "executions are missing from " + rundir.ExecutionsFile
+		finding.Message = "Executions are missing from " + rundir.ExecutionsFile + "."
 	case finished == 0:
-		finding.Message = "the run holds no execution"
+		finding.Message = "The run holds no execution."
 	default:
 		return nil
 	}
@@ -67,7 +67,7 @@ func damage(run *rundir.Run) []report.Finding {
 	}
 	return []report.Finding{{
 		Code: "record_damaged", Level: report.Warning,
-		Message:  fmt.Sprintf("the report leaves out %s that could not be read", units.Plural(len(run.Damaged), "execution")),
+		Message:  fmt.Sprintf("The report leaves out %s that could not be read.", units.Plural(len(run.Damaged), "execution")),
 		Evidence: units.List(run.Damaged, listed),
 	}}
 }
@@ -175,7 +175,7 @@ func tolerated(run *rundir.Run) []report.Finding {
 	for _, group := range exits.list[:min(len(exits.list), maxFailureFindings)] {
 		findings = append(findings, report.Finding{
 			Code: "ignored_failure", Level: report.Warning,
-			Message: fmt.Sprintf("%s ended with %s, which the recipe lets count", group, ending(group.first)),
+			Message: fmt.Sprintf("%s ended with %s, which the recipe lets count.", group, ending(group.first)),
 			Next:    "make sure that they did the whole work: a program that gives up early looks fast",
 		})
 	}

@@ -120,7 +120,7 @@ func (times) Analyze(_ context.Context, subject *analyzer.Subject, options analy
 	if wall := section.Metrics[0]; len(wall.Samples) > 1 {
 		section.Tables = []report.Table{spreadTable(wall)}
 		section.Findings = shapeFindings(wall, clean[0].Series.Warmup)
-		if options.Charts {
+		if options.Charts && len(wall.Samples) >= fewestWithShape {
 			section.Charts = charts(wall)
 		}
 	}

@@ -98,7 +98,7 @@ func energySection(record metrics.Energy) report.Section {
 	if len(section.Metrics) > 0 && record.Duration < shortest {
 		section.Findings = []report.Finding{{
 			Code: "energy_coarse", Level: report.Warning,
-			Message: "The execution is too short for the energy meters, which advance about once a millisecond.", Next: "Make it last a second or more.",
+			Message: "The execution is too short for the energy meters, which advance about once a millisecond.", Next: "make it last a second or more",
 		}}
 	}
 	return section

@@ -12,10 +12,12 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/counters"
 	"github.com/perfrig/perfrig/analyze/internal/perfstat"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/metrics"
+	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
@@ -140,7 +142,11 @@ func sectionsOf(ctx context.Context, output perfstat.Output, models func() []*me
 		totals := totalsOf(stat.Rows)
 		sections := statTrees(stat, totals, models)
 		if len(totals) > 0 || len(sections) == 0 || len(stat.Seconds) > 0 {
-			sections = slices.Insert(sections, 0, statSection(ctx, stat, totals))
+			counts := statSection(ctx, stat, totals)
+			if len(sections) > 0 {
+				hideRawCounts(counts.Metrics)
+			}
+			sections = slices.Insert(sections, 0, counts)
 		}
 		for _, section := range sections {
 			if len(reports) > 1 {
@@ -150,4 +156,15 @@ func sectionsOf(ctx context.Context, output perfstat.Output, models func() []*me
 		}
 	}
 	return append(all, toplevTrees(output.Toplev)...)
+}
+
+// hideRawCounts makes details of the CPU's own events, which the tree has put to use.
+func hideRawCounts(all []report.Metric) {
+	generic := counters.Analyzers()[0].About().Metrics
+	for i, metric := range all {
+		body := perfevent.ParseName(metric.Name).Body
+		if metric.Unit == report.Count && !slices.ContainsFunc(generic, func(m analyzer.Metric) bool { return m.Name == body }) {
+			all[i].Detail = true
+		}
+	}
 }

@@ -79,7 +79,7 @@ func toplevTrees(shares []perfstat.Share) []report.Section {
 	for _, cpu := range cpus {
 		section := toplevTree(byCPU[cpu])
 		section.Labels = withLabel(nil, "cpu", cpu)
-		section.Findings = append(section.Findings, multiplexed(least, "For exact counts give toplev --no-multiplex.")...)
+		section.Findings = append(section.Findings, multiplexed(least, "for exact counts give toplev --no-multiplex")...)
 		sections = append(sections, section)
 	}
 	return sections

@@ -12,6 +12,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/metrics"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -50,7 +51,7 @@ func (recorded) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer
 				continue
 			}
 			if len(record.Unavailable) > 0 {
-				results = append(results, analyzer.Result{Execution: execution, Section: report.Section{Unavailable: unavailable(record.Unavailable)}})
+				results = append(results, analyzer.Result{Execution: execution, Section: refusal(record, subject.Run)})
 			}
 			for _, core := range record.Cores {
 				series = addPart(series, part{Core: core, execution: execution, spread: record.Spread, drill: record.Drill})
@@ -63,6 +64,19 @@ func (recorded) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer
 		}
 	}
 	return results, failures
+}
+
+// refusal says why a capture counted nothing. Where top-down was all that was
+// asked for, that is the answer.
+func refusal(record metrics.Record, run *rundir.Run) report.Section {
+	section := report.Section{Unavailable: unavailable(record.Unavailable)}
+	asksForMore := func(s resolved.Series) bool { return len(s.Captures) != 1 || s.Captures[0].Name != treeAnalyzer }
+	if cause := section.Unavailable[0]; len(record.Cores) == 0 && run != nil && !slices.ContainsFunc(run.Recipe.Series, asksForMore) {
+		section.Findings = []report.Finding{{
+			Code: "topdown_unavailable", Level: report.Warning, Message: "Top-down cannot be measured here.", Evidence: cause.Reason, Next: cause.Remedy,
+		}}
+	}
+	return section
 }
 
 func readRecord(file *analyzer.File, into any) error {
@@ -172,10 +186,10 @@ func (p part) caveats(values []metrics.Value) []report.Finding {
 		}
 	}
 	if p.PMU == "" {
-		findings = multiplexed(least, "For exact counts give the capture spread: true, and as many runs as it asks for.")
+		findings = multiplexed(least, "for exact counts give the capture spread: true, and as many runs as it asks for")
 	} else if most <= 99.9 {
 		note(report.Note, "one_kind_of_core", fmt.Sprintf("These figures cover only the %.0f%% of the CPU time that was counted on %s.", most, p.PMU),
-			"Pin the workload to one kind of core.")
+			"pin the workload to one kind of core")
 	}
 	var split []string
 	for _, v := range values {
@@ -188,10 +202,10 @@ func (p part) caveats(values []metrics.Value) []report.Finding {
 	}
 	if !p.complete() {
 		note(report.Warning, "topdown_incomplete", fmt.Sprintf("Only %d of the %d groups of events were counted, one in each execution.", len(p.counted), p.Planned),
-			fmt.Sprintf("Run it with --runs %d, or a multiple of that.", p.Planned))
+			fmt.Sprintf("run it with --runs %d, or a multiple of that", p.Planned))
 	}
 	if slices.ContainsFunc(values, func(v metrics.Value) bool { return v.Bottleneck && slices.Contains(p.Deeper, v.Name) }) {
-		note(report.Note, "topdown_deeper", "The drill-down goes one level in each execution, and has not reached the bottom.", "Give it more runs.")
+		note(report.Note, "topdown_deeper", "The drill-down goes one level in each execution, and has not reached the bottom.", "give it more runs")
 	}
 	if p.Model.Caveat != "" {
 		note(report.Note, "topdown_approximate", p.Model.Caveat, "")

@@ -125,7 +125,7 @@ func statSection(ctx context.Context, stat *perfstat.Report, totals []total) rep
 			Evidence: units.Plural(stat.Damaged, "row") + " without a number",
 		})
 	}
-	section.Findings = append(section.Findings, multiplexed(least, "For exact counts give perf fewer events.")...)
+	section.Findings = append(section.Findings, multiplexed(least, "for exact counts give perf fewer events")...)
 	if len(totals) > 0 {
 		section.Tables, section.Charts = []report.Table{countTable(stat.Rows)}, intervalPlots(stat.Rows)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/metrics"
 	"github.com/perfrig/perfrig/internal/units"
@@ -42,8 +43,26 @@ func (t tree) section() report.Section {
 			section.Tables = append(section.Tables, table)
 		}
 	}
-	section.Findings = t.findings()
+	section.Findings, section.Charts = t.findings(), t.charts()
 	return section
+}
+
+// charts has a bar of all slots, parted by the nodes of level 1, if they are whole.
+func (t tree) charts() []report.Chart {
+	bars := chart.Bars{Caption: chart.Caption{Title: "Where the slots went"}, Unit: report.Percent, Rows: []chart.Group{{Name: "level 1"}}}
+	for _, v := range t.values {
+		switch {
+		case v.Level != 1:
+		case !v.Usable():
+			return nil
+		default:
+			bars.Parts, bars.Rows[0].Values = append(bars.Parts, v.Name), append(bars.Rows[0].Values, v.Value)
+		}
+	}
+	if len(bars.Parts) < 2 {
+		return nil
+	}
+	return []report.Chart{bars}
 }
 
 // ordered puts each node before its children, and the rest last.
@@ -170,7 +189,7 @@ func (t tree) findings() []report.Finding {
 		findings = append(findings, report.Finding{
 			Code: "topdown_invalid", Level: report.Warning, Table: "topdown",
 			Message: "Some top-down values are invalid, so they give no metric and no advice.", Evidence: units.List(faults, 4),
-			Next: "Count a longer, steadier run with fewer events at once, and check that the formulas are this CPU's.",
+			Next: "count a longer, steadier run with fewer events at once, and check that the formulas are this CPU's",
 		})
 	}
 	for _, node := range metrics.Path(t.values) {
@@ -183,7 +202,7 @@ func (t tree) findings() []report.Finding {
 			Message: fmt.Sprintf("Top-down points at %s.", v.Name), Evidence: strings.Join(steps, " > "),
 		}
 		if v.Locate != "" {
-			finding.Next = "To find the code, sample " + strings.ReplaceAll(v.Locate, ";", " or ") + "."
+			finding.Next = "to find the code, sample " + strings.ReplaceAll(v.Locate, ";", " or ")
 		}
 		findings = append(findings, finding)
 	}

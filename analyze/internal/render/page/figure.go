@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
-	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -80,7 +80,7 @@ type number float64
 
 func (n number) MarshalJSON() ([]byte, error) {
 	switch value := float64(n); {
-	case !view.Finite(value):
+	case !stats.Finite(value):
 		return []byte("null"), nil
 	case math.Abs(value) >= 1e6:
 		return strconv.AppendFloat(nil, math.Round(value), 'f', -1, 64), nil

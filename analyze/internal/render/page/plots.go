@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
-	"github.com/perfrig/perfrig/analyze/internal/render/view"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 func (p *page) axis(axis chart.Axis) object {
@@ -22,7 +22,7 @@ func (p *page) plot(plot *chart.Plot) *figure {
 		points := [][]number{}
 		for _, i := range extremes(s.Y[:count], max(p.limits.points/len(shown), 4)) {
 			point := []number{number(s.X[i]), number(s.Y[i])}
-			if i < len(s.Low) && i < len(s.High) && view.Finite(s.Low[i]) && view.Finite(s.High[i]) {
+			if i < len(s.Low) && i < len(s.High) && stats.Finite(s.Low[i]) && stats.Finite(s.High[i]) {
 				point = append(point, number(s.Low[i]), number(s.High[i]))
 			}
 			points = append(points, point)
@@ -35,7 +35,7 @@ func (p *page) plot(plot *chart.Plot) *figure {
 	shownRules, omitted := first(plot.Rules, p.limits.items)
 	f.omit(omitted, "more rule", "Not drawn: %s.")
 	for _, rule := range shownRules {
-		if view.Finite(rule.At) {
+		if stats.Finite(rule.At) {
 			rules = append(rules, object{"at": number(rule.At), "label": p.text(rule.Label), "vertical": rule.Vertical})
 		}
 	}
@@ -94,7 +94,7 @@ func (p *page) distribution(distribution *chart.Distribution) *figure {
 	f.omit(omitted, "more group", "Not drawn: %s.")
 	groups, thinned := []object{}, 0
 	for _, group := range shown {
-		sorted := slices.DeleteFunc(slices.Clone(group.Values), func(v float64) bool { return !view.Finite(v) })
+		sorted := slices.DeleteFunc(slices.Clone(group.Values), func(v float64) bool { return !stats.Finite(v) })
 		if len(sorted) == 0 {
 			continue
 		}

@@ -14,6 +14,8 @@ type Document struct {
 	Blocks   []Block
 
 	brief, isListing bool
+	// isAboutHost says that the host is the subject, and not the footnote of a run.
+	isAboutHost bool
 	// What a brief document does not show.
 	findings        []Finding
 	metrics, tables []string
@@ -26,14 +28,20 @@ type Block struct {
 	Gaps         []string
 }
 
-// Compose lays a report out. A brief one has no details, and one block for each kind of section.
+// Compose lays a report out. A brief one has no details, one block for each kind
+// of section, and one for all that is missing, since much of that has one cause.
 func Compose(r *report.Report, brief bool) *Document {
 	identities := Distinguish(r.Sections)
+	if brief {
+		identities = withoutSolePasses(r.Sections, identities)
+	}
 	doc := &Document{Findings: Findings(r.Sections, identities, brief), brief: brief}
 	doc.isListing = len(r.Sections) == 1 && isBare(&r.Sections[0])
+	doc.isAboutHost = len(r.Sections) == 1
 	if brief {
 		doc.Findings, doc.findings = Leading(doc.Findings)
 	}
+	var gaps []Gap
 	for _, group := range groups(r.Sections, brief) {
 		var sections []*report.Section
 		var about []Identity
@@ -41,12 +49,20 @@ func Compose(r *report.Report, brief bool) *Document {
 			sections, about = append(sections, &r.Sections[i]), append(about, identities[i])
 		}
 		block := doc.block(sections, about)
+		if brief {
+			gaps = append(gaps, ownedGaps(sections, about)...)
+		} else {
+			block.Gaps = sentences(Gaps(sections...), 0)
+		}
 		if r.Run == "" && len(group) == 1 && block.Where == "" {
 			block.Where = Clean(sections[0].Source)
 		}
 		if len(block.Grids)+len(block.Gaps) > 0 || IsHeadline(sections[0]) {
 			doc.Blocks = append(doc.Blocks, block)
 		}
+	}
+	if len(gaps) > 0 {
+		doc.Blocks = append(doc.Blocks, Block{Title: "Not measured", Gaps: summarized(gaps)})
 	}
 	return doc
 }
@@ -58,7 +74,8 @@ func IsHeadline(section *report.Section) bool {
 }
 
 // Kinds gathers the indices of the sections that differ only in identity.
-// Those with verdicts come first, since they are the answer.
+// Verdicts come first, since they are the answer. Then comes what this workload
+// or input alone gave, then what every run has, and last the host.
 func Kinds(sections []report.Section) [][]int {
 	var kinds [][]int
 	index := map[[2]string]int{}
@@ -72,8 +89,13 @@ func Kinds(sections []report.Section) [][]int {
 		kinds[at] = append(kinds[at], i)
 	}
 	place := func(kind []int) int {
-		if slices.ContainsFunc(sections[kind[0]].Tables, func(t report.Table) bool { return HasVerdicts(&t) && !t.Detail }) {
+		switch first := &sections[kind[0]]; {
+		case slices.ContainsFunc(first.Tables, func(t report.Table) bool { return HasVerdicts(&t) && !t.Detail }):
 			return 0
+		case slices.Contains([]string{"timing", "pass-cost", "counters", "over-time", "energy", "perf-stat"}, first.Analyzer):
+			return 2
+		case first.Analyzer == "host":
+			return 3
 		}
 		return 1
 	}
@@ -90,10 +112,26 @@ func groups(sections []report.Section, brief bool) [][]int {
 
 func (d *Document) block(sections []*report.Section, identities []Identity) Block {
 	shared, own := split(identities)
-	block := Block{Title: Heading(sections[0].Title, sections[0].Analyzer), Where: shared.String()}
-	block.Grids = slices.Concat(d.metricGrids(sections, own), d.sparks(sections, own), d.tableGrids(sections, own))
-	block.Gaps = gapSentences(sections, own, d.brief)
-	return block
+	if shown := slices.IndexFunc(sections, showsFigures); d.brief && shown >= 0 && !slices.ContainsFunc(sections[shown+1:], showsFigures) {
+		shared, own[shown] = identities[shown], nil
+	}
+	shared = slices.Clone(shared)
+	title := Heading(sections[0].Title, sections[0].Analyzer)
+	shared = slices.DeleteFunc(shared, func(f Field) bool { return f.Name == "event" && mentions(title, f.Value) })
+	return Block{
+		Title: title, Where: shared.String(),
+		Grids: slices.Concat(d.metricGrids(sections, own), d.sparks(sections, own), d.tableGrids(sections, own)),
+	}
+}
+
+// isDetail is true of a section whose every figure is a detail. What it lacks is one too.
+func isDetail(section *report.Section) bool {
+	return len(section.Metrics) > 0 && !showsFigures(section)
+}
+
+func showsFigures(section *report.Section) bool {
+	return slices.ContainsFunc(section.Metrics, func(m report.Metric) bool { return !m.Detail }) ||
+		slices.ContainsFunc(section.Tables, func(t report.Table) bool { return !t.Detail })
 }
 
 func (d *Document) metricGrids(sections []*report.Section, identities []Identity) []Grid {
@@ -112,15 +150,29 @@ func (d *Document) metricGrids(sections []*report.Section, identities []Identity
 			metrics, owners = append(metrics, shown), append(owners, identities[i])
 		}
 	}
-	switch len(metrics) {
-	case 0:
-		return nil
-	case 1:
-		grid := MetricList(metrics[0])
-		grid.Title = owners[0].String()
-		return []Grid{grid}
+	if haveCommonName(metrics) {
+		return []Grid{MetricMatrix(metrics, owners)}
 	}
-	return []Grid{MetricMatrix(metrics, owners)}
+	var grids []Grid
+	for i, own := range metrics {
+		grids = append(grids, MetricList(own))
+		grids[i].Title = owners[i].String()
+	}
+	return grids
+}
+
+// haveCommonName is false where a matrix would hold only its diagonal.
+func haveCommonName(metrics [][]report.Metric) bool {
+	owner := map[string]int{}
+	for i, own := range metrics {
+		for _, metric := range own {
+			if first, seen := owner[metric.Name]; seen && first != i {
+				return true
+			}
+			owner[metric.Name] = i
+		}
+	}
+	return false
 }
 
 // sparks gives plots of one title one grid.
@@ -147,7 +199,7 @@ func (d *Document) tableGrids(sections []*report.Section, identities []Identity)
 	for i, section := range sections {
 		for j, table := range section.Tables {
 			if d.brief && table.Detail {
-				if len(table.Rows) > 0 {
+				if len(table.Rows) > 0 && (d.isAboutHost || !IsHeadline(section)) {
 					d.tables = appendNew(d.tables, table.Name)
 				}
 			} else if len(table.Rows) > 0 || !d.brief || isBare(section) {
@@ -160,6 +212,9 @@ func (d *Document) tableGrids(sections []*report.Section, identities []Identity)
 	var grids []Grid
 	for _, name := range names {
 		grids = append(grids, merged(tables[name], owners[name])...)
+	}
+	if len(grids) > 1 { // an analyzer gives its main table first
+		grids[0].Claim = max(grids[0].Claim, 2)
 	}
 	return grids
 }

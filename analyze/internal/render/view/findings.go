@@ -28,7 +28,7 @@ func Findings(sections []report.Section, identities []Identity, brief bool) []Fi
 		for _, finding := range section.Findings {
 			key := finding
 			if brief {
-				key.Evidence, key.Next = "", ""
+				key.Evidence, key.Next, key.Table, key.Chart = "", "", "", ""
 			}
 			at, known := index[key]
 			if !known {
@@ -45,7 +45,7 @@ func Findings(sections []report.Section, identities []Identity, brief bool) []Fi
 		if differs[i] && len(places[i]) > 1 && findings[i].Evidence != "" {
 			findings[i].Evidence = places[i][0] + ": " + findings[i].Evidence
 		}
-		if where := List(places[i], 2); !mentions(findings[i].Message, where) {
+		if where := units.List(places[i], 2); sections[findings[i].Section].Variant == "" || !mentions(findings[i].Message, where) {
 			findings[i].Where = where
 		}
 	}
@@ -58,7 +58,7 @@ func Findings(sections []report.Section, identities []Identity, brief bool) []Fi
 // mentions reports whether a message has a name as whole words.
 func mentions(message, name string) bool {
 	message = " " + message + " "
-	return strings.Contains(message, " "+name+" ") || strings.Contains(message, " "+name+": ")
+	return slices.ContainsFunc([]string{" ", ": ", ", ", ". "}, func(end string) bool { return strings.Contains(message, " "+name+end) })
 }
 
 // place puts the answer before what qualifies it. A noisy host is the same
@@ -97,6 +97,10 @@ func (f Finding) topic() string {
 	return f.Code
 }
 
+// isInHeading is true of notes that a block's heading says in short, in every
+// report made by that user on that host.
+func (f Finding) isInHeading() bool { return f.Code == "user_mode_only" || f.Code == "whole_package" }
+
 func rank(level report.Level) int {
 	switch level {
 	case report.Warning:
@@ -127,7 +131,7 @@ func Leading(findings []Finding) (chosen, rest []Finding) {
 	})
 	shown := make([]bool, len(findings))
 	for place, c := range claims {
-		shown[c.at] = place < mostWithNotes || place < most && c.isNote == 0
+		shown[c.at] = (place < mostWithNotes || place < most && c.isNote == 0) && !findings[c.at].isInHeading()
 	}
 	for i, finding := range findings {
 		if shown[i] {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // Gap is the figures that are missing for one reason.
@@ -33,7 +34,7 @@ func Gaps(sections ...*report.Section) []Gap {
 
 // Sentence names up to limit figures (0 for all), their state, the reason and the remedy.
 func (g Gap) Sentence(limit int) string {
-	sentence := strings.ReplaceAll(string(g.State), "_", " ") + ": " + List(g.Names, limit)
+	sentence := strings.ReplaceAll(string(g.State), "_", " ") + ": " + units.List(g.Names, limit)
 	if g.where != "" {
 		sentence += " [" + g.where + "]"
 	}
@@ -46,48 +47,68 @@ func (g Gap) Sentence(limit int) string {
 	return Clean(sentence)
 }
 
-// gapSentences says what the sections of a block lack. A brief block gives the
-// first reasons, and of the rest only the states.
-func gapSentences(sections []*report.Section, identities []Identity, brief bool) []string {
-	const mostReasons, mostNames = 3, 4
-	gaps, names := Gaps(sections...), 0
-	for i := range gaps {
-		gaps[i].where = gaps[i].owners(sections, identities)
-	}
-	if brief {
-		if names = mostNames; len(gaps) > mostReasons {
-			gaps = append(gaps[:mostReasons-1], byState(gaps[mostReasons-1:])...)
-		}
-	}
-	var sentences []string
+func sentences(gaps []Gap, names int) []string {
+	var all []string
 	for _, gap := range gaps {
-		sentences = append(sentences, gap.Sentence(names))
+		all = append(all, gap.Sentence(names))
 	}
-	return sentences
+	return all
 }
 
-// owners names the sections that have the gap, or nothing if all do.
-func (g Gap) owners(sections []*report.Section, identities []Identity) string {
+// ownedGaps gives what sections of one kind lack. A gap names its sections if
+// another has the figure, since it would else seem to deny what is shown.
+func ownedGaps(sections []*report.Section, identities []Identity) []Gap {
 	const mostOwners = 2
-	var owners []string
-	for i, section := range sections {
-		if slices.ContainsFunc(Gaps(section), func(own Gap) bool { return own.Unavailable == g.Unavailable }) {
-			owners = append(owners, identities[i].String())
+	_, identities = split(identities)
+	gaps := Gaps(slices.DeleteFunc(slices.Clone(sections), isDetail)...)
+	for i, gap := range gaps {
+		var owners []string
+		contested := false
+		for j, section := range sections {
+			contested = contested || gap.isIn(section)
+			if owner := identities[j].String(); owner != "" && slices.ContainsFunc(section.Unavailable, gap.covers) {
+				owners = append(owners, owner)
+			}
+		}
+		if contested && len(owners) < len(sections) {
+			gaps[i].where = units.List(owners, mostOwners)
 		}
 	}
-	if len(owners) == len(sections) {
-		return ""
-	}
-	return List(slices.DeleteFunc(owners, func(owner string) bool { return owner == "" }), mostOwners)
+	return gaps
 }
 
-// byState joins gaps, without their reasons.
-func byState(gaps []Gap) []Gap {
+// covers reports whether a figure is missing for the gap's reason.
+func (g Gap) covers(missing report.Unavailable) bool {
+	missing.Name = ""
+	return missing == g.Unavailable
+}
+
+// isIn reports whether a section has one of the gap's figures.
+func (g Gap) isIn(section *report.Section) bool {
+	return slices.ContainsFunc(section.Metrics, func(m report.Metric) bool { return slices.Contains(g.Names, m.Name) }) ||
+		slices.ContainsFunc(section.Tables, func(t report.Table) bool { return slices.Contains(g.Names, t.Name) })
+}
+
+// summarized gives each reason once. Past the first few, it gives only the states.
+func summarized(all []Gap) []string {
+	const mostReasons, mostNames = 6, 6
+	gaps := joinedBy(all, func(g Gap) Gap { return Gap{Unavailable: g.Unavailable, where: g.where} })
+	if len(gaps) > mostReasons {
+		gaps = append(gaps[:mostReasons-1], joinedBy(gaps[mostReasons-1:], func(g Gap) Gap {
+			return Gap{Unavailable: report.Unavailable{State: g.State, Reason: "see --top 0"}}
+		})...)
+	}
+	return sentences(gaps, mostNames)
+}
+
+// joinedBy makes one gap of those that are equal in what kept leaves of them.
+func joinedBy(gaps []Gap, kept func(Gap) Gap) []Gap {
 	var joined []Gap
 	for _, gap := range gaps {
-		at := slices.IndexFunc(joined, func(g Gap) bool { return g.State == gap.State })
+		key := kept(gap)
+		at := slices.IndexFunc(joined, func(g Gap) bool { return g.Unavailable == key.Unavailable && g.where == key.where })
 		if at < 0 {
-			at, joined = len(joined), append(joined, Gap{Unavailable: report.Unavailable{State: gap.State, Reason: "see --top 0"}})
+			at, joined = len(joined), append(joined, key)
 		}
 		for _, name := range gap.Names {
 			joined[at].Names = appendNew(joined[at].Names, name)

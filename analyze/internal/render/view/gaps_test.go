@@ -7,21 +7,39 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
-func TestGapsKeepTheirOwnersAndStates(t *testing.T) {
-	gap := func(name string, state report.State) report.Unavailable {
-		return report.Unavailable{Name: name, State: state, Reason: "no " + name}
+func TestABriefReportGivesEachReasonOnce(t *testing.T) {
+	type gaps = []report.Unavailable
+	gap := func(name string, state report.State, reason string) report.Unavailable {
+		return report.Unavailable{Name: name, State: state, Reason: reason}
 	}
-	everywhere := gap("a", report.Unsupported)
-	r := &report.Report{Sections: []report.Section{
-		{Analyzer: "any", Variant: "good", Unavailable: []report.Unavailable{everywhere}},
-		{Analyzer: "any", Variant: "bad", Unavailable: []report.Unavailable{
-			everywhere, gap("b", report.Absent), gap("c", report.Denied), gap("d", report.Unsupported), gap("e", report.Denied),
+	var many gaps
+	for _, name := range []string{"a", "b", "c", "d", "e", "f", "g"} {
+		many = append(many, gap(name, report.Absent, "no "+name))
+	}
+	for _, test := range []struct {
+		name     string
+		sections []report.Section
+		want     []string
+	}{
+		{"across analyzers", []report.Section{
+			{Analyzer: "counters", Unavailable: gaps{gap("cycles", report.Unsupported, "no PMU"), gap("faults", report.Denied, "no PMU")}},
+			{Analyzer: "energy", Unavailable: gaps{gap("joules", report.Unsupported, "no PMU")}},
+		}, []string{"unsupported: cycles, joules — no PMU", "denied: faults — no PMU"}},
+		{"with its owner where another has the figure", []report.Section{
+			{Analyzer: "any", Variant: "good", Metrics: []report.Metric{{Name: "b"}}},
+			{Analyzer: "any", Variant: "bad", Unavailable: many[:2]},
+		}, []string{"absent: a — no a", "absent: b [bad] — no b"}},
+		{"but not for a section of details", []report.Section{
+			{Analyzer: "any", Variant: "hidden", Metrics: []report.Metric{{Name: "time", Detail: true}}, Unavailable: many[:1]},
+			{Analyzer: "any", Variant: "shown", Unavailable: many[1:2]},
+		}, []string{"absent: b — no b"}},
+		{"and of many only the state", []report.Section{{Analyzer: "any", Unavailable: many}}, []string{
+			"absent: a — no a", "absent: b — no b", "absent: c — no c", "absent: d — no d", "absent: e — no e", "absent: f, g — see --top 0",
 		}},
-	}}
-	want := []string{
-		"unsupported: a — no a", "absent: b [bad] — no b", "denied: c, e — see --top 0", "unsupported: d — see --top 0",
-	}
-	if got := Compose(r, true).Blocks[0].Gaps; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	} {
+		blocks := Compose(&report.Report{Sections: test.sections}, true).Blocks
+		if got := blocks[len(blocks)-1].Gaps; !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %q, want %q", test.name, got, test.want)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
@@ -16,6 +17,8 @@ type Grid struct {
 	// Claim is the grid's share of the rows of a short report, where an
 	// ordinary table has 1.
 	Claim int
+	// Ranking is true where the first rows say the most, and need no others.
+	Ranking bool
 	// Headless grids explain themselves, as names beside their values do.
 	Headless bool
 	// Flows lets the rows go on in a second column, as in a newspaper.
@@ -61,6 +64,20 @@ const (
 	verdictColumn = "verdict"
 )
 
+const intervalHead = "95% interval"
+
+// highEnd names the column that ends the interval which this one starts. Of any
+// other column it is empty.
+func highEnd(table *report.Table, name string) string {
+	if figure, isLow := strings.CutSuffix(name, "_low"); isLow && hasColumn(table, figure) {
+		return figure + "_high"
+	}
+	if name == lowColumn {
+		return highColumn
+	}
+	return ""
+}
+
 // HasVerdicts reports whether a table judges its rows.
 func HasVerdicts(table *report.Table) bool { return hasColumn(table, verdictColumn) }
 
@@ -74,24 +91,26 @@ func GridOf(table *report.Table) Grid {
 		Name: table.Name, Title: Heading(table.Title, table.Name), Omitted: table.Omitted, Claim: 1,
 		Rows: make([][]Cell, len(table.Rows)),
 	}
-	if HasVerdicts(table) || table.Whole {
+	if grid.Ranking = !HasVerdicts(table) && !table.Whole; !grid.Ranking {
 		grid.Claim = 3
 	}
-	for _, column := range table.Columns {
-		if silent(table, column) {
+	for _, field := range table.Columns {
+		if silent(table, field) {
 			continue
 		}
-		head := Column{Name: Clean(column.Name), Detail: column.Detail, Wrap: column.Wrap}
-		head.Numeric = slices.ContainsFunc(table.Rows, func(row report.Row) bool { _, is := Number(row[column.Name]); return is })
+		head := Column{Name: Clean(field.Name), Detail: field.Detail, Wrap: field.Wrap}
+		head.Numeric = slices.ContainsFunc(table.Rows, func(row report.Row) bool { _, is := column.Number(row[field.Name]); return is })
 		switch {
-		case column.Name == changeColumn:
+		case field.Name == changeColumn:
 			head.Name, head.Essential = "change", true
-		case column.Name == lowColumn && hasColumn(table, highColumn):
-			head.Name, head.Essential, head.Detail = "95% interval", true, false
+		case field.Name == lowColumn && hasColumn(table, highColumn):
+			head.Name, head.Essential, head.Detail = intervalHead, true, false
+		case hasColumn(table, highEnd(table, field.Name)):
+			head.Name = intervalHead
 		}
 		grid.Columns = append(grid.Columns, head)
 		for i, row := range table.Rows {
-			cell := cellOf(row, column)
+			cell := cellOf(table, row, field)
 			if cell.Text == "" && head.Numeric {
 				cell = Cell{Text: noFigure, Tone: Faint}
 			}
@@ -101,29 +120,34 @@ func GridOf(table *report.Table) Grid {
 	return grid
 }
 
-// silent is true of a column that is empty, that another column's cells
-// include, or that repeats one identity down a whole comparison.
-func silent(table *report.Table, column report.Column) bool {
-	name := column.Name
+// silent is true of a column that is empty, that the title or another column's
+// cells include, or that repeats one identity down a whole comparison.
+func silent(table *report.Table, field report.Column) bool {
+	name := field.Name
+	constant := func() bool {
+		return !slices.ContainsFunc(table.Rows, func(row report.Row) bool { return Exact(row[name]) != Exact(table.Rows[0][name]) })
+	}
 	switch {
 	case !slices.ContainsFunc(table.Rows, func(row report.Row) bool { return Exact(row[name]) != "" }):
 		return true
 	case slices.ContainsFunc(table.Columns, func(c report.Column) bool { return c.UnitFrom == name }):
 		return true
-	case name == highColumn:
-		return hasColumn(table, lowColumn)
+	case slices.ContainsFunc(table.Columns, func(c report.Column) bool { return highEnd(table, c.Name) == name }):
+		return true
 	case HasVerdicts(table) && slices.Contains([]string{"analyzer", "workload", "params", "pass", "host", "labels"}, name):
-		return !slices.ContainsFunc(table.Rows, func(row report.Row) bool { return Exact(row[name]) != Exact(table.Rows[0][name]) })
+		return constant()
+	case field.Detail && slices.Contains(table.Key, name):
+		return mentions(table.Title, Exact(table.Rows[0][name])) && constant()
 	}
 	return false
 }
 
-func cellOf(row report.Row, column report.Column) Cell {
-	value := row[column.Name]
-	number, isNumber := Number(value)
-	unit := column.Unit
-	if column.UnitFrom != "" {
-		unit = Exact(row[column.UnitFrom])
+func cellOf(table *report.Table, row report.Row, field report.Column) Cell {
+	value := row[field.Name]
+	number, isNumber := column.Number(value)
+	unit := field.Unit
+	if field.UnitFrom != "" {
+		unit = Exact(row[field.UnitFrom])
 	}
 	switch {
 	case Missing(value):
@@ -132,18 +156,21 @@ func cellOf(row report.Row, column report.Column) Cell {
 		return Cell{Text: "yes"}
 	case value == false:
 		return Cell{Text: "no"}
-	case column.Name == verdictColumn:
+	case field.Name == verdictColumn:
 		return Cell{Text: Clean(Exact(value)), Tone: toneOf(Exact(value))}
 	case !isNumber:
 		return Cell{Text: Clean(Exact(value))}
-	case column.Name == changeColumn:
+	case field.Name == changeColumn:
 		return Cell{Text: signedPercent(number), Value: &number, Tone: toneOf(Exact(row[verdictColumn]))}
-	case column.Name == "difference" && number > 0:
+	case field.Name == "difference" && number > 0:
 		return Cell{Text: "+" + Quantity(number, unit), Value: &number}
-	case column.Name == lowColumn && !Missing(row[highColumn]):
-		high, _ := Number(row[highColumn])
+	case field.Name == lowColumn && !Missing(row[highColumn]):
+		high, _ := column.Number(row[highColumn])
 		return Cell{Text: signedPercent(number) + " … " + signedPercent(high), Value: &number}
-	case unit == "" && column.UnitFrom == "" && !strings.Contains(Exact(value), "."):
+	case !Missing(row[highEnd(table, field.Name)]):
+		high, _ := column.Number(row[highEnd(table, field.Name)])
+		return Cell{Text: Interval(number, high, unit), Value: &number}
+	case unit == "" && field.UnitFrom == "" && !strings.Contains(Exact(value), "."):
 		return Cell{Text: Exact(value), Value: &number} // a position, such as a line or a pid
 	}
 	return Cell{Text: Quantity(number, unit), Value: &number}
@@ -151,9 +178,9 @@ func cellOf(row report.Row, column report.Column) Cell {
 
 func toneOf(verdict string) Tone {
 	switch verdict {
-	case "better", "pass", "passed", "ok", "met":
+	case "better", "pass", "passed", "ok", "met", "trusted":
 		return Good
-	case "worse", "fail", "failed", "exceeded":
+	case "worse", "fail", "failed", "exceeded", "not trusted":
 		return Bad
 	case "unclear":
 		return Unclear

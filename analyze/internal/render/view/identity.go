@@ -101,6 +101,9 @@ func addSources(sections []report.Section, identities []Identity) {
 func withoutSoleLabels(sections []report.Section, identities []Identity) []Identity {
 	firsts, varies := map[string]map[string]string{}, map[[2]string]bool{}
 	for _, section := range sections {
+		if len(section.Metrics)+len(section.Tables)+len(section.Findings) == 0 {
+			continue
+		}
 		first, seen := firsts[section.Analyzer]
 		if !seen {
 			first, firsts[section.Analyzer] = section.Labels, section.Labels
@@ -119,6 +122,24 @@ func withoutSoleLabels(sections []report.Section, identities []Identity) []Ident
 			_, isLabel := section.Labels[field.Name]
 			return isLabel && !varies[[2]string{section.Analyzer, field.Name}]
 		})
+	}
+	return shorter
+}
+
+// withoutSolePasses drops the pass where an analyzer shows only one, and that
+// goes without saying: the clean pass, or for a profile the one that sampled.
+func withoutSolePasses(sections []report.Section, identities []Identity) []Identity {
+	passes := map[string][]string{}
+	for i, section := range sections {
+		if section.Pass != "" && (showsFigures(&sections[i]) || len(section.Findings) > 0) {
+			passes[section.Analyzer] = appendNew(passes[section.Analyzer], section.Pass)
+		}
+	}
+	shorter := slices.Clone(identities)
+	for i, section := range sections {
+		if sole := passes[section.Analyzer]; len(sole) == 1 && sole[0] == section.Pass && (sole[0] == cleanPass || section.Analyzer == "profile") {
+			shorter[i] = slices.DeleteFunc(slices.Clone(identities[i]), func(f Field) bool { return f.Name == "pass" })
+		}
 	}
 	return shorter
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
 )
@@ -29,8 +30,8 @@ func merged(tables []*report.Table, owners []Identity) []Grid {
 		return []Grid{joined(tables, owners, fields)}
 	}
 	grid := GridOf(tables[0])
-	if owner := owners[0].String(); owner != "" {
-		grid.Title += ", " + owner
+	if owner := owners[0].String(); owner != "" && (len(tables) > 1 || !mentions(strings.ToLower(grid.Title), owner)) {
+		grid.Title += " [" + owner + "]"
 	}
 	if len(tables) > 1 {
 		grid.Title += fmt.Sprintf(" (1 of %d; --table %s has all)", len(tables), Clean(grid.Name))

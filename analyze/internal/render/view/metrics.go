@@ -10,13 +10,13 @@ import (
 // MetricList shows the metrics of one section, a row each.
 func MetricList(metrics []report.Metric) Grid {
 	table := report.Table{Columns: []report.Column{
-		{Name: "metric"}, {Name: "value", UnitFrom: "unit"}, {Name: "95% interval"}, {Name: "runs", Detail: true},
+		{Name: "metric"}, {Name: "value", UnitFrom: "unit"}, {Name: intervalHead}, {Name: "runs", Detail: true},
 	}}
 	averaged := false
 	for _, metric := range metrics {
 		row := report.Row{"metric": metric.Name, "value": metric.Value, "unit": metric.Unit}
 		if metric.Low != nil && *metric.Low != *metric.High {
-			row["95% interval"] = Interval(*metric.Low, *metric.High, metric.Unit)
+			row[intervalHead] = Interval(*metric.Low, *metric.High, metric.Unit)
 		}
 		if len(metric.Samples) > 1 {
 			row["runs"], averaged = len(metric.Samples), true
@@ -85,13 +85,14 @@ func metricCell(metrics []report.Metric, name string) Cell {
 }
 
 // margin is the longer side of the interval. It is relative where that is
-// short and cannot be mistaken: a percentage of a percentage could be.
+// short and cannot be mistaken: a percentage of a percentage could be, and
+// "±128%" makes a reader stumble.
 func margin(metric report.Metric) string {
 	if metric.Low == nil || *metric.Low == *metric.High {
 		return ""
 	}
 	side := max(*metric.High-metric.Value, metric.Value-*metric.Low)
-	if metric.Unit == report.Percent || side > 5*math.Abs(metric.Value) {
+	if metric.Unit == report.Percent || side >= 0.995*math.Abs(metric.Value) {
 		return " ±" + Quantity(side, metric.Unit)
 	}
 	share := 100 * side / math.Abs(metric.Value)

@@ -7,11 +7,12 @@ package view
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/suggest"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // Select returns the part of a report that is to be written: top rows of each
@@ -56,9 +57,9 @@ func checkTable(r *report.Report, name string) error {
 		return errors.New("this report has no tables; leave out --table")
 	}
 	if nearest, ok := suggest.Nearest(name, names); ok && len(names) > 1 {
-		return fmt.Errorf("this report has no table %q; did you mean %q? The choices are %s", name, nearest, List(names, 0))
+		return fmt.Errorf("this report has no table %q; did you mean %q? The choices are %s", name, nearest, units.List(names, 0))
 	}
-	return fmt.Errorf("this report has no table %q; the choices are %s", name, List(names, 0))
+	return fmt.Errorf("this report has no table %q; the choices are %s", name, units.List(names, 0))
 }
 
 func cutTables(tables []report.Table, top int, only string) []report.Table {
@@ -85,22 +86,19 @@ func withFiniteMetrics(section report.Section) report.Section {
 	all := section.Metrics
 	section.Metrics, section.Unavailable = nil, slices.Clip(section.Unavailable)
 	for _, metric := range all {
-		if !Finite(metric.Value) || slices.ContainsFunc(metric.Samples, func(v float64) bool { return !Finite(v) }) {
+		if !stats.Finite(metric.Value) || slices.ContainsFunc(metric.Samples, func(v float64) bool { return !stats.Finite(v) }) {
 			section.Unavailable = append(section.Unavailable, report.Unavailable{
 				Name: metric.Name, State: report.Absent, Reason: "the result is not a finite number",
 			})
 			continue
 		}
-		if metric.Low == nil || metric.High == nil || !Finite(*metric.Low) || !Finite(*metric.High) {
+		if metric.Low == nil || metric.High == nil || !stats.Finite(*metric.Low) || !stats.Finite(*metric.High) {
 			metric.Low, metric.High = nil, nil
 		}
 		section.Metrics = append(section.Metrics, metric)
 	}
 	return section
 }
-
-// Finite is false for NaN and the infinities, which no format shows as a number.
-func Finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
 
 func appendNew(list []string, item string) []string {
 	if slices.Contains(list, item) {

@@ -34,6 +34,20 @@ func (d *Document) Draw(lines int, draw func() string) string {
 	return drawn
 }
 
+// CutRankings leaves that many rows of each ranking of a brief document.
+func (d *Document) CutRankings(rows int) {
+	if !d.brief || d.isListing {
+		return
+	}
+	for _, block := range d.Blocks {
+		for i, grid := range block.Grids {
+			if grid.Ranking && len(grid.Rows) > rows+1 {
+				block.Grids[i].Cut(rows)
+			}
+		}
+	}
+}
+
 // cut reports whether any grid got shorter.
 func (d *Document) cut(rows int) bool {
 	changed := false
@@ -83,7 +97,7 @@ func (d *Document) LeftOut() string {
 	case 1:
 		parts = append(parts, "the table "+d.tables[0])
 	default:
-		parts = append(parts, "the tables "+List(d.tables, 6))
+		parts = append(parts, "the tables "+units.List(d.tables, 6))
 	}
 	return Clean(strings.Join(parts, ", "))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 // sparkGrids draws the plots that ask for it as lines of text, each with its range.
@@ -40,7 +41,7 @@ func sparkline(values []float64) (line string, low, high float64) {
 		peaks[i] = math.Inf(-1)
 	}
 	for i, value := range values {
-		if Finite(value) {
+		if stats.Finite(value) {
 			at := i * len(peaks) / len(values)
 			low, high, peaks[at] = min(low, value), max(high, value), max(peaks[at], value)
 		}
@@ -56,11 +57,11 @@ func sparkline(values []float64) (line string, low, high float64) {
 	var drawn strings.Builder
 	for _, peak := range peaks {
 		switch share := (peak - floor) / (ceiling - floor); {
-		case !Finite(peak):
+		case !stats.Finite(peak):
 			drawn.WriteByte(' ')
 		case peak > ceiling:
 			drawn.WriteRune(blocks[len(blocks)-1])
-		case !Finite(share):
+		case !stats.Finite(share):
 			drawn.WriteRune(blocks[0])
 		default:
 			drawn.WriteRune(blocks[int(math.Round(share*float64(steps)))])
@@ -73,7 +74,7 @@ func sparkline(values []float64) (line string, low, high float64) {
 // everything else would be flat.
 func highestOrdinary(values []float64) float64 {
 	const spike = 3 // times the median
-	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !Finite(v) })
+	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !stats.Finite(v) })
 	slices.Sort(sorted)
 	if median := sorted[len(sorted)/2]; median > 0 {
 		sorted = slices.DeleteFunc(sorted, func(v float64) bool { return v > spike*median })

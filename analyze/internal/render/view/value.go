@@ -11,26 +11,14 @@ import (
 	"unicode"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// Number returns the value of a cell that holds any kind of number.
-func Number(cell any) (float64, bool) {
-	switch value := reflect.ValueOf(cell); {
-	case value.CanInt():
-		return float64(value.Int()), true
-	case value.CanUint():
-		return float64(value.Uint()), true
-	case value.CanFloat():
-		return value.Float(), true
-	}
-	return 0, false
-}
-
 // Missing reports whether a cell holds no figure.
 func Missing(cell any) bool {
-	number, isNumber := Number(cell)
-	return cell == nil || isNumber && !Finite(number)
+	value := reflect.ValueOf(cell)
+	return cell == nil || value.CanFloat() && !stats.Finite(value.Float())
 }
 
 // Exact prints a cell for programs: numbers in full and unscaled, whole ones
@@ -127,14 +115,6 @@ func withoutColors(text string) string {
 		}
 	}
 	return strings.Join(pieces, "")
-}
-
-// List joins names, and counts those past the limit. A limit of 0 names all.
-func List(names []string, limit int) string {
-	if limit == 0 || len(names) <= limit+1 {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %s more", strings.Join(names[:limit], ", "), units.Count(len(names)-limit))
 }
 
 // Heading turns the name of a table or an analyzer into words.
