@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 
 	"github.com/perfrig/perfrig/capture/internal/probe"
 	"github.com/perfrig/perfrig/internal/rundir"
@@ -36,74 +37,87 @@ type Execution struct {
 	Tool func(ctx context.Context, args ...string) *exec.Cmd
 }
 
-// Set is the captures of one execution. The zero value is empty. After Add,
-// either Check it, or go through Prepare, Attach, Halt, Collect and Close.
-type Set struct {
+// Capture is one that a recipe asks for.
+type Capture struct {
+	Name    string
+	Options map[string]any // JSON values
+}
+
+// Target is the process that captures attach to.
+type Target struct {
+	PID int // 0 is the whole system
+	// Running is false for a process that is held before its exec.
+	Running bool
+}
+
+// Recorder is the captures of one execution. Either Check it, or go through
+// Prepare, Attach, Halt and Collect. Close it in both cases.
+type Recorder struct {
 	names    []string
 	captures []probe.Capture
 }
 
-// Add checks a capture's options, which are JSON values, and adds it.
-func (s *Set) Add(name string, options map[string]any) error {
-	for _, kind := range kinds() {
-		if kind.Name != name {
-			continue
+// NewRecorder checks the captures' names and options, without looking at the host.
+func NewRecorder(captures []Capture) (*Recorder, error) {
+	r, all := &Recorder{}, kinds()
+	for _, wanted := range captures {
+		at := slices.IndexFunc(all, func(kind probe.Kind) bool { return kind.Name == wanted.Name })
+		if at < 0 {
+			return nil, fmt.Errorf("unknown capture %q%s", wanted.Name, suggest.Hint(wanted.Name, Names()))
 		}
-		capture, err := kind.New(options)
+		capture, err := all[at].New(wanted.Options)
 		if err != nil {
-			return fmt.Errorf("capture %s: %w", name, err)
+			return nil, fmt.Errorf("capture %s: %w", wanted.Name, err)
 		}
-		s.names, s.captures = append(s.names, name), append(s.captures, capture)
-		return nil
+		r.names, r.captures = append(r.names, wanted.Name), append(r.captures, capture)
 	}
-	return fmt.Errorf("unknown capture %q%s", name, suggest.Hint(name, Names()))
+	return r, nil
 }
 
 // Check finds what would make a capture fail on this host.
-func (s *Set) Check(e *Execution) error {
-	return s.each(func(c probe.Capture) error { return c.Check((*probe.Execution)(e)) })
+func (r *Recorder) Check(e *Execution) error {
+	return r.each(func(c probe.Capture) error { return c.Check((*probe.Execution)(e)) })
 }
 
 // Prepare lets the captures change the command and its environment.
-func (s *Set) Prepare(ctx context.Context, e *Execution) error {
-	return s.each(func(c probe.Capture) error { return c.Prepare(ctx, (*probe.Execution)(e)) })
+func (r *Recorder) Prepare(ctx context.Context, e *Execution) error {
+	return r.each(func(c probe.Capture) error { return c.Prepare(ctx, (*probe.Execution)(e)) })
 }
 
-// Attach gives the captures a process that is held before its exec, or one
-// that is running. Pid 0 is the whole system.
-func (s *Set) Attach(pid int, running bool) error {
-	return s.each(func(c probe.Capture) error { return c.Attach(probe.Target{PID: pid, Running: running}) })
+// Attach starts recording, for a held process at its exec.
+func (r *Recorder) Attach(target Target) error {
+	return r.each(func(c probe.Capture) error { return c.Attach(probe.Target{PID: target.PID, Running: target.Running}) })
 }
 
 // Halt stops recording.
-func (s *Set) Halt() {
-	for _, capture := range s.captures {
+func (r *Recorder) Halt() {
+	for _, capture := range r.captures {
 		capture.Halt()
 	}
 }
 
 // Collect stores the captures' files, and returns the fields that they add to
 // the execution's line in executions.jsonl. Those stand even beside an error.
-func (s *Set) Collect(ctx context.Context) (json.RawMessage, error) {
+func (r *Recorder) Collect(ctx context.Context) (json.RawMessage, error) {
 	var captured rundir.Captured
-	err := s.each(func(c probe.Capture) error { return c.Collect(ctx, &captured) })
+	err := r.each(func(c probe.Capture) error { return c.Collect(ctx, &captured) })
 	fields, encodeErr := json.Marshal(captured)
 	return fields, errors.Join(err, encodeErr)
 }
 
 // Close releases all that the captures hold.
-func (s *Set) Close() {
-	for _, capture := range s.captures {
+func (r *Recorder) Close() {
+	for _, capture := range r.captures {
 		capture.Close()
 	}
 }
 
-func (s *Set) each(step func(probe.Capture) error) error {
+func (r *Recorder) each(step func(probe.Capture) error) error {
 	var failures error
-	for i, capture := range s.captures {
+	for i, capture := range r.captures {
 		// Under sudo perfrig is the invoking user, and the kernel may let only root count.
 		if err := sudo.Observing(func() error { return step(capture) }); err != nil {
-			failures = errors.Join(failures, fmt.Errorf("capture %s: %w", s.names[i], err))
+			failures = errors.Join(failures, fmt.Errorf("capture %s: %w", r.names[i], err))
 		}
 	}
 	return failures

@@ -1,17 +1,26 @@
 package capture
 
-import "github.com/perfrig/perfrig/capture/internal/fingerprint"
+import (
+	"cmp"
 
-// Fingerprint describes the host whose /sys and /proc lie under root, as the
-// workload in dir will see it. It returns facts by name, and for those that
-// could not be read, the reason. An empty root is this host.
-func Fingerprint(root, dir string) (facts, unreadable map[string]string) {
-	return fingerprint.Read(root, dir)
+	"github.com/perfrig/perfrig/capture/internal/fingerprint"
+)
+
+// Host is a machine as a workload sees it. The zero value is this one.
+type Host struct {
+	// Root holds its sys/ and proc/.
+	Root string
+	// Dir is the workload's folder, and by default the current one.
+	Dir string
+	// CPUs are the workload's, where they are not those of this process.
+	CPUs []int
+}
+
+// Fingerprint returns facts by name, and for those that could not be read, the reason.
+func (h Host) Fingerprint() (facts, unreadable map[string]string) {
+	return fingerprint.Read(h.Root, cmp.Or(h.Dir, "."))
 }
 
 // Conditions reads what changes while a run goes on: load, steal time,
-// throttling and the like. Pinned names the workload's CPUs, where they are
-// not those of this process.
-func Conditions(root string, pinned ...int) map[string]float64 {
-	return fingerprint.Conditions(root, pinned)
-}
+// throttling and the like.
+func (h Host) Conditions() map[string]float64 { return fingerprint.Conditions(h.Root, h.CPUs) }

@@ -2,229 +2,144 @@
 //
 // The machines that people measure on are shared, so the way back comes first:
 // earlier values are on disk before the first write, a guardian process
-// restores them if perfrig dies, and if the guardian dies too, the next perfrig
-// does. No write is trusted until it has been read back.
+// restores them if this one dies, and if the guardian dies too, Recover does.
+// The guardian is a second copy of the running program, which needs no line in
+// its main for that. No write is trusted until it has been read back.
 package hostsetup
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
-	"strings"
 
-	"github.com/perfrig/perfrig/hostsetup/internal/journal"
-	"github.com/perfrig/perfrig/hostsetup/internal/knobs"
-	"github.com/perfrig/perfrig/hostsetup/internal/tree"
-	"github.com/perfrig/perfrig/internal/sudo"
+	"github.com/perfrig/perfrig/hostsetup/internal/tuner"
 )
 
-// Knob describes something that can be set.
-type Knob struct {
-	Name string
-	// Values are the words that it takes, and an example of any other kind of value.
-	Values []string
-	Help   string
-	// PerRun knobs belong to a workload, so only a run can set them.
-	PerRun bool
+// Options say which host is meant, and whether it may change.
+type Options struct {
+	// Root holds the host's sys/ and proc/, and is / by default. Nothing outside
+	// it is touched.
+	Root string
+	// DryRun tells what would be written, and needs no rights.
+	DryRun bool
 }
 
-// Knobs lists what a Setting can name.
-func Knobs() []Knob {
-	var all []Knob
-	for _, knob := range knobs.All() {
-		all = append(all, Knob{Name: knob.Name, Values: strings.Split(knob.Values(), "|"), Help: knob.Help, PerRun: knob.PerRun})
+func (o Options) open() (*tuner.Host, error) {
+	host, err := tuner.Open(cmp.Or(o.Root, "/"))
+	if err == nil {
+		host.Guarded = true
 	}
-	return all
+	return host, err
 }
 
-// CheckKnob checks a name and its value, without looking at any host.
-func CheckKnob(name, value string) error {
-	_, err := knobs.Canonical(name, value)
-	return err
-}
-
-// Setting asks for a knob. An optional one is skipped where the host lacks it,
-// or where perfrig lacks the rights.
+// Setting asks for a knob.
 type Setting struct {
 	Name, Value string
-	Optional    bool
+	// Optional skips it where the host lacks it, or the program lacks the rights.
+	Optional bool
 }
 
-// Request is the settings that should hold together.
-type Request struct {
-	Settings []Setting
-	// Workload is set when the caller starts the processes that the settings are
-	// for. Those that a process can have for itself then leave the host alone.
-	Workload bool
+// Result is what settings came to, or would.
+type Result struct {
+	Knobs  []Outcome
+	Writes []Write
 }
 
 // Outcome is what became of a knob.
 type Outcome struct {
 	Name, Requested string
-	Effective       string // empty if it was skipped
-	Reason          string // why the two differ
-	Undone          string // what was found changed when it was read again
+	Effective       string   // empty if it was skipped
+	Reason          string   // why the two differ
+	Series          []string // of a Session, those that asked for it, unless all did
+	Undone          string   // what was found changed when it was read again
 }
 
 // Write is one change to the host.
 type Write struct{ Knob, Path, From, To string }
 
-// Process is what the caller does to each process of the workload.
-type Process struct {
-	CPUs, MemoryNodes []int
-	NoASLR, NoTHP     bool
-	// Grouped says that Admit does the pinning, since the CPUs may be out of
-	// reach until then.
-	Grouped bool
+// Setup tunes the host until Restore, or the next boot. If any of it fails, or
+// ctx ends meanwhile, all of it is undone.
+func Setup(ctx context.Context, settings []Setting, options Options) (Result, error) {
+	host, err := options.open()
+	if err != nil {
+		return Result{}, err
+	}
+	carryOut := host.Apply
+	if options.DryRun {
+		carryOut = host.Plan
+	}
+	result, err := carryOut(tuner.Request{Settings: settingsOf(settings)})
+	if err = cmp.Or(err, ctx.Err()); err == nil {
+		err = host.Keep()
+	}
+	if err := errors.Join(err, host.Close()); err != nil {
+		return Result{}, err
+	}
+	return resultOf(result), nil
 }
 
-// Result is what a request came to, or would.
-type Result struct {
-	Knobs   []Outcome
-	Writes  []Write
-	Process Process
+// Restore undoes every Setup, and whatever a run left behind.
+func Restore(options Options) (Result, error) {
+	host, err := options.open()
+	if err != nil {
+		return Result{}, err
+	}
+	writes, err := host.Restore(options.DryRun)
+	return resultOf(&tuner.Result{Writes: writes}), errors.Join(err, host.Close())
 }
 
-// Host is a machine to tune. Whatever Apply changed comes back at Close, unless
-// Keep was called.
-type Host struct {
-	tree     *tree.Tree
-	settings tree.Settings
-	guard    []string
-
-	lock     *journal.Lock
-	guardian *guardian
-	journal  *journal.Journal // as loaded under the lock
-	layer    *journal.Layer   // this process's changes, on top of the journal
-	plan     *knobs.Plan      // in force
-	system   string           // the part of that plan's request that changes the host
+// Recover restores what a program left behind that died together with its
+// guardian. Without the rights it only tells of it. The notice is empty when
+// there was nothing of the kind, or no host to look at.
+func Recover(options Options) (notice string, err error) {
+	host, err := tuner.Open(cmp.Or(options.Root, "/"))
+	if err != nil {
+		return "", nil
+	}
+	defer host.Close()
+	return host.Recover(options.DryRun)
 }
 
-// Open gives the host whose sys/ and proc/ lie under root. Nothing outside root
-// is touched. Guard is the arguments with which this same program calls Guard
-// for the root that follows them; without any, only the journal protects.
-func Open(root string, guard ...string) (*Host, error) {
-	t, err := tree.Open(root)
+// Noise is something that makes measurements on a host vary.
+type Noise struct {
+	Code, Message, Evidence string
+	Cure                    string // a command where there is one
+	Minor                   bool   // it matters only to some workloads
+}
+
+// Check finds what makes the host noisy, given the fingerprint and conditions
+// that package capture reads. It needs no rights, and offers a knob as the cure
+// only where it would work.
+func Check(facts map[string]string, conditions map[string]float64, options Options) ([]Noise, error) {
+	host, err := options.open()
 	if err != nil {
 		return nil, err
 	}
-	return &Host{tree: t, settings: t, guard: guard}, nil
-}
-
-// Plan tells what Apply would do, and needs no rights.
-func (h *Host) Plan(request Request) (result *Result, err error) {
-	err = sudo.AsRoot(func() error {
-		plan, err := knobs.Make(h.settings, planRequest(request))
-		if err != nil { // what stands in the way may be optional, and skipped for lack of rights
-			if lesser, lesserErr := h.makePlan(request); lesserErr == nil {
-				plan, err = lesser, nil
-			}
-		}
-		if err == nil {
-			result = h.result(plan, plan.Targets)
-		}
-		return err
-	})
-	return result, err
-}
-
-// Reserve finds all that would keep Apply from starting, and keeps any other
-// perfrig from tuning the host until Close.
-func (h *Host) Reserve(request Request) error {
-	return sudo.AsRoot(func() error {
-		_, err := h.reserve(request)
-		return err
-	})
-}
-
-// Apply brings a request about, in place of the one before. If any of it fails,
-// all of it is undone.
-func (h *Host) Apply(request Request) (result *Result, err error) {
-	err = sudo.AsRoot(func() error {
-		system := fmt.Sprint(request.Workload, knobs.SystemPart(planRequest(request).Settings))
-		if system != h.system {
-			if err := h.undo(); err != nil {
-				return err
-			}
-		}
-		if result, err = h.apply(request); err != nil {
-			return h.rollBack(err)
-		}
-		h.system = system
-		return nil
-	})
-	return result, err
-}
-
-// Admit readies the host for an execution, whose first process is held before
-// its exec: it moves that into the shield, and drops the caches if asked to.
-func (h *Host) Admit(pid int) error {
-	if h.plan == nil {
-		return nil
+	defer host.Close()
+	var found []Noise
+	for _, noise := range host.Check(facts, conditions) {
+		found = append(found, Noise(noise))
 	}
-	process := h.plan.Process
-	return sudo.AsRoot(func() error {
-		if process.Group {
-			if err := h.tree.Admit(pid, process.CPUs); err != nil {
-				return fmt.Errorf("cannot move the workload to %s: %w", h.tree.Show(tree.Group), err)
-			}
-		}
-		if process.DropCaches {
-			if err := h.tree.DropCaches(); err != nil {
-				return fmt.Errorf("cannot drop the caches: %s: %w", h.tree.Show(tree.DropCachesFile), err)
-			}
-		}
-		return nil
-	})
+	return found, nil
 }
 
-// Keep makes what was applied stay until Restore.
-func (h *Host) Keep() error {
-	if h.layer == nil {
-		return nil
-	}
-	return sudo.AsRoot(func() error {
-		owners := h.layer.Owners
-		h.layer.Owners = nil
-		for _, outcome := range h.plan.Outcomes {
-			h.layer.Knobs = append(h.layer.Knobs, journal.Knob(outcome))
-		}
-		if err := h.journal.Save(h.tree); err != nil {
-			h.layer.Owners = owners
-			return h.rollBack(err)
-		}
-		h.layer = nil
-		return nil
-	})
-}
-
-// Close undoes what was applied. If that fails, the journal stays, and Restore
-// or any later perfrig tries again.
-func (h *Host) Close() error {
-	err := sudo.AsRoot(func() error {
-		defer h.release()
-		return h.undo()
-	})
-	return errors.Join(err, h.tree.Root.Close())
-}
-
-func planRequest(request Request) knobs.Request {
-	converted := knobs.Request{Workload: request.Workload}
-	for _, setting := range request.Settings {
-		converted.Settings = append(converted.Settings, knobs.Setting(setting))
+func settingsOf(settings []Setting) (converted []tuner.Setting) {
+	for _, setting := range settings {
+		converted = append(converted, tuner.Setting(setting))
 	}
 	return converted
 }
 
-func (h *Host) result(plan *knobs.Plan, written []knobs.Target) *Result {
-	p := plan.Process
-	result := &Result{Process: Process{CPUs: p.CPUs, MemoryNodes: p.Nodes, NoASLR: p.NoASLR, NoTHP: p.NoTHP, Grouped: p.Group}}
-	for _, o := range plan.Outcomes {
-		result.Knobs = append(result.Knobs, Outcome{Name: o.Name, Requested: o.Requested, Effective: o.Effective, Reason: o.Reason})
+func resultOf(result *tuner.Result) (converted Result) {
+	for _, outcome := range result.Knobs {
+		converted.Knobs = append(converted.Knobs, outcomeOf(outcome))
 	}
-	for _, target := range written {
-		if !target.Holds() {
-			result.Writes = append(result.Writes, Write{target.Knob, h.tree.Show(target.Path), target.From, target.To})
-		}
+	for _, write := range result.Writes {
+		converted.Writes = append(converted.Writes, Write(write))
 	}
-	return result
+	return converted
+}
+
+func outcomeOf(o tuner.Outcome) Outcome {
+	return Outcome{Name: o.Name, Requested: o.Requested, Effective: o.Effective, Reason: o.Reason, Undone: o.Undone}
 }

@@ -24,17 +24,21 @@ import (
 )
 
 // Known is what the other parts of perfrig offer to a recipe. A nil list or
-// function checks nothing.
+// function checks nothing. The runner still refuses an unknown capture or knob,
+// but cannot name its line.
 type Known struct {
-	Captures, Knobs, Metrics []string // Metrics may hold * wildcards
-	CheckCapture             func(name string, options map[string]any) error
-	CheckKnob                func(name, value string) error
+	// Captures, Knobs and Metrics are names. Metrics may hold * wildcards.
+	Captures, Knobs, Metrics []string
+	// CheckCapture and CheckKnob find a fault in the options or the value.
+	CheckCapture func(name string, options map[string]any) error
+	CheckKnob    func(name, value string) error
 }
 
 // Recipe is a recipe whose form has been checked.
 type Recipe struct {
 	origin   origin
-	recorded map[string]*string // by the run that is repeated
+	runDir   string             // of the run that is repeated
+	recorded map[string]*string // by that run
 	root     *document.Node
 	known    Known
 }
@@ -111,15 +115,13 @@ func loadRun(dir string, known Known) (*Recipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	var o origin
-	if err := json.Unmarshal(manifest.Recipe.Origin, &o); err != nil || o.Text == "" {
+	r, err := fromResolved(&manifest.Recipe, known)
+	if errors.Is(err, errNoSource) {
 		return nil, fmt.Errorf("%s does not hold the source of its recipe, so the run cannot be repeated; run the recipe itself", filepath.Join(dir, rundir.ManifestFile))
-	}
-	r, err := fromOrigin(o, known)
-	if err != nil {
+	} else if err != nil {
 		return nil, fmt.Errorf("the recipe stored in %s: %w", dir, err)
 	}
-	r.recorded = manifest.Recipe.RecordedEnv
+	r.runDir = dir
 	return r, nil
 }
 
@@ -143,6 +145,9 @@ func (r *Recipe) Text() string { return r.origin.Text }
 
 // Description is what the recipe says it is for.
 func (r *Recipe) Description() string { return strings.TrimSpace(r.root.Get("description").Or("")) }
+
+// RunDir is the run from which it was loaded, and empty for any other recipe.
+func (r *Recipe) RunDir() string { return r.runDir }
 
 // Schema returns a JSON Schema of recipe files, for editors.
 func Schema() ([]byte, error) { return json.MarshalIndent(grammar.Schema(), "", "  ") }

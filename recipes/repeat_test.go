@@ -32,7 +32,10 @@ func store(t *testing.T, name string, o Overrides) (recipe *resolved.Recipe, dir
 	dir = t.TempDir()
 	write(t, filepath.Join(dir, rundir.ManifestFile), string(manifest))
 	write(t, filepath.Join(dir, rundir.ExecutionsFile), "")
-	return r.recipe, dir
+	if err := json.Unmarshal(r, &recipe); err != nil {
+		t.Fatal(err)
+	}
+	return recipe, dir
 }
 
 func TestRepeatNeedsNeitherFileNorFolderNorEnvironment(t *testing.T) {

@@ -3,6 +3,7 @@ package recipes
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -17,13 +18,22 @@ import (
 
 // Overrides is what the command line adds to a recipe.
 type Overrides struct {
-	Command   []string // the words after --
-	Workloads []string // names or globs; none means all
-	Passes    []string // NAME turns a pass on, -NAME off
-	Set, Env  []string // NAME=VALUE
+	// Command fills or replaces the recipe's own.
+	Command []string
+	// Workloads are names or globs; none means all.
+	Workloads []string
+	// Passes holds NAME to turn a pass on, and -NAME to turn it off.
+	Passes []string
+	// Set and Env give params and variables, as NAME=VALUE.
+	Set, Env []string
 	// Keys holds any other key of a recipe, as values that encode to JSON.
 	// Errors name the flag of the same name.
 	Keys map[string]any
+	// Base stands in for the folder of the recipe's file.
+	Base string
+	// Remote leaves open what another host must answer for itself: folders,
+	// {from: …} params, revisions and recorded variables. The runner sets it.
+	Remote bool
 }
 
 // origin is all that it takes to resolve a recipe again. It is stored in
@@ -37,32 +47,58 @@ type origin struct {
 	EnvPatterns []string          `json:"env_patterns,omitempty"`
 }
 
-// Resolved is a recipe with nothing left to decide. Its JSON is what run.json
-// holds under "recipe".
-type Resolved struct{ recipe *resolved.Recipe }
-
-// MarshalJSON implements json.Marshaler.
-func (r *Resolved) MarshalJSON() ([]byte, error) { return json.Marshal(r.recipe) }
-
-// Resolve applies the layers, fills in the params and expands the matrix. It
-// runs the commands of {from: …} params, and git to pin revisions.
-func (r *Recipe) Resolve(ctx context.Context, o Overrides) (*Resolved, error) {
+// Resolve applies the layers, fills in the params and expands the matrix, and
+// gives the JSON that run.json holds under "recipe". It runs the commands of
+// {from: …} params, and git to pin revisions.
+func (r *Recipe) Resolve(ctx context.Context, o Overrides) (json.RawMessage, error) {
 	in, err := r.input(o)
 	if err != nil {
 		return nil, err
+	}
+	if o.Remote {
+		in.CheckOnly, in.Elsewhere, in.Pins = true, true, map[string]string{}
 	}
 	recipe, err := expand.Expand(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	again := r.origin
-	again.Flags, again.Pins = in.Flags, in.Pins
-	recipe.RecordedEnv, again.EnvPatterns = in.Env.Recorded()
+	again := origin{Source: r.origin.Source, Text: r.origin.Text, Base: in.Base, Flags: in.Flags}
+	if !o.Remote {
+		again.Pins = in.Pins
+		recipe.RecordedEnv, again.EnvPatterns = in.Env.Recorded()
+	}
 	if recipe.Origin, err = json.Marshal(again); err != nil {
 		return nil, err
 	}
-	return &Resolved{recipe}, nil
+	return json.Marshal(recipe)
 }
+
+// UnmarshalJSON takes back what Resolve gave, with the overrides that it had.
+func (r *Recipe) UnmarshalJSON(data []byte) error {
+	var stored resolved.Recipe
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	again, err := fromResolved(&stored, Known{})
+	if err == nil {
+		*r = *again
+	}
+	return err
+}
+
+func fromResolved(stored *resolved.Recipe, known Known) (*Recipe, error) {
+	var o origin
+	if err := json.Unmarshal(stored.Origin, &o); err != nil || o.Text == "" {
+		return nil, errNoSource
+	}
+	r, err := fromOrigin(o, known)
+	if err == nil {
+		r.recorded = stored.RecordedEnv
+	}
+	return r, err
+}
+
+var errNoSource = errors.New("the resolved recipe does not hold its source")
 
 // Check finds the faults that Resolve would find in any pass, but runs nothing.
 // It accepts that required params and the command are still to be given.
@@ -81,9 +117,18 @@ func (r *Recipe) input(o Overrides) (expand.Input, error) {
 	if err != nil {
 		return expand.Input{}, err
 	}
+	base, earlier := r.origin.Base, slices.Clone(r.origin.Flags)
+	if o.Base != "" {
+		if base, err = filepath.Abs(o.Base); err != nil {
+			return expand.Input{}, err
+		}
+		for i := range earlier {
+			earlier[i].Dir = base
+		}
+	}
 	flags := expand.Flags{
 		Dir: here, Command: o.Command, Workloads: o.Workloads, Passes: o.Passes, Set: o.Set, Env: o.Env,
-		IsString: expand.IsString(o.Command, here, r.origin.Base, filepath.Join(r.origin.Base, r.root.Get("dir").Or("."))),
+		IsString: expand.IsString(o.Command, here, base, filepath.Join(base, r.root.Get("dir").Or("."))),
 		Keys:     map[string]json.RawMessage{},
 	}
 	for key, value := range o.Keys {
@@ -94,8 +139,8 @@ func (r *Recipe) input(o Overrides) (expand.Input, error) {
 	pins := map[string]string{}
 	maps.Copy(pins, r.origin.Pins)
 	return expand.Input{
-		Root: r.root, Known: grammar.Known(r.known), Name: stem(r.origin.Source), Base: r.origin.Base,
-		Flags: append(slices.Clip(r.origin.Flags), flags), Pins: pins,
+		Root: r.root, Known: grammar.Known(r.known), Name: stem(r.origin.Source), Base: base,
+		Flags: append(earlier, flags), Pins: pins,
 		Env: expand.NewInherited(os.Environ(), r.recorded, r.origin.EnvPatterns),
 	}, nil
 }

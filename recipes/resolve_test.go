@@ -23,7 +23,8 @@ func resolveText(t *testing.T, text string, o Overrides) (*resolved.Recipe, erro
 	if err != nil {
 		return nil, err
 	}
-	return r.recipe, nil
+	var content resolved.Recipe
+	return &content, json.Unmarshal(r, &content)
 }
 
 func write(t *testing.T, path, text string) {

@@ -22,7 +22,8 @@ busy machine slows all alike. Without --runs, each gets at least 10 executions
 and about 3 seconds. A shell is started only for a command that needs one.
 
 The flags are hyperfine's where they can be, and --show-output is --live. Give
--s, -p, -C and -c once for all commands, or once for each.`,
+-s, -p, -C and -c once for all commands, or once for each. With -L or -P,
+-s and -c run for each value.`,
 		Example: `  perfrig bench 'grep -r main .' 'rg main .'
   perfrig bench -w 3 -p 'make clean' -n serial 'make' -n parallel 'make -j8'
   perfrig bench -P threads 1 8 './app --threads {threads}'
@@ -37,7 +38,7 @@ The flags are hyperfine's where they can be, and --show-output is --live. Give
 	flags.StringArrayVarP(&options.Setup, "setup", "s", nil, "run `CMD` once, before the first execution")
 	flags.StringArrayVarP(&options.Prepare, "prepare", "p", nil, "run `CMD` before each execution")
 	flags.StringArrayVarP(&options.Conclude, "conclude", "C", nil, "run `CMD` after each execution")
-	flags.StringArrayVarP(&options.Cleanup, "cleanup", "c", nil, "run `CMD` after each execution, and --setup again before the next")
+	flags.StringArrayVarP(&options.Cleanup, "cleanup", "c", nil, "run `CMD` once, after the last execution")
 	flags.StringVar(&options.Input, "input", "", "give each execution this `FILE` as standard input")
 	flags.BoolVarP(&options.IgnoreFailure, "ignore-failure", "i", false, "count executions whatever their exit status")
 	flags.StringVarP(&options.Shell, "shell", "S", "", "run the commands with this `SHELL`, or with none")

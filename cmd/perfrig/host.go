@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,11 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/capture"
-	"github.com/perfrig/perfrig/hostsetup"
-	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/cmd/perfrig/internal/sections"
 	"github.com/perfrig/perfrig/internal/topology"
 )
 
@@ -25,7 +21,7 @@ func hostCommand() *cobra.Command {
 		Example: `  perfrig host check
   sudo perfrig host setup frequency=fixed smt=off
   sudo perfrig host restore`,
-	}, hostShowCommand(), hostCheckCommand(), hostSetupCommand(), hostRestoreCommand(), hostGuardCommand())
+	}, hostShowCommand(), hostCheckCommand(), hostSetupCommand(), hostRestoreCommand())
 }
 
 // hostSubcommand adds what all of them share: the output flags, --root and --on.
@@ -37,9 +33,7 @@ func hostSubcommand(cmd *cobra.Command, run func(root string, args []string) (re
 		if cmd.Name() == "check" && !cmd.Flags().Changed("top") { // the findings are all that there is, so none is left out
 			_ = cmd.Flags().Set("top", "0")
 		}
-		if away, err := elsewhere(hosts); err != nil {
-			return err
-		} else if away {
+		if elsewhere(cmd) || len(hosts.Sbatch)+len(hosts.Binaries) > 0 {
 			return onHosts(cmd, hosts, out, args)
 		}
 		if !cmd.Flags().Changed("root") && runtime.GOOS != "linux" {
@@ -77,7 +71,7 @@ func hostShowCommand() *cobra.Command {
   perfrig host show --table facts --format csv`,
 		Args: arguments(0, 0),
 	}, func(root string, _ []string) (report.Section, error) {
-		return hostSection(readHost(root))
+		return sections.Host(root)
 	})
 }
 
@@ -89,44 +83,6 @@ func hostCheckCommand() *cobra.Command {
   perfrig host check --on ssh:npu1`,
 		Args: arguments(0, 0),
 	}, func(root string, _ []string) (report.Section, error) {
-		host, err := hostsetup.Open(root)
-		if err != nil {
-			return report.Section{}, err
-		}
-		defer host.Close()
-		record := readHost(root)
-		shown, err := hostSection(record)
-		if err != nil {
-			return shown, err
-		}
-		section := report.Section{Analyzer: "host", Title: shown.Title}
-		for _, noise := range host.Check(record.Fingerprint, record.Before) {
-			level := map[bool]report.Level{false: report.Warning, true: report.Note}[noise.Minor]
-			section.Findings = append(section.Findings, report.Finding{
-				Code: noise.Code, Level: level, Message: noise.Message, Evidence: noise.Evidence, Next: noise.Cure,
-			})
-		}
-		if len(section.Findings) == 0 {
-			section.Findings = []report.Finding{{Code: "quiet", Level: report.Note, Message: "No source of noise was found."}}
-		}
-		return section, nil
+		return sections.Noise(root)
 	})
-}
-
-func readHost(root string) rundir.Host {
-	record := rundir.Host{Before: capture.Conditions(root)}
-	record.Fingerprint, record.Unreadable = capture.Fingerprint(root, ".")
-	return record
-}
-
-func hostSection(record rundir.Host) (report.Section, error) {
-	encoded, err := json.Marshal(record)
-	if err != nil {
-		return report.Section{}, err
-	}
-	r, err := analyze.Host(encoded)
-	if err != nil {
-		return report.Section{}, err
-	}
-	return r.Sections[0], nil
 }

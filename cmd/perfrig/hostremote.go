@@ -26,7 +26,7 @@ func writeEncoded(section report.Section) error {
 
 // onHosts runs a host command on each of the hosts, and prints one report.
 func onHosts(cmd *cobra.Command, hosts *runner.Hosts, out *output, args []string) error {
-	slurm := strings.HasPrefix(hosts.On[0], "slurm:")
+	slurm := len(hosts.On) > 0 && strings.HasPrefix(hosts.On[0], "slurm:")
 	if slurm && cmd.Flags().Lookup("dry-run") != nil {
 		return fmt.Errorf("%s would change a node for the jobs of others; under Slurm, give a run --host KNOB=VALUE", cmd.CommandPath())
 	}
@@ -37,19 +37,19 @@ func onHosts(cmd *cobra.Command, hosts *runner.Hosts, out *output, args []string
 		}
 	}
 	r := &report.Report{Schema: report.Schema}
-	tell := func(text string) { say("%s", text) }
-	err := hosts.Command(cmd.Context(), append(append(words, "--"), args...), tell, func(host string, output []byte) error {
+	answers, err := hosts.Ask(cmd.Context(), append(append(words, "--"), args...), runner.Watcher{Message: sayText})
+	for _, answer := range answers {
 		var section report.Section
-		if err := gob.NewDecoder(bytes.NewReader(output)).Decode(&section); err != nil {
-			return err
+		if damaged := gob.NewDecoder(bytes.NewReader(answer.Output)).Decode(&section); damaged != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", answer.Host, damaged))
+			continue
 		}
-		if section.Host = cmp.Or(section.Host, host); !slurm {
-			section.Host = host
+		if section.Host = cmp.Or(section.Host, answer.Host); !slurm {
+			section.Host = answer.Host
 		}
 		section.Title = strings.Replace(section.Title, "Host", "Host "+section.Host, 1)
 		r.Sections = append(r.Sections, section)
-		return nil
-	})
+	}
 	if len(r.Sections) == 0 {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/perfrig/perfrig/hostsetup"
 	"github.com/perfrig/perfrig/internal/sudo"
-	"github.com/perfrig/perfrig/runner"
 )
 
 const hostHeading = "Host"
@@ -18,16 +17,11 @@ func addRootFlag(cmd *cobra.Command) (root *string) {
 	return root
 }
 
-// hostOptions tells the runner which host to set up, and how to guard it.
-func hostOptions(cmd *cobra.Command) runner.HostOptions {
-	return runner.HostOptions{Root: flagText(cmd, "root", "/"), Guard: guardArguments()}
-}
-
 // prepareHost comes before every command, and so before a recipe is read. It
 // restores what a dead perfrig left behind, and gives up root under sudo.
 func prepareHost(cmd *cobra.Command, _ []string) error {
 	root := flagText(cmd, "root", "/")
-	if on := flagText(cmd, "on", "[]"); on != "[]" && on != "[local]" {
+	if elsewhere(cmd) {
 		root = "/" // the flag's tree is on the other host
 	} else if cmd.Flags().Changed("root") {
 		if err := checkRoot(root); err != nil {
@@ -48,12 +42,7 @@ func prepareHost(cmd *cobra.Command, _ []string) error {
 // recoverHost speaks even with --quiet, and never stops the command: one that
 // needs the host meets the same fault again.
 func recoverHost(root string, dryRun bool) {
-	host, err := hostsetup.Open(root)
-	if err != nil {
-		return
-	}
-	defer host.Close()
-	switch notice, err := host.Recover(dryRun); {
+	switch notice, err := hostsetup.Recover(hostsetup.Options{Root: root, DryRun: dryRun}); {
 	case err != nil:
 		say("perfrig: warning: %v", err)
 	case notice != "":

@@ -24,7 +24,8 @@ func known() recipes.Known {
 		CheckKnob: hostsetup.CheckKnob,
 		Metrics:   catalog().Metrics,
 		CheckCapture: func(name string, options map[string]any) error {
-			return new(capture.Set).Add(name, options)
+			_, err := capture.NewRecorder([]capture.Capture{{Name: name, Options: options}})
+			return err
 		},
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/cmd/perfrig/internal/sections"
 	"github.com/perfrig/perfrig/recipes"
 )
 
@@ -34,18 +34,11 @@ func recipesListCommand() *cobra.Command {
 	}
 	out := addOutputFlags(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		table := report.Table{
-			Name: "recipes", Title: "Built-in recipes", Key: []string{"name"}, Whole: true,
-			Columns: []report.Column{{Name: "name"}, {Name: "description", Wrap: true}},
+		section, err := sections.Recipes()
+		if err != nil {
+			return err
 		}
-		for _, name := range recipes.Builtins() {
-			recipe, err := recipes.Load(name, recipes.Known{})
-			if err != nil {
-				return err
-			}
-			table.Rows = append(table.Rows, report.Row{"name": name, "description": recipe.Description()})
-		}
-		return out.writeSection(report.Section{Analyzer: "recipes", Tables: []report.Table{table}})
+		return out.writeSection(section)
 	}
 	return cmd
 }

@@ -3,16 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/perfrig/perfrig/analyze"
-	"github.com/perfrig/perfrig/internal/pack"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/runner"
 )
@@ -30,16 +26,10 @@ func addOnFlags(cmd *cobra.Command) *runner.Hosts {
 	return hosts
 }
 
-// elsewhere reports whether the command is meant for other hosts. A repeated
-// run goes where it went before, unless it is given --on local.
-func elsewhere(hosts *runner.Hosts) (bool, error) {
-	if len(hosts.On) > 0 && !slices.Equal(hosts.On, []string{rundir.LocalHost}) {
-		return true, nil
-	}
-	if hosts.Share || len(hosts.Sbatch)+len(hosts.Binaries) > 0 {
-		return false, errors.New("--share, --sbatch and --remote-binary need --on ssh:HOST or --on slurm:PARTITION")
-	}
-	return false, nil
+// elsewhere reports whether --on names other hosts.
+func elsewhere(cmd *cobra.Command) bool {
+	on, _ := cmd.Flags().GetStringArray("on") // not every command has it
+	return len(on) > 0 && !slices.Equal(on, []string{rundir.LocalHost})
 }
 
 // remoteCommand is what --on starts on the other host.
@@ -47,13 +37,7 @@ func remoteCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "remote [task]", Hidden: true, Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			// Neither a closed connection nor a second signal may end perfrig before the host is restored.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP, syscall.SIGTERM)
-			server := runner.Server{Known: known(), Guard: guardArguments(), Precise: analyze.Precise}
-			if len(args) > 0 {
-				return server.ServeTask(cmd.Context())
-			}
-			return server.Serve(cmd.Context(), os.Stdin, os.Stdout)
+			return runner.Serve(cmd.Context(), runner.ServeOptions{Args: args, Precise: analyze.Precise})
 		},
 	}
 }
@@ -73,26 +57,9 @@ func (f *runFlags) resume(args, command []string) error {
 	if changed != nil {
 		return changed
 	}
-	dir, err := rundir.Locate(append(args, "latest")[0])
+	plan, err := runner.Resume(orLatest(args)[0], *f.hosts)
 	if err != nil {
 		return err
 	}
-	if pack.Is(dir) {
-		return fmt.Errorf("%s is a pack; resume the run that it was made from", dir)
-	}
-	if !rundir.IsRun(dir) {
-		return fmt.Errorf("--resume takes a run, such as latest, and %s is none", dir)
-	}
-	spread, err := runner.Resume(dir, *f.hosts)
-	if err != nil {
-		return err
-	}
-	return f.runSpread(spread)
-}
-
-func (f *runFlags) runSpread(spread *runner.Spread) error {
-	if f.dryRun {
-		return spread.Describe(f.cmd.Context(), os.Stdout)
-	}
-	return f.carryOut(spread)
+	return f.carryOut(plan)
 }

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/recipes"
 )
 
@@ -49,7 +46,6 @@ run, which is repeated. The command after -- fills or replaces the recipe's own.
 		if err != nil {
 			return err
 		}
-		flags.inherit(args[0])
 		return flags.run(recipe, recipes.Overrides{Command: command, Workloads: workloads})
 	}
 	return cmd
@@ -61,23 +57,4 @@ func splitAtDash(cmd *cobra.Command, args []string) (own, command []string) {
 		return args[:dash:dash], args[dash:]
 	}
 	return args, nil
-}
-
-// inherit takes the seed and the hosts of the run that is being repeated, if it is one.
-func (f *runFlags) inherit(name string) {
-	dir, err := rundir.Locate(name)
-	if err != nil || !rundir.IsRun(dir) {
-		return
-	}
-	manifest, err := rundir.ReadManifest(dir)
-	if err != nil {
-		return
-	}
-	f.seed = cmp.Or(f.seed, manifest.Seed)
-	if spread := manifest.Spread; spread != nil && len(f.hosts.On) == 0 {
-		f.hosts.On, f.hosts.Sbatch = spread.On, slices.Concat(spread.Sbatch, f.hosts.Sbatch)
-		if !f.cmd.Flags().Changed("share") {
-			f.hosts.Share = spread.Share
-		}
-	}
 }

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,6 +16,7 @@ type runFlags struct {
 	output *output
 	gate   *gate
 	hosts  *runner.Hosts
+	root   *string
 
 	out          string
 	seed         uint32
@@ -59,8 +58,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 		flags.StringArrayVar(&f.host, "host", nil, "set `KNOB=VALUE` or stable for this run; perfrig host setup --help lists them")
 		flags.Bool("as-root", false, "under sudo, run the workload as root too")
 	})
-	addRootFlag(cmd)
-	f.hosts = addOnFlags(cmd)
+	f.root, f.hosts = addRootFlag(cmd), addOnFlags(cmd)
 	addFlags(cmd, onHeading, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&f.hosts.Share, "share", false, "give each workload to one of the hosts, not to all")
 		flags.StringArrayVar(&f.send, "send", nil, "copy what matches this `GLOB` to the hosts")
@@ -98,15 +96,10 @@ func (f *runFlags) overrides(o recipes.Overrides) (recipes.Overrides, error) {
 	if len(f.send) > 0 {
 		o.Keys["send"] = f.send
 	}
+	settings, err := knobSettings("--host", f.host)
 	knobs := map[string]any{}
-	for _, setting := range f.host {
-		name, value, ok := strings.Cut(setting, "=")
-		if !ok && setting != "stable" {
-			return o, fmt.Errorf("--host takes KNOB=VALUE or stable, not %q", setting)
-		} else if !ok {
-			name, value = "preset", setting
-		}
-		knobs[name], o.Keys["host"] = value, knobs
+	for _, setting := range settings {
+		knobs[setting.Name], o.Keys["host"] = setting.Value, knobs
 	}
-	return o, nil
+	return o, err
 }

@@ -3,10 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/perfrig/perfrig/analyze"
@@ -17,49 +18,37 @@ import (
 
 // run carries a recipe out and prints its report. It is where run, bench and profile meet.
 func (f *runFlags) run(recipe *recipes.Recipe, overrides recipes.Overrides) error {
-	away, err := elsewhere(f.hosts)
+	overrides, err := f.overrides(overrides)
 	if err != nil {
 		return err
 	}
-	if !away && len(f.send) > 0 {
-		return errors.New("--send needs --on ssh:HOST or --on slurm:PARTITION")
-	}
-	resolved, err := f.resolve(recipe, overrides, away)
-	if err != nil {
-		return err
-	}
-	options := runner.Options{Out: f.out, Seed: f.seed, Stdin: os.Stdin, Host: hostOptions(f.cmd)}
-	if away {
-		spread, err := runner.NewSpread(resolved, *f.hosts, options)
-		if err != nil {
-			return err
-		}
-		return f.runSpread(spread)
+	options := runner.Options{
+		Overrides: overrides, Out: f.out, Seed: f.seed, Hosts: *f.hosts, Root: *f.root, Stdin: os.Stdin, Precise: analyze.Precise,
 	}
 	if isTerminal(os.Stderr) {
 		options.Terminal = os.Stderr
 	}
-	plan, err := runner.NewPlan(resolved, options)
+	plan, err := runner.NewPlan(f.cmd.Context(), recipe, options)
 	if err != nil {
 		return err
-	}
-	if f.dryRun {
-		return plan.Describe(os.Stdout)
 	}
 	return f.carryOut(plan)
 }
 
-// runnable is a plan for this machine, or a spread over others.
-type runnable interface {
-	Executions() int
-	Run(context.Context, runner.Watcher) (runner.Result, error)
-}
-
-func (f *runFlags) carryOut(plan runnable) error {
+func (f *runFlags) carryOut(plan *runner.Plan) error {
 	ctx := f.cmd.Context()
+	if err := f.gate.Check(plan.Recipe()); err != nil {
+		return err
+	}
+	if f.dryRun {
+		var text strings.Builder
+		err := plan.Describe(ctx, &text)
+		_, writeErr := fmt.Print(printable(text.String()))
+		return errors.Join(err, writeErr)
+	}
 	live := f.live || !f.cmd.Flags().Changed("live") && !f.output.quiet && plan.Executions() == 1
 	progress := showRunProgress(f.output.quiet, live)
-	watcher := runner.Watcher{Progress: progress.update, Message: progress.say, Precise: analyze.Precise}
+	watcher := runner.Watcher{Progress: progress.update, Message: progress.say}
 	if live {
 		watcher.Live = os.Stderr
 	}
@@ -82,26 +71,6 @@ func (f *runFlags) carryOut(plan runnable) error {
 		return exitStatus(exitFailed)
 	}
 	return status
-}
-
-func (f *runFlags) resolve(recipe *recipes.Recipe, overrides recipes.Overrides, away bool) (*recipes.Resolved, error) {
-	overrides, err := f.overrides(overrides)
-	if err != nil {
-		return nil, err
-	}
-	resolve := recipe.Resolve
-	if away {
-		resolve = recipe.Outline
-	}
-	resolved, err := resolve(f.cmd.Context(), overrides)
-	if err != nil {
-		return nil, err
-	}
-	encoded, err := json.Marshal(resolved)
-	if err != nil {
-		return nil, err
-	}
-	return resolved, f.gate.Check(encoded)
 }
 
 // explain analyzes the run once, for stdout and for the reports that it keeps.

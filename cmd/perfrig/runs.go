@@ -3,13 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/cmd/perfrig/internal/sections"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -38,37 +35,9 @@ func runsListCommand() *cobra.Command {
 		if len(entries) == 0 && !out.quiet {
 			say("no runs under ./%s yet", rundir.DefaultRoot)
 		}
-		table := runsTable(entries)
-		if out.format == "text" { // the name says all three, and a terminal has no room to say them twice
-			table.Columns = slices.DeleteFunc(table.Columns, func(c report.Column) bool { return c.Detail })
-		}
-		return out.writeSection(report.Section{Analyzer: "runs", Tables: []report.Table{table}})
+		return out.writeSection(sections.Runs(entries, out.format == "text"))
 	}
 	return cmd
-}
-
-func runsTable(entries []rundir.Entry) report.Table {
-	table := report.Table{
-		Name: "runs", Title: "Runs under ./" + rundir.DefaultRoot, Key: []string{"name"}, Whole: true,
-		Columns: []report.Column{
-			{Name: "run"}, {Name: "name"}, {Name: "status"}, {Name: "executions", Unit: report.Count}, {Name: "size", Unit: report.Bytes},
-			{Name: "recipe", Detail: true}, {Name: "started", Detail: true}, {Name: "folder", Detail: true},
-		},
-	}
-	for back, entry := range entries {
-		row := report.Row{
-			"run": "latest", "name": filepath.Base(entry.Dir), "folder": entry.Dir, "started": entry.Started.UTC().Format(time.RFC3339),
-			"status": entry.State(), "executions": entry.Executions(), "size": entry.Size(),
-		}
-		if back > 0 {
-			row["run"] = fmt.Sprintf("latest~%d", back)
-		}
-		if entry.Manifest != nil {
-			row["recipe"] = entry.Manifest.Recipe.Name
-		}
-		table.Rows = append(table.Rows, row)
-	}
-	return table
 }
 
 func runsPruneCommand() *cobra.Command {

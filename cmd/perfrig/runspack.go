@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/cmd/perfrig/internal/sections"
 	"github.com/perfrig/perfrig/internal/pack"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
@@ -42,7 +42,7 @@ latest run. Given a pack, it only lists it.`,
 			}
 			options.MaxSize = new(int64(size))
 		}
-		dir, err := rundir.Locate(append(args, "latest")[0])
+		dir, err := rundir.Locate(orLatest(args)[0])
 		switch {
 		case err != nil:
 			return err
@@ -64,7 +64,7 @@ latest run. Given a pack, it only lists it.`,
 		if err != nil {
 			return err
 		}
-		return out.writeSection(packSection(name, index))
+		return out.writeSection(sections.Pack(name, index))
 	}
 	return cmd
 }
@@ -73,6 +73,7 @@ func writePack(ctx context.Context, name, dir string, options pack.Options) (*pa
 	if _, err := os.Lstat(name); err == nil {
 		return nil, fmt.Errorf("%s is there already; remove it, or name another file with --out", name)
 	}
+	// The suffix keeps a draft that lies within the run out of its own pack.
 	draft, err := os.OpenFile(name+pack.Suffix+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", name, errors.Unwrap(err))
@@ -91,29 +92,5 @@ func listPack(name string, out *output) error {
 		return err
 	}
 	defer packed.Close()
-	return out.writeSection(packSection(name, &packed.Index))
-}
-
-func packSection(name string, index *pack.Index) report.Section {
-	columns := []report.Column{{Name: "file"}, {Name: "size", Unit: report.Bytes}}
-	held := report.Table{Name: "files", Title: "Files", Columns: columns, Whole: true}
-	lacking := report.Table{Name: "left_out", Title: "Left out", Columns: append(columns, report.Column{Name: "reason"}), Whole: true}
-	for _, file := range index.Files {
-		if file.LeftOut == "" {
-			held.Rows = append(held.Rows, report.Row{"file": file.Name, "size": file.Size})
-		} else {
-			lacking.Rows = append(lacking.Rows, report.Row{"file": file.Name, "size": file.Size, "reason": file.LeftOut})
-		}
-	}
-	section := report.Section{Analyzer: "pack", Title: name + ": " + units.Plural(len(held.Rows), "file"), Tables: []report.Table{held}}
-	if len(lacking.Rows) > 0 {
-		section.Tables = append(section.Tables, lacking)
-	}
-	if index.Anonymous {
-		section.Findings = []report.Finding{{
-			Code: "anonymous", Level: report.Note, Message: "The known names of hosts and users were replaced.",
-			Next: "read it before you publish it: commands, paths, variables and output may tell more",
-		}}
-	}
-	return section
+	return out.writeSection(sections.Pack(name, &packed.Index))
 }

@@ -16,18 +16,20 @@ import (
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// say prints a message on stderr. Messages quote users' files and output, so
-// control characters are kept from reaching the terminal.
-func say(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, strings.Map(func(r rune) rune {
+// say prints a message on stderr.
+func say(format string, args ...any) { sayText(fmt.Sprintf(format, args...)) }
+
+func sayText(text string) { fmt.Fprintln(os.Stderr, printable(text)) }
+
+// printable keeps the control characters of users' files and output from reaching the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, fmt.Sprintf(format, args...)))
+	}, text)
 }
-
-func sayText(text string) { say("%s", text) }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 

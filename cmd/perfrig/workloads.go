@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/cmd/perfrig/internal/sections"
 	"github.com/perfrig/perfrig/workloads"
 )
 
@@ -31,14 +31,7 @@ func workloadsListCommand() *cobra.Command {
 	}
 	out := addOutputFlags(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		table := report.Table{
-			Name: "workloads", Title: "Built-in workloads", Key: []string{"name"}, Whole: true,
-			Columns: []report.Column{{Name: "name"}, {Name: "iteration", Wrap: true}, {Name: "bottleneck", Wrap: true}},
-		}
-		for _, w := range workloads.List() {
-			table.Rows = append(table.Rows, report.Row{"name": w.Name, "iteration": w.Iteration, "bottleneck": w.Bottleneck})
-		}
-		return out.writeSection(report.Section{Analyzer: "workloads", Tables: []report.Table{table}})
+		return out.writeSection(sections.Workloads())
 	}
 	return cmd
 }

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/self"
 	"github.com/perfrig/perfrig/internal/tools"
 	"github.com/perfrig/perfrig/recipes/internal/document"
 	"github.com/perfrig/perfrig/recipes/internal/template"
@@ -55,8 +56,8 @@ func (s *scope) fromCommand(name string, p *param) value {
 	pin := fmt.Sprintf("%s in %s: %s", name, dir, command)
 	answer, pinned := s.Pins[pin]
 	if !pinned {
-		self, _ := os.Executable()
-		given := resolved.Given{Perfrig: self}
+		perfrig, _ := self.Perfrig()
+		given := resolved.Given{Perfrig: perfrig}
 		var err error
 		answer, err = ask(s.ctx, command.Expand(given), dir, s.Env.environ(early.env(s.downTo(p.depth)), given))
 		if err != nil && !p.optional {

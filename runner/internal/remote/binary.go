@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/perfrig/perfrig/internal/self"
 )
 
 // architectures are those that perfrig is built for.
@@ -35,15 +37,15 @@ type binary struct {
 // FindBinaries takes this program, any perfrig-linux-ARCH beside it, and
 // ahead of both the files that the user names.
 func FindBinaries(given []string) (Binaries, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, fmt.Errorf("cannot find perfrig's own program: %w", err)
+	perfrig, err := self.Perfrig()
+	if err != nil && len(given) == 0 {
+		return nil, err
 	}
 	found := Binaries{}
 	for _, arch := range architectures() {
-		beside := filepath.Join(filepath.Dir(self), "perfrig-linux-"+arch.goName)
+		beside := filepath.Join(filepath.Dir(perfrig), "perfrig-linux-"+arch.goName)
 		if arch.goName == runtime.GOARCH {
-			found.add(arch.uname, self)
+			found.add(arch.uname, perfrig)
 		} else if machine, err := machineOf(beside); err == nil {
 			found.add(machine, beside)
 		}

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/perfrig/perfrig/internal/self"
 	"github.com/perfrig/perfrig/internal/tools"
 )
 
@@ -175,11 +176,11 @@ func ServeTask(ctx context.Context, work Work) error {
 
 // OnNode runs a perfrig command on a node of the partition, and gives its output.
 func OnNode(ctx context.Context, target Target, options, args []string, output io.Writer) error {
-	self, err := os.Executable()
+	perfrig, err := self.Perfrig()
 	if err != nil {
 		return err
 	}
-	own := []string{"--partition=" + target.Name, "--exclusive", "--nodes=1", "--ntasks=1", self}
+	own := []string{"--partition=" + target.Name, "--exclusive", "--nodes=1", "--ntasks=1", perfrig}
 	cmd := exec.CommandContext(ctx, "srun", slices.Concat(options, own, args)...)
 	var complaints tools.Complaints
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, &complaints, farewell

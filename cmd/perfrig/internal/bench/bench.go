@@ -119,14 +119,9 @@ func (o Options) layer(i int) (object, error) {
 		}
 		return hooks[min(i, len(hooks)-1)]
 	}
-	build, before := own(o.Setup), own(o.Prepare)
-	if own(o.Cleanup) != "" {
-		// The cleanup follows every execution, so what it removes must be set up for each.
-		build, before = "", sequence(build, before)
-	}
 	var layer object
 	for _, key := range [][2]string{
-		{"command", o.Commands[i]}, {"build", build}, {"before", before}, {"after", sequence(own(o.Conclude), own(o.Cleanup))},
+		{"command", o.Commands[i]}, {"build", own(o.Setup)}, {"before", own(o.Prepare)}, {"after", own(o.Conclude)}, {"cleanup", own(o.Cleanup)},
 	} {
 		if strings.TrimSpace(key[1]) == "" {
 			continue
@@ -138,13 +133,6 @@ func (o Options) layer(i int) (object, error) {
 		layer = append(layer, member{key[0], command})
 	}
 	return layer, nil
-}
-
-func sequence(first, second string) string {
-	if first == "" || second == "" {
-		return first + second
-	}
-	return "(" + first + "\n) && (" + second + "\n)"
 }
 
 // command is a string for the recipe to read as a shell would, or a list.

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package hostsetup
-
-import "syscall"
-
-func detached() *syscall.SysProcAttr { return nil }

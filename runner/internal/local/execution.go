@@ -1,0 +1,162 @@
+package local
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/perfrig/perfrig/capture"
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/runner/internal/schedule"
+)
+
+// execution is one process tree, from its before hook to its after hook.
+type execution struct {
+	run    *run
+	series *resolved.Series
+	record *rundir.Execution
+	dir    string // where it runs
+	folder string // where it is stored
+	given  resolved.Given
+	seat   *seat
+}
+
+func (r *run) newExecution(step schedule.Step, dir string, copyNumber int) *execution {
+	r.lastID++
+	record := &rundir.Execution{
+		ID: r.lastID, Key: step.Series.Key, Host: rundir.LocalHost, Round: step.Round, Copy: copyNumber, Warmup: step.Warmup,
+		Started: time.Now().UTC(), Folder: rundir.Folder(r.lastID, step.Series.Key),
+	}
+	folder := filepath.Join(r.store.Abs, record.Folder)
+	return &execution{
+		run: r, series: step.Series, record: record, dir: dir, folder: folder,
+		given: resolved.Given{Out: filepath.Join(folder, rundir.OutDir), Perfrig: r.self},
+	}
+}
+
+// perform fills in the record. It returns an error only when the run cannot go on.
+func (e *execution) perform(ctx context.Context) error {
+	if err := os.MkdirAll(e.given.Out, 0o777); err != nil {
+		return err
+	}
+	err := e.hook(ctx, "before", e.series.Before)
+	if err == nil {
+		err = e.measure(ctx)
+	}
+	if err != nil {
+		err = e.refuse(ctx, err)
+	}
+	// The after hook cleans up, so it runs however the execution ended.
+	var refused *refusal
+	switch after := e.hook(context.WithoutCancel(ctx), "after", e.series.After); {
+	case !errors.As(after, &refused):
+		return errors.Join(err, after)
+	case e.record.Outcome.Succeeded():
+		e.fail(rundir.Failed, refused.cause)
+		e.record.StderrTail = refused.tail
+	}
+	return err
+}
+
+func (e *execution) hook(ctx context.Context, what string, command resolved.Command) error {
+	if len(command) == 0 {
+		return nil
+	}
+	return e.run.hook(ctx, hook{
+		what: "the " + what + " hook", log: fmt.Sprintf("%s/%04d-%s.log", rundir.HooksDir, e.record.ID, what), dir: e.dir,
+		args: command.Expand(e.given), env: e.run.environment(e.series.Env, e.dir, e.given), timeout: e.series.Timeout,
+	})
+}
+
+// refuse records why the execution never started, unless err is one that ends the run.
+func (e *execution) refuse(ctx context.Context, err error) error {
+	var refused *refusal
+	switch {
+	case ctx.Err() != nil:
+		e.fail(rundir.Cancelled, "interrupted")
+	case errors.As(err, &refused):
+		e.fail(rundir.NotStarted, refused.cause)
+		e.record.StderrTail = refused.tail
+	default:
+		return err
+	}
+	return os.MkdirAll(e.folder, 0o777)
+}
+
+func (e *execution) fail(outcome rundir.Outcome, cause string) {
+	e.record.Outcome, e.record.Cause = outcome, cause
+}
+
+func (e *execution) note(note rundir.Note) { e.record.Notes = append(e.record.Notes, note) }
+
+// measure runs the workload under its captures, and gathers what it left.
+func (e *execution) measure(ctx context.Context) error {
+	captures, err := capturesOf(e.series)
+	if err != nil {
+		return err
+	}
+	defer captures.Close()
+	env := e.run.environment(e.series.Env, e.dir, e.given)
+	planned := &capture.Execution{
+		Command: slices.Concat(e.series.Wrap, e.series.Command).Expand(e.given), Env: env, Dir: e.dir, Folder: e.folder, Tool: tool(env, e.dir),
+	}
+	if err := captures.Prepare(ctx, planned); err != nil {
+		return refuseCapture(err)
+	}
+	files, err := e.listFiles()
+	if err != nil {
+		return err
+	}
+	if err := e.run.host.enter(e.series); err != nil {
+		return err
+	}
+	e.recordTools(ctx, planned)
+	err = e.accompanied(ctx, env, func() error {
+		if e.series.Attach != nil {
+			return e.attach(ctx, captures)
+		}
+		return e.launch(ctx, planned, captures, files.stop)
+	})
+	if err != nil {
+		return err
+	}
+	if err := e.collectCaptures(context.WithoutCancel(ctx), captures); err != nil {
+		return err
+	}
+	return e.collectFiles(files)
+}
+
+func (e *execution) collectCaptures(ctx context.Context, captures *capture.Recorder) error {
+	fields, err := captures.Collect(ctx)
+	if isDiskFull(err) {
+		return err
+	}
+	own := e.record.Notes
+	e.record.Notes = nil
+	if err := json.Unmarshal(fields, e.record); err != nil {
+		return err
+	}
+	e.record.Notes = append(own, e.record.Notes...)
+	if err != nil {
+		e.record.Missing = append(e.record.Missing, err.Error())
+	}
+	return nil
+}
+
+func refuseCapture(err error) error {
+	if isDiskFull(err) {
+		return err
+	}
+	return &refusal{cause: err.Error()}
+}
+
+func isDiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}

@@ -1,0 +1,96 @@
+// Package local carries a resolved recipe out on this machine.
+//
+// Hooks, captures and the copying of files take turns with the workloads, so
+// that nothing of perfrig's own runs while one is measured.
+package local
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/self"
+	"github.com/perfrig/perfrig/runner/internal/launch"
+	"github.com/perfrig/perfrig/runner/internal/schedule"
+)
+
+// Options are those of runner.Options that concern one machine.
+type Options struct {
+	Out, Root       string
+	Seed            uint32
+	Stdin, Terminal *os.File
+	Precise         Precise
+}
+
+// Precise says whether a workload has had enough rounds.
+type Precise func(ctx context.Context, runDir, workload string, percent float64) (bool, error)
+
+// Plan is a run that has been checked and is ready to start.
+type Plan struct {
+	recipe  resolved.Recipe
+	phases  []*schedule.Phase
+	options Options
+	self    string // what {{perfrig}} stands for
+	// afterWorkload, if set, gets the last phase of each, while nothing is being measured.
+	afterWorkload func(context.Context, *run, *schedule.Phase) error
+}
+
+// NewPlan orders the recipe's executions, and checks it against this host.
+// It starts and changes nothing.
+func NewPlan(recipe resolved.Recipe, options Options) (*Plan, error) {
+	if launch.ErrUnsupported != nil {
+		return nil, launch.ErrUnsupported
+	}
+	p := &Plan{recipe: recipe, options: options}
+	p.self, _ = self.Perfrig() // the check finds a recipe that lacks it
+	p.phases = schedule.Phases(&p.recipe)
+	var err error
+	if options.Out != "" {
+		err = rundir.CheckTarget(options.Out)
+	}
+	if err := errors.Join(err, p.check()); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Executions is how many are planned, warm-ups included. Where the runner
+// chooses the number of rounds, it is the least.
+func (p *Plan) Executions() int {
+	count := 0
+	for i := range p.recipe.Series {
+		count += planned(&p.recipe.Series[i]) * max(1, p.recipe.Series[i].Copies)
+	}
+	return count
+}
+
+// planned counts a series' rounds, warm-ups included.
+func planned(series *resolved.Series) int { return series.Warmup + schedule.Rounds(series) }
+
+// lastPhases finds that of each workload.
+func (p *Plan) lastPhases() map[string]*schedule.Phase {
+	last := map[string]*schedule.Phase{}
+	for _, phase := range p.phases {
+		last[phase.Series[0].WorkloadID()] = phase
+	}
+	return last
+}
+
+// ownStreams says what of perfrig's own input and terminal an execution gets.
+func (p *Plan) ownStreams() (input, terminal *os.File) {
+	stdin := p.options.Stdin
+	if stdin == nil {
+		return nil, p.options.Terminal
+	}
+	if term.IsTerminal(int(stdin.Fd())) {
+		return nil, stdin
+	}
+	if len(p.recipe.Series) == 1 && p.Executions() == 1 {
+		return stdin, p.options.Terminal
+	}
+	return nil, p.options.Terminal
+}

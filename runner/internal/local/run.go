@@ -1,0 +1,212 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/version"
+	"github.com/perfrig/perfrig/runner/internal/gitstate"
+	"github.com/perfrig/perfrig/runner/internal/launch"
+	"github.com/perfrig/perfrig/runner/internal/schedule"
+)
+
+// Result is runner.Result.
+type Result struct {
+	Dir    string
+	Failed bool
+}
+
+// run is a plan that is being carried out.
+type run struct {
+	*Plan
+	watcher Watcher
+	host    *host
+	store   *rundir.Writer
+	pace    *pace
+
+	seats []*seat // one for each copy that has run at once
+	// Hooks have a launcher of their own, so that a server which one of them
+	// starts lives on, and is not counted as part of the workload.
+	hooks launch.Launcher
+
+	builds     builds
+	cleanups   cleanups
+	hookCounts map[string]int // of builds and cleanups
+	trees      map[revision]workTree
+	abandoned  map[*resolved.Series]bool
+	failures   map[*resolved.Series]int // in a row
+	versions   map[string]string        // of tools, by name
+	lastID     int
+	failed     bool
+}
+
+// Run carries the plan out, as runner.Plan.Run describes.
+func (p *Plan) Run(ctx context.Context, watcher Watcher) (Result, error) {
+	r := &run{
+		Plan: p, watcher: watcher, pace: newPace(&p.recipe), builds: newBuilds(),
+		versions: map[string]string{}, hookCounts: map[string]int{},
+		trees: map[revision]workTree{}, abandoned: map[*resolved.Series]bool{}, failures: map[*resolved.Series]int{},
+	}
+	checkout := make(chan *rundir.Git, 1)
+	go func() { checkout <- git().State(ctx, p.recipe.Series[0].Dir) }()
+	var err error
+	if r.host, err = p.openHost(watcher); err != nil {
+		return Result{}, err
+	}
+	r.store, err = rundir.Create(p.options.Out, rundir.Manifest{
+		Perfrig: version.String(), Started: time.Now().UTC(), Seed: p.options.Seed, Planned: p.Executions(),
+		Git: <-checkout, Recipe: p.recipe, Hosts: []rundir.Host{r.host.record},
+	})
+	if err != nil {
+		return Result{}, errors.Join(err, r.host.close())
+	}
+	err = r.allPhases(ctx)
+	err = r.finish(ctx, errors.Join(err, r.cleanUp(ctx, "")))
+	return Result{Dir: r.store.Dir, Failed: r.failed}, err
+}
+
+func (r *run) allPhases(ctx context.Context) error {
+	last := r.lastPhases()
+	for _, phase := range r.phases {
+		err := r.onePhase(ctx, phase)
+		if err = errors.Join(err, r.putBuildsBack(ctx, phase)); err != nil || ctx.Err() != nil {
+			return err
+		}
+		workload := phase.Series[0].WorkloadID()
+		if last[workload] != phase {
+			continue
+		}
+		if err = r.cleanUp(ctx, workload); err == nil && r.afterWorkload != nil {
+			err = r.afterWorkload(ctx, r, phase)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) onePhase(ctx context.Context, phase *schedule.Phase) error {
+	if err := r.buildAhead(ctx, phase); err != nil {
+		return err
+	}
+	extra := newExtraRounds(r, phase)
+	for step := range phase.Steps(r.options.Seed, func(rounds int) bool { return extra.wanted(ctx, rounds) }) {
+		if ctx.Err() != nil {
+			break
+		}
+		if r.abandoned[step.Series] {
+			continue
+		}
+		if err := r.oneStep(ctx, step); err != nil {
+			return err
+		}
+	}
+	return extra.err
+}
+
+// oneStep returns an error only when the run cannot go on.
+func (r *run) oneStep(ctx context.Context, step schedule.Step) error {
+	started := time.Now()
+	var executions []*execution
+	dir, err := r.ready(ctx, step.Series)
+	if err != nil {
+		executions = append(executions, r.newExecution(step, dir, 0))
+		err = executions[0].refuse(ctx, err)
+		r.abandon(step.Series)
+	} else {
+		r.report(stepLabel(step))
+		executions, err = r.together(ctx, step, dir)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", stepLabel(step), err)
+	}
+	r.pace.finished(step.Series, time.Since(started))
+	for _, e := range executions {
+		r.account(step, e.record)
+		if err := r.store.Append(e.record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// account tells the user of a failure. One that repeats is only counted.
+func (r *run) account(step schedule.Step, record *rundir.Execution) {
+	if record.Outcome.Succeeded() || record.Outcome == rundir.Cancelled {
+		r.failures[step.Series] = 0
+		return
+	}
+	r.failed = true
+	if r.failures[step.Series]++; r.failures[step.Series] == 1 {
+		r.watcher.Say(stepLabel(step) + ": " + record.Cause)
+	}
+	const hopeless = 3
+	if schedule.OpenEnded(step.Series) && r.failures[step.Series] >= hopeless {
+		r.abandon(step.Series)
+	}
+}
+
+func (r *run) abandon(series *resolved.Series) {
+	r.abandoned[series] = true
+	r.pace.expect(series, 0)
+}
+
+func (r *run) finish(ctx context.Context, err error) error {
+	for _, seat := range r.seats {
+		seat.workload.Close()
+	}
+	r.hooks.Close()
+	if len(r.trees) > 0 {
+		_ = os.RemoveAll(filepath.Join(r.store.Abs, treesDir))
+	}
+	err = errors.Join(err, r.host.close())
+	r.store.Hosts, r.store.Finished = []rundir.Host{r.host.record}, time.Now().UTC()
+	switch {
+	case ctx.Err() != nil:
+		r.store.Status = rundir.Interrupted
+	case err != nil:
+		r.store.Status, r.store.Error = rundir.Aborted, err.Error()
+	case r.failed:
+		r.store.Status = rundir.Incomplete
+	default:
+		r.store.Status = rundir.Complete
+	}
+	if closeErr := r.store.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+// note adds a finding about the run as a whole, once, and says it now.
+func (r *run) note(note rundir.Note) {
+	if !slices.Contains(r.store.Notes, note) {
+		r.store.Notes = append(r.store.Notes, note)
+		r.watcher.Say(note.Message)
+	}
+}
+
+func (r *run) report(doing string) {
+	if r.watcher.Progress != nil {
+		r.watcher.Progress(r.pace.progress(doing))
+	}
+}
+
+func git() gitstate.Git { return tool(os.Environ(), "/") }
+
+func stepLabel(step schedule.Step) string {
+	switch {
+	case step.Warmup:
+		return fmt.Sprintf("%s, warm-up %d", step.Series.Label(), step.Round)
+	case schedule.Rounds(step.Series) > 1:
+		return fmt.Sprintf("%s, round %d", step.Series.Label(), step.Round)
+	}
+	return step.Series.Label()
+}

@@ -1,0 +1,160 @@
+package local
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/recipes"
+	"github.com/perfrig/perfrig/runner/internal/remote"
+	"github.com/perfrig/perfrig/runner/internal/schedule"
+)
+
+// Server is the far side of a run on other hosts.
+type Server struct{ Precise Precise }
+
+// Work does what a visit asks for.
+func (s Server) Work(ctx context.Context, visit *remote.Visit) error {
+	if len(visit.Args) > 0 {
+		return runCommand(ctx, visit)
+	}
+	plan, err := s.plan(ctx, visit)
+	if err != nil {
+		return err
+	}
+	if visit.DryRun {
+		return plan.Describe(ctx, visit)
+	}
+	if err := visit.Started(Workloads(&plan.recipe)); err != nil {
+		return err
+	}
+	watcher := Watcher{Message: visit.Say, Progress: func(p Progress) { visit.Progress(remote.Progress(p)) }}
+	if visit.Live {
+		watcher.Live = visit
+	}
+	c := &courier{visit: visit, series: plan.recipe.Series}
+	plan.afterWorkload = c.afterWorkload
+	result, err := plan.Run(ctx, watcher)
+	if result.Dir == "" {
+		return err
+	}
+	manifest, readErr := rundir.ReadManifest(result.Dir)
+	if readErr != nil {
+		return errors.Join(err, readErr)
+	}
+	if err == nil && ctx.Err() != nil {
+		err = errors.New("it was interrupted")
+	}
+	return errors.Join(err, c.deliver(manifest, manifest.Hosts[0], err))
+}
+
+// plan resolves the recipe on this host, and keeps the workloads that are asked for.
+func (s Server) plan(ctx context.Context, visit *remote.Visit) (*Plan, error) {
+	content, err := resolveHere(ctx, visit)
+	if err != nil {
+		return nil, err
+	}
+	among := len(Workloads(&content))
+	content.Series = slices.DeleteFunc(content.Series, func(series resolved.Series) bool {
+		id := series.WorkloadID()
+		return slices.Contains(visit.Skip, id) || visit.Only != nil && !slices.Contains(visit.Only, id)
+	})
+	if len(content.Series) == 0 || visit.Only != nil && (among != visit.Among || len(Workloads(&content)) != len(visit.Only)) {
+		return nil, errors.New("the recipe has other workloads on this host than were planned; give the matrix its values with --set")
+	}
+	return NewPlan(content, Options{Out: visit.Out, Seed: visit.Seed, Root: visit.Root, Precise: s.Precise})
+}
+
+func resolveHere(ctx context.Context, visit *remote.Visit) (content resolved.Recipe, err error) {
+	var recipe recipes.Recipe
+	text, err := json.Marshal(visit.Recipe)
+	if err == nil {
+		err = json.Unmarshal(text, &recipe)
+	}
+	if err != nil {
+		return content, fmt.Errorf("the recipe arrived damaged: %w", err)
+	}
+	if text, err = recipe.Resolve(ctx, recipes.Overrides{Base: visit.Base}); err == nil {
+		err = json.Unmarshal(text, &content)
+	}
+	return content, err
+}
+
+// Workloads lists a recipe's workloads in its order.
+func Workloads(recipe *resolved.Recipe) []remote.Workload {
+	var workloads []remote.Workload
+	index := map[string]int{}
+	for i := range recipe.Series {
+		series := &recipe.Series[i]
+		id := series.WorkloadID()
+		if _, known := index[id]; !known {
+			index[id], workloads = len(workloads), append(workloads, remote.Workload{ID: id})
+		}
+		workloads[index[id]].Planned += planned(series) * max(1, series.Copies)
+	}
+	return workloads
+}
+
+// courier hands a host's results over, a workload at a time.
+type courier struct {
+	visit  *remote.Visit
+	series []resolved.Series // until they are delivered
+	done   []string          // likewise
+}
+
+func (c *courier) afterWorkload(ctx context.Context, r *run, phase *schedule.Phase) error {
+	workload := phase.Series[0].WorkloadID()
+	if r.failed && !c.visit.Travels() {
+		// Slurm signals a job's processes one by one. A workload that it has
+		// ended must not pass for one that ran and failed.
+		time.Sleep(time.Second / 2)
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	if c.done = append(c.done, workload); !c.visit.Travels() || phase == r.phases[len(r.phases)-1] {
+		return nil
+	}
+	r.host.recordKnobs()
+	return c.deliver(&r.store.Manifest, r.host.record, nil)
+}
+
+func (c *courier) deliver(manifest *rundir.Manifest, host rundir.Host, ended error) error {
+	host.Git, host.RecordedEnv = manifest.Git, manifest.Recipe.RecordedEnv
+	delivery := &remote.Delivery{Host: host, Series: c.series, Notes: slices.Clone(manifest.Notes), Done: c.done}
+	if ended != nil {
+		delivery.Cause = ended.Error()
+	}
+	c.series, c.done = nil, nil
+	return c.visit.Deliver(delivery)
+}
+
+// runCommand runs another command of this program, and passes its output on.
+func runCommand(ctx context.Context, visit *remote.Visit) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	var complaints bytes.Buffer
+	cmd := exec.CommandContext(ctx, self, visit.Args...)
+	cmd.Stdout, cmd.Stderr = visit, &complaints
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	err = cmd.Run()
+	said := strings.TrimPrefix(strings.TrimSpace(complaints.String()), "perfrig: ")
+	switch {
+	case said != "" && err != nil:
+		return errors.New(said)
+	case said != "":
+		visit.Say(said)
+	}
+	return err
+}

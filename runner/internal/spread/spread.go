@@ -1,0 +1,190 @@
+// Package spread lays a run out over other hosts, and merges what comes back.
+//
+// A workload is never split: all its variants and rounds meet the same host, so
+// that they can be compared.
+package spread
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/perfrig/perfrig/internal/pack"
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/units"
+	"github.com/perfrig/perfrig/runner/internal/local"
+	"github.com/perfrig/perfrig/runner/internal/remote"
+)
+
+// Spread is a run on other hosts that is ready to start, or to go on.
+type Spread struct {
+	reach
+	manifest rundir.Manifest
+	out      string
+	resumed  bool
+	files    remote.Files
+}
+
+// New lays a recipe that was resolved as remote out over the hosts. It starts nothing.
+func New(recipe resolved.Recipe, hosts Hosts, options local.Options) (*Spread, error) {
+	s := &Spread{out: options.Out, manifest: rundir.Manifest{Recipe: recipe, Seed: options.Seed}}
+	var err error
+	if s.reach, err = hosts.check(); err != nil {
+		return nil, err
+	}
+	layout := &rundir.Spread{On: hosts.On, Share: hosts.Share || s.targets[0].Slurm, Sbatch: hosts.Sbatch}
+	if options.Root != "/" {
+		layout.Root = options.Root
+	}
+	for i, workload := range local.Workloads(&s.manifest.Recipe) {
+		for j, target := range s.targets {
+			if !layout.Share || i%len(s.targets) == j {
+				layout.Parts = append(layout.Parts, rundir.Part{On: target.String(), Workload: workload.ID, Planned: workload.Planned})
+			}
+		}
+	}
+	if s.manifest.Spread = layout; s.out != "" {
+		err = rundir.CheckTarget(s.out)
+	}
+	return s, errors.Join(err, s.listFiles())
+}
+
+// Resume prepares to run the parts that a run lacks. Workloads that were shared
+// out may be given other hosts.
+func Resume(run string, hosts Hosts) (*Spread, error) {
+	dir, err := rundir.Locate(run)
+	switch {
+	case err != nil:
+		return nil, err
+	case pack.Is(dir):
+		return nil, fmt.Errorf("%s is a pack; resume the run that it was made from", dir)
+	case !rundir.IsRun(dir):
+		return nil, fmt.Errorf("--resume takes a run, such as latest, and %s is none", dir)
+	}
+	manifest, err := rundir.ReadManifest(dir)
+	if err != nil {
+		return nil, err
+	}
+	layout := manifest.Spread
+	if layout == nil {
+		return nil, fmt.Errorf("%s was not made with --on, so it has no parts to resume; repeat it without --resume", dir)
+	}
+	if len(hosts.On) == 0 {
+		hosts.On = layout.On
+	}
+	moved := !slices.Equal(hosts.On, layout.On)
+	if moved && !layout.Share || hosts.Share && !layout.Share {
+		return nil, fmt.Errorf("%s sets %s side by side, so no other host can stand in; leave out --on and --share", dir, strings.Join(layout.On, " and "))
+	}
+	if len(hosts.Sbatch) == 0 && strings.HasPrefix(hosts.On[0], "slurm:") {
+		hosts.Sbatch = layout.Sbatch
+	}
+	s := &Spread{manifest: *manifest, out: dir, resumed: true}
+	if s.reach, err = hosts.check(); err != nil {
+		return nil, err
+	}
+	layout.On, layout.Sbatch = hosts.On, hosts.Sbatch
+	missing := 0
+	for i := range layout.Parts {
+		if part := &layout.Parts[i]; moved && !part.Done {
+			part.On = s.targets[missing%len(s.targets)].String()
+			missing++
+		}
+	}
+	if s.Executions() == 0 {
+		return s, nil
+	}
+	return s, s.listFiles()
+}
+
+func (s *Spread) listFiles() (err error) {
+	var origin struct{ Base string }
+	if err := json.Unmarshal(s.manifest.Recipe.Origin, &origin); err != nil {
+		return fmt.Errorf("the run does not hold the source of its recipe: %w", err)
+	}
+	var globs []string
+	for i := range s.manifest.Recipe.Series {
+		globs = append(globs, s.manifest.Recipe.Series[i].Send...)
+	}
+	slices.Sort(globs)
+	s.files, err = remote.ListFiles(origin.Base, slices.Compact(globs))
+	return err
+}
+
+// Recipe is the one that the run stores.
+func (s *Spread) Recipe() resolved.Recipe { return s.manifest.Recipe }
+
+// Executions is how many are still planned, on all hosts.
+func (s *Spread) Executions() (count int) {
+	for _, part := range s.manifest.Spread.Parts {
+		if !part.Done {
+			count += part.Planned
+		}
+	}
+	return count
+}
+
+// request asks a target for its parts that are not done, and names them.
+func (s *Spread) request(target remote.Target) (request remote.Request, workloads []string, executions int) {
+	layout := s.manifest.Spread
+	request = remote.Request{Recipe: resolved.Recipe{Origin: s.manifest.Recipe.Origin}, Seed: s.manifest.Seed, Root: layout.Root}
+	var done []string
+	for _, part := range layout.Parts {
+		if part.On == target.String() && part.Done {
+			done = append(done, part.Workload)
+		} else if part.On == target.String() {
+			workloads, executions = append(workloads, part.Workload), executions+part.Planned
+		}
+	}
+	if layout.Share {
+		request.Only, request.Among = workloads, len(layout.Parts)
+	} else {
+		request.Skip = done
+	}
+	return request, workloads, executions
+}
+
+// Describe writes what each host makes of the recipe, or what Slurm would be asked.
+func (s *Spread) Describe(ctx context.Context, w io.Writer) error {
+	var text bytes.Buffer
+	if len(s.files.Names) > 0 {
+		fmt.Fprintf(&text, "send, from %s\n  %s\n\n", s.files.Base, strings.Join(s.files.Names, "\n  "))
+	}
+	var faults []error
+	for _, target := range s.targets {
+		request, workloads, _ := s.request(target)
+		fmt.Fprintf(&text, "on %s: %s\n", target, units.Plural(len(workloads), "workload"))
+		if request.DryRun = true; target.Slurm {
+			s.describeJobs(&text, target, workloads)
+		} else if len(workloads) > 0 {
+			if err := remote.OverSSH(ctx, target, s.binaries, s.files, request, remote.Printer{To: &text}); err != nil {
+				faults = append(faults, fmt.Errorf("%s: %w", target, err))
+			}
+		}
+		fmt.Fprintln(&text)
+	}
+	_, err := w.Write(append(bytes.TrimSpace(text.Bytes()), '\n'))
+	return errors.Join(append(faults, err)...)
+}
+
+func (s *Spread) describeJobs(w io.Writer, target remote.Target, workloads []string) {
+	for chunk := range slices.Chunk(workloads, remote.MaxTasks) {
+		job := s.newJob(cmp.Or(s.out, "RUN"), chunk)
+		fmt.Fprintln(w, resolved.Quote(append([]string{"sbatch"}, job.Arguments(target, s.manifest.Spread.Sbatch)...)...))
+		for task, workload := range chunk {
+			fmt.Fprintf(w, "%6d  %s\n", task, workload)
+		}
+	}
+	for i := range s.manifest.Recipe.Series {
+		if series := &s.manifest.Recipe.Series[i]; slices.Contains(workloads, series.WorkloadID()) {
+			local.WriteSeries(w, series)
+		}
+	}
+}

@@ -1,0 +1,182 @@
+// Package runner turns a recipe into executions, here or on other hosts, and
+// stores them in a run directory.
+//
+// It knows nothing of any particular workload. Whatever can be checked is
+// checked when the plan is made, so that a run does not fail after an hour on
+// something that was plain at the start.
+//
+// Workloads are started by a second copy of the running program, which needs no
+// line in its main for that. What a recipe calls {{perfrig}}, and what is sent
+// to other hosts, is the perfrig in PATH, unless the running program is perfrig.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/recipes"
+	"github.com/perfrig/perfrig/runner/internal/local"
+	"github.com/perfrig/perfrig/runner/internal/spread"
+)
+
+// Options are what belongs to one run rather than to its recipe.
+type Options struct {
+	// Overrides are laid over the recipe.
+	Overrides recipes.Overrides
+	// Out is the run directory. It must be missing or empty. The default is a
+	// new folder under ./perfrig-runs.
+	Out string
+	// Seed decides the order within rounds. With 0, a run that is repeated keeps
+	// its own, and any other draws one.
+	Seed uint32
+	// Hosts are where it runs. With none, a run that is repeated goes where it
+	// went before, and any other stays here.
+	Hosts Hosts
+	// Root holds the sys/ and proc/ to read and tune. The default is /.
+	Root string
+	// Stdin, if it is a terminal, is passed on to a pty. A pipe or file goes to
+	// the execution of a run that has just one. Neither reaches another host.
+	Stdin *os.File
+	// Terminal gives a pty its size, if Stdin is no terminal.
+	Terminal *os.File
+	// Precise is needed by a recipe with a precision.
+	Precise Precise
+}
+
+// Precise is asked between rounds whether a workload's interval, in the run as
+// stored so far, is within that many percent. analyze.Precise is one.
+type Precise func(ctx context.Context, runDir, workload string, percent float64) (bool, error)
+
+// Plan is a run that has been checked and is ready to start.
+type Plan struct {
+	recipe json.RawMessage
+	work   interface {
+		Executions() int
+		Describe(context.Context, io.Writer) error
+		Run(context.Context, local.Watcher) (local.Result, error)
+	}
+}
+
+// NewPlan resolves a recipe, orders its executions and checks them. It changes
+// nothing, and runs only what resolving does.
+func NewPlan(ctx context.Context, recipe *recipes.Recipe, options Options) (*Plan, error) {
+	options.inherit(recipe.RunDir())
+	away, err := options.Hosts.elsewhere()
+	if err != nil {
+		return nil, err
+	}
+	if !away && options.Overrides.Keys["send"] != nil {
+		return nil, errors.New("--send needs --on ssh:HOST or --on slurm:PARTITION")
+	}
+	options.Overrides.Remote = away
+	plan := &Plan{}
+	if plan.recipe, err = recipe.Resolve(ctx, options.Overrides); err != nil {
+		return nil, err
+	}
+	var content resolved.Recipe
+	if err := json.Unmarshal(plan.recipe, &content); err != nil {
+		return nil, err
+	}
+	for options.Seed == 0 {
+		options.Seed = rand.Uint32()
+	}
+	own := local.Options{
+		Out: options.Out, Seed: options.Seed, Root: options.Root,
+		Stdin: options.Stdin, Terminal: options.Terminal, Precise: local.Precise(options.Precise),
+	}
+	if away {
+		plan.work, err = spread.New(content, spread.Hosts(options.Hosts), own)
+	} else {
+		plan.work, err = local.NewPlan(content, own)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return plan, nil
+}
+
+// inherit takes the seed and the hosts of the run that is being repeated, if there is one.
+func (o *Options) inherit(runDir string) {
+	if runDir == "" {
+		return
+	}
+	manifest, err := rundir.ReadManifest(runDir)
+	if err != nil {
+		return // it was read a moment ago, and the recipe stands without it
+	}
+	o.Seed = cmp.Or(o.Seed, manifest.Seed)
+	if before := manifest.Spread; before != nil && len(o.Hosts.On) == 0 {
+		o.Hosts.On, o.Hosts.Share = before.On, o.Hosts.Share || before.Share
+		o.Hosts.Sbatch = slices.Concat(before.Sbatch, o.Hosts.Sbatch)
+	}
+}
+
+// Resume plans the parts that a run on other hosts lacks. The run is a folder,
+// or a name such as latest. Workloads that were shared out may be given other hosts.
+func Resume(run string, hosts Hosts) (*Plan, error) {
+	work, err := spread.Resume(run, spread.Hosts(hosts))
+	if err != nil {
+		return nil, err
+	}
+	recipe, err := json.Marshal(work.Recipe())
+	return &Plan{recipe: recipe, work: work}, err
+}
+
+// Recipe is the resolved recipe, as run.json holds it.
+func (p *Plan) Recipe() json.RawMessage { return slices.Clone(p.recipe) }
+
+// Executions is how many are planned, warm-ups included. Where the runner
+// chooses the number of rounds, it is the least.
+func (p *Plan) Executions() int { return p.work.Executions() }
+
+// Describe writes every command with its environment, and the order in which
+// Run would execute them. Hosts that are reached by SSH are asked for theirs.
+func (p *Plan) Describe(ctx context.Context, w io.Writer) error { return p.work.Describe(ctx, w) }
+
+// Run carries the plan out, once. A workload that fails or a host that is lost
+// is no error: it is stored, and the others go on. Cancelling ctx ends the
+// execution in flight. Whenever Result.Dir is set, even beside an error, what
+// had finished can be analyzed.
+func (p *Plan) Run(ctx context.Context, watcher Watcher) (Result, error) {
+	own := local.Watcher{Live: watcher.Live, Message: watcher.Message}
+	if watcher.Progress != nil {
+		own.Progress = func(progress local.Progress) { watcher.Progress(Progress(progress)) }
+	}
+	result, err := p.work.Run(ctx, own)
+	return Result(result), err
+}
+
+// Result is a run that was stored.
+type Result struct {
+	Dir string
+	// Failed is true when a hook or an execution failed, timed out or left out
+	// required data, or when a host was lost.
+	Failed bool
+}
+
+// Watcher follows a run. Any field may be nil.
+type Watcher struct {
+	// Live gets the workloads' output as it comes.
+	Live io.Writer
+	// Progress is called before each build and execution.
+	Progress func(Progress)
+	// Message gets what the user should know before the report, such as a failure.
+	Message func(string)
+}
+
+// Progress is how far a run has got.
+type Progress struct {
+	Doing         string // what starts now
+	Done, Planned int    // executions, of which copies that run together count as one
+	// Left is an estimate of the time to go, and 0 while there is none.
+	Left time.Duration
+}
