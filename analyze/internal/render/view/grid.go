@@ -39,6 +39,7 @@ type Column struct {
 type Cell struct {
 	Text  string
 	Value *float64
+	High  *float64 // the upper end, where Value is the lower end of an interval
 	Tone  Tone
 }
 
@@ -166,10 +167,10 @@ func cellOf(table *report.Table, row report.Row, field report.Column) Cell {
 		return Cell{Text: "+" + Quantity(number, unit), Value: &number}
 	case field.Name == lowColumn && !Missing(row[highColumn]):
 		high, _ := column.Number(row[highColumn])
-		return Cell{Text: signedPercent(number) + " … " + signedPercent(high), Value: &number}
+		return Cell{Text: signedPercent(number) + " … " + signedPercent(high), Value: &number, High: &high}
 	case !Missing(row[highEnd(table, field.Name)]):
 		high, _ := column.Number(row[highEnd(table, field.Name)])
-		return Cell{Text: Interval(number, high, unit), Value: &number}
+		return Cell{Text: Interval(number, high, unit), Value: &number, High: &high}
 	case unit == "" && field.UnitFrom == "" && !strings.Contains(Exact(value), "."):
 		return Cell{Text: Exact(value), Value: &number} // a position, such as a line or a pid
 	}
