@@ -101,6 +101,7 @@ func checkTables(b tab) {
 }
 
 func checkEvidence(b tab) {
+	b.expect(`$$(".range").map(range => range.getAttribute("class") + " " + range.lastChild.getAttribute("d"))`, "range good M4.0,7H9.5")
 	b.expect(`$$("h2").map(h => h.firstChild.data.trim())`, "Findings,Changes,Timing,Profile")
 	b.expect(`$("#s2t1").open`, false)
 	b.click(".finding.advice a")
@@ -174,6 +175,8 @@ func checkNames(b tab) {
 	for call, want := range map[string]string{
 		`boxLabel("std::map<int, std::vector<int>>::operator[] (inlined)", 30)`: "std::map<…>::operator[]",
 		`boxLabel("std::vector<int>::push_back(int const&)", 14)`:               "push_back(…)",
+		`boxLabel("chip.run.device_wall", 12)`:                                  "device_wall",
+		`boxLabel("main.cpp.json", 8)`:                                          "main.cp…",
 		`boxLabel("/usr/include/c++/12/vector", 12)`:                            "…+/12/vector",
 		`withoutArguments("ns::operator<< <char>(a<b>&, int)", 0)`:              "ns::operator<< <…>(…)",
 		`withoutArguments("(anonymous namespace)::f<a<int>, c>()", 1)`:          "(anonymous namespace)::f<a<…>, c>()",

@@ -58,6 +58,9 @@ func (p *page) table(grid view.Grid, look tableLook) {
 			if row[i].Value != nil {
 				p.printf(` data-v="%s"`, view.Exact(*row[i].Value))
 			}
+			if row[i].High != nil {
+				p.printf(` data-high="%s"`, view.Exact(*row[i].High))
+			}
 			p.printf(">%s", row[i].Text)
 		}
 		p.printf("</tr>\n")

@@ -46,8 +46,10 @@ function boxLabel(name, room) {
   }
   name = name.replace(/ \(inlined\)$/, "");
   for (let depth = 2; depth >= 0 && name.length > room; depth--) name = withoutArguments(name, depth);
-  const scopes = name.split("::");
-  while (scopes.length > 1 && scopes.join("::").length > room) scopes.shift();
-  name = scopes.join("::");
+  // Dots part scopes too, unless what follows the last is as short as a file's extension.
+  const separator = /^[\w.]+\.\w{5,}$/.test(name) ? "." : "::";
+  const scopes = name.split(separator);
+  while (scopes.length > 1 && scopes.join(separator).length > room) scopes.shift();
+  name = scopes.join(separator);
   return room < 16 && name.length > room ? `${name.slice(0, room - 1)}…` : shorten(name, room);
 }
