@@ -102,7 +102,7 @@ func checkTables(b tab) {
 
 func checkEvidence(b tab) {
 	b.expect(`$$(".range").map(range => range.getAttribute("class") + " " + range.lastChild.getAttribute("d"))`, "range good M4.0,7H9.5")
-	b.expect(`$$("h2").map(h => h.firstChild.data.trim())`, "Findings,Changes,Timing,Profile")
+	b.expect(`$$("h2").map(h => h.firstChild.data.trim())`, "Findings,Changes,Profile,Timing")
 	b.expect(`$("#s2t1").open`, false)
 	b.click(".finding.advice a")
 	b.expect(`$("#s2t1").open && $("#s2t1").getBoundingClientRect().top < innerHeight`, true)

@@ -41,34 +41,8 @@ func (p *page) contents() (c contents) {
 			c.kinds = append(c.kinds, kind{title, summary, group, shown})
 		}
 	}
-	slices.SortStableFunc(c.kinds, func(a, b kind) int { return place(&sections[a.all[0]]) - place(&sections[b.all[0]]) })
 	return c
 }
-
-// place puts what explains the time before the bare counts. Unlike a terminal's
-// lines, their tiles would push it off the first screens.
-func place(section *report.Section) int {
-	const (
-		verdicts = iota
-		times
-		explanations
-		counts
-		host
-	)
-	switch {
-	case slices.ContainsFunc(section.Tables, isVerdict) || section.Analyzer == "compare":
-		return verdicts
-	case section.Analyzer == "timing" && slices.ContainsFunc(section.Metrics, func(m report.Metric) bool { return m.Name == "wall_time" }), section.Analyzer == "run":
-		return times
-	case section.Analyzer == "host":
-		return host
-	case hasMainTable(section, 2) || len(section.Charts) > 0:
-		return explanations
-	}
-	return counts
-}
-
-func isVerdict(table report.Table) bool { return !table.Detail && view.HasVerdicts(&table) }
 
 func hasFigures(s *report.Section) bool { return len(s.Metrics)+len(s.Tables)+len(s.Charts) > 0 }
 

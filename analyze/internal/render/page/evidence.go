@@ -57,9 +57,9 @@ func (e exhibits) find(f view.Finding) (exhibit, bool) {
 	}
 	section, isShown := e.sections[f.Section]
 	if !isShown && f.Level == report.Advice && !hasFigures(own) {
-		// Advice without figures of its own is drawn from the first that its pass has.
+		// Advice without figures of its own is drawn from the first metrics about its subject, the times.
 		for i := 0; i < len(e.all) && !isShown; i++ {
-			if e.all[i].Pass == own.Pass && sameSubject(own, &e.all[i]) {
+			if (own.Pass == "" || e.all[i].Pass == own.Pass) && len(mainMetrics(&e.all[i])) > 0 && sameSubject(own, &e.all[i]) {
 				section, isShown = e.sections[i]
 			}
 		}

@@ -153,7 +153,7 @@ func TestSectionsComeInTheOrderOfTheAnswer(t *testing.T) {
 	for _, heading := range regexp.MustCompile(`<h2>([^<]*)`).FindAllStringSubmatch(page, -1) {
 		got = append(got, strings.TrimSpace(heading[1]))
 	}
-	if want := []string{"Findings", "Changes", "Timing", "Profile", "Counters", "Host", "Not measured"}; !slices.Equal(got, want) {
+	if want := []string{"Findings", "Changes", "Profile", "Counters", "Timing", "Host", "Not measured"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	top, _, _ := strings.Cut(page, "<nav")

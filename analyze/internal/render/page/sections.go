@@ -97,7 +97,7 @@ func (p *page) section(index int) {
 	standIn := standInTable(section)
 	writeTables := func(verdicts bool) {
 		for i, table := range tables {
-			if len(table.Rows) > 0 && isVerdict(table) == verdicts {
+			if len(table.Rows) > 0 && (view.HasVerdicts(&table) && !table.Detail) == verdicts {
 				p.titledTable(section, table, tableID(index, i), !table.Detail || i == standIn)
 			}
 		}

@@ -58,7 +58,7 @@ func (p *page) table(grid view.Grid, look tableLook) {
 			if row[i].Value != nil {
 				p.printf(` data-v="%s"`, view.Exact(*row[i].Value))
 			}
-			if row[i].High != nil {
+			if row[i].High != nil && column.Essential { // the interval of a change, in percent
 				p.printf(` data-high="%s"`, view.Exact(*row[i].High))
 			}
 			p.printf(">%s", row[i].Text)
