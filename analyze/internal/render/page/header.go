@@ -14,7 +14,7 @@ import (
 func (p *page) header() {
 	p.printf(`<header><h1><span>perfrig</span> %s</h1><button id="theme" type="button" hidden>Light or dark</button></header>`+"\n", title(p.report))
 	// The commands of many workloads would push the findings off the screen.
-	const few, listed = 10, 3
+	const few, listed = 14, 3
 	facts, rest := p.report.About, []report.Fact(nil)
 	if len(facts) > few {
 		facts, rest = facts[:listed], facts[listed:]

@@ -7,7 +7,8 @@ function drawBoxes(host, chart) {
   const view = new BoxCanvas(chart);
   const search = html("input", { type: "search", placeholder: "Search", "aria-label": "Search names" });
   const found = html("output", { class: "found" });
-  const status = html("output", { class: "selected" }, boxHelp);
+  const help = view.scrolls ? `Scroll for the lower rows. ${boxHelp}` : boxHelp;
+  const status = html("output", { class: "selected" }, help);
   const copy = copyButton(() => view.selected?.name ?? "");
   copy.hidden = true;
   view.canvas.ariaLabel = boxHelp;
@@ -15,7 +16,7 @@ function drawBoxes(host, chart) {
   /** @param {Box|undefined} box */
   const select = (box) => {
     view.selected = box;
-    status.textContent = box ? box.lines().filter(Boolean).map((line) => abbreviate(line, 300)).join(" · ") : boxHelp;
+    status.textContent = box ? box.lines().filter(Boolean).map((line) => abbreviate(line, 300)).join(" · ") : help;
     copy.hidden = !box;
     if (box) view.scrollTo(box);
     view.paint();

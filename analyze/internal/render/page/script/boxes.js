@@ -29,6 +29,7 @@ class BoxCanvas {
     // A few hairlines may reach far deeper than all that can be read. They are left to scrolling.
     const readable = chart.tracks ? chart.rows.length : chart.rows.findLastIndex((row) => row.some((box) => box.size > chart.length / 100)) + 3;
     this.height = Math.min(fullHeight, this.top + Math.min(Math.max(readable, 14), 29) * boxHeight);
+    this.scrolls = this.height < fullHeight;
     this.canvas = html("canvas", { tabindex: 0, role: "application", style: `height: ${this.height}px` });
     this.element = html("div", { class: "boxes", style: `height: ${this.height}px` }, html("div", { style: `height: ${fullHeight}px` }, this.canvas));
     this.element.addEventListener("scroll", () => this.paint());
