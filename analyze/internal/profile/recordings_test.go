@@ -2,6 +2,7 @@ package profile
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -68,6 +69,22 @@ func TestTablesOfRealRecordingsMatchPerf(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// The shares are those of perf report --children --sort dso.
+func TestGarbageInAUserChainIsNotTheKernel(t *testing.T) {
+	path := filepath.Join(testenv.Samples(t, "perf"), "callgraph-sandybridge", "perf.data")
+	sections, err := recordingSections(t.Context(), &analyzer.File{Path: path}, false, analyzer.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := map[any]string{}
+	for _, row := range sections[0].Tables[1].Rows {
+		got[row["function"]] = fmt.Sprintf("%.2f", row["inclusive_share"])
+	}
+	if got["[kernel.kallsyms]"] != "32.36" || got["[chrome]"] != "66.78" {
+		t.Errorf("got %v", got)
 	}
 }
 

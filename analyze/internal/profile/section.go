@@ -99,7 +99,9 @@ func (t *tally) hottest(tables []report.Table, code *listing) []report.Finding {
 	}
 	whole := t.event.Name
 	if t.event.IsClock() {
-		whole = "the CPU time"
+		if whole = "the CPU time"; t.event.UserOnly {
+			whole += " in user mode"
+		}
 	}
 	finding := report.Finding{
 		Code: "hot_function", Level: report.Advice, Table: tables[0].Name,

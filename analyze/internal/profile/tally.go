@@ -41,6 +41,7 @@ type tally struct {
 	lastTask  *task
 	threads   map[threadID]*int64
 	addresses []uint64
+	inUser    int            // how many of them, from the first, are in user code
 	added     []stacks.Frame // those of a stack that the thread's last did not have
 }
 
@@ -140,7 +141,10 @@ func (t *tally) readStack(s *perfdata.Sample) (broken bool) {
 		chain = chain[:len(chain)-1]
 	}
 	broken = s.Broken || len(chain) < len(s.Chain)
-	t.addresses = t.addresses[:0]
+	t.addresses, t.inUser = t.addresses[:0], len(chain)-s.KernelFrames
+	if s.Kernel && s.KernelFrames == 0 { // the chain does not mark its parts
+		t.inUser = 0
+	}
 	for i := len(chain) - 1; i >= 0; i-- {
 		if i == 0 || i == s.KernelFrames {
 			t.addresses = append(t.addresses, chain[i])
@@ -157,8 +161,17 @@ func (t *tally) readStack(s *perfdata.Sample) (broken bool) {
 }
 
 func isCode(s *perfdata.Sample, address uint64) bool {
-	mapping := s.Locate(address)
+	mapping := locate(s, address, !s.Kernel || s.KernelFrames > 0)
 	return mapping != nil && !mapping.Data
+}
+
+// locate never takes a user frame for the kernel's. An old perf maps the kernel
+// from near 0 upwards, so any garbage in a chain would seem to be called from there.
+func locate(s *perfdata.Sample, address uint64, inUser bool) *perfdata.Mapping {
+	if inUser {
+		return s.Thread.Space.Find(address)
+	}
+	return s.Locate(address)
 }
 
 func (t *tally) taskOf(thread *perfdata.Thread) *task {
@@ -198,7 +211,7 @@ func (t *tally) follow(task *task, broken bool, s *perfdata.Sample) (step, *site
 		last.depth, t.added = 1, append(t.added, t.profile.Intern(stacks.Truncated))
 	}
 	for _, address := range callers[shared:] {
-		last, _ = t.stepTo(last, s.Locate(address), address)
+		last, _ = t.stepTo(last, locate(s, address, len(task.path) < t.inUser), address)
 		task.path = append(task.path, last)
 	}
 	return t.stepTo(last, s.Mapping, s.IP)
