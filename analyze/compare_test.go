@@ -250,6 +250,25 @@ func TestOrderEffects(t *testing.T) {
 	}
 }
 
+func TestASweepNamesOnlyASpeedupThatIsClear(t *testing.T) {
+	for _, test := range []struct {
+		two, four  []float64
+		code, want string
+	}{
+		{[]float64{49, 50, 51}, []float64{24, 25, 26}, "best_speedup", "threads=4: 4 times as fast as at threads=1"},
+		{[]float64{49, 50, 51}, []float64{2, 3, 130}, "best_speedup", "threads=2: 2 times"},
+		{[]float64{98, 100, 101}, []float64{110, 111, 112}, "no_speedup", "Nothing is clearly faster than threads=1"},
+	} {
+		run := newMadeRun()
+		for i, times := range [][]float64{{99, 100, 101}, test.two, test.four} {
+			for round, time := range times {
+				run.add(resolved.Key{Workload: "w", Pass: "clean", Params: map[string]string{"threads": fmt.Sprint(1 << i)}}, round+1, time)
+			}
+		}
+		wantWords(t, run.analyzed(t, analyze.Comparison{}).said(test.code), test.want)
+	}
+}
+
 func TestMatrixGivesScaling(t *testing.T) {
 	run := newMadeRun()
 	for _, point := range [][2]float64{{10, 20}, {1, 100}, {2, 50}} {

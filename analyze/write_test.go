@@ -244,6 +244,17 @@ func TestTerminalSavesRoomBeforeItDropsFigures(t *testing.T) {
 	}
 }
 
+func TestMeansLineUpAndAWideMarginHasItsUnit(t *testing.T) {
+	mean := func(variant string, value, low, high float64) report.Section {
+		return report.Section{Analyzer: "any", Variant: variant, Metrics: []report.Metric{{Name: "t", Unit: "ns", Value: value, Low: &low, High: &high}}}
+	}
+	r := &report.Report{Sections: []report.Section{mean("a", 100, 95, 105), mean("b", 25, 0, 57)}}
+	const want = "  a        100 ns ±5.0%\n  b         25 ns ±32 ns\n"
+	if got := rendered(t, r, analyze.Output{Brief: true, Width: 80}); !strings.HasSuffix(got, want) {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
 func TestOneLongNameDoesNotPadTheOtherRows(t *testing.T) {
 	long := strings.Repeat("vector<", 50)
 	r := &report.Report{Sections: []report.Section{{Analyzer: "any", Tables: []report.Table{{

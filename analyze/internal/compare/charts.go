@@ -1,6 +1,10 @@
 package compare
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
@@ -51,4 +55,69 @@ func (s *Side) inTime(name, pass string, metric *report.Metric) chart.Series {
 		}
 	}
 	return series
+}
+
+func (m matrix) charts() []report.Chart {
+	var charts []report.Chart
+	for _, figure := range m.metrics() {
+		caption := chart.Caption{Title: figure.Name + " by " + m.axis}
+		if m.numeric {
+			charts = append(charts, m.plot(caption, figure))
+			continue
+		}
+		bars := chart.Bars{Caption: caption, Unit: figure.Unit, Parts: []string{figure.Name}}
+		for _, l := range m.lines {
+			for _, side := range l.sides {
+				if metric := side.metric(resolved.CleanPass, figure.Name); metric != nil {
+					bars.Rows = append(bars.Rows, chart.Group{Name: strings.TrimSpace(l.name + " " + side.Params[m.axis]), Values: []float64{metric.Value}})
+				}
+			}
+		}
+		charts = append(charts, bars)
+	}
+	return charts
+}
+
+func (m matrix) plot(caption chart.Caption, figure report.Column) chart.Plot {
+	const wideRange = 30 // times, from where a linear axis squeezes the small values together
+	along := m.lines[0].sides
+	least, most := m.at(along[0]), m.at(along[len(along)-1])
+	plot := chart.Plot{
+		Caption: caption, X: chart.Axis{Label: m.axis, Log: least > 0 && most >= wideRange*least},
+		Y: chart.Axis{Label: figure.Name, Unit: figure.Unit},
+	}
+	for _, l := range m.lines {
+		series := chart.Series{Name: cmp.Or(l.name, figure.Name)}
+		for _, side := range l.sides {
+			if metric := side.metric(resolved.CleanPass, figure.Name); metric != nil {
+				series.X, series.Y = append(series.X, m.at(side)), append(series.Y, metric.Value)
+				series.Low, series.High = append(series.Low, *cmp.Or(metric.Low, &metric.Value)), append(series.High, *cmp.Or(metric.High, &metric.Value))
+			}
+		}
+		plot.Series = append(plot.Series, series)
+	}
+	return plot
+}
+
+// differentialFlames pairs flame graphs in their order, where they weigh the same thing.
+func differentialFlames(from, to []report.Chart) []report.Chart {
+	var waiting []*chart.Flame
+	for _, c := range from {
+		if flame, ok := chart.As[chart.Flame](c); ok && flame.Profile != nil {
+			waiting = append(waiting, flame)
+		}
+	}
+	var charts []report.Chart
+	for _, c := range to {
+		flame, ok := chart.As[chart.Flame](c)
+		if !ok || flame.Profile == nil {
+			continue
+		}
+		if at := slices.IndexFunc(waiting, func(f *chart.Flame) bool { return f.Profile.Type == flame.Profile.Type }); at >= 0 {
+			caption := chart.Caption{Title: flame.Title + ", against the baseline"}
+			charts = append(charts, chart.Flame{Caption: caption, Profile: flame.Profile, Baseline: waiting[at].Profile})
+			waiting = slices.Delete(waiting, at, at+1)
+		}
+	}
+	return charts
 }

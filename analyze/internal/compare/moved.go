@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/units"
 )
 
 // checksumColumn marks a table whose rows must be equal rather than close.
@@ -173,64 +171,4 @@ func movedRows(from, to Tally) report.Table {
 	size := func(row report.Row) float64 { n, _ := column.Number(row["difference"]); return math.Abs(n) }
 	slices.SortStableFunc(table.Rows, func(a, b report.Row) int { return cmp.Compare(size(b), size(a)) })
 	return table
-}
-
-// firstDifference names the first row whose checksum differs, or that one side lacks.
-func firstDifference(from, to Tally) []report.Finding {
-	var first string
-	var differing, equal, unknown int
-	differs := func(e *entry, how string) {
-		if differing++; differing == 1 {
-			var words []string
-			for i, name := range to.table.Key {
-				words = append(words, fmt.Sprintf("%s=%v", name, e.cells[i]))
-			}
-			first = strings.Join(words, " ") + ": " + how
-		}
-	}
-	for _, before := range from.entries {
-		switch now := to.byKey[before.key]; {
-		case now == nil:
-			differs(before, "only the baseline has it")
-		case now.checksum == "" || before.checksum == "":
-			unknown++
-		case now.checksum != before.checksum:
-			differs(before, fmt.Sprintf("checksum %s became %s", before.checksum, now.checksum))
-		default:
-			equal++
-		}
-	}
-	for _, now := range to.entries {
-		if from.byKey[now.key] == nil {
-			differs(now, "only the candidate has it")
-		}
-	}
-	counts := fmt.Sprintf("%s differing, %d equal, %d with no checksum", units.Plural(differing, "row"), equal, unknown)
-	if differing == 0 {
-		return []report.Finding{{Code: "no_difference", Level: report.Advice, Message: "No checksum in " + to.table.Name + " differs.", Evidence: counts}}
-	}
-	return []report.Finding{{Code: "first_difference", Level: report.Advice, Message: "The first difference in " + to.table.Name + " is at " + first + ".", Evidence: counts}}
-}
-
-// differentialFlames pairs flame graphs in their order, where they weigh the same thing.
-func differentialFlames(from, to []report.Chart) []report.Chart {
-	var waiting []*chart.Flame
-	for _, c := range from {
-		if flame, ok := chart.As[chart.Flame](c); ok && flame.Profile != nil {
-			waiting = append(waiting, flame)
-		}
-	}
-	var charts []report.Chart
-	for _, c := range to {
-		flame, ok := chart.As[chart.Flame](c)
-		if !ok || flame.Profile == nil {
-			continue
-		}
-		if at := slices.IndexFunc(waiting, func(f *chart.Flame) bool { return f.Profile.Type == flame.Profile.Type }); at >= 0 {
-			caption := chart.Caption{Title: flame.Title + ", against the baseline"}
-			charts = append(charts, chart.Flame{Caption: caption, Profile: flame.Profile, Baseline: waiting[at].Profile})
-			waiting = slices.Delete(waiting, at, at+1)
-		}
-	}
-	return charts
 }

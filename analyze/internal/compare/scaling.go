@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/timing"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -176,9 +175,10 @@ func (m matrix) findings(table report.Table) []report.Finding {
 		return nil
 	}
 	figure := func(row int, name string) float64 { n, _ := column.Number(table.Rows[row][name]); return n }
+	isGain := func(row int) bool { return figure(row, "speedup_low") > 1 }
 	best := 1
-	for row := range sides {
-		if row > 0 && figure(row, "speedup") > figure(best, "speedup") {
+	for row := 2; row < len(sides); row++ {
+		if cmp.Or(trueFirst(isGain(row), isGain(best)), cmp.Compare(figure(best, "speedup"), figure(row, "speedup"))) < 0 {
 			best = row
 		}
 	}
@@ -188,55 +188,13 @@ func (m matrix) findings(table report.Table) []report.Finding {
 	point := func(row int) string { return m.axis + "=" + sides[row].Params[m.axis] }
 	finding := report.Finding{
 		Code: "best_speedup", Level: report.Advice, Table: table.Name,
-		Message: fmt.Sprintf("It is fastest at %s: %s times as fast as at %s.", point(best), units.Count(figure(best, "speedup")), point(0)),
+		Message: fmt.Sprintf("The best clear speed-up is at %s: %s times as fast as at %s.", point(best), units.Count(figure(best, "speedup")), point(0)),
 		Evidence: fmt.Sprintf("a speed-up of %s (%s to %s) at %s, for an efficiency of %s", units.Count(figure(best, "speedup")),
 			units.Count(figure(best, "speedup_low")), units.Count(figure(best, "speedup_high")), point(best), units.Percent(figure(best, "efficiency"))),
 	}
-	if !slices.ContainsFunc(table.Rows, func(row report.Row) bool { low, _ := column.Number(row["speedup_low"]); return low > 1 }) {
+	if !isGain(best) {
 		finding.Code, finding.Message = "no_speedup", fmt.Sprintf("Nothing is clearly faster than %s.", point(0))
 		finding.Next = "check that the program heeds " + m.axis + ", and that the host has idle cores; more runs narrow the intervals"
 	}
 	return []report.Finding{finding}
-}
-
-func (m matrix) charts() []report.Chart {
-	var charts []report.Chart
-	for _, figure := range m.metrics() {
-		caption := chart.Caption{Title: figure.Name + " by " + m.axis}
-		if m.numeric {
-			charts = append(charts, m.plot(caption, figure))
-			continue
-		}
-		bars := chart.Bars{Caption: caption, Unit: figure.Unit, Parts: []string{figure.Name}}
-		for _, l := range m.lines {
-			for _, side := range l.sides {
-				if metric := side.metric(resolved.CleanPass, figure.Name); metric != nil {
-					bars.Rows = append(bars.Rows, chart.Group{Name: strings.TrimSpace(l.name + " " + side.Params[m.axis]), Values: []float64{metric.Value}})
-				}
-			}
-		}
-		charts = append(charts, bars)
-	}
-	return charts
-}
-
-func (m matrix) plot(caption chart.Caption, figure report.Column) chart.Plot {
-	const wideRange = 30 // times, from where a linear axis squeezes the small values together
-	along := m.lines[0].sides
-	least, most := m.at(along[0]), m.at(along[len(along)-1])
-	plot := chart.Plot{
-		Caption: caption, X: chart.Axis{Label: m.axis, Log: least > 0 && most >= wideRange*least},
-		Y: chart.Axis{Label: figure.Name, Unit: figure.Unit},
-	}
-	for _, l := range m.lines {
-		series := chart.Series{Name: cmp.Or(l.name, figure.Name)}
-		for _, side := range l.sides {
-			if metric := side.metric(resolved.CleanPass, figure.Name); metric != nil {
-				series.X, series.Y = append(series.X, m.at(side)), append(series.Y, metric.Value)
-				series.Low, series.High = append(series.Low, *cmp.Or(metric.Low, &metric.Value)), append(series.High, *cmp.Or(metric.High, &metric.Value))
-			}
-		}
-		plot.Series = append(plot.Series, series)
-	}
-	return plot
 }

@@ -76,7 +76,7 @@ func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
 	return columns, notes
 }
 
-// keepWordsWhole lets no wrapped column get narrower than its longest word, if the others stay readable.
+// keepWordsWhole lets no wrapped column get narrower than its longest word, as far as the others stay readable.
 func keepWordsWhole(grid view.Grid, columns []fittedColumn, room int) {
 	for i, column := range columns {
 		if !column.Wrap {
@@ -87,8 +87,8 @@ func keepWordsWhole(grid view.Grid, columns []fittedColumn, room int) {
 				columns[i].least = max(columns[i].least, min(width(word), comfortable))
 			}
 		}
-		if total(columns, readable) > room {
-			columns[i].least = column.least
+		if over := total(columns, readable) - room; over > 0 {
+			columns[i].least = max(columns[i].least-over, column.least)
 		}
 	}
 }
