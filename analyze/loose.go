@@ -112,6 +112,8 @@ func nothingIn(paths []string, loose *discover.Loose) error {
 	switch files := loose.All(); {
 	case len(files) == 1 && len(loose.Named()) == 1 && discover.EndsMidLine(files[0]):
 		return fmt.Errorf("%s is no trace, profile or log that perfrig knows, or it is cut off: its last line has no end", files[0].Path)
+	case len(files) == 1 && len(loose.Named()) == 1 && filepath.Ext(files[0].Path) == ".csv":
+		return fmt.Errorf("%s is no CSV as perf stat, toplev or tracy-csvexport writes it; if a spreadsheet has saved it, give the original", files[0].Path)
 	case len(files) == 1 && len(loose.Named()) == 1:
 		return fmt.Errorf("%s is no trace, profile or log that perfrig knows; perfrig analyze --help lists them", files[0].Path)
 	case len(files) > 0 && len(files) == len(loose.Named()):

@@ -123,3 +123,16 @@ func escapeLength(text []byte) int {
 	}
 	return min(n, len(text))
 }
+
+// Skipped counts the lines that a reader could not use.
+type Skipped struct {
+	Lines int
+	First int // the number of the first, from 1
+}
+
+// Add counts the line with this number.
+func (s *Skipped) Add(number int) {
+	if s.Lines++; s.First == 0 {
+		s.First = number
+	}
+}

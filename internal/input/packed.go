@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ var foreignKinds = []foreignError{
 	{"compressed three times or more", "unpack it", 0, "\x28\xb5\x2f\xfd"},
 	{"text in UTF-32", "save it as UTF-8", 0, "\x00\x00\xfe\xff"},
 	{"text in UTF-32", "save it as UTF-8", 0, "\xff\xfe\x00\x00"},
-	{"a zip archive", giveFolder, 0, "PK\x03\x04"},
+	{"a zip archive", "give a pack of perfrig's by its own name, and of any other the unpacked folder", 0, "PK\x03\x04"},
 	{"a 7z archive", giveFolder, 0, "7z\xbc\xaf\x27\x1c"},
 	{"a tar archive", giveFolder, 257, "ustar\x00"},
 	{"a tar archive", giveFolder, 257, "ustar  \x00"},
@@ -53,16 +54,20 @@ func foreignIn(head []byte) error {
 	return nil
 }
 
-// The errors of Check for a file in which there is nothing to read.
+// The errors of Check for a file of which nothing can be had.
 var (
-	ErrEmpty = errors.New("it is empty")
-	errCut   = errors.New("it is compressed, and cut off before anything can be unpacked")
+	ErrEmpty   = errors.New("it is empty")
+	errRecoded = errors.New("it is binary data that was saved as UTF-16 text, as PowerShell's > does; copy the original again")
+	errCut     = errors.New("it is compressed, and cut off before anything can be unpacked")
 )
 
 // Check says what keeps any reader from the start of a file: a damaged or
 // foreign packing, or that it is empty.
 func Check(source io.Reader) error {
-	r, err := Decode(source)
+	buffered := bufio.NewReader(source)
+	mark, _ := buffered.Peek(2)
+	isWide := string(mark) == "\xff\xfe"
+	r, err := Decode(buffered)
 	var head []byte
 	if err == nil {
 		defer r.Close()
@@ -75,6 +80,8 @@ func Check(source io.Reader) error {
 		return fmt.Errorf("it cannot be unpacked: %w", err)
 	case len(head) < foreignHead && len(bytes.TrimSpace(head)) == 0:
 		return ErrEmpty
+	case isWide && foreignIn(head) == nil && isBinary(head):
+		return errRecoded
 	}
 	return foreignIn(head)
 }

@@ -12,17 +12,11 @@ import (
 // Truncated is the outermost frame of a stack whose true root was not recorded.
 const Truncated = "[truncated]"
 
-// Skipped tells of the lines that were no stacks.
-type Skipped struct {
-	Lines int
-	First int // the number of the first, from 1
-}
-
 // ReadCollapsed reads lines of the form "root;…;leaf COUNT", between which may
 // be blank lines and # comments. After an error the profile holds what came before.
-func ReadCollapsed(r io.Reader) (*Profile, Skipped, error) {
+func ReadCollapsed(r io.Reader) (*Profile, input.Skipped, error) {
 	profile := New("samples", "count")
-	var skipped Skipped
+	var skipped input.Skipped
 	var sum int64
 	lines := input.Lines(r)
 	for number := 1; lines.Scan(); number++ {
@@ -33,9 +27,7 @@ func ReadCollapsed(r io.Reader) (*Profile, Skipped, error) {
 		stack, count, ok := splitCount(line)
 		// After a failed read the last line may have lost digits of its count.
 		if !ok || count > math.MaxInt64-sum || lines.Err() != nil {
-			if skipped.Lines++; skipped.First == 0 {
-				skipped.First = number
-			}
+			skipped.Add(number)
 			continue
 		}
 		sum += count

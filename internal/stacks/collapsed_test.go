@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
@@ -17,7 +18,7 @@ func TestMain(m *testing.M) { testenv.Seeded(m) }
 func TestCollapsedStacksAreSummedByFrame(t *testing.T) {
 	text := "# comment 3\r\nmain;f;f;my lib.dll 4\r\n\r\nmain;f 2\r\nno count\r\n[truncated];f;g 3\r\n[truncated] 1\r\nmain -1\r\n"
 	profile, skipped, err := ReadCollapsed(strings.NewReader(text))
-	if err != nil || skipped != (Skipped{Lines: 2, First: 5}) {
+	if err != nil || skipped != (input.Skipped{Lines: 2, First: 5}) {
 		t.Fatalf("skipped %+v, %v", skipped, err)
 	}
 	want := Weights{All: 10, Truncated: 4, Frames: []FrameWeight{

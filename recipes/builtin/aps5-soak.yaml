@@ -45,6 +45,7 @@ workloads:
       APS5_TRACE_EVENTS: "{{events}}"
 record_env: ["APS5_*"]
 pty: true
+capture: [] # counts of the whole launch say nothing about a frame
 stop: {elapsed: "{{duration}}", signal: INT, grace: 10s}
 require:
   - file: "{{out}}/aps5-summary.jsonl"

@@ -46,6 +46,7 @@ workloads:
       APS5_TRACE_BENCH: "{{bench}}"
 record_env: ["APS5_*"]
 pty: true
+capture: [] # counts of the whole launch say nothing about a frame
 # The .gz exists long before it is complete. This line follows the summary line.
 stop: {output: '\[trace\] (wrote |writing .* failed: )', signal: INT, grace: 10s}
 require:

@@ -276,3 +276,9 @@ func TestAFileThatGaveNothingIsNamedBesideTheReport(t *testing.T) {
 		}
 	}
 }
+
+func TestBinaryDataThatWentThroughPowerShellIsNamed(t *testing.T) {
+	if got := analyzeAs(t, "file", "perf.data", wide(binary.LittleEndian)(bom(smallRecording()))); got.err == nil || !strings.Contains(got.err.Error(), "PowerShell") {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -19,7 +19,7 @@ func (f *fields) peek() string {
 	if len(f.rest) == 0 {
 		return ""
 	}
-	return strings.TrimSpace(f.rest[0])
+	return strings.Trim(strings.TrimSpace(f.rest[0]), `"`) // a spreadsheet adds quotes
 }
 
 func (f *fields) next() string {
@@ -78,8 +78,8 @@ func (r *reader) csvFields(f fields) bool {
 		return false
 	}
 	if !readable {
-		if r.open != nil && isEvent(row.Event) {
-			r.open.Damaged++
+		if isEvent(row.Event) {
+			r.report().Damaged++
 		}
 		return false
 	}

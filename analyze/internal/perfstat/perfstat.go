@@ -126,18 +126,24 @@ func mayStart(line []byte) bool {
 func hasRunningField(text []byte) bool {
 	isDigit := func(i int) bool { return i >= 0 && i < len(text) && text[i]-'0' < 10 }
 	isSeparator := func(i int) bool { return i >= 0 && strings.IndexByte(separators, text[i]) >= 0 }
+	pastPadding := func(i int) int {
+		for i >= 0 && (text[i] == ' ' || text[i] == '"') {
+			i--
+		}
+		return i
+	}
 	for i, c := range text {
 		if c != '.' && c != ',' {
 			continue
 		}
-		if !isDigit(i-1) || !isDigit(i+1) || !isDigit(i+2) || i+3 < len(text) && !isSeparator(i+3) && text[i+3] >= ' ' {
+		if !isDigit(i-1) || !isDigit(i+1) || !isDigit(i+2) || i+3 < len(text) && !isSeparator(i+3) && text[i+3] >= ' ' && text[i+3] != '"' {
 			continue
 		}
 		start := i - 1
 		for isDigit(start) {
 			start--
 		}
-		if isSeparator(start) && isDigit(start-1) {
+		if start = pastPadding(start); isSeparator(start) && isDigit(pastPadding(start-1)) {
 			return true
 		}
 	}

@@ -200,3 +200,17 @@ func BenchmarkLogWithoutCounts(b *testing.B) {
 		read(b, log)
 	}
 }
+
+func TestCSVThatWasSavedAgain(t *testing.T) {
+	for _, text := range []string{"7, , cycles, 2505, 100.00, 0.9, GHz\n", `"7","","cycles","2505","100.00","0.9","GHz"`} {
+		if reports := read(t, text).Reports; len(reports) != 1 || len(reports[0].Rows) != 1 || reports[0].Rows[0].Value != 7 {
+			t.Errorf("%s gives %+v", text, reports)
+		}
+	}
+	if got := read(t, `"Area","Value","Unit"`+"\n"+`"Retiring","7","% Slots"`).Toplev; len(got) != 1 || got[0].Value != 7 {
+		t.Errorf("toplev's gives %+v", got)
+	}
+	if got := read(t, "#N/A,,cycles,2505,100.00,,\n7,,instructions,2505,100.00,,\n").Reports; len(got) != 1 || got[0].Damaged != 1 {
+		t.Errorf("a damaged first row gives %+v", got)
+	}
+}

@@ -25,9 +25,12 @@ var toplevRow = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (r *reader) toplevLine(text string) bool {
-	if at := strings.Index(text, "Area"); at >= 0 && len(text) > at+5 && strings.HasPrefix(text[at+5:], "Value"+text[at+4:at+5]+"Unit") {
-		r.toplev = toplevColumns{strings.Split(text, text[at+4:at+5]), rune(text[at+4])}
-		return true
+	if strings.Contains(text, "Area") {
+		header := strings.ReplaceAll(text, `"`, "")
+		if _, rest, _ := strings.Cut(header, "Area"); rest != "" && strings.HasPrefix(rest[1:], "Value"+rest[:1]+"Unit") {
+			r.toplev = toplevColumns{strings.Split(header, rest[:1]), rune(rest[0])}
+			return true
+		}
 	}
 	if r.toplev.names != nil && r.toplevRecord(text) {
 		return true

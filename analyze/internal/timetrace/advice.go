@@ -18,6 +18,8 @@ const (
 	// pathBound is the share of the elapsed time from which the critical path,
 	// and not the number of cores, decides how long the build takes.
 	pathBound = 80
+	// oneAtATime is the share of the elapsed time with one step running from which a build is serial.
+	oneAtATime = 95
 )
 
 // addAdvice gives the best candidate of each kind. The savings overlap, and each
@@ -27,6 +29,7 @@ func (e *explanation) addAdvice() {
 		return
 	}
 	if e.steps != nil && e.filter.file == nil {
+		e.adviseMoreJobs()
 		e.adviseOnSteps()
 	} else {
 		e.adviseOnSlowestFile()
@@ -105,6 +108,21 @@ func (e *explanation) adviseOnSlowestFile() {
 		"see where its time goes with --file "+resolved.Quote(slowest.name))
 }
 
+// adviseMoreJobs is for a build that ran one step at a time, though its graph allows several.
+func (e *explanation) adviseMoreJobs() {
+	s := e.steps
+	var alone int64
+	for _, time := range s.Alone {
+		alone += time
+	}
+	if len(s.path) == 0 || percent(alone, s.Elapsed) < oneAtATime || percent(s.pathTime(), s.Elapsed) >= pathBound {
+		return
+	}
+	e.advise("build_serial", "critical_path",
+		fmt.Sprintf("The build ran one step at a time: more jobs save at most %s of the %s elapsed.", units.Duration(s.Elapsed-s.pathTime()), units.Duration(s.Elapsed)),
+		"the critical path takes "+units.Duration(s.pathTime()), "raise ninja's -j, or the depth of its pools")
+}
+
 func (e *explanation) adviseOnSteps() {
 	s := e.steps
 	at := s.byWeight()[0]
@@ -115,7 +133,7 @@ func (e *explanation) adviseOnSteps() {
 	if len(s.Steps) < 2 || percent(s.weight(at), s.Elapsed) < holdsUp && s.Alone[at] == 0 && !slices.Contains(s.path, at) {
 		return
 	}
-	evidence := fmt.Sprintf("its share of that is %s, and for %s nothing else ran", units.Duration(s.weight(at)), units.Duration(s.Alone[at]))
+	evidence := fmt.Sprintf("%s of the elapsed time falls to it, and for %s nothing else ran", units.Duration(s.weight(at)), units.Duration(s.Alone[at]))
 	if slices.Contains(s.path, at) {
 		evidence += fmt.Sprintf("; it is on the critical path of %s", units.Duration(s.pathTime()))
 	}

@@ -23,6 +23,11 @@ func TestOddTreesGetTrueFindings(t *testing.T) {
 			files: map[string]string{"a.json": trace(100), "a.json.gz": trace(100), "b.json": trace(100)}},
 		{name: "equally slow files", code: "holds_up_build",
 			files: map[string]string{"a.json": trace(100), "b.json": trace(100)}},
+		{name: "a build with one job", code: "build_serial", want: "at most 100 ms of the 210 ms", files: map[string]string{
+			".ninja_log":  "# ninja log v5\n0\t100\t0\ta.o\t1\n100\t200\t0\tb.o\t2\n200\t210\t0\tapp\t3\n",
+			"build.ninja": "build a.o: cc a.c\nbuild b.o: cc b.c\nbuild app: link a.o b.o\n"}},
+		{name: "a build that is one chain", code: "build_serial", files: map[string]string{
+			".ninja_log": "# ninja log v5\n0\t100\t0\ta.o\t1\n100\t200\t0\tapp\t2\n", "build.ninja": "build a.o: cc a.c\nbuild app: link a.o\n"}},
 		{name: "a log named alone", open: ".ninja_log", code: "no_traces",
 			files: map[string]string{"a.json": trace(100), ".ninja_log": log}},
 		{name: "a tree with only a log", code: "no_traces", want: "no compile traces",

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -51,11 +52,11 @@ func ReadBench(r io.Reader, source string) (*Bench, error) {
 	_ = json.Unmarshal(identity["intervals_dropped"], &bench.Dropped) // absent in no known writer, and then 0
 	for _, interval := range intervals {
 		if !bench.add(identity, interval) {
-			bench.Damage = errors.Join(bench.Damage, fmt.Errorf("the interval at %g s has no usable times", interval.StartS))
+			bench.Damage = cmp.Or(bench.Damage, fmt.Errorf("the interval at %g s has no usable times", interval.StartS))
 		}
 	}
 	if len(bench.Lines) == 0 || format != benchFormat {
-		return nil, fmt.Errorf("%s: %w", source, errors.Join(errors.New("the bench file has no whole interval"), bench.Damage))
+		return nil, fmt.Errorf("%s: the bench file has no whole interval: %w", source, cmp.Or(bench.Damage, errors.New("its list is empty")))
 	}
 	return bench, nil
 }
@@ -67,7 +68,7 @@ func decodeBench(decoder *json.Decoder) (identity map[string]json.RawMessage, in
 		var key json.Token
 		if key, err = decoder.Token(); key != "intervals" {
 			var value json.RawMessage
-			if err = errors.Join(err, decoder.Decode(&value)); err == nil {
+			if err = cmp.Or(err, decoder.Decode(&value)); err == nil {
 				identity[fmt.Sprint(key)] = value
 			}
 			continue

@@ -70,8 +70,8 @@ type Field struct{ Name, Value string }
 
 // Skipped tells of the lines that could not be read.
 type Skipped struct {
-	Lines, First int
-	Err          error // why the file ended early
+	input.Skipped
+	Err error // why the file ended early
 }
 
 // Sniff reports whether a file that starts with head holds summary lines. A
@@ -95,9 +95,7 @@ func Read(r io.Reader, source string) ([]*Line, Skipped) {
 		}
 		line, err := parseLine(text)
 		if err != nil {
-			if skipped.Lines++; skipped.First == 0 {
-				skipped.First = number
-			}
+			skipped.Add(number)
 			// A line that was cut by a kill has the next run's first line glued to it.
 			line, err = parseLine(text[max(bytes.LastIndex(text, []byte(`{"commit"`)), 0):])
 		}

@@ -10,11 +10,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/outside/files"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 // Analyzer reads profile.coz.
@@ -66,7 +69,25 @@ func (Analyzer) Analyze(ctx context.Context, subject *analyzer.Subject, options 
 			results = append(results, analyzer.Result{Section: section})
 		}
 	}
+	if slices.ContainsFunc(subject.Others, wasDenied) {
+		results = append(results, analyzer.Result{Section: report.Section{Findings: []report.Finding{{
+			Code: "causal_denied", Level: report.Warning, Message: "coz aborted, since this user may not take its samples.",
+			Evidence: "its call stacks include the kernel", Next: "sudo sysctl kernel.perf_event_paranoid=1",
+		}}}})
+	}
 	return results, errors.Join(faults...)
+}
+
+// wasDenied looks for coz's message, which its own backtrace pushes out of the output's tail.
+func wasDenied(execution *analyzer.Execution) bool {
+	const reach = 256 << 10
+	if execution.Record.Outcome.Succeeded() {
+		return false
+	}
+	return slices.ContainsFunc(execution.All, func(file *analyzer.File) bool {
+		return (file.Name == rundir.StderrLog || file.Name == rundir.StdoutLog) &&
+			bytes.Contains(input.Head(file.Disk(), reach), []byte("Failed to open perf event. Consider tweaking"))
+	})
 }
 
 // pool is the profiles of one pass.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
@@ -181,5 +182,17 @@ func BenchmarkTargetCausalFindsTheSlowerThread(b *testing.B) {
 		if speedup, ranked := row["gain"].(float64); ranked {
 			b.ReportMetric(speedup, "%-"+filepath.Base(row["line"].(string)))
 		}
+	}
+}
+
+func TestADeniedCozIsExplained(t *testing.T) {
+	log := filepath.Join(t.TempDir(), rundir.StderrLog)
+	if err := os.WriteFile(log, []byte("[perf.cpp:69] Failed to open perf event. Consider tweaking it\nAborted!\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	failed := &analyzer.Execution{Record: &rundir.Execution{Outcome: rundir.Failed}, All: []*analyzer.File{{Path: log, Name: rundir.StderrLog}}}
+	results, err := Analyzer{}.Analyze(t.Context(), &analyzer.Subject{Run: &rundir.Run{}, Others: []*analyzer.Execution{failed}}, analyzer.Options{})
+	if err != nil || len(results) != 1 || results[0].Findings[0].Code != "causal_denied" {
+		t.Errorf("got %+v, %v", results, err)
 	}
 }

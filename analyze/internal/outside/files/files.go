@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -69,17 +70,7 @@ func Empty(subject *analyzer.Subject, meant func(name string) bool) error {
 }
 
 // Skipped counts the lines of a file that could not be used.
-type Skipped struct {
-	Lines int
-	First int // from 1
-}
-
-// Add counts the line with this number.
-func (s *Skipped) Add(number int) {
-	if s.Lines++; s.First == 0 {
-		s.First = number
-	}
-}
+type Skipped struct{ input.Skipped }
 
 // Findings tells of the lines, if there are any.
 func (s Skipped) Findings(code, path string) []report.Finding {

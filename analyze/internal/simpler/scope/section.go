@@ -127,7 +127,7 @@ func (s *stats) damage() []report.Finding {
 	add(lost > 0, "scopes_cut", fmt.Sprintf("The file lacks %s that its header counts, so the true peaks may be higher.", units.Plural(lost, "record")))
 	add(s.broken > 0, "scopes_unreadable", fmt.Sprintf("Left out %s, from line %d on.", units.Plural(s.broken, "unreadable line"), s.firstBroken))
 	add(s.strays+s.unclosed > 0, "scopes_unpaired",
-		fmt.Sprintf("Left out %s with no begin and %s with no end.", units.Plural(s.strays, "end"), units.Plural(s.unclosed, "begin")))
+		fmt.Sprintf("Left out %s with only a begin or only an end.", units.Plural(s.strays+s.unclosed, "scope")))
 	return findings
 }
 

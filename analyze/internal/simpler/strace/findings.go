@@ -48,7 +48,7 @@ func (f *figures) bounds() []report.Finding {
 	case device > 0 && host-device > dominates*host:
 		add("host_bound", fmt.Sprintf("Host-bound: %s of a round is spent outside the device.", units.Percent(100*(host-device)/host)),
 			fmt.Sprintf("Host %s, Device %s%s", units.Duration(host), units.Duration(device), f.largestHostPhase()),
-			"shorten that phase first: faster kernels cannot win more than the Device time")
+			"shorten the host's work first: faster kernels cannot win more than the Device time")
 	case effective > 0 && host > 0 && device-effective > dominates*host:
 		add("device_fixed_cost", fmt.Sprintf("The device's start-up and teardown take %s of a round.", units.Percent(100*(device-effective)/host)),
 			fmt.Sprintf("Device %s, of which Effective %s", units.Duration(device), units.Duration(effective)),
