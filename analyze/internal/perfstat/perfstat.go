@@ -105,8 +105,8 @@ func Read(source io.Reader) (Output, error) {
 
 // starts are parts of the lines with which a report can start.
 var starts = [][]byte{
-	[]byte("# "), []byte("%)"), []byte("<not "), []byte("Performance"), []byte(`"pcnt`), []byte("Area"), []byte("% Slots"), []byte("_Bound"),
-	[]byte(" tma_"), []byte("bad speculation"), []byte("insn"), []byte(`{"metric-value`),
+	[]byte("# "), []byte("%)"), []byte("<not "), []byte("Performance"), []byte("Area"), []byte("% Slots"), []byte("_Bound"),
+	[]byte(" tma_"), []byte("bad speculation"), []byte("insn"),
 }
 
 // mayStart quickly rules out a line with which no report starts.
@@ -118,6 +118,9 @@ func mayStart(line []byte) bool {
 		if bytes.Contains(line, start) {
 			return true
 		}
+	}
+	if bytes.IndexByte(line, '{') >= 0 && (bytes.Contains(line, []byte(`"pcnt`)) || bytes.Contains(line, []byte(`{"metric-value`))) {
+		return true
 	}
 	return hasRunningField(line)
 }
