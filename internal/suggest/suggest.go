@@ -1,4 +1,7 @@
 // Package suggest finds the word that a user probably meant.
+//
+// A wrong guess misleads more than none, so only what could be a slip of the
+// fingers is offered, and every error words it alike.
 package suggest
 
 import (

@@ -121,7 +121,7 @@ func TestAStoreThatCannotBeReadSaysWhy(t *testing.T) {
 
 func FuzzStore(f *testing.F) {
 	f.Add([]byte(`{"format":1,"modules":[{"arch":"amd64","functions":[{"name":"f","size":2}],"lines":{"0":{"file":"a","line":1}},"code":{"0":"kMM="}}],"sources":{"a":{"lines":{"1":"x"}}}}`))
-	f.Fuzz(func(t *testing.T, text []byte) {
+	f.Fuzz(func(_ *testing.T, text []byte) {
 		stored, err := parseStore(text)
 		if err != nil {
 			return

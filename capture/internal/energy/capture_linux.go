@@ -17,7 +17,7 @@ import (
 // pollInterval is far below the minute or more that a meter takes to wrap at full load.
 const pollInterval = 5 * time.Second
 
-// eventDomains are the events of the PMU "power".
+// eventDomains are the events of the PMU "power", from Linux's arch/x86/events/rapl.c.
 var eventDomains = map[string]string{
 	"energy-pkg": "package", "energy-cores": "cores", "energy-ram": "dram", "energy-gpu": "gpu", "energy-psys": "platform",
 }

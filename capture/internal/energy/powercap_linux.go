@@ -15,7 +15,7 @@ import (
 // zonePattern leaves out intel-rapl-mmio, which shows the same package again. AMD's zones are named intel-rapl too.
 const zonePattern = "sys/class/powercap/intel-rapl:*"
 
-// zoneDomains are by the zone's name up to its first dash.
+// zoneDomains are by the zone's name up to its first dash, from Linux's drivers/powercap/intel_rapl_common.c.
 var zoneDomains = map[string]string{"package": "package", "core": "cores", "uncore": "gpu", "dram": "dram", "psys": "platform"}
 
 // zone is one meter, in microjoules. Its file stays open, as perfrig may have the right to open it only while attaching.

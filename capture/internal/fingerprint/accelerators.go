@@ -12,7 +12,7 @@ import (
 	"github.com/perfrig/perfrig/internal/topology"
 )
 
-// PCI vendors of accelerators.
+// PCI vendors of accelerators, as the PCI-SIG numbers them.
 const (
 	vendorAMD    = "0x1002"
 	vendorHuawei = "0x19e5"

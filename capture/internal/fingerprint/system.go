@@ -70,7 +70,8 @@ func (s *sheet) thisSystem() {
 }
 
 // speedArguments keeps the kernel arguments known to affect speed. The others
-// may hold disk ids, addresses and passwords.
+// may hold disk ids, addresses and passwords. The names are those of Linux's
+// admin-guide/kernel-parameters.
 func speedArguments(commandLine string) string {
 	known := strings.Fields(`amd_iommu amd_pstate audit clocksource cpufreq cpuidle default_hugepagesz
 		hugepages hugepagesz idle init_on_alloc init_on_free intel_idle intel_iommu intel_pstate iommu irqaffinity

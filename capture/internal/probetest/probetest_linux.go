@@ -1,4 +1,7 @@
 // Package probetest drives a capture in a test as the runner would.
+//
+// A capture may not import the runner, so the test binary itself stands in for
+// the process that is held before its exec.
 package probetest
 
 import (
@@ -17,8 +20,7 @@ import (
 
 const holdVariable = "PERFRIG_TEST_HOLD"
 
-// The test binary stands in for the held process. Events attach to the main
-// thread, and only during init is a goroutine sure to be on it.
+// Events attach to the main thread, and only during init is a goroutine sure to be on it.
 func init() {
 	if os.Getenv(holdVariable) == "" {
 		return

@@ -16,7 +16,8 @@ type prefetchControl struct {
 }
 
 // prefetchControlOf knows only the models whose register is known: on any
-// other, the same bits may mean something else.
+// other, the same bits may mean something else. Intel's is
+// MSR_MISC_FEATURE_CONTROL; AMD's is known only from other people's scripts.
 func prefetchControlOf(cpu topology.Processor, efficient bool) (prefetchControl, bool) {
 	// Model numbers are those of Linux's arch/x86/include/asm/intel-family.h.
 	intelCore := []int{

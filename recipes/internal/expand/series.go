@@ -1,14 +1,10 @@
 package expand
 
 import (
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/perfrig/perfrig/internal/resolved"
-	"github.com/perfrig/perfrig/internal/units"
 	"github.com/perfrig/perfrig/recipes/internal/document"
 	"github.com/perfrig/perfrig/recipes/internal/grammar"
 )
@@ -20,30 +16,6 @@ const (
 	defaultSignal  = "INT"
 	defaultGrace   = 10 * time.Second
 )
-
-// The grammar has accepted every value that these read.
-
-func integer(n *document.Node) int {
-	number, _ := strconv.Atoi(strings.TrimSuffix(n.Or("0"), ".0"))
-	return number
-}
-
-func duration(n *document.Node) time.Duration {
-	length, _ := units.ParseDuration(n.Or("0"))
-	return length
-}
-
-func durationOr(n *document.Node, fallback time.Duration) time.Duration {
-	if n == nil {
-		return fallback
-	}
-	return duration(n)
-}
-
-func percent(n *document.Node) float64 {
-	share, _ := units.ParsePercent(n.Or("0%"))
-	return share
-}
 
 func (s *scope) get(key string) *document.Node { return s.setting(key, s.layers) }
 
@@ -106,41 +78,6 @@ func (s *scope) series() resolved.Series {
 	return series
 }
 
-func (s *scope) dir() string { return from(s.Base, s.get("dir").Or(".")) }
-
-// place says where the series runs, and sees that what must be there already is.
-func (s *scope) place(series *resolved.Series) {
-	series.Dir, series.Input = s.dir(), s.get("input").Or("")
-	if strings.HasPrefix(series.Input, "~/") {
-		series.Input = from(series.Dir, series.Input)
-	}
-	for _, globs := range s.amended("send") {
-		for _, glob := range globs.Each() {
-			series.Send = append(series.Send, glob.Text)
-		}
-	}
-	if s.Elsewhere {
-		return
-	}
-	if revision := s.get("revision"); revision.Or("") != "" {
-		series.Revision = s.commit(revision, series.Dir)
-		return
-	}
-	at := s.Root.At
-	if dir := s.get("dir"); dir != nil {
-		at = dir.At
-	}
-	if info, err := os.Stat(series.Dir); !s.hooked && (err != nil || !info.IsDir()) {
-		s.problems.Addf(at, "dir: there is no folder %s; a relative dir starts at %s", series.Dir, s.Base)
-	}
-	s.hooked = s.hooked || series.Build != nil || series.Before != nil
-	if series.Input != "" && !s.hooked {
-		if info, err := os.Stat(from(series.Dir, series.Input)); err != nil || info.IsDir() {
-			s.problems.Addf(s.get("input").At, "input: there is no file %s; a relative one starts at dir", from(series.Dir, series.Input))
-		}
-	}
-}
-
 func (s *scope) schedule(series *resolved.Series) {
 	series.Order = s.get("order").Or(resolved.Interleaved)
 	series.Warmup = integer(s.own("warmup"))
@@ -165,16 +102,6 @@ func (s *scope) attach(n *document.Node) *resolved.Attach {
 	return attach
 }
 
-func stop(n *document.Node) *resolved.Stop {
-	if n.Get("output") == nil && n.Get("file") == nil && n.Get("elapsed") == nil {
-		return nil
-	}
-	return &resolved.Stop{
-		Output: n.Get("output").Or(""), File: resolved.Text(n.Get("file").Or("")), Elapsed: duration(n.Get("elapsed")),
-		Signal: grammar.SignalName(n.Get("signal").Or(defaultSignal)), Grace: durationOr(n.Get("grace"), defaultGrace),
-	}
-}
-
 func (s *scope) captures() []resolved.Capture {
 	n := s.own("capture")
 	if n.Empty() {
@@ -189,28 +116,6 @@ func (s *scope) captures() []resolved.Capture {
 		captures = append(captures, capture)
 	}
 	return captures
-}
-
-func requirements(n *document.Node) []resolved.Requirement {
-	var all []resolved.Requirement
-	for _, item := range n.Each() {
-		all = append(all, resolved.Requirement{
-			File: resolved.Text(item.Get("file").Or(item.Text)), Output: item.Get("output").Or(""), Hint: item.Get("hint").Or(""),
-		})
-	}
-	return all
-}
-
-func metrics(n *document.Node) []resolved.Metric {
-	var all []resolved.Metric
-	for _, entry := range n.Pairs() {
-		m := entry.Value
-		all = append(all, resolved.Metric{
-			Name: entry.Name, Pattern: m.Get("pattern").Or(m.Text), Unit: m.Get("unit").Or(""),
-			Better: m.Get("better").Or(""), Reduce: m.Get("reduce").Or("last"),
-		})
-	}
-	return all
 }
 
 // amended returns the recipe's value of a key, and then those of the flags,

@@ -1,15 +1,8 @@
 package remote
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -74,84 +67,6 @@ func (m *Merger) indexParts() {
 // Failed reports whether an execution has.
 func (m *Merger) Failed() bool { return m.failed }
 
-// Shard is the parts that one far side runs.
-type Shard struct {
-	merger    *Merger
-	target    Target
-	folder    string
-	workloads []string
-	host      int         // among the run's, or -1 before the first delivery
-	earlier   rundir.Host // what other shards had told of that host
-	hooks     string      // where its hooks' logs go
-}
-
-// Shard expects the workloads from a target, delivered in folder.
-func (m *Merger) Shard(target Target, workloads []string, folder string) *Shard {
-	return &Shard{merger: m, target: target, folder: folder, workloads: workloads, host: -1}
-}
-
-// Folder is where the files of a delivery are put.
-func (s *Shard) Folder() string { return s.folder }
-
-func (s *Shard) part(workload string) *rundir.Part {
-	if at, known := s.merger.parts[[2]string{s.target.String(), workload}]; known && slices.Contains(s.workloads, workload) {
-		return &s.merger.store.Spread.Parts[at]
-	}
-	return new(rundir.Part)
-}
-
-// Started corrects the plan by what the host has made of the recipe.
-func (s *Shard) Started(workloads []Workload) {
-	m := s.merger
-	m.lock.Lock()
-	defer m.lock.Unlock()
-	spread := m.store.Spread
-	if !spread.Share && !slices.EqualFunc(workloads, s.workloads, func(w Workload, id string) bool { return w.ID == id }) {
-		spread.Parts = slices.DeleteFunc(spread.Parts, func(p rundir.Part) bool { return p.On == s.target.String() && !p.Done })
-		s.workloads = nil
-		for _, w := range workloads {
-			spread.Parts, s.workloads = append(spread.Parts, rundir.Part{On: s.target.String(), Workload: w.ID}), append(s.workloads, w.ID)
-		}
-		m.indexParts()
-	}
-	for _, w := range workloads {
-		part := s.part(w.ID)
-		m.store.Planned, part.Planned = m.store.Planned+w.Planned-part.Planned, w.Planned
-	}
-}
-
-// Deliver moves the executions in the shard's folder into the run.
-func (s *Shard) Deliver(delivery *Delivery) error {
-	m := s.merger
-	m.lock.Lock()
-	defer m.lock.Unlock()
-	host := s.takeHost(delivery.Host)
-	for _, series := range delivery.Series {
-		m.takeSeries(series, host)
-	}
-	for _, series := range delivery.Series {
-		m.settled[series.WorkloadID()] = true
-	}
-	for _, note := range delivery.Notes {
-		sentence, hasStop := strings.CutSuffix(note.Message, ".")
-		if note.Message = sentence + " (on " + host.Name + ")"; hasStop {
-			note.Message += "."
-		}
-		if !slices.Contains(m.store.Notes, note) {
-			m.store.Notes = append(m.store.Notes, note)
-		}
-	}
-	if err := s.takeExecutions(host.Name); err != nil {
-		return fmt.Errorf("cannot merge its results: %w", err)
-	}
-	for _, workload := range delivery.Done {
-		part := s.part(workload)
-		part.Host, part.Done, part.Cause = host.Name, true, ""
-	}
-	m.saveSoon()
-	return nil
-}
-
 // saveSoon gives saving a twentieth of the time at most, since run.json grows
 // with the hosts. A fault shows again when the run is closed.
 func (m *Merger) saveSoon() {
@@ -176,18 +91,6 @@ func (m *Merger) Pause() {
 	m.unsaved = false
 }
 
-// End notes why the parts that are not done are not, and returns them.
-func (s *Shard) End(cause string) (missing []string) {
-	s.merger.lock.Lock()
-	defer s.merger.lock.Unlock()
-	for _, workload := range s.workloads {
-		if part := s.part(workload); !part.Done {
-			part.Cause, missing = cause, append(missing, workload)
-		}
-	}
-	return missing
-}
-
 // takeSeries lets the first host's series stand for the run. The folder is left
 // out of the comparison, since a host gets a new one each time.
 func (m *Merger) takeSeries(series resolved.Series, host *rundir.Host) {
@@ -204,67 +107,4 @@ func (m *Merger) takeSeries(series resolved.Series, host *rundir.Host) {
 			host.Series = append(host.Series, series)
 		}
 	}
-}
-
-func (s *Shard) takeExecutions(host string) error {
-	m := s.merger
-	root, err := os.OpenRoot(m.store.Abs)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	from, err := filepath.Rel(m.store.Abs, s.folder)
-	if err != nil {
-		return err
-	}
-	records, err := root.Open(filepath.Join(from, rundir.ExecutionsFile))
-	if err != nil {
-		return err
-	}
-	defer records.Close()
-	if s.hooks == "" {
-		s.hooks = path.Join(rundir.HooksDir, fmt.Sprintf("%04d-%s", m.lastID+1, rundir.Slug(host)))
-	}
-	if err := errors.Join(root.MkdirAll(rundir.ExecutionsDir, 0o777), moveAll(root, filepath.Join(from, rundir.HooksDir), s.hooks)); err != nil {
-		return err
-	}
-	return rundir.Scan(records, func(e *rundir.Execution, damage error) error {
-		if damage != nil {
-			return damage
-		}
-		m.lastID++
-		e.ID, e.Host = m.lastID, host
-		e.Cause = strings.Replace(e.Cause, " "+rundir.HooksDir+"/", " "+s.hooks+"/", 1)
-		m.failed = m.failed || !e.Outcome.Succeeded() && e.Outcome != rundir.Cancelled
-		if old := e.Folder; old != "" {
-			e.Folder = rundir.Folder(e.ID, e.Key)
-			if err := move(root, filepath.Join(from, old), e.Folder); err != nil {
-				return err
-			}
-		}
-		return m.store.Append(e)
-	})
-}
-
-// move replaces what a perfrig that crashed may have left. What is not there needs no moving.
-func move(root *os.Root, from, to string) error {
-	err := root.Rename(from, to)
-	if errors.Is(err, fs.ErrExist) {
-		err = errors.Join(root.RemoveAll(to), root.Rename(from, to))
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
-}
-
-func moveAll(root *os.Root, from, to string) error {
-	entries, err := fs.ReadDir(root.FS(), filepath.ToSlash(from))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		err = errors.Join(err, root.MkdirAll(to, 0o777), move(root, filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())))
-	}
-	return err
 }
