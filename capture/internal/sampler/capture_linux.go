@@ -189,7 +189,7 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 	// The recording stands without the symbols, as long as the binaries do.
 	if err := symbols.Store(ctx, c.path); err != nil {
 		captured.Notes = append(captured.Notes, rundir.Note{
-			Code: "symbols_not_stored", Warning: true, Message: "the profile's symbols were not stored: " + err.Error(),
+			Code: "symbols_not_stored", Warning: true, Message: "The profile's symbols were not stored: " + err.Error() + ".",
 			Next: "analyze the run on this host, before the programs are built again",
 		})
 	}

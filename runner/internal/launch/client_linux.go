@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ErrUnsupported is nil where processes can be launched.
-var ErrUnsupported error
+// Supported says why processes cannot be launched on this system, if so.
+func Supported() error { return nil }
 
 // Launcher runs one process tree at a time: Start, then Release or End, then
 // Wait. End may be called while another goroutine waits. The zero value is

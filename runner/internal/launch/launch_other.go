@@ -7,14 +7,16 @@ import (
 	"syscall"
 )
 
-// ErrUnsupported is nil where processes can be launched.
-var ErrUnsupported = errors.New("running a workload needs Linux; analyze and compare work here")
+// Supported says why processes cannot be launched on this system.
+func Supported() error {
+	return errors.New("running a workload needs Linux; analyze and compare work here")
+}
 
 // Launcher cannot start anything on this system.
 type Launcher struct{}
 
 // Start fails.
-func (*Launcher) Start(*Request) (int, error) { return 0, ErrUnsupported }
+func (*Launcher) Start(*Request) (int, error) { return 0, Supported() }
 
 // Release does nothing.
 func (*Launcher) Release() {}
@@ -23,7 +25,7 @@ func (*Launcher) Release() {}
 func (*Launcher) End(Ending) {}
 
 // Wait fails.
-func (*Launcher) Wait() (Result, error) { return Result{}, ErrUnsupported }
+func (*Launcher) Wait() (Result, error) { return Result{}, Supported() }
 
 // Close does nothing.
 func (*Launcher) Close() {}

@@ -42,8 +42,8 @@ type Plan struct {
 // NewPlan orders the recipe's executions, and checks it against this host.
 // It starts and changes nothing.
 func NewPlan(recipe resolved.Recipe, options Options) (*Plan, error) {
-	if launch.ErrUnsupported != nil {
-		return nil, launch.ErrUnsupported
+	if err := launch.Supported(); err != nil {
+		return nil, err
 	}
 	p := &Plan{recipe: recipe, options: options}
 	p.self, _ = self.Perfrig() // the check finds a recipe that lacks it

@@ -26,8 +26,8 @@ type reach struct {
 }
 
 func (h Hosts) check() (r reach, err error) {
-	if launch.ErrUnsupported != nil {
-		return r, launch.ErrUnsupported
+	if err := launch.Supported(); err != nil {
+		return r, err
 	}
 	if r.targets, err = remote.ParseTargets(h.On); err != nil {
 		return r, err
