@@ -8,6 +8,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 // count is one event of one group, over all the PMUs that counted it.
@@ -120,7 +121,7 @@ func scheduleTable(counts []count) report.Table {
 				row["raw_count"] = part.Count
 			}
 			if part.Enabled > 0 {
-				row["running_share"] = 100 * float64(part.Running) / float64(part.Enabled)
+				row["running_share"] = stats.Share(part.Running, part.Enabled)
 			}
 			table.Rows = append(table.Rows, row)
 		}

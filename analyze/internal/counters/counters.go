@@ -31,13 +31,14 @@ func (recorded) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer
 	var results []analyzer.Result
 	for _, execution := range subject.Executions {
 		if record := execution.Record; record != nil && len(record.Counters)+len(record.Unavailable) > 0 {
-			results = append(results, analyzer.Result{Execution: execution, Section: describe(record)})
+			results = append(results, analyzer.Result{Execution: execution, Section: Describe(record)})
 		}
 	}
 	return results, nil
 }
 
-func describe(record *rundir.Execution) report.Section {
+// Describe gives the counts of one execution with their rates, whoever counted them.
+func Describe(record *rundir.Execution) report.Section {
 	counts := combine(record.Counters)
 	var section report.Section
 	if used, known := cpusUsed(counts, record); known {
@@ -56,9 +57,7 @@ func describe(record *rundir.Execution) report.Section {
 			switches := record.Resources.VoluntarySwitches + record.Resources.InvoluntarySwitches
 			section.Metrics = append(section.Metrics, eventMetric(missing.Name).Of(float64(switches)))
 		default:
-			section.Unavailable = append(section.Unavailable, report.Unavailable{
-				Name: missing.Name, State: report.State(missing.State), Reason: missing.Reason, Remedy: missing.Remedy,
-			})
+			section.Unavailable = append(section.Unavailable, analyzer.Unavailable(missing)...)
 		}
 	}
 	section.Unavailable = append(section.Unavailable, withheld...)

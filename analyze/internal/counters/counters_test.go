@@ -91,7 +91,7 @@ func TestCountsBecomeMetricsWithTheirCaveats(t *testing.T) {
 		},
 		{name: "an event that never ran is no 0", counters: []rundir.Counter{ran("cycles", 1, 0, 0)}, want: figures{}},
 	} {
-		section := describe(&rundir.Execution{Times: &rundir.Times{Wall: 1000}, Captured: rundir.Captured{Counters: c.counters}})
+		section := Describe(&rundir.Execution{Times: &rundir.Times{Wall: 1000}, Captured: rundir.Captured{Counters: c.counters}})
 		var withheld, finding string
 		for _, missing := range section.Unavailable {
 			withheld += missing.Name
@@ -106,7 +106,7 @@ func TestCountsBecomeMetricsWithTheirCaveats(t *testing.T) {
 }
 
 func TestAnOrdinaryUserIsToldWhatIsMissing(t *testing.T) {
-	section := describe(&rundir.Execution{
+	section := Describe(&rundir.Execution{
 		Resources: &rundir.Resources{VoluntarySwitches: 170, InvoluntarySwitches: 4},
 		Captured: rundir.Captured{
 			Counters: []rundir.Counter{{Event: "page-faults", Count: 50, Enabled: 9, Running: 9, UserOnly: true}},

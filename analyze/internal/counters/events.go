@@ -69,3 +69,9 @@ func completed(metric analyzer.Metric) analyzer.Metric {
 	}
 	return metric
 }
+
+// IsGeneric reports whether every CPU knows an event by that name.
+func IsGeneric(event string) bool {
+	body := perfevent.ParseName(event).Body
+	return slices.ContainsFunc(eventMetrics(), func(m analyzer.Metric) bool { return m.Matches(body) })
+}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
@@ -35,8 +36,7 @@ func Sections(run *rundir.Run) []report.Section {
 		}
 		section.Findings = append(knobFindings(h.Knobs), conditionFindings(h, usage{foreign: foreign, cpuTime: cpuTime[h.Name], fruitless: fruitless(run, h.Name)})...)
 		for _, note := range h.Notes {
-			level := map[bool]report.Level{false: report.Note, true: report.Warning}[note.Warning]
-			section.Findings = append(section.Findings, report.Finding{Code: note.Code, Level: level, Message: note.Message, Next: note.Next})
+			section.Findings = append(section.Findings, analyzer.Finding(note))
 		}
 		sections = append(sections, section)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/perfrig/perfrig/internal/perfdata"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/symbols"
 )
 
@@ -117,10 +118,10 @@ func examineSampling(ctx context.Context, e *exam) {
 	asked := cpuTime(execution.Record) / float64(time.Millisecond)
 	e.expect("samples taken", report.Count, s.all, max(enough, asked/2), max(enough, 2*asked))
 	if leaves := s.heavy + s.light; s.all >= enough {
-		e.expect("samples lost", report.Percent, 100*s.lost/(s.all+s.lost), 0, 5)
-		e.expect("samples in heavy and light", report.Percent, 100*leaves/s.all, 80, 100)
-		e.expect("share of heavy in those", report.Percent, 100*s.heavy/max(1, leaves), 67, 83)
-		e.expect("stacks with all eight levels", report.Percent, 100*s.whole/max(1, leaves), 98, 100)
+		e.expect("samples lost", report.Percent, stats.Share(s.lost, s.all+s.lost), 0, 5)
+		e.expect("samples in heavy and light", report.Percent, stats.Share(leaves, s.all), 80, 100)
+		e.expect("share of heavy in those", report.Percent, stats.Share(s.heavy, max(1, leaves)), 67, 83)
+		e.expect("stacks with all eight levels", report.Percent, stats.Share(s.whole, max(1, leaves)), 98, 100)
 	}
 }
 

@@ -103,7 +103,7 @@ func (u usage) verdict() report.Finding {
 		f.Next = "give it more memory or touch less; if this was a cold start, try --warmup 1"
 	case cpus >= busyCPUs/4 && float64(u.system) >= faultingShare*float64(u.cpu) && explains(u.minor, slowestMinorFault, u.system) && u.system >= tooShort:
 		f.Code = "paging"
-		f.Message = fmt.Sprintf("Paging: %s of its CPU time is in the kernel, with %s.", units.Percent(stats.Share(int64(u.system), int64(u.cpu))), units.Plural(u.minor, "minor fault"))
+		f.Message = fmt.Sprintf("Paging: %s of its CPU time is in the kernel, with %s.", units.Percent(stats.Share(u.system, u.cpu)), units.Plural(u.minor, "minor fault"))
 		f.Next = "use memory again rather than map it afresh, or use huge pages; --event page-faults shows where they happen"
 	case cpus >= busyCPUs:
 		f.Code, f.Message = "cpu_bound", fmt.Sprintf("CPU-bound: it kept %.2f CPUs busy.", cpus)

@@ -6,7 +6,7 @@ import "strings"
 // long words stay whole, since they are copied.
 func abridge(sentence string, room int) string {
 	var out strings.Builder
-	for width(sentence) > room {
+	for len(sentence) > room {
 		name := sentence[:nameLength(sentence)]
 		sentence = sentence[len(name):]
 		if strings.Contains(name, "::") || strings.ContainsAny(name[1:], "<(") {

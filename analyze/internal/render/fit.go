@@ -112,7 +112,6 @@ func measure(grid view.Grid, index int) fittedColumn {
 	if !grid.Headless {
 		column.width = max(column.width, width(column.Name))
 	}
-	column.Wrap = column.Wrap || column.Name == "description"
 	return column
 }
 

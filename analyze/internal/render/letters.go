@@ -53,7 +53,8 @@ func prefix(words string, room int) string {
 }
 
 // wrap breaks lines at spaces, and inside a word only when it is longer than a
-// line. Runs of spaces stay, since evidence may be a program's aligned output.
+// line: a path after a slash. Runs of spaces stay, since evidence may be a
+// program's aligned output.
 func wrap(words string, room int) []string {
 	var lines []string
 	for room > 1 {
@@ -63,6 +64,8 @@ func wrap(words string, room int) []string {
 		}
 		if space := lastBreak(words, len(line)); space > 0 {
 			line = line[:space]
+		} else if slash := strings.LastIndexByte(line, '/'); slash >= len(line)/3 {
+			line = line[:slash+1]
 		}
 		lines, words = append(lines, strings.TrimRight(line, " ")), strings.TrimLeft(words[len(line):], " ")
 	}

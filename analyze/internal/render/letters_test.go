@@ -19,10 +19,11 @@ func TestOnlyNamesOfCodeAreAbridged(t *testing.T) {
 	}
 }
 
-func TestLinesBreakNeitherAQuantityNorAFlag(t *testing.T) {
+func TestLinesBreakWhereTheyDoLeastHarm(t *testing.T) {
 	for words, want := range map[string]string{
 		"it took 201 ns, then":  "it took|201 ns, then",
 		"give --runs 1000 then": "give|--runs 1000|then",
+		"in runs/one/two/three": "in|runs/one/|two/three",
 		"it took 201 turns":     "it took 201|turns",
 	} {
 		if got := strings.Join(wrap(words, 12), "|"); got != want {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
@@ -130,7 +131,7 @@ func withoutDigits(text string) string {
 func notes(run *rundir.Run) []report.Finding {
 	var findings []report.Finding
 	for _, note := range run.Notes {
-		if finding := noteFinding(note); !slices.Contains(findings, finding) {
+		if finding := analyzer.Finding(note); !slices.Contains(findings, finding) {
 			findings = append(findings, finding)
 		}
 	}
@@ -147,21 +148,13 @@ func notes(run *rundir.Run) []report.Finding {
 		}
 	}
 	for i, group := range noted.list {
-		finding := noteFinding(first[i])
+		finding := analyzer.Finding(first[i])
 		if len(run.Executions) > 1 {
 			finding.Evidence = "in " + group.String()
 		}
 		findings = append(findings, finding)
 	}
 	return findings
-}
-
-func noteFinding(note rundir.Note) report.Finding {
-	finding := report.Finding{Code: note.Code, Level: report.Note, Message: note.Message, Next: note.Next}
-	if note.Warning {
-		finding.Level = report.Warning
-	}
-	return finding
 }
 
 func tolerated(run *rundir.Run) []report.Finding {

@@ -83,7 +83,7 @@ func (energy) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.O
 
 func energySection(record metrics.Energy) report.Section {
 	const shortest = 20 * time.Millisecond // the meters advance about once a millisecond
-	section := report.Section{Unavailable: unavailable(record.Unavailable)}
+	section := report.Section{Unavailable: analyzer.Unavailable(record.Unavailable...)}
 	for _, d := range domains {
 		switch joules, metered := record.Joules[d.name]; {
 		case !metered:

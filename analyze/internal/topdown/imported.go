@@ -17,7 +17,6 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/metrics"
-	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
@@ -89,7 +88,7 @@ func (imported) Analyze(ctx context.Context, subject *analyzer.Subject, options 
 			if err != nil && (len(output.Reports)+len(output.Toplev) > 0 || startsWithCounts(file)) {
 				failures = errors.Join(failures, fmt.Errorf("%s: %w", file.Path, err))
 			}
-			for _, section := range sectionsOf(ctx, output, models) {
+			for _, section := range sectionsOf(output, models) {
 				section.Source = file.Path
 				sections, files = append(sections, section), append(files, file.Name)
 			}
@@ -133,7 +132,7 @@ func readOutput(file *analyzer.File) (perfstat.Output, error) {
 	return perfstat.Read(reader)
 }
 
-func sectionsOf(ctx context.Context, output perfstat.Output, models func() []*metrics.Model) []report.Section {
+func sectionsOf(output perfstat.Output, models func() []*metrics.Model) []report.Section {
 	var all []report.Section
 	reports := slices.DeleteFunc(output.Reports, func(r *perfstat.Report) bool {
 		return len(r.Rows)+len(r.Shares)+len(r.Seconds) == 0 && !r.MetricOnly
@@ -142,7 +141,7 @@ func sectionsOf(ctx context.Context, output perfstat.Output, models func() []*me
 		totals := totalsOf(stat.Rows)
 		sections := statTrees(stat, totals, models)
 		if len(totals) > 0 || len(sections) == 0 || len(stat.Seconds) > 0 {
-			counts := statSection(ctx, stat, totals)
+			counts := statSection(stat, totals)
 			if len(sections) > 0 {
 				hideRawCounts(counts.Metrics)
 			}
@@ -160,10 +159,8 @@ func sectionsOf(ctx context.Context, output perfstat.Output, models func() []*me
 
 // hideRawCounts makes details of the CPU's own events, which the tree has put to use.
 func hideRawCounts(all []report.Metric) {
-	generic := counters.Analyzers()[0].About().Metrics
 	for i, metric := range all {
-		body := perfevent.ParseName(metric.Name).Body
-		if metric.Unit == report.Count && !slices.ContainsFunc(generic, func(m analyzer.Metric) bool { return m.Name == body }) {
+		if metric.Unit == report.Count && !counters.IsGeneric(metric.Name) {
 			all[i].Detail = true
 		}
 	}

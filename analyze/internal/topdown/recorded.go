@@ -14,6 +14,7 @@ import (
 	"github.com/perfrig/perfrig/internal/metrics"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -69,7 +70,7 @@ func (recorded) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer
 // refusal says why a capture counted nothing. Where top-down was all that was
 // asked for, that is the answer.
 func refusal(record metrics.Record, run *rundir.Run) report.Section {
-	section := report.Section{Unavailable: unavailable(record.Unavailable)}
+	section := report.Section{Unavailable: analyzer.Unavailable(record.Unavailable...)}
 	asksForMore := func(s resolved.Series) bool { return len(s.Captures) != 1 || s.Captures[0].Name != treeAnalyzer }
 	if cause := section.Unavailable[0]; len(record.Cores) == 0 && run != nil && !slices.ContainsFunc(run.Recipe.Series, asksForMore) {
 		section.Findings = []report.Finding{{
@@ -89,14 +90,6 @@ func readRecord(file *analyzer.File, into any) error {
 		return fmt.Errorf("%s: %w", file.Path, err)
 	}
 	return nil
-}
-
-func unavailable(stored []rundir.Unavailable) []report.Unavailable {
-	var all []report.Unavailable
-	for _, u := range stored {
-		all = append(all, report.Unavailable{Name: u.Name, State: report.State(u.State), Reason: u.Reason, Remedy: u.Remedy})
-	}
-	return all
 }
 
 // addPart keeps apart the passes and the kinds of core.
@@ -154,7 +147,7 @@ func (p part) section() report.Section {
 		t.values = slices.DeleteFunc(t.values, func(v metrics.Value) bool { return v.Name == metrics.SlotsMetric })
 	}
 	section := t.section()
-	section.Unavailable = append(unavailable(p.Unavailable), gaps(t.values, report.NotCounted, "")...)
+	section.Unavailable = append(analyzer.Unavailable(p.Unavailable...), gaps(t.values, report.NotCounted, "")...)
 	section.Findings = append(section.Findings, p.caveats(t.values)...)
 	return section
 }
@@ -165,7 +158,7 @@ func (p part) nothingCounted() []report.Unavailable {
 		Remedy: "run for longer, or free a counter with: sudo sysctl kernel.nmi_watchdog=0",
 	}
 	if len(p.Groups) == 0 && len(p.Unavailable) > 0 {
-		missing = unavailable(p.Unavailable)[0]
+		missing = analyzer.Unavailable(p.Unavailable...)[0]
 	} else if p.PMU != "" {
 		missing.Reason, missing.Remedy = "the workload did not run on this kind of core, or no counter was free there", ""
 	}
@@ -181,7 +174,7 @@ func (p part) caveats(values []metrics.Value) []report.Finding {
 	least, most := 100.0, 0.0
 	for _, group := range p.Groups {
 		if group.Enabled > 0 {
-			share := 100 * float64(group.Running) / float64(group.Enabled)
+			share := stats.Share(group.Running, group.Enabled)
 			least, most = min(least, share), max(most, share)
 		}
 	}

@@ -2,14 +2,12 @@ package topdown
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"time"
 
-	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/counters"
 	"github.com/perfrig/perfrig/analyze/internal/perfstat"
@@ -76,7 +74,7 @@ func measure(row perfstat.Row) (value float64, unit string) {
 }
 
 // statSection hands the counts to the analyzer of a run's counters, so that both give the same metrics and rates.
-func statSection(ctx context.Context, stat *perfstat.Report, totals []total) report.Section {
+func statSection(stat *perfstat.Report, totals []total) report.Section {
 	record := &rundir.Execution{Times: &rundir.Times{Wall: time.Duration(elapsed(stat) * 1e9)}}
 	least, userOnly := 100.0, false
 	for i, t := range totals {
@@ -100,11 +98,7 @@ func statSection(ctx context.Context, stat *perfstat.Report, totals []total) rep
 		}
 	}
 	record.Unavailable = distinct(record.Unavailable)
-	var section report.Section
-	subject := &analyzer.Subject{Executions: []*analyzer.Execution{{Record: record}}}
-	if results, _ := counters.Analyzers()[0].Analyze(ctx, subject, analyzer.Options{}); len(results) > 0 {
-		section = results[0].Section
-	}
+	section := counters.Describe(record)
 	section.Metrics = append(timesOf(stat), section.Metrics...)
 	if stat.Command != "" {
 		section.Title = "perf stat of " + stat.Command

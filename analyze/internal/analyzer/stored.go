@@ -1,0 +1,24 @@
+package analyzer
+
+import (
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/rundir"
+)
+
+// Unavailable puts into a report what a capture could not measure.
+func Unavailable(stored ...rundir.Unavailable) []report.Unavailable {
+	var all []report.Unavailable
+	for _, u := range stored {
+		all = append(all, report.Unavailable{Name: u.Name, State: report.State(u.State), Reason: u.Reason, Remedy: u.Remedy})
+	}
+	return all
+}
+
+// Finding puts into a report a note that the run stored.
+func Finding(note rundir.Note) report.Finding {
+	finding := report.Finding{Code: note.Code, Level: report.Note, Message: note.Message, Next: note.Next}
+	if note.Warning {
+		finding.Level = report.Warning
+	}
+	return finding
+}
