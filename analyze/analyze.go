@@ -98,6 +98,9 @@ type studied struct {
 }
 
 func study(ctx context.Context, paths []string, options Options, compared bool) (*studied, error) {
+	if err := checkFlags(options.Flags); err != nil {
+		return nil, err
+	}
 	for _, path := range paths {
 		dir, err := rundir.Locate(path)
 		switch {

@@ -1,9 +1,12 @@
 package analyze
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/export"
+	"github.com/perfrig/perfrig/internal/suggest"
 )
 
 // Catalog is the names that this package knows.
@@ -47,4 +50,24 @@ func NewCatalog() Catalog {
 		}
 	}
 	return catalog
+}
+
+// checkFlags keeps a mistyped filter from giving the figures of everything.
+func checkFlags(given map[string]string) error {
+	if len(given) == 0 {
+		return nil
+	}
+	var names []string
+	for _, flag := range NewCatalog().Flags {
+		if value, isGiven := given[flag.Name]; isGiven && flag.Value == "" && value != "true" {
+			return fmt.Errorf(`the flag %s is a switch: give it as "true", or leave it out`, flag.Name)
+		}
+		names = append(names, flag.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("no analyzer has the flag %q%s", name, suggest.Hint(name, names))
+		}
+	}
+	return nil
 }

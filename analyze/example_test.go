@@ -24,6 +24,14 @@ func ExamplePaths() {
 	// Output: stack_samples 40
 }
 
+func ExampleOptions_flags() {
+	_, err := analyze.Paths(context.Background(), []string{"-"}, analyze.Options{
+		Stdin: strings.NewReader(collapsed), Flags: map[string]string{"functoin": "parse"},
+	})
+	fmt.Println(err)
+	// Output: no analyzer has the flag "functoin"; did you mean "function"?
+}
+
 func ExampleWrite() {
 	r, err := analyze.Paths(context.Background(), []string{"-"}, analyze.Options{Stdin: strings.NewReader(collapsed)})
 	if err == nil {

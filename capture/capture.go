@@ -33,8 +33,20 @@ type Execution struct {
 	Env     []string // complete, as NAME=VALUE
 	Dir     string   // the workload's working directory
 	Folder  string   // the execution's absolute folder in the run
-	// Tool prepares an outside program to run as the workload does.
+	// Tool prepares an outside program to run as the workload does. Without it,
+	// one runs in Dir, with Env as it was before Prepare.
 	Tool func(ctx context.Context, args ...string) *exec.Cmd
+}
+
+func (e *Execution) forProbes() *probe.Execution {
+	if env, dir := slices.Clone(e.Env), e.Dir; e.Tool == nil {
+		e.Tool = func(ctx context.Context, args ...string) *exec.Cmd {
+			cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+			cmd.Env, cmd.Dir = env, dir
+			return cmd
+		}
+	}
+	return (*probe.Execution)(e)
 }
 
 // Capture is one that a recipe asks for.
@@ -76,12 +88,12 @@ func NewRecorder(captures []Capture) (*Recorder, error) {
 
 // Check finds what would make a capture fail on this host.
 func (r *Recorder) Check(e *Execution) error {
-	return r.each(func(c probe.Capture) error { return c.Check((*probe.Execution)(e)) })
+	return r.each(func(c probe.Capture) error { return c.Check(e.forProbes()) })
 }
 
 // Prepare lets the captures change the command and its environment.
 func (r *Recorder) Prepare(ctx context.Context, e *Execution) error {
-	return r.each(func(c probe.Capture) error { return c.Prepare(ctx, (*probe.Execution)(e)) })
+	return r.each(func(c probe.Capture) error { return c.Prepare(ctx, e.forProbes()) })
 }
 
 // Attach starts recording, for a held process at its exec.

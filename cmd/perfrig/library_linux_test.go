@@ -47,7 +47,7 @@ func TestTheProgramOfTheLibraryPageNeedsNoOtherSetUp(t *testing.T) {
 		"a limit":          {"command: [/bin/true]\nlimits: {peak_rss: {max: 1KiB}}", "", "exceeded", 3},
 		"perfrig in PATH":  {usesPerfrig, filepath.Dir(perfrig), "wall_time", 0},
 		"perfrig nowhere":  {usesPerfrig, "", "perfrig.*not.*PATH|perfrig.*not found", 1},
-		"an unknown thing": {"command: [/bin/true]\ncapture: [sampels]", "", `did you mean "samples"`, 1},
+		"an unknown thing": {"command: [/bin/true]\ncapture: [sample]", "", `did you mean "samples"`, 1},
 	} {
 		tree := hosttest.Tree(t, hosttest.Workstation())
 		before := hosttest.Read(tree)
