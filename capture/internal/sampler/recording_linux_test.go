@@ -133,7 +133,9 @@ func expectSplit(t testing.TB, stacks []stack, function, root string) {
 	t.Helper()
 	var heavy, all float64
 	for _, s := range stacks {
-		if !s.has(function) {
+		// Go's scheduler runs on a stack of its own, from which only frame pointers
+		// lead back, and those skip the caller of a preempted function with no frame.
+		if !s.has(function) || s.has("runtime.asyncPreempt2") {
 			continue
 		}
 		if all++; s.has("heavy") {

@@ -39,6 +39,11 @@ func (q queued) over() bool {
 
 func (j *Job) queue() (map[int]queued, error) {
 	text, err := slurm(nil, "squeue", "--noheader", "--all", "--array", "--states=all", "--name="+filepath.Base(j.Dir), "--format=%K|%T|%N|%r")
+	return parseQueue(text), err
+}
+
+// parseQueue passes over any line that is not a task's, such as a site's banner.
+func parseQueue(text string) map[int]queued {
 	tasks := map[int]queued{}
 	for line := range strings.Lines(text) {
 		if fields := strings.SplitN(strings.TrimSpace(line), "|", 4); len(fields) == 4 {
@@ -47,7 +52,7 @@ func (j *Job) queue() (map[int]queued, error) {
 			}
 		}
 	}
-	return tasks, err
+	return tasks
 }
 
 // summary reads like "2 running, 5 pending (Resources)".
