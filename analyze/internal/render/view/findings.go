@@ -99,7 +99,9 @@ func (f Finding) topic() string {
 
 // isInHeading is true of notes that a block's heading says in short, in every
 // report made by that user on that host.
-func (f Finding) isInHeading() bool { return f.Code == "user_mode_only" || f.Code == "whole_package" }
+func (f Finding) isInHeading() bool {
+	return slices.Contains([]string{"user_mode_only", "sampled_user_mode", "sampled_cpu_clock", "whole_package"}, f.Code)
+}
 
 func rank(level report.Level) int {
 	switch level {

@@ -80,3 +80,11 @@ func TestHostNoiseDoesNotCrowdOutASecondVerdict(t *testing.T) {
 		t.Errorf("left out %v", rest)
 	}
 }
+
+func TestANoteThatAHeadingGivesDoesNotLead(t *testing.T) {
+	note := func(code string) Finding { return Finding{Finding: report.Finding{Code: code, Level: report.Note}} }
+	chosen, rest := Leading([]Finding{note("user_mode_only"), note("outliers")})
+	if len(chosen) != 1 || chosen[0].Code != "outliers" || tally(rest) != "1 note" {
+		t.Errorf("chose %v and left %v", chosen, rest)
+	}
+}
