@@ -120,9 +120,9 @@ func (r *reader) follow(page docPage) (shown, printed []string) {
 		case e.language == "console":
 			for _, step := range startsPrompt.Split(e.text, -1)[1:] {
 				command, output, _ := strings.Cut(step, "\n")
-				if real := r.script(command); real != "" {
-					r.wantHeadings(command, output, real)
-					shown, printed = append(shown, output), append(printed, real)
+				if got := r.script(command); got != "" {
+					r.wantHeadings(command, output, got)
+					shown, printed = append(shown, output), append(printed, got)
 				}
 			}
 		case e.file != "" && filepath.IsLocal(e.file):
