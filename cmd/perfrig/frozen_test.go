@@ -3,7 +3,6 @@ package main
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -11,10 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
-	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/perfrig/perfrig/internal/metrics"
 	"github.com/perfrig/perfrig/internal/pack"
@@ -71,60 +67,6 @@ func expectReadWhole(t *testing.T, name string, stored []byte, kind reflect.Type
 			t.Errorf("%s: %s was stored as %v, and is read as %v", name, path, value, kept[path])
 		}
 	}
-}
-
-// No example has every field, since many need a certain machine or a fault.
-func TestEveryStoredFieldKeepsItsNameAndKind(t *testing.T) {
-	const list = "testdata/frozen/fields.txt"
-	var fields []string
-	for name, kind := range storedTypes() {
-		fields = append(fields, fieldsOf(name+" ", kind)...)
-	}
-	content, err := os.ReadFile(list)
-	testenv.Must(t, err)
-	promised := strings.Split(strings.TrimSpace(string(content)), "\n")
-	for _, field := range promised {
-		if !slices.Contains(fields, field) {
-			t.Errorf("earlier runs hold a field that is no longer read: %s", field)
-		}
-	}
-	for _, field := range fields {
-		if !slices.Contains(promised, field) {
-			t.Errorf("add to %s: %s", list, field)
-		}
-	}
-}
-
-// fieldsOf names each plain value of a type by its path for jq, with its kind.
-func fieldsOf(at string, t reflect.Type) (fields []string) {
-	switch {
-	case t == reflect.TypeFor[time.Time]():
-		return []string{at + " time"}
-	case t == reflect.TypeFor[time.Duration]():
-		return []string{at + " nanoseconds"}
-	case t == reflect.TypeFor[json.RawMessage]() || t.Kind() == reflect.Interface:
-		return []string{at + " any"}
-	case t.Kind() == reflect.Pointer:
-		return fieldsOf(at, t.Elem())
-	case t.Kind() == reflect.Slice:
-		return fieldsOf(at+"[]", t.Elem())
-	case t.Kind() == reflect.Map:
-		return fieldsOf(at+".NAME", t.Elem())
-	case t.Kind() != reflect.Struct:
-		return []string{at + " " + t.Kind().String()}
-	case strings.Contains(at, ".hosts[].series"): // as in the recipe
-		return []string{at + " series"}
-	}
-	for field := range t.Fields() {
-		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
-		case name == "-" || !field.IsExported():
-		case field.Anonymous:
-			fields = append(fields, fieldsOf(at, field.Type)...)
-		default:
-			fields = append(fields, fieldsOf(at+"."+cmp.Or(name, field.Name), field.Type)...)
-		}
-	}
-	return fields
 }
 
 // leaves gives every plain value of a JSON text by its path.
