@@ -58,15 +58,7 @@ func (s Sources) arguments() map[string]cobra.CompletionFunc {
 	return map[string]cobra.CompletionFunc{
 		"analyze": orFiles(runs), "compare": orFiles(runs), "export": orFiles(runs),
 		"bench": files, "profile": files,
-		"run": func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			switch {
-			case len(args) == 0:
-				return recipeOrRun(cmd, args, typed)
-			case slices.Contains(os.Args, "--"): // cobra parses twice, which spoils ArgsLenAtDash
-				return files(cmd, args, typed)
-			}
-			return offer(s.recipeOf(cmd, args).workloads(), typed)
-		},
+		"run":           first(recipeOrRun, files),
 		"explain":       first(only(s.Metrics), orFiles(runs)),
 		"host setup":    settings(func(*cobra.Command, []string) []Word { return s.StandingKnobs() }),
 		"recipes show":  first(recipeOrRun, cobra.NoFileCompletions),
