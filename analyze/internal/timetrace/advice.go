@@ -133,7 +133,10 @@ func (e *explanation) adviseOnSteps() {
 	if len(s.Steps) < 2 || percent(s.weight(at), s.Elapsed) < holdsUp && s.Alone[at] == 0 && !slices.Contains(s.path, at) {
 		return
 	}
-	evidence := fmt.Sprintf("%s of the elapsed time falls to it, and for %s nothing else ran", units.Duration(s.weight(at)), units.Duration(s.Alone[at]))
+	evidence := units.Duration(s.weight(at)) + " of the elapsed time falls to it"
+	if s.Alone[at] > 0 {
+		evidence += fmt.Sprintf(", and for %s nothing else ran", units.Duration(s.Alone[at]))
+	}
 	if slices.Contains(s.path, at) {
 		evidence += fmt.Sprintf("; it is on the critical path of %s", units.Duration(s.pathTime()))
 	}

@@ -78,7 +78,7 @@ func TestIntervalCoversThePlantedGain(t *testing.T) {
 	covered := 0
 	for range 400 {
 		row := sectionOf(t, planted("a:1", 0.2, 24, func() float64 { return 1 + 0.1*random.NormFloat64() })).Tables[0].Rows[0]
-		if row["low"].(float64) <= 10 && 10 <= row["high"].(float64) {
+		if row["gain_low"].(float64) <= 10 && 10 <= row["gain_high"].(float64) {
 			covered++
 		}
 	}

@@ -147,14 +147,14 @@ func table(lines []*prediction, at point) report.Table {
 	t := report.Table{
 		Name: linesTable, Title: "Program speed-up at " + at.label() + " if a line took half its time", Key: []string{"line"},
 		Columns: []report.Column{
-			{Name: "line"}, {Name: "gain", Unit: report.Percent}, {Name: "low", Unit: report.Percent}, {Name: "high", Unit: report.Percent},
+			{Name: "line"}, {Name: "gain", Unit: report.Percent}, {Name: "gain_low", Unit: report.Percent}, {Name: "gain_high", Unit: report.Percent},
 			{Name: "experiments", Unit: report.Count}, {Name: "used", Unit: report.Count, Detail: true}, {Name: "verdict"},
 		},
 	}
 	for _, p := range lines {
 		row := report.Row{"line": p.line, "experiments": p.recorded, "used": len(p.trials), "verdict": p.verdict}
 		if p.verdict != tooFew {
-			row["gain"], row["low"], row["high"] = p.gain, p.low, p.high
+			row["gain"], row["gain_low"], row["gain_high"] = p.gain, p.low, p.high
 		}
 		t.Rows = append(t.Rows, row)
 	}
