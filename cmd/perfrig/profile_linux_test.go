@@ -6,44 +6,20 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
-// bestInFolder gives the shortest wall time of some executions, and their peak memory in MiB.
-func bestInFolder(b *testing.B, dir string, times int, words ...string) (seconds, peak float64) {
-	var walls []float64
-	for range times {
-		cmd := exec.Command(words[0], words[1:]...)
-		cmd.Dir = dir
-		start := time.Now()
-		if err := cmd.Run(); err != nil {
-			b.Fatal(words, err)
-		}
-		walls = append(walls, time.Since(start).Seconds())
-		peak = max(peak, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024)
-	}
-	return slices.Min(walls), peak
-}
-
-func builtForProfiling(b *testing.B) (dir, perfrig string) {
-	dir = b.TempDir()
-	perfrig = filepath.Join(dir, "perfrig")
-	bestInFolder(b, ".", 1, "env", "CGO_ENABLED=0", "go", "build", "-o", perfrig, ".")
-	return dir, perfrig
-}
-
 // The target is at most 20.
 func BenchmarkTargetProfileOfTrue(b *testing.B) {
 	perf := testenv.Program(b, "perf")
-	dir, perfrig := builtForProfiling(b)
-	ours, _ := bestInFolder(b, dir, 10, perfrig, "profile", "--", "true")
-	theirs, _ := bestInFolder(b, dir, 10, perf, "stat", "true")
-	b.ReportMetric(ours/theirs, "x-perf-stat")
+	r := newRig(b)
+	var ours, theirs []float64
+	for range 15 {
+		ours, theirs = append(ours, r.took(r.path, "profile", "--", "true")), append(theirs, r.took(perf, "stat", "true"))
+	}
+	b.ReportMetric(median(ours)/median(theirs), "x-perf-stat")
 }
 
 // largeRecording is of Go building its library. That takes minutes, so it is
@@ -80,10 +56,13 @@ func largeRecording(b *testing.B, perf string) (path string, size int64) {
 func BenchmarkTargetLargeRecording(b *testing.B) {
 	perf := testenv.Program(b, "perf")
 	recording, size := largeRecording(b, perf)
-	dir, perfrig := builtForProfiling(b)
-	ours, peak := bestInFolder(b, dir, 3, perfrig, "analyze", recording)
-	theirs, _ := bestInFolder(b, dir, 3, perf, "report", "-i", recording, "--stdio", "--no-children", "-g", "none")
-	b.ReportMetric(ours/theirs, "x-perf-report")
-	b.ReportMetric(peak, "peak-MiB")
+	perfrig := testenv.Perfrig(b)
+	var ours, theirs testenv.Cost
+	for range 5 {
+		ours.Add(b, perfrig, "analyze", recording)
+		theirs.Add(b, perf, "report", "-i", recording, "--stdio", "--no-children", "-g", "none")
+	}
+	b.ReportMetric(ours.Wall/theirs.Wall, "x-perf-report")
+	b.ReportMetric(ours.PeakMiB, "peak-MiB")
 	b.ReportMetric(float64(size)/1e6, "recording-MB")
 }

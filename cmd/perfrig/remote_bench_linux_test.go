@@ -4,15 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
 
 // The target is at most 5. The two take turns, and the median turn counts.
@@ -45,16 +44,11 @@ func BenchmarkTargetMergeShards(b *testing.B) {
 	merge := func(shards int) (perShard, peak float64) {
 		dir := filepath.Join(b.TempDir(), "run")
 		simulateJob(b, dir, model, shards)
-		cmd := exec.Command(r.path, "run", dir, "--resume", "--quiet")
-		if output, err := cmd.CombinedOutput(); err != nil {
-			b.Fatalf("%v: %.2000s", err, output)
-		}
+		used := testenv.Measure(b, 1, r.path, "run", dir, "--resume", "--quiet")
 		if merged := (rundir.Entry{Dir: dir}).Executions(); merged != 100*shards {
 			b.Fatalf("%d executions were merged", merged)
 		}
-		used := cmd.ProcessState
-		b.Logf("%d shards: %s user, %s system", shards, used.UserTime(), used.SystemTime())
-		return float64(used.UserTime()+used.SystemTime()) / float64(shards), float64(used.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+		return used.CPU / float64(shards), used.PeakMiB
 	}
 	for b.Loop() {
 		small, _ := merge(250)

@@ -25,14 +25,7 @@ type rig struct {
 }
 
 func newRig(b *testing.B) *rig {
-	r := &rig{b: b, dir: b.TempDir()}
-	r.path = filepath.Join(r.dir, "perfrig")
-	build := exec.Command("go", "build", "-o", r.path, ".")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, output)
-	}
-	return r
+	return &rig{b: b, dir: b.TempDir(), path: testenv.Perfrig(b)}
 }
 
 func (r *rig) output(args ...string) string {

@@ -76,10 +76,7 @@ func TestRealLoadLatenciesMatchPerfScript(t *testing.T) {
 // and a recording with 16 times the samples against one with 4 times.
 func BenchmarkTargetBranches(b *testing.B) {
 	path, perf := samplePath(b, "lbr-cycles-skylake"), testenv.Program(b, "perf")
-	perfrig := filepath.Join(b.TempDir(), "perfrig")
-	if output, err := exec.Command("go", "build", "-o", perfrig, "../../../cmd/perfrig").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, output)
-	}
+	perfrig := testenv.Perfrig(b)
 	small, large := repeated(b, path, 4), repeated(b, path, 16)
 	for b.Loop() {
 		wall, cpu := best(b, perfrig, "analyze", path)

@@ -8,11 +8,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/buildtree"
@@ -23,40 +21,10 @@ import (
 // peerVariable names the ClangBuildAnalyzer program to run beside perfrig.
 const peerVariable = "PERFRIG_CLANG_BUILD_ANALYZER"
 
-// usage is the best of three runs, in seconds and MiB.
-type usage struct{ wall, cpu, peak float64 }
-
-// measure leaves the peak to GNU time: a child of the test would inherit the test's own.
-func measure(b *testing.B, command ...string) (best usage, stdout []byte) {
-	figures := filepath.Join(b.TempDir(), "figures")
-	for i := range 3 {
-		start := time.Now()
-		out, err := exec.Command(testenv.Program(b, "time"), append([]string{"-o", figures, "-f", "%U %S %M"}, command...)...).Output()
-		wall := time.Since(start).Seconds()
-		text, _ := os.ReadFile(figures)
-		var user, system, peak float64
-		if _, scanErr := fmt.Sscan(string(text), &user, &system, &peak); err != nil || scanErr != nil {
-			b.Fatal(command, err, scanErr)
-		}
-		if stdout = out; i == 0 || wall < best.wall {
-			best = usage{wall, user + system, peak / 1024}
-		}
-	}
-	return best, stdout
-}
-
-func buildPerfrig(b *testing.B) string {
-	program := filepath.Join(b.TempDir(), "perfrig")
-	if out, err := exec.Command("go", "build", "-o", program, "github.com/perfrig/perfrig/cmd/perfrig").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
-	return program
-}
-
-func measurePerfrig(b *testing.B, program, path string) (usage, outcome) {
-	used, stdout := measure(b, program, "analyze", "--format", "json", "--top", "30", path)
+func measurePerfrig(b *testing.B, program, path string) (testenv.Cost, outcome) {
+	used := testenv.Measure(b, 3, program, "analyze", "--format", "json", "--top", "30", path)
 	var r report.Report
-	if err := json.Unmarshal(stdout, &r); err != nil {
+	if err := json.Unmarshal(used.Stdout, &r); err != nil {
 		b.Fatal(err)
 	}
 	return used, outcome{Section: r.Sections[0]}
@@ -100,7 +68,7 @@ func writeTypical(b *testing.B, dir string, copies int, link bool) {
 // BenchmarkTargetCorpus reads 1 GB of traces. The targets are a speedup of 4 and
 // a peak of 0.25 against ClangBuildAnalyzer's --all plus --analyze.
 func BenchmarkTargetCorpus(b *testing.B) {
-	program, corpus := buildPerfrig(b), b.TempDir()
+	program, corpus := testenv.Perfrig(b), b.TempDir()
 	writeTypical(b, filepath.Join(corpus, "typical"), 85, false)
 	long := unpack(b, testenv.Samples(b, "time-trace", "longnames-clang19", "gemm.json.gz"))
 	for i := range 28 {
@@ -111,39 +79,39 @@ func BenchmarkTargetCorpus(b *testing.B) {
 		equal(b, "units", got.metric("units"), 2408)
 		equal(b, "frontend", got.metric("frontend_time"), 4_070_450_021_000)
 		equal(b, "backend", got.metric("backend_time"), 1_690_115_363_000)
-		b.ReportMetric(ours.wall, "wall-s")
-		b.ReportMetric(ours.cpu, "cpu-s")
-		b.ReportMetric(ours.peak, "peak-MiB")
+		b.ReportMetric(ours.Wall, "wall-s")
+		b.ReportMetric(ours.CPU, "cpu-s")
+		b.ReportMetric(ours.PeakMiB, "peak-MiB")
 		if peer := os.Getenv(peerVariable); peer != "" {
 			capture := filepath.Join(b.TempDir(), "capture.bin")
-			first, _ := measure(b, peer, "--all", corpus, capture)
-			second, _ := measure(b, peer, "--analyze", capture)
-			b.ReportMetric((first.wall+second.wall)/ours.wall, "speedup")
-			b.ReportMetric((first.cpu+second.cpu)/ours.cpu, "cpu-speedup")
-			b.ReportMetric(ours.peak/max(first.peak, second.peak), "peak/peer")
+			first := testenv.Measure(b, 3, peer, "--all", corpus, capture)
+			second := testenv.Measure(b, 3, peer, "--analyze", capture)
+			b.ReportMetric((first.Wall+second.Wall)/ours.Wall, "speedup")
+			b.ReportMetric((first.CPU+second.CPU)/ours.CPU, "cpu-speedup")
+			b.ReportMetric(ours.PeakMiB/max(first.PeakMiB, second.PeakMiB), "peak/peer")
 		}
 	}
 }
 
 // BenchmarkTargetTenTimesTheFiles has the targets 11 for time and 2 for memory.
 func BenchmarkTargetTenTimesTheFiles(b *testing.B) {
-	program, small, large := buildPerfrig(b), b.TempDir(), b.TempDir()
+	program, small, large := testenv.Perfrig(b), b.TempDir(), b.TempDir()
 	writeTypical(b, small, 30, true)
 	writeTypical(b, large, 300, true)
 	for b.Loop() {
 		once, few := measurePerfrig(b, program, small)
 		tenfold, many := measurePerfrig(b, program, large)
 		equal(b, "compile time", many.metric("compile_time"), 10*few.metric("compile_time"))
-		b.ReportMetric(tenfold.wall/once.wall, "time-ratio")
-		b.ReportMetric(tenfold.cpu/once.cpu, "cpu-ratio")
-		b.ReportMetric(tenfold.peak/once.peak, "peak-ratio")
+		b.ReportMetric(tenfold.Wall/once.Wall, "time-ratio")
+		b.ReportMetric(tenfold.CPU/once.CPU, "cpu-ratio")
+		b.ReportMetric(tenfold.PeakMiB/once.PeakMiB, "peak-ratio")
 	}
 }
 
 // BenchmarkTargetOneLargeTrace shows that a 1 GB trace of short events, the
 // worst case for memory, is streamed.
 func BenchmarkTargetOneLargeTrace(b *testing.B) {
-	program, path := buildPerfrig(b), filepath.Join(b.TempDir(), "large.json")
+	program, path := testenv.Perfrig(b), filepath.Join(b.TempDir(), "large.json")
 	file, err := os.Create(path)
 	if err != nil {
 		b.Fatal(err)
@@ -165,8 +133,8 @@ func BenchmarkTargetOneLargeTrace(b *testing.B) {
 	for b.Loop() {
 		used, got := measurePerfrig(b, program, path)
 		equal(b, "template time", got.metric("template_time"), int64(now)*1000)
-		b.ReportMetric(used.wall, "wall-s")
-		b.ReportMetric(used.peak, "peak-MiB")
-		b.ReportMetric(used.peak*(1<<20)/size, "peak/size")
+		b.ReportMetric(used.Wall, "wall-s")
+		b.ReportMetric(used.PeakMiB, "peak-MiB")
+		b.ReportMetric(used.PeakMiB*(1<<20)/size, "peak/size")
 	}
 }

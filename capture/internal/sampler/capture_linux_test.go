@@ -204,7 +204,7 @@ func TestAKilledRecordingStillOpens(t *testing.T) {
 // neither tool's start is counted. The targets: at most 1.03, and under perf's.
 func BenchmarkTargetSamplingCost(b *testing.B) {
 	program, dir := compile(b, withoutFramePointers), b.TempDir()
-	command := []string{"bash", "-c", `TIMEFORMAT='%R %U %S'; { time "$0" plain 500; } 2>"$1"`, program, dir + "/times"}
+	command := []string{"bash", "-c", `TIMEFORMAT='%R %U %S'; { time "$0" plain 200; } 2>"$1"`, program, dir + "/times"}
 	idle := probe.Kind{New: func(probe.Options) (probe.Capture, error) { return unsampled{}, nil }}
 	perf := []string{testenv.Program(b, "perf"), "record", "-q", "-N", "-B", "--no-bpf-event", "-F", "999", "--call-graph", "dwarf", "-o", dir + "/perf.data"}
 	ways := []func(){
@@ -213,7 +213,7 @@ func BenchmarkTargetSamplingCost(b *testing.B) {
 		func() { probetest.Run(b, idle, nil, slices.Concat(perf, command)...) },
 	}
 	ratios := map[string][]float64{}
-	for round := range 21 {
+	for round := range 99 {
 		var wall, user, system [3]float64
 		for turn := range ways {
 			way := (round + turn) % len(ways)
