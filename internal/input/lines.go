@@ -111,7 +111,7 @@ func escapeLength(text []byte) int {
 			n++
 		}
 		n++
-	case ']': // a string, ended by BEL or ESC \
+	case ']', '_': // a string, such as Buildkite's time stamp, ended by BEL or ESC \
 		for n < len(text) && text[n] != 0x07 && text[n] != 0x1b {
 			n++
 		}

@@ -5,11 +5,16 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"slices"
 )
 
-// printedHead is how far into a text a colour or a time stamp is looked for.
-// Jenkins starts to stamp only after its checkout.
-const printedHead = 16 << 10
+// How far into a text a colour or a time stamp is looked for. Jenkins starts to
+// stamp only after its checkout, and compose to label only after its build, so
+// what may be a log is searched further than JSON.
+const (
+	printedHead = 16 << 10
+	logHead     = 1 << 20
+)
 
 // OpenPrinted is Open, and then AsPrinted.
 func OpenPrinted(path string) (io.ReadCloser, error) {
@@ -23,35 +28,52 @@ func OpenPrinted(path string) (io.ReadCloser, error) {
 
 // HeadPrinted is Head for what OpenPrinted gives.
 func HeadPrinted(path string, size int) []byte {
-	r, err := OpenPrinted(path)
+	r, err := open(path)
 	if err != nil {
 		return nil
 	}
+	r.Reader = asPrintedWithin(r.Reader, size)
 	return headOf(r, size)
 }
 
 // AsPrinted gives text as its program printed it: without colours, and without
 // the time stamps and labels that a CI system or docker put before each line.
 // Binary data, and text that starts with none of these, pass through at no cost.
-func AsPrinted(source io.Reader) io.Reader {
-	head, size := make([]byte, printedHead), 0
-	var err error
-	// Not io.ReadFull: it would hide whether the source was cut or simply ended.
-	for n := 0; size < len(head) && err == nil; size += n {
-		n, err = source.Read(head[size:])
+func AsPrinted(source io.Reader) io.Reader { return asPrintedWithin(source, logHead) }
+
+func asPrintedWithin(source io.Reader, reach int) io.Reader {
+	head, source := readOn(nil, source, printedHead)
+	if isDockerLog(head) {
+		head, source = readOn(nil, newDockerLog(io.MultiReader(bytes.NewReader(head), source)), printedHead)
 	}
-	if head = head[:size]; err != nil {
-		source = failing{err}
+	if isBinary(head) {
+		return io.MultiReader(bytes.NewReader(head), source)
+	}
+	if len(head) == printedHead && head[0] != '{' {
+		head, source = readOn(head, source, reach)
 	}
 	whole := io.MultiReader(bytes.NewReader(head), source)
 	stamped, padded := stampsIn(head)
-	if !stamped && !bytes.Contains(head, []byte("\x1b[")) || isBinary(head) {
+	if !stamped && !bytes.Contains(head, []byte("\x1b[")) && !bytes.Contains(head, []byte("\x1b_")) {
 		return whole
 	}
 	p := &printed{pieces: bufio.NewScanner(whole), padded: padded}
 	p.pieces.Buffer(make([]byte, pieceSize), pieceSize)
 	p.pieces.Split(splitPieces)
 	return p
+}
+
+// readOn extends head to size bytes, and gives what is left of source. Unlike
+// io.ReadFull, it keeps whether the source was cut or simply ended.
+func readOn(head []byte, source io.Reader, size int) ([]byte, io.Reader) {
+	for len(head) < size {
+		head = slices.Grow(head, printedHead)
+		n, err := source.Read(head[len(head):min(cap(head), size)])
+		if head = head[:len(head)+n]; err != nil {
+			return head, failing{err}
+		}
+	}
+	return head, source
 }
 
 // stampsIn reports whether any line has a stamp, and whether all that do have a
@@ -127,16 +149,19 @@ func (p *printed) add(piece []byte) {
 	for length > 0 && (piece[length-1] == '\n' || piece[length-1] == '\r') {
 		length--
 	}
-	line, continues := Plain(piece[:length]), false
+	line, join := Plain(piece[:length]), wholeLine
 	if !p.midLine {
 		whole := len(line)
-		if line, continues = unstamped(line); p.padded && len(line) < whole {
+		if line, join = unstamped(line); p.padded && len(line) < whole {
 			line = bytes.TrimPrefix(line, []byte(" "))
 		}
 	}
-	if !continues {
+	if join != continuesLast {
 		p.ready.Write(p.ending)
 	}
 	p.ready.Write(line)
 	p.ending, p.midLine = append(p.ending[:0], piece[length:]...), length == len(piece)
+	if join == goesOn {
+		p.ending = p.ending[:0]
+	}
 }

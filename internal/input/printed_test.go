@@ -20,6 +20,7 @@ func TestStampsAndColoursComeOffAnyLines(t *testing.T) {
 	stamps := []string{
 		"", "2026-03-04T05:06:07.1234567Z ", "job\tstep\t\ufeff2026-03-04T05:06:07.1234567Z ", "2026-03-04T05:06:07.123456Z 00E ",
 		"[2026-03-04 05:06:07] ", "2026-03-04T05:06:07+01:00 ", "05:06:07  ", "Mar  4 05:06:07 ", "1772600767.123456 ", "db  | ", "#7 0.25 ",
+		"web_12 | ", "[pod/web-5d/app] ", "2026-03-04T05:06:07.123456789Z stderr F ", "Mar  4 05:06:07 Box Run.sh[7]: ", "2026-03-04T05:06:07Z\t", "\x1b_bk;t=1772600767123\a",
 	}
 	long := strings.Repeat("X\x1b[31m", pieceSize/4)
 	rapid.Check(t, func(t *rapid.T) {
@@ -41,9 +42,43 @@ func TestGitLabsContinuedLinesAreJoined(t *testing.T) {
 	}
 }
 
+func TestContainersSplitLinesAreJoined(t *testing.T) {
+	const stamp, end = "2026-03-04T05:06:07.1Z stdout ", `","stream":"stdout","time":"2026-03-04T05:06:07.1Z"}` + "\n"
+	for _, text := range []string{
+		stamp + "P a<\n" + stamp + "F b 1\n" + stamp + "F c 2\n",
+		`{"log":"a\u003c` + end + `{"log":"b 1\n` + end + `{"log":"\u001b[1mc 2\n` + end,
+	} {
+		if got := asPrinted(text); got != "a<b 1\nc 2\n" {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestStampsMayStartAfterALongCheckout(t *testing.T) {
+	checkout := strings.Repeat("Receiving objects\n", 10_000)
+	if got := asPrinted(checkout + "[2026-03-04T05:06:07.123Z] BenchmarkA 1 5 ns/op\n"); got != checkout+"BenchmarkA 1 5 ns/op\n" {
+		t.Errorf("it ends in %q", got[len(checkout):])
+	}
+}
+
+func TestAnUnknownPrefixIsFound(t *testing.T) {
+	for text, want := range map[string]string{
+		"1: goos: linux\n1: \n12: BenchmarkA 1 5 ns/op\n": "1: ",
+		"[05:06:07]i: a\n[05:06:18]i: b\ncut":             "[05:06:07]i: ",
+		"goos: linux\npkg: a\n":                           "",
+		"{\"a\": 1}\n{\"a\": 2}\n":                        "",
+		"1: alone\n":                                      "",
+	} {
+		if got := UnknownPrefix([]byte(text)); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestWhatOnlyLooksLikeAStampStays(t *testing.T) {
 	for _, text := range []string{
 		"1000000000.100000001 5 cycles\n", "[2026-03-04 05:06:07.123][INFO] a\n", "CPU0 | 12 | cycles\n", "0\t120\t17\ta.o\t1a\n", "05:06:07;main 3\n",
+		"name,src_file\nupdate | physics,a.cpp\nrender2 | physics,a.cpp\n", "pool | 1;main 3\n", `{"log":"a","value":1}`,
 		"\x08\x01\x10\x02\x1b[0m\n05:06:07 \x00",
 	} {
 		if got := asPrinted(text); got != text {
@@ -65,6 +100,7 @@ func FuzzAsPrinted(f *testing.F) {
 		if got := asPrinted(string(text)); len(got) > len(text) {
 			t.Fatalf("%q grew to %q", text, got)
 		}
+		_ = UnknownPrefix(text)
 		_ = Check(bytes.NewReader(text))
 	})
 }

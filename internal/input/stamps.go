@@ -7,18 +7,18 @@ import "bytes"
 type cursor []byte
 
 // take passes a shape, if the line goes on with it. In a shape 9 is a digit, N a
-// number, a a letter, w a name that starts in lower case, and _ a run of spaces.
+// number, a a letter, w a name, and _ a run of spaces.
 func (c *cursor) take(shape string) bool {
 	rest := *c
 	for i := range len(shape) {
 		n := 0
 		switch kind := shape[i]; {
 		case len(rest) == 0:
-		case kind == 'N' || kind == '_' || kind == 'w' && rest[0]-'a' < 26:
+		case kind == 'N' || kind == '_' || kind == 'w':
 			for n < len(rest) && belongs(rest[n], kind) {
 				n++
 			}
-		case kind != 'w' && belongs(rest[0], kind):
+		case belongs(rest[0], kind):
 			n = 1
 		}
 		if n == 0 {
@@ -67,18 +67,37 @@ func (c *cursor) takeTime() bool {
 		at.takeAny(".N", ",N")
 		at.takeAny("Z", "+99:99", "-99:99", "+9999", "-9999")
 	}
-	if bracket && !at.take("]") || !at.takeGap() {
+	if bracket && !at.take("]") || !at.takeGap() && !at.take("\t") {
 		return false
 	}
 	*c = at
 	return true
 }
 
-// takeLabel passes what docker compose or docker build puts first.
+// takeLabel passes what docker compose, docker build or kubectl puts first.
 func (c *cursor) takeLabel() bool {
 	at := *c
-	if !at.takeAny("w_|", "#N N.N") || !at.takeGap() {
+	if !at.takeService() && !at.takeAny("#N N.N", "[pod/w/w]") || !at.takeGap() {
 		return false
+	}
+	*c = at
+	return true
+}
+
+// takeService passes a container's name and its bar. People also put bars into
+// the names of zones and threads, so it takes compose's padding or the number
+// of a replica to tell.
+func (c *cursor) takeService() bool {
+	at := *c
+	if !at.take("w") || (*c)[0]-'a' >= 26 {
+		return false
+	}
+	name := (*c)[:len(*c)-len(at)]
+	if !at.take(" _|") {
+		stem := bytes.TrimRight(name, "0123456789")
+		if last := stem[len(stem)-1]; len(stem) == len(name) || last != '-' && last != '_' || !at.take(" |") {
+			return false
+		}
 	}
 	*c = at
 	return true
@@ -104,19 +123,30 @@ func (c *cursor) takeJob() bool {
 	return true
 }
 
+// joint is how a logger says that it has split a line.
+type joint int
+
+const (
+	wholeLine     joint = iota
+	continuesLast       // GitLab
+	goesOn              // a Kubernetes node's log
+)
+
 // unstamped is a line without what loggers put before it, one after another.
-// GitLab marks a line that continues the one before.
-func unstamped(line []byte) (rest []byte, continues bool) {
+func unstamped(line []byte) ([]byte, joint) {
 	c := cursor(line)
 	for {
 		switch {
 		case c.takeTime():
 			if c.takeAny("99O+", "99E+") {
-				return c, true
+				return c, continuesLast
 			}
-			c.takeAny("99O ", "99E ", "w w[N]: ") // GitLab's stream; the journal's host and unit
+			if c.takeAny("stdout P ", "stderr P ") {
+				return c, goesOn
+			}
+			c.takeAny("99O ", "99E ", "stdout F ", "stderr F ", "w w[N]: ") // the stream, or the journal's host and unit
 		case !c.takeLabel() && (len(c) < len(line) || !c.takeJob()):
-			return c, false
+			return c, wholeLine
 		}
 	}
 }
