@@ -50,7 +50,6 @@ func addTextFlag(flags *pflag.FlagSet, name, letter, value, help string) {
 
 // addHelp gives every command the same layout, and examples to those that cobra brings.
 func addHelp(root *cobra.Command) {
-	cobra.EnableCommandSorting = false
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { writeHelp(cmd.OutOrStdout(), cmd) })
 	root.SetHelpCommand(&cobra.Command{
 		Use:     "help [COMMAND…]",

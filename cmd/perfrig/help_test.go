@@ -91,3 +91,13 @@ func TestAFlagIsTheSameOnEveryCommand(t *testing.T) {
 		})
 	}
 }
+
+func TestHelpListsEachHeadingOnce(t *testing.T) {
+	cobra.EnableCommandSorting = true // as in a new process
+	var help strings.Builder
+	writeHelp(&help, rootCommand())
+	got := strings.Join(regexp.MustCompile(`(?m)^\w+:$`).FindAllString(help.String(), -1), " ")
+	if want := "Usage: Examples: Measure: Understand: Manage: Flags:"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -55,6 +55,7 @@ func execute() int {
 }
 
 func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false // cobra sorts for good at the first look at a list of commands
 	root := &cobra.Command{
 		Use:   "perfrig",
 		Short: "Run a workload, record what happened, and explain it",
