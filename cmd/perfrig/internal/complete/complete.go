@@ -81,6 +81,7 @@ func (s Sources) flags() map[string]cobra.CompletionFunc {
 		"order":    only(func() []Word { return Words([]string{"interleaved", "fixed"}) }),
 		"host":     settings(func(*cobra.Command, []string) []Word { return s.Knobs() }),
 		"set":      settings(func(cmd *cobra.Command, args []string) []Word { return s.recipeOf(cmd, args).params() }),
+		"limit":    limits(s.Metrics),
 		"pass":     ofRecipe(recipe.passes),
 		"steps":    ofRecipe(recipe.passes),
 		"workload": ofRecipe(recipe.workloads),
@@ -158,6 +159,22 @@ func settings(words func(*cobra.Command, []string) []Word) cobra.CompletionFunc 
 			}
 		}
 		return offer(values, typed)
+	}
+}
+
+// limits completes METRIC:KIND=, first the metric and then the kind.
+func limits(metrics func() []Word) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		var words []Word
+		if metric, _, hasKind := strings.Cut(typed, ":"); hasKind {
+			words = Words([]string{metric + ":worse_by=", metric + ":max=", metric + ":min="})
+		} else {
+			for _, metric := range metrics() {
+				words = append(words, Word{Text: metric.Text + ":"})
+			}
+		}
+		fitting, directive := offer(words, typed)
+		return fitting, directive | cobra.ShellCompDirectiveNoSpace
 	}
 }
 
