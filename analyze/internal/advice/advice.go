@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/units"
@@ -42,6 +43,7 @@ type rule struct {
 type hit struct {
 	message, evidence string
 	place             string // empty where no samples tell
+	closer            string // how to find the place, where there is none
 	table             string // of another section, where one holds the figures
 	// stake is the most that could be won, in percent of the time. 0 is not known.
 	stake float64
@@ -118,15 +120,18 @@ func (f *facts) finding(h hit, first bool) report.Finding {
 	finding := report.Finding{Code: h.rule.code, Level: report.Advice, Message: h.message, Evidence: h.evidence, Next: h.rule.try, Table: cmp.Or(h.table, "advice")}
 	switch {
 	case h.isMinor():
-		finding.Message += " Little of the time is at stake."
+		finding.Message += " A fix would save little time."
 	case h.stake > 0 && f.wall > 0:
-		finding.Message += fmt.Sprintf(" Up to %s of the time (%s) is at stake.", units.Percent(h.stake), units.Duration(f.wall*h.stake/100))
-	case h.stake > 0:
-		finding.Message += fmt.Sprintf(" Up to %s of the time is at stake.", units.Percent(h.stake))
+		finding.Message += fmt.Sprintf(" A fix saves at most %s (%s of the time).", units.Duration(f.wall*h.stake/100), units.Percent(h.stake))
+	case h.stake > 0 && !strings.HasPrefix(h.message, units.Percent(h.stake)):
+		finding.Message += fmt.Sprintf(" A fix saves at most %s of the time.", units.Percent(h.stake))
 	}
-	if h.place != "" {
-		finding.Evidence += "; place: " + h.place
-	} else if f.profile == nil && first {
+	switch {
+	case h.place != "":
+		finding.Evidence += "; where: " + h.place
+	case h.closer != "":
+		finding.Next += "; " + h.closer
+	case f.profile == nil && first:
 		finding.Next += "; perfrig profile finds the place in the code"
 	}
 	return finding

@@ -79,6 +79,7 @@ func TestRulesFireOnTheirEvidenceAlone(t *testing.T) {
 		"little retiring, flagged":  {sections{pipeline(values{"retiring": 8}, "retiring")}, ""},
 		"the profile has said it":   {sections{timed(1, 0, nil), work, verdict}, ""},
 		"preempted":                 {sections{timed(5, 0, values{"involuntary_switches": 2000}), work}, "preempted"},
+		"short and preempted":       {sections{section("timing", values{"wall_time": 60e6, "user_time": 20e6, "system_time": 0, "involuntary_switches": 12}), work}, ""},
 		"switches":                  {sections{timed(4, 6, values{"voluntary_switches": 5e5}), work}, "kernel_time frequent_switches"},
 		"malloc":                    {sections{sampled(1000, "_int_malloc", 30)}, "allocation"},
 		"a name that holds free":    {sections{sampled(1000, "tree_free_list", 30)}, ""},
@@ -123,7 +124,7 @@ func TestAFindingHasItsStakeEvidenceAndPlace(t *testing.T) {
 		recorded(1e5, missedBranch(report.Row{"source": "f.c:3"})),
 	})
 	got := advised.Findings[1]
-	if !strings.HasSuffix(got.Message, "Up to 7.0% of the time (700 ms) is at stake.") || !strings.HasSuffix(got.Evidence, "branch_mispredicts is 28.0%; place: f+0x10 (f.c:3)") {
+	if !strings.HasSuffix(got.Message, "A fix saves at most 700 ms (7.0% of the time).") || !strings.HasSuffix(got.Evidence, "branch_mispredicts is 28.0%; where: f+0x10 (f.c:3)") {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -160,5 +161,12 @@ func TestAdviceNamesTheCoreThatItRead(t *testing.T) {
 	tree.Labels = map[string]string{"pmu": "cpu_atom"}
 	if got, _ := For([]report.Section{tree}); !strings.HasSuffix(got.Findings[0].Evidence, "of the slots of cpu_atom") {
 		t.Errorf("%+v", got.Findings)
+	}
+}
+
+func TestAShareIsNotSaidTwice(t *testing.T) {
+	advised, _ := For([]report.Section{sampled(1000, "malloc", 30)})
+	if got := advised.Findings[0]; strings.Count(got.Message, "30.0%") != 1 || got.Evidence != "malloc 30.0%" || !strings.HasSuffix(got.Next, "shows the callers") {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -30,7 +30,7 @@ func (f *facts) idle() (float64, bool) {
 
 func offCPU(f *facts) []hit {
 	idle, isIdle := f.idle()
-	if !isIdle {
+	if !isIdle || f.lostCPU(idle) {
 		return nil
 	}
 	return []hit{{message: "The workload may not be CPU-bound.", evidence: "it kept " + units.Count(f.cpus) + " CPUs busy", stake: idle}}
@@ -48,15 +48,20 @@ func majorFaults(f *facts) []hit {
 	}}
 }
 
+// lostCPU reports whether preemptions can account for the idle share.
+func (f *facts) lostCPU(idle float64) bool {
+	lost := f.usage["involuntary_switches"]
+	return lost > 0 && f.wall > 0 && lost >= f.usage["voluntary_switches"] && 100*lost*turnLength/f.wall >= idle
+}
+
 func preempted(f *facts) []hit {
 	idle, isIdle := f.idle()
-	lost := f.usage["involuntary_switches"]
-	if !isIdle || lost == 0 || f.wall == 0 || lost < f.usage["voluntary_switches"] || 100*lost*turnLength/f.wall < idle || f.cpuTime() < shortestRun {
+	if !isIdle || !f.lostCPU(idle) || f.cpuTime() < shortestRun {
 		return nil
 	}
 	return []hit{{
 		message: "Other work takes its CPU.", stake: idle,
-		evidence: fmt.Sprintf("%s, and %.2f CPUs busy", units.Plural(int64(lost), "preemption"), f.cpus),
+		evidence: fmt.Sprintf("%s, and %.2f CPUs busy", units.Plural(int64(f.usage["involuntary_switches"]), "preemption"), f.cpus),
 	}}
 }
 
@@ -123,7 +128,7 @@ func family(work, pattern string) func(*facts) []hit {
 		h := hit{
 			message:  fmt.Sprintf("%s of the samples are in %s.", units.Percent(share), work),
 			evidence: strings.Join(parts[:min(len(parts), 3)], ", "), stake: f.ofCPU(share),
-			place: "their callers, which --function NAME lists", table: "functions_by_self",
+			closer: "--function NAME shows the callers", table: "functions_by_self",
 		}
 		if callers := rows(f.profile, "callers"); len(callers) > 0 && slices.Contains(names, callers[0].text("function")) &&
 			!matcher.MatchString(callers[0].text("caller")) {
