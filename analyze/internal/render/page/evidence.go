@@ -2,6 +2,7 @@ package page
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/render/view"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -21,9 +22,14 @@ type exhibits struct {
 	sections       map[int]exhibit
 }
 
-func (p *page) exhibits(kinds []kind) exhibits {
+func (p *page) exhibits(c contents) exhibits {
 	e := exhibits{p.report.Sections, map[string][]exhibit{}, map[string][]exhibit{}, map[int]exhibit{}}
-	for _, k := range kinds {
+	for at := range e.all {
+		if slices.Contains(c.unmeasured, &e.all[at]) {
+			e.sections[at] = exhibit{"not-measured", "Not measured", at}
+		}
+	}
+	for _, k := range c.kinds {
 		for _, at := range k.shown {
 			e.sections[at] = exhibit{sectionID(at), k.title, at}
 			tables, _ := first(e.all[at].Tables, p.limits.items)
@@ -56,15 +62,24 @@ func (e exhibits) find(f view.Finding) (exhibit, bool) {
 		return named[at], true
 	}
 	section, isShown := e.sections[f.Section]
-	if !isShown && f.Level == report.Advice && !hasFigures(own) {
-		// Advice without figures of its own is drawn from the first metrics about its subject, the times.
-		for i := 0; i < len(e.all) && !isShown; i++ {
-			if (own.Pass == "" || e.all[i].Pass == own.Pass) && len(mainMetrics(&e.all[i])) > 0 && sameSubject(own, &e.all[i]) {
-				section, isShown = e.sections[i]
-			}
+	for i := 0; i < len(e.all) && !isShown && !hasFigures(own); i++ {
+		if other := &e.all[i]; restsOn(f.Finding, own, other) && sameSubject(own, other) {
+			section, isShown = e.sections[i]
 		}
 	}
 	return section, isShown
+}
+
+// restsOn reports whether a finding without figures of its own may be drawn from
+// another section. The first metrics about a subject are its times.
+func restsOn(f report.Finding, own, other *report.Section) bool {
+	if len(mainMetrics(other)) == 0 || own.Pass != "" && other.Pass != own.Pass {
+		return false
+	}
+	if strings.HasPrefix(f.Code, "sampled_") {
+		return other.Analyzer == "profile"
+	}
+	return f.Level == report.Advice || f.Code == "too_short"
 }
 
 // sameSubject keeps one variant's finding from pointing at another's figures.

@@ -24,6 +24,9 @@ func (p *page) header() {
 	}
 	p.printf(`<dl class="about">`)
 	p.facts(facts)
+	if wall, found := soleWallTime(p.report); found {
+		p.facts([]report.Fact{{Name: wall.Name, Value: view.Quantity(wall.Value, wall.Unit)}})
+	}
 	if host := soleHost(p.report); host != "" && len(p.report.Sections) > 1 {
 		p.facts([]report.Fact{{Name: "host", Value: host}})
 	}
@@ -79,6 +82,21 @@ func sharedSource(r *report.Report) string {
 	return shared
 }
 
+// soleWallTime is how long the workload took, unless there were several.
+func soleWallTime(r *report.Report) (wall report.Metric, found bool) {
+	count := 0
+	for _, section := range r.Sections {
+		if section.Analyzer != "timing" {
+			continue
+		}
+		count++
+		if at := slices.IndexFunc(section.Metrics, func(m report.Metric) bool { return m.Name == "wall_time" }); at >= 0 {
+			wall, found = section.Metrics[at], true
+		}
+	}
+	return wall, found && count == 1
+}
+
 // soleHost describes the host in a line, unless there were several.
 func soleHost(r *report.Report) string {
 	var hosts []string
@@ -103,7 +121,9 @@ func (p *page) navigation(c contents, hasFindings bool) {
 		p.printf(`<a href="#findings">Findings</a>`)
 	}
 	for i, kind := range c.kinds {
-		p.printf(`<a href="#%s">%s</a>`, kindID(i), kind.title)
+		name, _, _ := strings.Cut(kind.title, " (") // remarks are for the heading
+		name, _, _ = strings.Cut(name, ", ")
+		p.printf(`<a href="#%s">%s</a>`, kindID(i), name)
 	}
 	if len(c.unmeasured) > 0 {
 		p.printf(`<a href="#not-measured">Not measured</a>`)

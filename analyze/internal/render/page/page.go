@@ -96,7 +96,7 @@ func (p *page) document() {
 	p.header()
 	p.navigation(contents, len(findings) > 0)
 	p.printf("<main>\n")
-	p.findings(findings, p.exhibits(contents.kinds))
+	p.findings(findings, p.exhibits(contents))
 	for i, kind := range contents.kinds {
 		p.kind(i, kind)
 	}

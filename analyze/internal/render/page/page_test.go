@@ -182,16 +182,27 @@ func TestFindingsLinkToTheirOwnEvidence(t *testing.T) {
 		"a chart":                   {report.Section{Variant: "b"}, report.Finding{Chart: "Stacks of f"}, "s1c4"},
 		"else its section":          {report.Section{Tables: table}, report.Finding{Table: "gone"}, "s3"},
 		"advice, its pass's times":  {report.Section{Variant: "b", Pass: "clean"}, report.Finding{Level: report.Advice}, "s2"},
+		"what is missing":           {report.Section{Analyzer: "topdown", Unavailable: []report.Unavailable{{Name: "topdown"}}}, report.Finding{}, "not-measured"},
 		"a bare warning needs none": {report.Section{Variant: "b", Pass: "clean"}, report.Finding{Level: report.Warning}, ""},
 	} {
 		test.section.Findings = []report.Finding{test.finding}
 		page := written(t, &report.Report{Sections: append(slices.Clip(figures), test.section)})
 		got := ""
-		if link := regexp.MustCompile(`href="#(\w+)">Evidence`).FindSubmatch(page); link != nil {
+		if link := regexp.MustCompile(`href="#([\w-]+)">Evidence`).FindSubmatch(page); link != nil {
 			got = string(link[1])
 		}
 		if got != test.want || got != "" && !bytes.Contains(page, []byte(`id="`+got+`"`)) {
 			t.Errorf("%s: links to %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestTheTopGivesTheTimeOfASoleWorkload(t *testing.T) {
+	timed := report.Section{Analyzer: "timing", Metrics: []report.Metric{{Name: "wall_time", Unit: "ns", Value: 25e7}}}
+	for count, want := range map[int]bool{1: true, 2: false} {
+		top, _, _ := strings.Cut(string(written(t, &report.Report{Sections: slices.Repeat([]report.Section{timed}, count)})), "<nav")
+		if strings.Contains(top, "<dt>wall_time</dt><dd>250 ms</dd>") != want {
+			t.Errorf("with %d workloads, want the time: %v", count, want)
 		}
 	}
 }
