@@ -1,6 +1,6 @@
 description: This machine's latency by working set, with its cache levels; bandwidth; noise
 params:
-  largest: {default: 256MiB, help: the largest working set; memory shows from four times the last cache}
+  largest: {default: 256MiB, help: "the largest working set, though bandwidth always goes to 64MiB; memory shows from four times the last cache"}
 command: ["{{perfrig}}", workloads, run]
 capture: []
 runs: 3
