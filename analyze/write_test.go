@@ -235,7 +235,7 @@ func TestTerminalSavesRoomBeforeItDropsFigures(t *testing.T) {
   thread        per_frame  per_frame
   queue worker    1.00 ms    2.00 ms
   presenter       3.00 ms          –
-  … state is running in each row
+  … state is "running" in each row
 `: threads,
 	} {
 		if got := rendered(t, r, analyze.Output{Width: 40}); got != want {
@@ -265,6 +265,19 @@ func TestOneLongNameDoesNotPadTheOtherRows(t *testing.T) {
 	for _, want := range []string{long + "  class\n", "short  function\n", long + "2  alias\n"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in:\n%s", want, got)
+		}
+	}
+}
+
+func TestShortenedNamesStayApart(t *testing.T) {
+	const arguments = "<a_long_argument_that_all_share, and_another_that_all_share, "
+	r := reportOfTable([]report.Column{{Name: "name"}},
+		report.Row{"name": "set" + arguments + "int>::find"},
+		report.Row{"name": "map" + arguments + "int>::find"}, report.Row{"name": "map" + arguments + "long>::find"})
+	got := rendered(t, r, analyze.Output{Width: 40})
+	for _, want := range []string{"set<…>::find", "int>::find", "long>::find"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in\n%s", want, got)
 		}
 	}
 }

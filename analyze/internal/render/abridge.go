@@ -1,6 +1,9 @@
 package render
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // abridge shortens to room each name of code in a sentence. Paths and other
 // long words stay whole, since they are copied.
@@ -10,7 +13,7 @@ func abridge(sentence string, room int) string {
 		name := sentence[:nameLength(sentence)]
 		sentence = sentence[len(name):]
 		if strings.Contains(name, "::") || strings.ContainsAny(name[1:], "<(") {
-			name = shorten(name, room)
+			name = abbreviate(name, room)
 		}
 		out.WriteString(name)
 	}
@@ -48,4 +51,53 @@ func isOperator(text string) bool {
 		}
 	}
 	return false
+}
+
+// abbreviate gives up the innermost arguments of a C++ or Rust name before its
+// middle, as the page does. A room of 0 is no limit.
+func abbreviate(name string, room int) string {
+	for depth := 3; depth >= 0 && room > 0 && width(name) > room; depth-- {
+		// A method is known without the arguments of its class, but a type is not.
+		if short := withoutArguments(name, depth); depth > 0 || strings.Contains(short, ">::") {
+			name = short
+		}
+	}
+	return shorten(name, room)
+}
+
+var brackets = regexp.MustCompile(`operator ?(?:<=>|<<=?|>>=?|[<>]=?|->|\(\))|->|[<>()]`)
+
+// withoutArguments empties the lists of template arguments and parameters that
+// lie inside depth others. A name whose brackets do not pair up stays as it is.
+func withoutArguments(name string, depth int) string {
+	var kept strings.Builder
+	var open []bool // whether each open bracket begins a list; that of "f (inlined)" does not
+	from, lists := 0, 0
+	for _, match := range brackets.FindAllStringIndex(name, -1) {
+		switch at := match[0]; name[at:match[1]] {
+		case "<", "(":
+			isList := name[at] == '<' || at > 0 && !strings.ContainsRune(" :<(", rune(name[at-1]))
+			if open = append(open, isList); isList {
+				if lists++; lists == depth+1 {
+					kept.WriteString(name[from : at+1])
+					from = at + 1
+				}
+			}
+		case ">", ")":
+			if len(open) == 0 {
+				return name
+			}
+			isList := open[len(open)-1]
+			if open = open[:len(open)-1]; isList {
+				if lists--; lists == depth && at > from+1 {
+					kept.WriteString("…")
+					from = at
+				}
+			}
+		}
+	}
+	if len(open) > 0 {
+		return name
+	}
+	return kept.String() + name[from:]
 }

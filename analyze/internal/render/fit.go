@@ -45,7 +45,7 @@ func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
 	}
 	dropped := drop(comfortable, func(c fittedColumn) bool { return c.Detail })
 	for _, column := range drop(comfortable, func(c fittedColumn) bool { return isConstant(grid, c) }) {
-		notes = slices.Insert(notes, 0, column.Name+" is "+grid.Rows[0][column.index].Text+" in each row")
+		notes = slices.Insert(notes, 0, column.Name+` is "`+grid.Rows[0][column.index].Text+`" in each row`)
 	}
 	for i, column := range columns {
 		if column.Numeric && total(columns, comfortable) > room {
@@ -74,6 +74,33 @@ func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
 		notes = append(notes, "no room for "+units.Plural(len(dropped), "column"))
 	}
 	return columns, notes
+}
+
+// abbreviated has the names of a grid as they fit, which may leave room for more columns.
+// Names that only their arguments tell apart lose their middle instead.
+func abbreviated(grid view.Grid, room int) view.Grid {
+	columns, _ := fit(grid, room)
+	grid.Rows = slices.Clone(grid.Rows)
+	for at, row := range grid.Rows {
+		grid.Rows[at] = slices.Clone(row)
+	}
+	for _, column := range columns {
+		short, cut := map[string]string{}, map[string]string{}
+		shorts, cuts := map[string]int{}, map[string]int{}
+		for _, row := range grid.Rows {
+			if name := row[column.index].Text; !column.Wrap && width(name) > column.width && !isProse(name) && short[name] == "" {
+				short[name], cut[name] = abbreviate(name, column.width), shorten(name, column.width)
+				shorts[short[name]]++
+				cuts[cut[name]]++
+			}
+		}
+		for _, row := range grid.Rows {
+			if name := row[column.index].Text; short[name] != "" && shorts[short[name]] <= cuts[cut[name]] {
+				row[column.index].Text = short[name]
+			}
+		}
+	}
+	return grid
 }
 
 // keepWordsWhole lets no wrapped column get narrower than its longest word, as far as the others stay readable.

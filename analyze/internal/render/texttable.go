@@ -46,6 +46,7 @@ func (s *screen) grid(grid view.Grid) {
 		grid = flowed(grid, room)
 	}
 	grid, headings := headed(withMeansAligned(grid, room), room)
+	grid = abbreviated(grid, room)
 	columns, notes := fit(grid, room)
 	writer := table.NewWriter()
 	writer.SetStyle(table.Style{Box: table.BoxStyle{MiddleVertical: gutter}, Options: table.Options{SeparateColumns: true}})

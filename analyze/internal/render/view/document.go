@@ -213,6 +213,11 @@ func (d *Document) tableGrids(sections []*report.Section, identities []Identity)
 	for _, name := range names {
 		grids = append(grids, merged(tables[name], owners[name])...)
 	}
+	if d.brief {
+		for i := range grids {
+			grids[i].keepDifferences()
+		}
+	}
 	if len(grids) > 1 { // an analyzer gives its main table first
 		grids[0].Claim = max(grids[0].Claim, 2)
 	}

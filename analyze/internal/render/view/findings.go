@@ -152,9 +152,9 @@ func tally(findings []Finding) string {
 		left[rank(finding.Level)]++
 	}
 	var counts []string
-	for level, noun := range []string{"warning", "suggestion", "note"} {
+	for level, words := range []string{units.Plural(left[0], "warning"), units.Plural(left[1], "piece") + " of advice", units.Plural(left[2], "note")} {
 		if left[level] > 0 {
-			counts = append(counts, units.Plural(left[level], noun))
+			counts = append(counts, words)
 		}
 	}
 	return strings.Join(counts, ", ")

@@ -25,6 +25,7 @@ func MetricList(metrics []report.Metric) Grid {
 	}
 	grid := GridOf(&table)
 	grid.Headless, grid.Flows, grid.Claim = !averaged, !averaged, 8
+	grid.Ranking = false // the last metric may matter most
 	if averaged {
 		grid.Columns[1].Name = "mean"
 	}
