@@ -8,9 +8,11 @@ import (
 	"io"
 )
 
-// isDockerLog recognises the file of Docker's json-file driver.
+// isDockerLog recognises the file of Docker's json-file driver, whose first
+// record may be longer than the head.
 func isDockerLog(head []byte) bool {
-	return bytes.HasPrefix(head, []byte(`{"log":"`)) && bytes.Contains(head, []byte(`","stream":"std`))
+	return bytes.HasPrefix(head, []byte(`{"log":"`)) &&
+		(bytes.Contains(head, []byte(`","stream":"std`)) || len(head) == printedHead && bytes.IndexByte(head, '\n') < 0)
 }
 
 // dockerLog is what the container printed. Each record holds its own line end,

@@ -52,6 +52,9 @@ func TestContainersSplitLinesAreJoined(t *testing.T) {
 			t.Errorf("%q became %q", text, got)
 		}
 	}
+	if long := strings.Repeat("x", printedHead); asPrinted(`{"log":"`+long+end) != long {
+		t.Error("a record that fills the head was not unwrapped")
+	}
 }
 
 func TestStampsMayStartAfterALongCheckout(t *testing.T) {

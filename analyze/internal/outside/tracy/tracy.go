@@ -18,6 +18,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/outside/files"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -53,18 +54,35 @@ func (Analyzer) Recognizes(file *analyzer.File) bool {
 	if name := strings.ToLower(path.Base(file.Name)); !file.Named && !strings.Contains(name, ".csv") && !strings.Contains(name, ".tsv") {
 		return false
 	}
-	head := file.Head()
+	return startsWithHeader(file.Head()) || isNamed(file.Name)
+}
+
+func startsWithHeader(head []byte) bool {
 	if end := bytes.IndexAny(head, "\r\n"); end >= 0 {
 		head = head[:end]
 	}
 	_, known := readHeader(head)
-	return known || isNamed(file.Name)
+	return known
+}
+
+// readFile takes a file whose header is bare as it is: a zone's name leads
+// each line, and may look like a logger's prefix.
+func readFile(file *analyzer.File, printed io.Reader) (*export, error) {
+	if !startsWithHeader(input.Head(file.Disk(), analyzer.HeadSize)) {
+		return read(printed)
+	}
+	saved, err := input.Open(file.Disk())
+	if err != nil {
+		return nil, err
+	}
+	defer saved.Close()
+	return read(saved)
 }
 
 // Analyze gives a section for each file.
 func (Analyzer) Analyze(ctx context.Context, subject *analyzer.Subject, options analyzer.Options) ([]analyzer.Result, error) {
 	results, err := files.Sections(ctx, subject, func(_ *analyzer.Execution, file *analyzer.File, r io.Reader) (report.Section, error) {
-		e, err := read(r)
+		e, err := readFile(file, r)
 		switch {
 		case err != nil:
 			return report.Section{}, err

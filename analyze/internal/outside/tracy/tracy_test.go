@@ -2,6 +2,8 @@ package tracy
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -35,6 +37,21 @@ func describe(text string) string {
 		}
 	}
 	return strings.Join(parts, "; ")
+}
+
+func TestAZoneMayBeNamedLikeALoggersPrefix(t *testing.T) {
+	file := &analyzer.File{Path: filepath.Join(t.TempDir(), "zones.csv")}
+	if err := os.WriteFile(file.Path, []byte(newest+"db-1 | query,f,1,0,9,1,\ndb-2 | query,f,2,10,9,1,\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	printed, err := file.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer printed.Close()
+	if e, err := readFile(file, printed); err != nil || len(e.zones) != 2 {
+		t.Errorf("got %+v, %v", e, err)
+	}
 }
 
 func TestEachFormOfTheExportIsRead(t *testing.T) {
