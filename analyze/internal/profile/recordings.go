@@ -28,7 +28,7 @@ var (
 	kernelMetric = analyzer.Metric{Name: "kernel_share", Unit: report.Percent, Meaning: "The share of the profile that was in kernel mode."}
 	brokenMetric = analyzer.Metric{
 		Name: "broken_stack_share", Unit: report.Percent,
-		Meaning: "The share of samples whose stack is known not to reach the outermost function.",
+		Meaning: "The share of the profile whose stack is known not to reach the outermost function.",
 	}
 	unresolvedMetric = analyzer.Metric{Name: "unresolved_frame_share", Unit: report.Percent, Meaning: "The share of the frames of all samples that have no function name."}
 	lostMetric       = analyzer.Metric{Name: "lost_samples", Unit: report.Count, Detail: true, Meaning: "Samples of any event of the recording that the kernel could not store."}

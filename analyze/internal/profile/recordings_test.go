@@ -86,6 +86,12 @@ func TestGarbageInAUserChainIsNotTheKernel(t *testing.T) {
 	if got["[kernel.kallsyms]"] != "32.36" || got["[chrome]"] != "66.78" {
 		t.Errorf("got %v", got)
 	}
+	for _, metric := range sections[0].Metrics {
+		// By period, as in the flame graph: 170,892,498 of 291,177,942 cycles.
+		if share := fmt.Sprintf("%.1f", metric.Value); metric.Name == brokenMetric.Name && share != "58.7" {
+			t.Errorf("%s is %s", metric.Name, share)
+		}
+	}
 }
 
 func TestTheVerdictOnARunningProcessDoesNotClaimAReason(t *testing.T) {

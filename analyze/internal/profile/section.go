@@ -37,7 +37,7 @@ func (t *tally) section(options analyzer.Options) report.Section {
 		section.Metrics = append(section.Metrics, kernelMetric.Of(stats.Share(t.kernel, t.weight)))
 	}
 	if t.event.Has(perfdata.HasChain) {
-		section.Metrics = append(section.Metrics, brokenMetric.Of(stats.Share(t.broken, t.samples)))
+		section.Metrics = append(section.Metrics, brokenMetric.Of(stats.Share(t.broken, t.weight)))
 	} else {
 		section.Unavailable = []report.Unavailable{{Name: "callers", State: report.Absent, Reason: "the samples were recorded without stacks"}}
 	}

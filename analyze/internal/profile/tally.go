@@ -110,7 +110,7 @@ func (t *tally) add(s *perfdata.Sample) {
 	t.resolver.Unwind(s)
 	broken := t.readStack(s)
 	if broken {
-		t.broken++
+		t.broken += int64(s.Period)
 	}
 	task := t.taskOf(s.Thread)
 	last, leaf := t.follow(task, broken, s)
