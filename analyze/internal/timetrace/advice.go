@@ -101,8 +101,12 @@ func (e *explanation) adviseOnSlowestFile() {
 	if e.share(slowest.total-second.total) < worthSaving {
 		return
 	}
+	name := slowest.name
+	if slowest.source != "" && slowest.side() == "" { // the sides of a GPU source share its name
+		name = slowest.source
+	}
 	e.advise("holds_up_build", "slowest_files",
-		fmt.Sprintf("%s holds up the build: no number of cores finishes sooner than its %s.", slowest.name, units.Duration(slowest.total)),
+		fmt.Sprintf("%s holds up the build: no number of cores finishes sooner than its %s.", name, units.Duration(slowest.total)),
 		fmt.Sprintf("it is %s of the compile time; splitting it lowers that limit by at most %s, to the next slowest file",
 			units.Percent(e.share(slowest.total)), units.Duration(slowest.total-second.total)),
 		"see where its time goes with --file "+resolved.Quote(slowest.name))

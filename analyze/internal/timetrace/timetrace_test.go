@@ -61,6 +61,15 @@ func TestNestedTimeCountsOnce(t *testing.T) {
 	equal(t, "function sets", got.cells("function_sets", "set", "time"), "f<$> 50")
 }
 
+func TestTheFileThatHoldsUpTheBuildGoesByItsSource(t *testing.T) {
+	got := analyze(t, analyzer.Options{}, writeTree(t, map[string]string{
+		"wc.json": trace(1000, event("OptModule", "src/wc.cpp", 800, 30)), "b.json": trace(100),
+	}))
+	if finding := got.finding("holds_up_build"); !strings.Contains(finding, "src/wc.cpp holds up") {
+		t.Errorf("got %q", finding)
+	}
+}
+
 func TestAdviceBoundsTheSaving(t *testing.T) {
 	got := analyze(t, analyzer.Options{}, project(t))
 	equal(t, "precompile", got.cells("pch_candidates", "header", "max_saving"), "src/lib.h 200; /usr/include/map 120")
