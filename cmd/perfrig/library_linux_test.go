@@ -25,7 +25,7 @@ func buildLibraryPage(t *testing.T) string {
 		"go.mod":  "module example.com/user\n" + version,
 		"go.work": version + "use .\nuse \"" + root + "\"\n",
 	})
-	build := exec.Command(testenv.Program(t, "go"), "build", "-o", "user", ".")
+	build := exec.Command(testenv.Program(t, "go"), "build", "-mod=readonly", "-o", "user", ".")
 	build.Dir = dir
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v:\n%s", err, output)

@@ -121,10 +121,11 @@ func TestTheFileHasBuildIDsAndNoStackMemory(t *testing.T) {
 }
 
 func TestAPeriodSamplesEverySoManyEventsWithAddresses(t *testing.T) {
+	perf := testenv.Program(t, "perf")
 	// Whatever the size of its pages, a program's start takes some faults.
 	options := probe.Options{"event": "page-faults", "period": 1, "addresses": true, "stack": 0}
 	count := func() int {
-		return strings.Count(output(t, "perf", "script", "-i", dataPath(sample(t, options, "perf", "--version")), "-F", "addr"), "\n")
+		return strings.Count(output(t, "perf", "script", "-i", dataPath(sample(t, options, perf, "--version")), "-F", "addr"), "\n")
 	}
 	every := count()
 	options["period"] = 10
