@@ -47,7 +47,7 @@ func views(profile *stacks.Profile, modules map[string]string, options analyzer.
 	if truncated := stats.Share(weights.Truncated, weights.All); truncated >= worthTelling {
 		section.Findings = append(section.Findings, report.Finding{
 			Code: "stacks_truncated", Level: report.Note, Chart: flameTitle,
-			Message:  fmt.Sprintf("Broken stacks hold %s of the profile, so the inclusive figures of outer functions are too low.", units.Percent(truncated)),
+			Message: fmt.Sprintf("Broken stacks hold %s of the profile, so the inclusive figures of outer functions are too low.", units.Percent(truncated)),
 			Evidence: fmt.Sprintf("%s of %s (%s) are under %s",
 				units.Format(float64(weights.Truncated), profile.Unit), units.Format(float64(weights.All), profile.Unit), profile.Type, stacks.Truncated),
 		})
