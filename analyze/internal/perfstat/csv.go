@@ -80,6 +80,7 @@ func (r *reader) csvFields(f fields) bool {
 	if !readable {
 		if isEvent(row.Event) {
 			r.report().Damaged++
+			r.counted = true
 		}
 		return false
 	}

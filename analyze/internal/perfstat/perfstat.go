@@ -41,7 +41,7 @@ type Report struct {
 	Seconds map[string]float64
 	// MetricOnly says that perf printed columns of metrics in place of the counts.
 	MetricOnly bool
-	// Damaged counts the CSV rows that were left out, as their value is no number.
+	// Damaged counts the rows that were left out, as a figure in them is no number.
 	Damaged int
 }
 
@@ -78,6 +78,8 @@ type reader struct {
 	pmu    string  // to which a printed share belongs
 	rows   int
 	toplev toplevColumns
+
+	counted bool // the line is already among the damaged
 
 	columns []string // of --metric-only
 }
@@ -163,10 +165,11 @@ func (r *reader) line(text string) {
 	if text = strings.Trim(text, " "); text == "" {
 		return
 	}
+	r.counted = false
 	if r.columnHeading(text) || r.columnRow(text) || r.columnObject(text) || r.otherColumns(text) {
 		return
 	}
-	if !r.jsonLine(text) && !r.toplevLine(text) && !r.csvLine(text) && !r.textLine(text) && r.ended {
+	if !r.jsonLine(text) && !r.toplevLine(text) && !r.csvLine(text) && !r.textLine(text) && !r.tornInterval(text) && r.ended {
 		r.open, r.ended, r.prefix = nil, false, 0
 	}
 }

@@ -201,6 +201,21 @@ func BenchmarkLogWithoutCounts(b *testing.B) {
 	}
 }
 
+func TestIntervalsAmongAWorkloadsOutput(t *testing.T) {
+	const csv, text = "     %d.000100000,7,,cycles,2505,100.00,,\n", "     %d.000100000     7      cycles   #  0.9 GHz\n"
+	for _, row := range []string{csv, text} {
+		log := "#           time             counts unit events\n50%" + fmt.Sprintf(row, 1) + "working... " + fmt.Sprintf(row, 2) + fmt.Sprintf(row, 3)
+		if got := read(t, log).Reports; len(got) != 1 || len(got[0].Rows) != 3 || got[0].Damaged != 0 {
+			t.Errorf("%s gives %+v", log, got)
+		}
+	}
+	for _, torn := range []string{"     2.000100000,7,,cycles,25done\n", "     2.000100000,#N/A,,cycles,2505,100.00,,\n"} {
+		if got := read(t, fmt.Sprintf(csv, 1)+torn+fmt.Sprintf(csv, 3)).Reports; len(got) != 1 || len(got[0].Rows) != 2 || got[0].Damaged != 1 {
+			t.Errorf("%s gives %+v", torn, got)
+		}
+	}
+}
+
 func TestCSVThatWasSavedAgain(t *testing.T) {
 	for _, text := range []string{"7, , cycles, 2505, 100.00, 0.9, GHz\n", `"7","","cycles","2505","100.00","0.9","GHz"`} {
 		if reports := read(t, text).Reports; len(reports) != 1 || len(reports[0].Rows) != 1 || reports[0].Rows[0].Value != 7 {
