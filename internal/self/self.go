@@ -10,7 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime/debug"
-	"slices"
+	"strings"
 )
 
 const module = "github.com/perfrig/perfrig"
@@ -19,7 +19,7 @@ const module = "github.com/perfrig/perfrig"
 // an error it gives the bare name, for a caller that may never run it.
 func Perfrig() (string, error) {
 	const name = "perfrig"
-	if info, ok := debug.ReadBuildInfo(); ok && slices.ContainsFunc(info.Deps, func(m *debug.Module) bool { return m.Path == module }) {
+	if info, ok := debug.ReadBuildInfo(); ok && isForeign(info) {
 		path, err := exec.LookPath(name)
 		if err != nil {
 			return name, errors.New("this needs the perfrig program, and there is none in PATH")
@@ -32,3 +32,6 @@ func Perfrig() (string, error) {
 	}
 	return path, nil
 }
+
+// isForeign goes by the main package, since a test binary lists no dependencies.
+func isForeign(info *debug.BuildInfo) bool { return !strings.HasPrefix(info.Path, module+"/") }
