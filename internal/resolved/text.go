@@ -57,6 +57,11 @@ func (c Command) Expand(g Given) []string {
 	return args
 }
 
+var identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
+
+// Identifiers are the words of the command that could name a variable.
+func (c Command) Identifiers() []string { return identifier.FindAllString(c.String(), -1) }
+
 // String is the command as one would type it.
 func (c Command) String() string {
 	return Quote(c.Expand(Given{Out: string(Out), Perfrig: "perfrig"})...)

@@ -1,7 +1,6 @@
 package expand
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,8 +15,6 @@ import (
 // without being named in the build command.
 const buildVariables = "CC CXX CPP FC AR AS LD CFLAGS CXXFLAGS CPPFLAGS FFLAGS ASFLAGS LDFLAGS LDLIBS LIBS MAKEFLAGS " +
 	"CMAKE_* NVCC* CUDAFLAGS HIPCC* GOFLAGS GOAMD64 GOARM64 GOARCH GOEXPERIMENT GOTOOLCHAIN CGO_* RUSTFLAGS RUSTC RUSTUP_TOOLCHAIN CARGO_*"
-
-var identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
 
 // target finds the last layer that says what to measure.
 func (s *scope) target() (command, attach *document.Node) {
@@ -163,7 +160,7 @@ func (s *scope) build(env resolved.Env) *resolved.Build {
 		depth = 0 // --build is for all series alike
 	}
 	build := &resolved.Build{Command: command, Env: s.env(s.downTo(depth))}
-	reads := append(strings.Fields(buildVariables), identifier.FindAllString(command.String(), -1)...)
+	reads := append(strings.Fields(buildVariables), command.Identifiers()...)
 	for name := range env {
 		if matchesAny(reads, name) {
 			build.Env[name] = env[name]

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/perfrig/perfrig/internal/resolved"
@@ -16,15 +17,21 @@ type cleanup struct {
 }
 
 // cleanups are those that are owed. The variants and passes of a workload share
-// one where they have the same command and folder, as they share a build.
+// one where they agree in its command, its folder and the variables that it names.
 type cleanups []cleanup
 
 func (c *cleanups) owe(series *resolved.Series, dir string) {
 	if len(series.Cleanup) > 0 && !slices.ContainsFunc(*c, func(other cleanup) bool {
-		return other.dir == dir && slices.Equal(other.series.Cleanup, series.Cleanup) && other.series.WorkloadID() == series.WorkloadID()
+		return other.dir == dir && other.series.WorkloadID() == series.WorkloadID() && sameCleanup(other.series, series)
 	}) {
 		*c = append(*c, cleanup{series, dir})
 	}
+}
+
+func sameCleanup(a, b *resolved.Series) bool {
+	return slices.Equal(a.Cleanup, b.Cleanup) && !slices.ContainsFunc(a.Cleanup.Identifiers(), func(name string) bool {
+		return !reflect.DeepEqual(a.Env[name], b.Env[name])
+	})
 }
 
 // take removes those of a workload, or with no name all.
