@@ -6,6 +6,7 @@ package analyze
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -98,6 +99,9 @@ type studied struct {
 }
 
 func study(ctx context.Context, paths []string, options Options, compared bool) (*studied, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no path to analyze; give a run, such as latest, or files")
+	}
 	if err := checkFlags(options.Flags); err != nil {
 		return nil, err
 	}

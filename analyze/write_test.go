@@ -281,3 +281,9 @@ func TestShortenedNamesStayApart(t *testing.T) {
 		}
 	}
 }
+
+func TestPathsNeedsAPath(t *testing.T) {
+	if _, err := analyze.Paths(t.Context(), nil, analyze.Options{}); err == nil || !strings.Contains(err.Error(), "no path") {
+		t.Errorf("got %v", err)
+	}
+}

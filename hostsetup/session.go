@@ -105,6 +105,9 @@ func (s *Session) reserve(t *tuning) (err error) {
 // Enter makes the request with that index hold, in place of the one before. The
 // result is that of the first time, and in a dry run what it would be.
 func (s *Session) Enter(request int) (Result, Process, error) {
+	if request < 0 || request >= len(s.tuningOf) {
+		return Result{}, Process{}, fmt.Errorf("the session has no request %d", request)
+	}
 	next := s.tuningOf[request]
 	if next != s.current && !s.dryRun {
 		s.recheck()

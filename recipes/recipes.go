@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/pack"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/recipes/internal/document"
@@ -61,6 +62,8 @@ func Load(name string, known Known) (*Recipe, error) {
 		return nil, err
 	case rundir.IsRun(path):
 		return loadRun(path, known)
+	case pack.Is(path):
+		return nil, fmt.Errorf("%s is a pack; to repeat its run, unzip it into a folder and give that", name)
 	case info.IsDir():
 		return nil, fmt.Errorf("%s is a folder, but no run; name a recipe file, or see perfrig recipes list", name)
 	}

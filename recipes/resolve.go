@@ -73,17 +73,13 @@ func (r *Recipe) Resolve(ctx context.Context, o Overrides) (json.RawMessage, err
 	return json.Marshal(recipe)
 }
 
-// UnmarshalJSON takes back what Resolve gave, with the overrides that it had.
-func (r *Recipe) UnmarshalJSON(data []byte) error {
+// ParseResolved takes back what Resolve gave, with the overrides that it had.
+func ParseResolved(data json.RawMessage, known Known) (*Recipe, error) {
 	var stored resolved.Recipe
 	if err := json.Unmarshal(data, &stored); err != nil {
-		return err
+		return nil, err
 	}
-	again, err := fromResolved(&stored, Known{})
-	if err == nil {
-		*r = *again
-	}
-	return err
+	return fromResolved(&stored, known)
 }
 
 func fromResolved(stored *resolved.Recipe, known Known) (*Recipe, error) {

@@ -87,7 +87,11 @@ func tryLock(t *tree.Tree) (*os.File, error) {
 }
 
 func makeDir(t *tree.Tree) error {
-	made := t.Root.Mkdir(path.Dir(Dir), 0o755) == nil
+	err := t.Root.Mkdir(path.Dir(Dir), 0o755)
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	made := err == nil
 	switch err := t.Root.Mkdir(Dir, 0o755); {
 	case errors.Is(err, fs.ErrExist):
 		return trusted(t, Dir)

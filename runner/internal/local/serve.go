@@ -75,10 +75,10 @@ func (s Server) plan(ctx context.Context, visit *remote.Visit) (*Plan, error) {
 }
 
 func resolveHere(ctx context.Context, visit *remote.Visit) (content resolved.Recipe, err error) {
-	var recipe recipes.Recipe
+	var recipe *recipes.Recipe
 	text, err := json.Marshal(visit.Recipe)
 	if err == nil {
-		err = json.Unmarshal(text, &recipe)
+		recipe, err = recipes.ParseResolved(text, recipes.Known{})
 	}
 	if err != nil {
 		return content, fmt.Errorf("the recipe arrived damaged: %w", err)
