@@ -5,6 +5,11 @@
 // measured is never 0: it is left out, and Unavailable says why.
 package report
 
+import (
+	"encoding/json"
+	"fmt"
+)
+
 // Schema is the version of the JSON form.
 const Schema = 1
 
@@ -131,6 +136,24 @@ type Column struct {
 // or float64), or to a map[string]string such as a section's Params. A missing
 // figure is left out. Ids and addresses are strings.
 type Row map[string]any
+
+// UnmarshalJSON keeps to those kinds, so that a stored report can be written
+// again. Every number becomes a float64.
+func (r *Row) UnmarshalJSON(data []byte) error {
+	if err := json.Unmarshal(data, (*map[string]any)(r)); err != nil {
+		return err
+	}
+	for name, cell := range *r {
+		if object, ok := cell.(map[string]any); ok {
+			texts := make(map[string]string, len(object))
+			for key, value := range object {
+				texts[key] = fmt.Sprint(value)
+			}
+			(*r)[name] = texts
+		}
+	}
+	return nil
+}
 
 // Level ranks a finding.
 type Level string
