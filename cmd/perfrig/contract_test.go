@@ -32,7 +32,7 @@ var update = flag.Bool("update", false, "add what is new to the lists in testdat
 func TestContract(t *testing.T) {
 	for name, list := range map[string]func(*testing.T) []string{
 		"go": goNames, "commands": commandNames, "recipe-keys": recipeKeys, "captures": captureOptions, "knobs": knobValues,
-		"builtins": builtinNames, "metrics": metricNames, "json": jsonFields, "exit-statuses": exitStatuses,
+		"builtins": builtinNames, "metrics": metricNames, "json": jsonFields, "exit-statuses": exitStatuses, "report": reportNames,
 	} {
 		t.Run(name, func(t *testing.T) {
 			const dir = "testdata/contract"
