@@ -12,6 +12,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/discover"
 	"github.com/perfrig/perfrig/analyze/internal/examine"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -42,7 +43,8 @@ func studyLoose(ctx context.Context, paths []string, options Options, compared b
 	for _, section := range found.Sections {
 		result.sections = append(result.sections, section.Section)
 	}
-	result.sections = append(result.sections, inputSection(faults, append(ignored(loose, result.sections, faults), unended(loose, result.sections)...)...)...)
+	warnings := slices.Concat(ignored(loose, result.sections, faults), passedOver(loose), unended(loose, result.sections))
+	result.sections = append(result.sections, inputSection(faults, warnings...)...)
 	return result, nil
 }
 
@@ -86,6 +88,19 @@ func ignored(loose *discover.Loose, sections []report.Section, faults []error) [
 	}}
 }
 
+// passedOver tells of the files in a folder whose names hid what they hold.
+func passedOver(loose *discover.Loose) []report.Finding {
+	paths := loose.PassedOver(analyzers())
+	if len(paths) == 0 {
+		return nil
+	}
+	return []report.Finding{{
+		Code: "input_passed_over", Level: report.Warning, Evidence: units.List(paths, 5),
+		Message: fmt.Sprintf("Left out %s that may hold a trace or profile under an unusual name.", units.Plural(len(paths), "file")),
+		Next:    "give each by its own path",
+	}}
+}
+
 // unended tells of the texts that may be cut within a figure, which no reader can see.
 func unended(loose *discover.Loose, sections []report.Section) (findings []report.Finding) {
 	for _, file := range loose.All() {
@@ -109,7 +124,13 @@ func firstOf(faults []error) error {
 
 func nothingIn(paths []string, loose *discover.Loose) error {
 	where := strings.Join(paths, ", ")
-	switch files := loose.All(); {
+	files, prefix := loose.All(), ""
+	if len(files) == 1 && files[0].IsText() {
+		prefix = input.UnknownPrefix(files[0].Head())
+	}
+	switch {
+	case prefix != "":
+		return fmt.Errorf("%s is no trace, profile or log that perfrig knows; its lines start like %q, so if a logger put that there, cut it off", files[0].Path, prefix)
 	case len(files) == 1 && len(loose.Named()) == 1 && discover.EndsMidLine(files[0]):
 		return fmt.Errorf("%s is no trace, profile or log that perfrig knows, or it is cut off: its last line has no end", files[0].Path)
 	case len(files) == 1 && len(loose.Named()) == 1 && filepath.Ext(files[0].Path) == ".csv":

@@ -277,6 +277,29 @@ func TestAFileThatGaveNothingIsNamedBesideTheReport(t *testing.T) {
 	}
 }
 
+func TestARenamedFileInAFolderIsNamedBesideTheReport(t *testing.T) {
+	dir := t.TempDir()
+	for name, data := range map[string][]byte{"app.folded": []byte("main;solve 4\n"), "README": []byte("Two runs.\n"), "before": smallRecording()} {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r, err := analyze.Paths(t.Context(), []string{dir}, analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := r.Sections[len(r.Sections)-1].Findings; len(got) != 1 || got[0].Code != "input_passed_over" || got[0].Evidence != filepath.Join(dir, "before") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnUnknownLoggersPrefixIsNamed(t *testing.T) {
+	got := analyzeAs(t, "file", "ctest.log", []byte("3: goos: linux\n3: BenchmarkA 100 5 ns/op\n"))
+	if got.err == nil || !strings.Contains(got.err.Error(), `"3: "`) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestBinaryDataThatWentThroughPowerShellIsNamed(t *testing.T) {
 	if got := analyzeAs(t, "file", "perf.data", wide(binary.LittleEndian)(bom(smallRecording()))); got.err == nil || !strings.Contains(got.err.Error(), "PowerShell") {
 		t.Errorf("got %+v", got)

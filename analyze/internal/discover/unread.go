@@ -31,6 +31,29 @@ func (l *Loose) NameAll() (changed bool) {
 	return changed
 }
 
+// PassedOver lists the files of a small folder that went unread, and that an
+// analyzer would know by their content if the user named them.
+func (l *Loose) PassedOver(all []analyzer.Analyzer) (paths []string) {
+	if len(l.All()) > fewFiles {
+		return nil
+	}
+	for _, file := range l.All() {
+		isCopy := slices.Contains([]string{".old", ".tmp", ".md"}, path.Ext(file.Name)) // a digest quotes its summary
+		if file.Named || file.Claimed() || file.Size == 0 || isCopy {
+			continue
+		}
+		named := &analyzer.File{Path: file.Path, Name: file.Name, Size: file.Size, Named: true}
+		log := &analyzer.File{Path: file.Path, Name: "any.log", Size: file.Size}
+		if slices.ContainsFunc(all, func(a analyzer.Analyzer) bool {
+			// That a reader of logs would take a file says only that it is text.
+			return !a.About().Skims && a.Recognizes(named) && !a.Recognizes(file) && !a.Recognizes(log)
+		}) {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
+}
+
 // Obstacle is a file that no analyzer can read.
 type Obstacle struct {
 	File  *analyzer.File
