@@ -216,6 +216,7 @@ func TestFaultsHaveLineAndCure(t *testing.T) {
 		{app + "params: {a: {default: 1, excludes: b}, b: {optional: true}}", Overrides{Set: []string{"b=1"}}, `params "a" and "b" exclude each other`},
 		{text: app + "params: {a: {excludes: b}}", want: `r.yaml:2: params.a.excludes: unknown param "b"`},
 		{text: app + "params: {out: 1}", want: "{{out}} is a given name"},
+		{text: "command: a {{x}}\nparams: {x: {from: '" + strings.Repeat("true; ", 50) + "echo no >&2; exit 3'}}", want: `param "x": its command: exit status 3: no;`},
 		{text: "command: a {{x}}\nparams: {x: {from: 'echo no >&2; exit 3'}}", want: "exit status 3: no; mend that, or give the value with --set x=VALUE"},
 		{text: "command: a {{x}}\nparams: {x: {from: 'yes'}}", want: "printed more than 64 KiB"},
 		{text: "command: a {{env.RECIPE_UNSET}}", want: "RECIPE_UNSET is not set"},

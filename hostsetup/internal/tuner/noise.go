@@ -88,21 +88,21 @@ func surroundings(facts map[string]string, conditions map[string]float64) []Nois
 		Code: "load", Message: "Other work is running.", Evidence: fmt.Sprintf("load %.1f on %s", load, units.Plural(cpus, "CPU")),
 		Cure: "ps -eo pcpu,user,comm --sort=-pcpu | head",
 	})
-	add(facts["power_source"] == "battery", Noise{Code: "battery", Message: "The machine runs on its battery, under a lower power limit.", Cure: "Plug it in."})
+	add(facts["power_source"] == "battery", Noise{Code: "battery", Message: "The machine runs on its battery, under a lower power limit.", Cure: "plug it in"})
 	add(facts["cpu_limit"] != "", Noise{
 		Code: "cpu_limit", Message: "A CPU limit pauses the container whenever it has used its share.", Evidence: "limit of " + facts["cpu_limit"] + " CPUs",
-		Cure: "Give the container CPUs of its own instead, as with docker run --cpuset-cpus.",
+		Cure: "give the container CPUs of its own instead, as with docker run --cpuset-cpus",
 	})
 	add(slices.Contains([]string{"hpet", "acpi_pm", "jiffies"}, facts["clocksource"]), Noise{
 		Code: "clocksource", Message: "Reading the time is slow.", Evidence: "clocksource " + facts["clocksource"], Cure: "sudo dmesg | grep -i -e tsc -e clocksource",
 	})
 	add(facts["hypervisor"] != "", Noise{
 		Code: "virtual_machine", Minor: true, Message: "This is a virtual machine: its host decides the frequency and who shares the cores.",
-		Evidence: "hypervisor " + facts["hypervisor"], Cure: "Compare variants within one run, which interleaves them.",
+		Evidence: "hypervisor " + facts["hypervisor"], Cure: "compare variants within one run, which interleaves them",
 	})
 	add(facts["hypervisor"] == "" && facts["frequency_drivers"] == "", Noise{
 		Code: "frequency_uncontrolled", Minor: true, Message: "The frequency cannot be controlled: there is no cpufreq driver.",
-		Cure: "Choose a fixed frequency, or control by the system, in the firmware's settings.",
+		Cure: "choose a fixed frequency, or control by the system, in the firmware's settings",
 	})
 	nodes, _ := strconv.Atoi(facts["numa_nodes"])
 	first, _, _ := strings.Cut(facts["numa_node_ids"], ",")
@@ -113,7 +113,7 @@ func surroundings(facts map[string]string, conditions map[string]float64) []Nois
 	throttles := conditions[rundir.CoreThrottles] + conditions[rundir.PackageThrottles]
 	add(throttles > 0, Noise{
 		Code: "thermal_throttling", Minor: true, Message: "The CPU has been too hot at times.", Evidence: units.Plural(throttles, "throttling event") + " since boot",
-		Cure: "Fix the frequency, or improve the cooling.",
+		Cure: "fix the frequency, or improve the cooling",
 	})
 	add(conditions[rundir.SwappedOut] > 0, Noise{
 		Code: "swap", Minor: true, Message: "The host has been swapping.", Evidence: units.Bytes(conditions[rundir.SwappedOut]) + " written to swap since boot",

@@ -61,7 +61,11 @@ func (s *scope) fromCommand(name string, p *param) value {
 		var err error
 		answer, err = ask(s.ctx, command.Expand(given), dir, s.Env.environ(early.env(s.downTo(p.depth)), given))
 		if err != nil && !p.optional {
-			s.problems.Addf(p.from.At, "param %q: %s: %v; mend that, or give the value with --set %s=VALUE", name, brief(command.String()), err, name)
+			what := command.String()
+			if brief(what) != what { // the start of a script says less than its line does
+				what = "its command"
+			}
+			s.problems.Addf(p.from.At, "param %q: %s: %v; mend that, or give the value with --set %s=VALUE", name, what, err, name)
 		}
 		s.Pins[pin] = answer
 	}
