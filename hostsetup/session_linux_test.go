@@ -29,7 +29,7 @@ func TestACopyThatIsReadOnlySaysSo(t *testing.T) {
 	root := t.TempDir()
 	hosttest.Write(t, root, map[string]string{"proc/sys/kernel/nmi_watchdog": "1", "sys/devices/system/cpu/online": "0"})
 	testenv.Must(t, os.Chmod(root, 0o555))
-	defer os.Chmod(root, 0o755)
+	t.Cleanup(func() { testenv.Must(t, os.Chmod(root, 0o755)) })
 	_, err := hostsetup.Setup(t.Context(), []hostsetup.Setting{{Name: "nmi_watchdog", Value: "off"}}, hostsetup.Options{Root: root})
 	if !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("got %v", err)

@@ -89,12 +89,13 @@ func loadFlow(t *testing.T) *stringFlow {
 	return f
 }
 
-func (f *stringFlow) record(node ast.Node) {
-	give := func(to types.Object, from ast.Expr) {
-		if variable, ok := to.(*types.Var); ok {
-			f.given[variable.Origin()] = append(f.given[variable.Origin()], from)
-		}
+func (f *stringFlow) give(to types.Object, from ast.Expr) {
+	if variable, ok := to.(*types.Var); ok {
+		f.given[variable.Origin()] = append(f.given[variable.Origin()], from)
 	}
+}
+
+func (f *stringFlow) record(node ast.Node) {
 	switch node := node.(type) {
 	case *ast.TypeSpec:
 		if structure, ok := f.TypeOf(node.Type).(*types.Struct); ok {
@@ -104,29 +105,29 @@ func (f *stringFlow) record(node ast.Node) {
 		}
 	case *ast.ValueSpec:
 		for i, from := range node.Values {
-			give(f.objectOf(node.Names[i]), from)
+			f.give(f.objectOf(node.Names[i]), from)
 		}
 	case *ast.AssignStmt:
 		for i, from := range node.Rhs {
 			if node.Tok != token.ADD_ASSIGN {
-				give(f.objectOf(node.Lhs[i]), from)
+				f.give(f.objectOf(node.Lhs[i]), from)
 			}
 		}
 	case *ast.RangeStmt:
-		give(f.objectOf(node.Value), node.X)
+		f.give(f.objectOf(node.Value), node.X)
 	case *ast.CallExpr:
 		if signature, ok := f.TypeOf(node.Fun).(*types.Signature); ok && signature.Params().Len() > 0 {
 			for i, from := range node.Args {
-				give(signature.Params().At(min(i, signature.Params().Len()-1)), from)
+				f.give(signature.Params().At(min(i, signature.Params().Len()-1)), from)
 			}
 		}
 	case *ast.CompositeLit:
 		if structure, ok := f.TypeOf(node).Underlying().(*types.Struct); ok {
 			for i, from := range node.Elts {
 				if pair, keyed := from.(*ast.KeyValueExpr); keyed {
-					give(f.objectOf(pair.Key), pair.Value)
+					f.give(f.objectOf(pair.Key), pair.Value)
 				} else {
-					give(structure.Field(i), from)
+					f.give(structure.Field(i), from)
 				}
 			}
 		}
