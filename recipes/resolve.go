@@ -109,6 +109,9 @@ func (r *Recipe) Check(ctx context.Context, o Overrides) error {
 }
 
 func (r *Recipe) input(o Overrides) (expand.Input, error) {
+	if r.root == nil {
+		return expand.Input{}, errors.New("the recipe is empty; get one from Load or Parse")
+	}
 	here, err := os.Getwd()
 	if err != nil {
 		return expand.Input{}, err

@@ -253,3 +253,9 @@ func TestFaultsHaveLineAndCure(t *testing.T) {
 		}
 	}
 }
+
+func TestARecipeThatWasNeverLoadedIsRefused(t *testing.T) {
+	if _, err := new(Recipe).Resolve(t.Context(), Overrides{}); err == nil || !strings.Contains(err.Error(), "Load or Parse") {
+		t.Errorf("got %v", err)
+	}
+}
