@@ -66,6 +66,12 @@ func gather(sections []report.Section) *facts {
 			f.said[finding.Code] = true
 		}
 	}
+	if f.said["counts_damaged"] { // totals that are too low would look like idling or stalls
+		for _, stat := range by["perf-stat"] {
+			by["topdown"] = slices.DeleteFunc(by["topdown"], func(tree *report.Section) bool { return tree.Source == stat.Source })
+		}
+		delete(by, "perf-stat")
+	}
 	f.asked = len(by["profile"])+len(by["topdown"])+len(by["branches"])+len(by["precise"])+len(by["perf-stat"]) > 0
 	f.planted = len(by["selftest"]) > 0
 	for _, section := range slices.Concat(by["timing"], by["counters"]) {
