@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/internal/topology"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // Models builds the built-in models.
@@ -42,7 +43,7 @@ type CPU struct {
 }
 
 func number(text string) uint64 {
-	value, _ := parseNumber(text)
+	value, _ := units.ParseCode(text)
 	return value
 }
 

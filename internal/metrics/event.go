@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // Event is the encoding of a core event, and what it needs of the PMU.
@@ -119,7 +121,7 @@ func suffixOf(word string) string {
 	if !known {
 		letter, value = word[:1], word[1:]
 	}
-	number, err := parseNumber(cmp.Or(value, "1"))
+	number, err := units.ParseCode(cmp.Or(value, "1"))
 	if err != nil {
 		return word
 	}
@@ -131,13 +133,6 @@ func IsCorePMU(name string) bool {
 	return name == "cpu" || strings.HasPrefix(name, "cpu_") || strings.HasPrefix(name, "armv")
 }
 
-func parseNumber(text string) (uint64, error) {
-	if digits, isHex := strings.CutPrefix(strings.ToLower(text), "0x"); isHex {
-		return strconv.ParseUint(digits, 16, 64)
-	}
-	return strconv.ParseUint(text, 10, 64)
-}
-
 // Event gives the encoding of a key, with its suffixes applied. One that cannot
 // be honoured, such as :percore, makes the event unknown.
 func (m *Model) Event(key string) (Event, bool) {
@@ -145,7 +140,7 @@ func (m *Model) Event(key string) (Event, bool) {
 	event, known := m.Events[words[0]]
 	if code, raw := strings.CutPrefix(words[0], rawPrefix); raw && !known {
 		var err error
-		event.Code, err = parseNumber(code)
+		event.Code, err = units.ParseCode(code)
 		known = err == nil
 	}
 	for _, suffix := range words[1:] {
@@ -162,7 +157,7 @@ func (e *Event) apply(suffix string) bool {
 	if suffix == "" {
 		return false
 	}
-	number, err := parseNumber(suffix[1:])
+	number, err := units.ParseCode(suffix[1:])
 	switch e.Fixed = false; suffix[0] {
 	case 'c':
 		e.Cmask = number

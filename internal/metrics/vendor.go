@@ -52,7 +52,7 @@ func (e entry) event() (Event, error) {
 	var faults error
 	first := func(list string) uint64 {
 		text, _, _ := strings.Cut(list, ",")
-		value, err := parseNumber(cmp.Or(strings.TrimSpace(text), "0"))
+		value, err := units.ParseCode(cmp.Or(strings.TrimSpace(text), "0"))
 		if err != nil {
 			faults = errors.Join(faults, fmt.Errorf("event %s: %q is not a number", e.EventName, list))
 		}

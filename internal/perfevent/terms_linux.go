@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/suggest"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // configWords are the attr's fields as sysfs names them, in the order of Event.Config.
@@ -116,7 +117,7 @@ func (p PMU) apply(event *Event, t term) error {
 		}
 		format = p.host.text(devicesDir, p.Name, "format", t.key)
 	}
-	value, err := parseNumber(cmp.Or(t.value, "1"))
+	value, err := units.ParseCode(cmp.Or(t.value, "1"))
 	if err != nil {
 		return fmt.Errorf("%s=%s is not a number; write hexadecimal with 0x", t.key, t.value)
 	}
@@ -124,14 +125,6 @@ func (p PMU) apply(event *Event, t term) error {
 		return fmt.Errorf("%s=%s: %w", t.key, t.value, err)
 	}
 	return nil
-}
-
-// parseNumber reads 010 as ten, as perf does.
-func parseNumber(text string) (uint64, error) {
-	if digits, isHex := strings.CutPrefix(strings.ToLower(text), "0x"); isHex {
-		return strconv.ParseUint(digits, 16, 64)
-	}
-	return strconv.ParseUint(text, 10, 64)
 }
 
 // parseRaw reads r01c2 or r0x01c2.

@@ -63,3 +63,12 @@ func ParsePercent(text string) (float64, error) {
 	}
 	return value, nil
 }
+
+// ParseCode reads a number in an event's encoding: hexadecimal after 0x, and
+// otherwise decimal, so that 010 is ten, as it is to perf.
+func ParseCode(text string) (uint64, error) {
+	if digits, isHex := strings.CutPrefix(strings.ToLower(text), "0x"); isHex {
+		return strconv.ParseUint(digits, 16, 64)
+	}
+	return strconv.ParseUint(text, 10, 64)
+}
