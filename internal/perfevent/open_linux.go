@@ -2,6 +2,7 @@ package perfevent
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 
@@ -68,23 +69,29 @@ const (
 // Open opens the event with attr. If the kernel is denied to this user and the
 // event makes sense without it, Open narrows attr to user mode and tries again.
 func (e Event) Open(attr *unix.PerfEventAttr, thread, cpu int, leader Descriptor) (Descriptor, error) {
-	fd, err := unix.PerfEventOpen(attr, thread, cpu, int(leader), unix.PERF_FLAG_FD_CLOEXEC)
+	fd, err := openAttr(attr, thread, cpu, leader)
 	if !isDenial(err) || attr.Bits&modeBits != 0 || e.kernelOnly() || thread == Any {
 		return Descriptor(fd), err
 	}
 	narrowed := *attr
 	narrowed.Bits |= userModeBits
-	if attr.Sample_type&unix.PERF_SAMPLE_CALLCHAIN != 0 { // some kernels deny its frames even with a user-mode event
-		narrowed.Bits |= unix.PerfBitExcludeCallchainKernel
-	}
-	fd, narrowedErr := unix.PerfEventOpen(&narrowed, thread, cpu, int(leader), unix.PERF_FLAG_FD_CLOEXEC)
+	fd, narrowedErr := openAttr(&narrowed, thread, cpu, leader)
 	switch {
 	case narrowedErr == nil:
 		*attr = narrowed
-	case narrowedErr == unix.EINVAL && leader == NoLeader && e.Type >= unix.PERF_TYPE_MAX:
+	case errors.Is(narrowedErr, unix.EINVAL) && leader == NoLeader && e.Type >= unix.PERF_TYPE_MAX:
 		return NoLeader, err // a PMU such as msr takes no exclude bit, so rights are what is missing
 	}
 	return Descriptor(fd), narrowedErr
+}
+
+// openAttr leaves the kernel out of the call chains of an event that leaves it
+// out. Some kernels would deny even a user-mode event for those frames.
+func openAttr(attr *unix.PerfEventAttr, thread, cpu int, leader Descriptor) (int, error) {
+	if attr.Sample_type&unix.PERF_SAMPLE_CALLCHAIN != 0 && attr.Bits&unix.PerfBitExcludeKernel != 0 {
+		attr.Bits |= unix.PerfBitExcludeCallchainKernel
+	}
+	return unix.PerfEventOpen(attr, thread, cpu, int(leader), unix.PERF_FLAG_FD_CLOEXEC)
 }
 
 // Narrowed reports whether Open had to leave the kernel out of attr.

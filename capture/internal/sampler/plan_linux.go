@@ -162,9 +162,6 @@ func (o options) attr(host *perfevent.Host, event perfevent.Event, target perfev
 	}
 	if o.stack != 0 {
 		attr.Sample_type |= unix.PERF_SAMPLE_CALLCHAIN
-		if attr.Bits&unix.PerfBitExcludeKernel != 0 {
-			attr.Bits |= unix.PerfBitExcludeCallchainKernel // see perfevent.Event.Open
-		}
 	}
 	if o.stack != 0 && arch != nil {
 		attr.Sample_type, attr.Sample_regs_user = attr.Sample_type|unwindFields, arch.Mask()
