@@ -1,7 +1,9 @@
 package unwind
 
 import (
+	"bytes"
 	"debug/elf"
+	"slices"
 	"sort"
 
 	"github.com/perfrig/perfrig/internal/elfimage"
@@ -14,6 +16,7 @@ import (
 type goTable struct {
 	text, count, quantum uint64
 	functions, values    []byte
+	names                []byte
 	flagsAt              uint64
 }
 
@@ -22,6 +25,9 @@ type goFrame struct {
 	size      uint64 // how far the stack pointer has moved since the function's entry
 	outermost bool
 	switches  bool // the function changes stacks, so size means nothing
+	// injected marks the functions that the runtime's signal handler makes a
+	// thread call, from wherever it was: to preempt it, or to panic after a fault.
+	injected bool
 }
 
 func loadGoTable(file *elf.File) *goTable {
@@ -29,7 +35,7 @@ func loadGoTable(file *elf.File) *goTable {
 	word := func(index uint64) uint64 { return at(data, 8*index).fixed(8) }
 	t := &goTable{
 		quantum: at(data, 6).fixed(1), count: word(1), text: start,
-		values: at(data, word(7)).data, functions: at(data, word(8)).data,
+		names: at(data, word(4)).data, values: at(data, word(7)).data, functions: at(data, word(8)).data,
 		flagsAt: map[uint64]uint64{0xfffffff0: 37, 0xfffffff1: 41}[at(data, 0).fixed(4)],
 	}
 	if t.flagsAt == 0 || t.count >= uint64(len(t.functions))/8 {
@@ -44,7 +50,7 @@ func (t *goTable) frameAt(address uint64) (goFrame, bool) {
 	if index < 0 || index == int(t.count) {
 		return goFrame{}, false
 	}
-	const sizesField, topFrame, writesSP = 16, 1, 2
+	const nameField, sizesField, topFrame, writesSP = 4, 16, 1, 2
 	function := at(t.functions, 8*uint64(index)+4).fixed(4)
 	flags, sizes := at(t.functions, function+t.flagsAt).fixed(1), at(t.functions, function+sizesField).fixed(4)
 	if sizes == 0 { // C code that Go's linker took in
@@ -60,5 +66,9 @@ func (t *goTable) frameAt(address uint64) (goFrame, bool) {
 		size += int64(delta>>1) ^ -int64(delta&1)
 		reached += c.unsigned() * t.quantum
 	}
-	return goFrame{size: uint64(size), outermost: flags&topFrame != 0, switches: flags&writesSP != 0}, true
+	name, _, _ := bytes.Cut(at(t.names, at(t.functions, function+nameField).fixed(4)).data, []byte{0})
+	return goFrame{
+		size: uint64(size), outermost: flags&topFrame != 0, switches: flags&writesSP != 0,
+		injected: slices.Contains([]string{"runtime.asyncPreempt", "runtime.sigpanic", "runtime.sigpanic0"}, string(name)),
+	}, true
 }

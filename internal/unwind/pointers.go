@@ -53,6 +53,25 @@ func (w *walker) leave(size uint64) bool {
 	return w.enter(caller, returnAddress, known)
 }
 
+// leaveInjected moves to the Go function that a signal stopped. On arm64 the
+// handler has put that function's link register on the stack, in 16 bytes of its own.
+func (w *walker) leaveInjected(here *site, table *Table) bool {
+	sp, _ := w.registers.get(w.sp)
+	if fp, _ := w.registers.get(w.fp); !w.interrupted {
+		sp = fp + 8
+	}
+	// The size is negative at asyncPreempt's last instruction, where the way back is gone.
+	if int64(here.golang.size) < 0 || !w.step(here, table) {
+		return false
+	}
+	if w.interrupted = true; w.hasLinkRegister() {
+		link, known := w.load(sp + here.golang.size)
+		w.registers.set(w.link, link, known)
+		w.registers.set(w.sp, sp+here.golang.size+16, true)
+	}
+	return true
+}
+
 // inBareLeaf recognises a function with no frame in a file with no tables that
 // calls no other, as arm64's vdso is. The link register then leads out of the
 // file, and to another place than the frame record does.
@@ -83,12 +102,14 @@ func (w *walker) continueWithChain(here *site) (complete bool) {
 			return false
 		}
 		address = w.stripped(address)
+		stopped := here.injected()
 		var mapped bool
-		if here, _, mapped = w.siteOf(address, false); !mapped {
+		if here, _, mapped = w.siteOf(address, stopped); !mapped {
 			return false
 		}
-		if w.frames = append(w.frames, address); here.outermost {
-			return true
+		// A function that a signal stopped may have had no frame record, and the chain would skip its caller.
+		if w.note(address, stopped); here.outermost || stopped {
+			return here.outermost
 		}
 	}
 	return false

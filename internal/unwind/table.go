@@ -34,6 +34,8 @@ type site struct {
 	outermost bool
 }
 
+func (s *site) injected() bool { return s.golang != nil && s.golang.injected }
+
 // Load reads a file's tables. Beside an error it returns what could be read.
 // Keep the file open while walking: on arm64 some instructions are read too.
 func Load(file *elf.File) (*Table, error) {

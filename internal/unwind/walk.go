@@ -19,7 +19,8 @@ type Locator func(address uint64) (table *Table, offset uint64, mapped bool)
 const maxDepth = 2048
 
 // Walk appends the sampled address and then the return addresses to frames. It
-// reports whether it reached the thread's outermost frame.
+// reports whether it reached the thread's outermost frame. Readers look a return
+// address up one byte back, so a frame that a signal stopped is given one byte on.
 func (a *Arch) Walk(s *Snapshot, locate Locator, frames []uint64) (all []uint64, complete bool) {
 	// Precise sampling gives the address of an earlier instruction than the one
 	// that the stack belongs to. The kernel's chain starts with the latter.
@@ -55,7 +56,7 @@ func (w *walker) run() bool {
 		pc, known := w.registers.get(w.pc)
 		here, table, mapped := w.siteOf(pc, w.interrupted)
 		if known && (mapped || depth == 0) {
-			w.frames = append(w.frames, pc)
+			w.note(pc, w.interrupted && depth > 0)
 		}
 		switch fp, hasFP := w.registers.get(w.fp); {
 		case !known || !mapped:
@@ -64,11 +65,22 @@ func (w *walker) run() bool {
 			return true
 		case here.recipe == nil && w.byPointer && hasFP && fp == 0:
 			return true
+		case here.injected():
+			if !w.leaveInjected(here, table) {
+				return false
+			}
 		case !w.step(here, table):
 			return w.continueWithChain(here)
 		}
 	}
 	return false
+}
+
+func (w *walker) note(pc uint64, stoppedBySignal bool) {
+	if stoppedBySignal {
+		pc++
+	}
+	w.frames = append(w.frames, pc)
 }
 
 // siteOf looks up a return address one byte back: a call may end its function.

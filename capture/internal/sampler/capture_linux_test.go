@@ -96,6 +96,43 @@ func TestGoCallersAreRightAtEveryInstruction(t *testing.T) {
 	expectCallers(t, stacksBySymbols(t, dataPath(sample(t, probe.Options{"rate": 4000}, program, "20000000")), program), "runtime.goexit")
 }
 
+func TestGoCallersAreRightWhereTheRuntimeBreaksIn(t *testing.T) {
+	program := compile(t, "go build -ldflags=-w ./testdata/interrupted")
+	for _, way := range [][]string{{"preempt", "500"}, {"fault", "200000"}} {
+		path := dataPath(sample(t, probe.Options{"rate": 10000}, program, way[0], way[1]))
+		expectInterrupted(t, stacksBySymbols(t, path, program), way[0])
+	}
+}
+
+// expectInterrupted checks what lies beyond the calls that Go's signal handler makes.
+// Faults give many such samples. Preemption is so brief that it may give none.
+func expectInterrupted(t *testing.T, stacks []stack, way string) {
+	t.Helper()
+	right := stack{"leaf", "between", "heavy", "work", "main", "runtime.main", "runtime.goexit.abi0"}
+	whole := 0
+	for _, s := range stacks {
+		at := slices.IndexFunc(s, func(name string) bool { return name == "runtime.sigpanic" || name == "runtime.asyncPreempt.abi0" })
+		if at < 0 || at == len(s)-1 {
+			continue
+		}
+		beyond := s[at+1:]
+		from := slices.Index(right, beyond[0])
+		if s[at] == "runtime.sigpanic" {
+			from = 0
+		}
+		// A broken stack may end early, but must not skip a frame.
+		if from >= 0 && !slices.Equal(beyond, right[from:min(from+len(beyond), len(right))]) {
+			t.Fatalf("wrong stack %q", s)
+		}
+		if s.has("runtime.goexit") {
+			whole++
+		}
+	}
+	if way == "fault" && whole < 10 {
+		t.Errorf("%d of %d samples are whole stacks of a panic", whole, len(stacks))
+	}
+}
+
 // expectCallers checks the stacks of the programs with short functions, frame by frame.
 func expectCallers(t *testing.T, stacks []stack, root string) {
 	t.Helper()

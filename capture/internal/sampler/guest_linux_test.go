@@ -16,7 +16,7 @@ import (
 func TestOnARealPMU(t *testing.T) {
 	machine := guest.Machine{
 		Arch: "arm64", CPU: "max,pauth-impdef=on,sve=off", QEMU: guest.ExactCounts(),
-		Programs: map[string]string{"calls": "./testdata/calls"},
+		Programs: map[string]string{"calls": "./testdata/calls", "interrupted": "./testdata/interrupted"},
 	}
 	if !guest.Inside() {
 		const clang = "clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib -static -O2 -fasynchronous-unwind-tables "
@@ -41,6 +41,10 @@ func TestOnARealPMU(t *testing.T) {
 		path := dataPath(sample(t, often, "/bin/calls", "1000000"))
 		expectCallers(t, stacksBySymbols(t, path, "/bin/calls"), "runtime.goexit")
 		expectWhole(t, path)
+	})
+	t.Run("and where its runtime breaks in", func(t *testing.T) {
+		path := dataPath(sample(t, often, "/bin/interrupted", "fault", "5000"))
+		expectInterrupted(t, stacksBySymbols(t, path, "/bin/interrupted"), "fault")
 	})
 	t.Run("the whole system", func(t *testing.T) {
 		result := probetest.Watch(t, Kind(), often, probe.Target{Running: true}, func() { _ = exec.Command("/bin/bare").Run() })

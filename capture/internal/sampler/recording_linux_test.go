@@ -133,9 +133,8 @@ func expectSplit(t testing.TB, stacks []stack, function, root string) {
 	t.Helper()
 	var heavy, all float64
 	for _, s := range stacks {
-		// Go's scheduler runs on a stack of its own, from which only frame pointers
-		// lead back, and those skip the caller of a preempted function with no frame.
-		if !s.has(function) || s.has("runtime.asyncPreempt2") {
+		// A walk from inside Go's preemption may end, as broken, at the preempted function.
+		if !s.has(function) || s.has("runtime.asyncPreempt") && !s.has(root) {
 			continue
 		}
 		if all++; s.has("heavy") {
