@@ -43,8 +43,8 @@ The flags are hyperfine's where they can be, and --show-output is --live. Give
 	flags.BoolVarP(&options.IgnoreFailure, "ignore-failure", "i", false, "count executions whatever their exit status")
 	flags.StringVarP(&options.Shell, "shell", "S", "", "run the commands with this `SHELL`, or with none")
 	flags.BoolVarP(&noShell, "no-shell", "N", false, "start no shell, as with --shell none")
-	flags.IntVarP(&options.MinRuns, "min-runs", "m", 0, "make 10 executions, or `N` if that is more")
-	flags.IntVarP(&options.MaxRuns, "max-runs", "M", 0, "make 10 executions, or `N` if that is fewer")
+	flags.IntVarP(&options.MinRuns, "min-runs", "m", 0, "make at least `N` executions (default: 10)")
+	flags.IntVarP(&options.MaxRuns, "max-runs", "M", 0, "make at most `N` executions")
 	flags.BoolVar(&options.Counters, "counters", false, "count events too, which disturbs the time a little")
 	params := addParamFlags(flags)
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {

@@ -106,9 +106,11 @@ type Series struct {
 	After     Command `json:"after,omitempty"`
 	Cleanup   Command `json:"cleanup,omitempty"` // once, after the last execution of the workload
 
-	Runs   int    `json:"runs"` // 0 lets the runner choose
-	Warmup int    `json:"warmup"`
-	Order  string `json:"order"`
+	Runs    int    `json:"runs"` // 0 lets the runner choose, between MinRuns and MaxRuns where they are set
+	MinRuns int    `json:"min_runs,omitempty"`
+	MaxRuns int    `json:"max_runs,omitempty"`
+	Warmup  int    `json:"warmup"`
+	Order   string `json:"order"`
 	// Precision, in percent, asks for more rounds until the interval is that
 	// narrow or Budget is spent.
 	Precision float64       `json:"precision,omitempty"`

@@ -83,8 +83,12 @@ func (s *scope) schedule(series *resolved.Series) {
 	series.Warmup = integer(s.own("warmup"))
 	series.Precision = percent(s.own("precision"))
 	series.Budget = duration(s.own("budget"))
+	series.MinRuns, series.MaxRuns = integer(s.own("min_runs")), integer(s.own("max_runs"))
+	if series.MaxRuns > 0 && series.MinRuns > series.MaxRuns {
+		s.problems.Addf(s.own("min_runs").At, "min_runs is %d, above the max_runs of %d", series.MinRuns, series.MaxRuns)
+	}
 	switch runs := s.own("runs"); {
-	case runs.Or("") == grammar.Auto || runs.Empty() && series.Precision > 0:
+	case runs.Or("") == grammar.Auto || runs.Empty() && (series.Precision > 0 || series.MinRuns > 0 || series.MaxRuns > 0):
 	case !runs.Empty():
 		series.Runs = integer(runs)
 	case s.key.Variant != "" && s.key.Pass == resolved.CleanPass:

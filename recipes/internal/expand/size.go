@@ -1,6 +1,7 @@
 package expand
 
 import (
+	"cmp"
 	"math/big"
 	"slices"
 
@@ -46,7 +47,7 @@ func (p *planner) checkSize(workloads []workload) {
 func (p *planner) checkExecutions() {
 	total := int64(0)
 	for _, series := range p.series {
-		total += (int64(max(series.Runs, 1)) + int64(series.Warmup)) * int64(max(series.Copies, 1))
+		total += (int64(cmp.Or(series.Runs, series.MinRuns, 1)) + int64(series.Warmup)) * int64(max(series.Copies, 1))
 	}
 	if total <= maxExecutions {
 		return

@@ -69,6 +69,8 @@ func keys() []key {
 		{"cleanup", anyLevel, command(), "An untimed hook that runs once, after the last execution of a workload."},
 
 		{"runs", anyLevel, runs(), "Measured executions: 1, or 10 with variants. With auto, perfrig chooses."},
+		{"min_runs", anyLevel, count(1), "The fewest executions that perfrig may choose."},
+		{"max_runs", anyLevel, count(1), "The most executions that perfrig may choose, also for a precision."},
 		{"warmup", anyLevel, count(0), "Executions ahead of the measured ones."},
 		{"order", anyLevel, choice(resolved.Interleaved, resolved.Fixed), "The order within a round: random from a recorded seed, or as written."},
 		{"precision", anyLevel, precision(), "Add rounds until the interval is this narrow."},

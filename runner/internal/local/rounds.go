@@ -46,6 +46,7 @@ func (x *extraRounds) wanted(ctx context.Context, rounds int) bool {
 	default:
 		x.until = min(autoRounds, int(float64(rounds)*float64(autoTime)*float64(len(live))/float64(spent)))
 	}
+	x.until = min(x.until, cmp.Or(live[0].MaxRuns, x.until))
 	for _, series := range live {
 		x.run.pace.expect(series, max(0, x.until-rounds))
 	}
@@ -56,7 +57,8 @@ func (x *extraRounds) wanted(ctx context.Context, rounds int) bool {
 // whole run so far, so the looks grow further apart.
 func (x *extraRounds) forPrecision(ctx context.Context, series *resolved.Series, rounds int, spent time.Duration) int {
 	budget := cmp.Or(series.Budget, defaultBudget)
-	exhausted := spent >= budget || rounds >= preciseRounds
+	capped := series.MaxRuns > 0 && rounds >= series.MaxRuns
+	exhausted := spent >= budget || rounds >= preciseRounds || capped
 	if rounds < x.until && !exhausted {
 		return x.until
 	}
@@ -68,10 +70,14 @@ func (x *extraRounds) forPrecision(ctx context.Context, series *resolved.Series,
 		return rounds
 	}
 	if exhausted {
+		bound, cure := fmt.Sprint("within its budget of ", budget), "--budget"
+		if capped {
+			bound, cure = "the most that it may have", "max_runs (bench: --max-runs)"
+		}
 		x.run.note(rundir.Note{
 			Code: "precision_not_reached", Warning: true,
-			Message: fmt.Sprintf("%s did not reach a precision of %g%% in %d rounds, within its budget of %s", series.WorkloadID(), series.Precision, rounds, budget),
-			Next:    "raise --budget, or quieten the host: perfrig host check",
+			Message: fmt.Sprintf("%s did not reach a precision of %g%% in %d rounds, %s", series.WorkloadID(), series.Precision, rounds, bound),
+			Next:    "raise " + cure + ", or quieten the host: perfrig host check",
 		})
 		return rounds
 	}

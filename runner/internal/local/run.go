@@ -205,7 +205,7 @@ func stepLabel(step schedule.Step) string {
 	switch {
 	case step.Warmup:
 		return fmt.Sprintf("%s, warm-up %d", step.Series.Label(), step.Round)
-	case schedule.Rounds(step.Series) > 1:
+	case schedule.Rounds(step.Series) > 1 || schedule.OpenEnded(step.Series):
 		return fmt.Sprintf("%s, round %d", step.Series.Label(), step.Round)
 	}
 	return step.Series.Label()

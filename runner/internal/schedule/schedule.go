@@ -6,6 +6,7 @@
 package schedule
 
 import (
+	"cmp"
 	"hash/fnv"
 	"iter"
 	"math/rand/v2"
@@ -15,8 +16,8 @@ import (
 	"github.com/perfrig/perfrig/internal/resolved"
 )
 
-// LeastRounds is where a run count that perfrig chooses starts.
-const LeastRounds = 10
+// leastRounds is where a run count that perfrig chooses starts.
+const leastRounds = 10
 
 // Phase is one pass of one workload, with a series for each variant.
 type Phase struct {
@@ -64,7 +65,8 @@ func SameBuild(a, b *resolved.Build) bool { return reflect.DeepEqual(a, b) }
 // Rounds is how many measured rounds a series has at the least.
 func Rounds(series *resolved.Series) int {
 	if series.Runs == 0 || series.Precision > 0 && series.Runs == 1 {
-		return LeastRounds
+		least := cmp.Or(series.MinRuns, leastRounds)
+		return min(least, cmp.Or(series.MaxRuns, least))
 	}
 	return series.Runs
 }

@@ -6,7 +6,6 @@
 package bench
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,17 +28,20 @@ type Options struct {
 	Counters         bool
 }
 
-// leastRuns is where a run count that perfrig chooses starts.
-const leastRuns = 10
-
 // Recipe gives the recipe as JSON.
 func (o Options) Recipe() ([]byte, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	recipe := object{{"name", "bench"}, {"runs", o.runs()}, {"capture", []string{}}}
+	recipe := object{{"name", "bench"}, {"runs", "auto"}, {"capture", []string{}}}
 	if o.Counters {
 		recipe[2].value = []string{"counters"}
+	}
+	if o.MinRuns > 0 {
+		recipe = append(recipe, member{"min_runs", o.MinRuns})
+	}
+	if o.MaxRuns > 0 {
+		recipe = append(recipe, member{"max_runs", o.MaxRuns})
 	}
 	if o.IgnoreFailure {
 		recipe = append(recipe, member{"ignore_failure", true})
@@ -89,14 +91,6 @@ func (o Options) check() error {
 		}
 	}
 	return nil
-}
-
-func (o Options) runs() any {
-	if o.MinRuns == 0 && o.MaxRuns == 0 {
-		return "auto"
-	}
-	runs := max(leastRuns, o.MinRuns)
-	return min(runs, cmp.Or(o.MaxRuns, runs))
 }
 
 // name is the one given or else the command, numbered if another has it.

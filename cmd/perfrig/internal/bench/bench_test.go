@@ -24,8 +24,8 @@ func TestRecipe(t *testing.T) {
 		{Options{Commands: []string{"a"}, Params: []Param{List("n", `1\,5,a b`)}}, `"matrix":{"n":["1,5",["a","b"]]}`},
 		{Options{Commands: []string{`a 'b c' | $d`}, Shell: "none"}, `"command":["a","b c","|","$d"]`},
 		{Options{Commands: []string{"a"}, Shell: "bash --norc"}, `"command":["bash","--norc","-c","a"]`},
-		{Options{Commands: []string{"a"}, MaxRuns: 4}, `"runs":4`},
-		{Options{Commands: []string{"a"}, MinRuns: 30}, `"runs":30`},
+		{Options{Commands: []string{"a"}, MaxRuns: 4}, `"runs":"auto","capture":[],"max_runs":4`},
+		{Options{Commands: []string{"a"}, MinRuns: 30}, `"runs":"auto","capture":[],"min_runs":30`},
 		{Options{Commands: []string{"a", "b", "c"}, Prepare: []string{"p", "q"}}, "once for each of the 3 commands"},
 		{Options{Commands: []string{" "}}, "is empty"},
 	} {
