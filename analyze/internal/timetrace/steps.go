@@ -18,6 +18,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/buildtree"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -61,6 +62,9 @@ func (t *tree) readSteps() (*steps, error) {
 		return nil, fmt.Errorf("%s: the ninja log holds no finished step", file.Path)
 	case len(log.Steps) == 0:
 		return nil, nil
+	}
+	if t.Record != nil && strings.HasPrefix(file.Name, rundir.CapturedDir+"/") {
+		log.WrittenSince(t.Record.Started.UnixNano())
 	}
 	s := &steps{Run: log.Latest(), log: t.name(file), badLines: log.BadLines}
 	s.Schedule, s.folder = s.Run.Schedule(), path.Dir(s.log)

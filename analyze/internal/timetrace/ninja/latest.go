@@ -25,6 +25,16 @@ type Run struct {
 	Origin int64
 }
 
+// WrittenSince says that all lines are newer than a Unix time in nanoseconds. An
+// older stamp is then that of a file which its step left as it was, and dates nothing.
+func (l *Log) WrittenSince(since int64) {
+	for i, step := range l.Steps {
+		if step.stamp < since-tick {
+			l.Steps[i].stamp = 0
+		}
+	}
+}
+
 // Latest picks the last run out of the log.
 //
 // Runs are appended, so a drop in the end times marks a new one. That is not
@@ -53,10 +63,11 @@ func (l *Log) Latest() Run {
 			members = append(members, i)
 		}
 	}
-	if len(members) == 0 {
+	appended := repeatsAnOutput(steps)
+	if len(members) == 0 || appended && members[len(members)-1] < tail {
 		return Run{Steps: steps[tail:]}
 	}
-	run := Run{Steps: withUnstamped(steps, members, tail)}
+	run := Run{Steps: withUnstamped(steps, members, tail, appended)}
 	if newest >= leastUnixStamp {
 		run.Origin = origin
 	}
@@ -114,12 +125,27 @@ func lastAscent(steps []Step) int {
 	return 0
 }
 
+// repeatsAnOutput proves that the log ends with the latest run, in order:
+// recompacting leaves one line for each output.
+func repeatsAnOutput(steps []Step) bool {
+	seen := map[string]bool{}
+	for _, step := range steps {
+		seen[step.Outputs[0]] = true
+	}
+	return len(seen) < len(steps)
+}
+
 // withUnstamped adds to the members the steps that only their place can date:
 // those that wrote no output, or left it with an old time.
-func withUnstamped(steps []Step, members []int, tail int) []Step {
+func withUnstamped(steps []Step, members []int, tail int, appended bool) []Step {
 	const tooManyForChance = 3 // members in order, in a shuffled log
-	if members[0] >= tail && len(members) >= tooManyForChance {
-		return steps[members[0]:]
+	if first := members[0]; first >= tail && (appended || len(members) >= tooManyForChance) {
+		for i := first - 1; i >= tail; i-- {
+			if steps[i].stamp == 0 && i == first-1 || releases(steps[i], steps[first:]) {
+				first = i
+			}
+		}
+		return steps[first:]
 	}
 	var run []Step
 	for i, step := range steps {
@@ -128,4 +154,12 @@ func withUnstamped(steps []Step, members []int, tail int) []Step {
 		}
 	}
 	return run
+}
+
+// releases reports whether a step of the run started as this one ended, before
+// any step of the run itself had ended.
+func releases(step Step, run []Step) bool {
+	return step.Duration() > tick && slices.ContainsFunc(run, func(next Step) bool {
+		return step.End <= next.Start && next.Start <= step.End+tick && next.Start < run[0].End
+	})
 }

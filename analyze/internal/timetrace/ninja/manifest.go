@@ -3,6 +3,7 @@ package ninja
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -14,16 +15,28 @@ const (
 )
 
 // ReadManifest reads the dependencies from a build.ninja and the files that it
-// includes. Explicit, implicit and order-only inputs all make a step wait.
+// includes. Explicit, implicit and order-only inputs all make a step wait, and so
+// do those that dyndep files add, as for C++ modules.
 func ReadManifest(name string, read func(name string) ([]byte, error)) (Graph, error) {
-	m := manifest{graph: Graph{}, read: read}
-	return m.graph, m.load(name, scope{}, 0)
+	m := manifest{graph: Graph{}, read: read, dyndeps: map[string][][]string{}}
+	if err := m.load(name, scope{}, 0); err != nil {
+		return m.graph, err
+	}
+	for _, file := range slices.Sorted(maps.Keys(m.dyndeps)) {
+		// The file is itself built, so it is missing for targets that never were.
+		if text, err := read(file); err == nil {
+			m.addDyndeps(string(text), m.dyndeps[file])
+		}
+	}
+	return m.graph, nil
 }
 
 type manifest struct {
 	graph Graph
 	read  func(string) ([]byte, error)
 	files int
+	// dyndeps gives, for each dyndep file, the outputs of each statement that names it.
+	dyndeps map[string][][]string
 }
 
 type scope map[string]string
@@ -66,27 +79,56 @@ func (s scope) bind(line string, from scope) {
 // addBuild reads "outputs | more: rule inputs | more || more |@ validations".
 // Its paths may use the indented variables that follow it.
 func (m *manifest) addBuild(statement string, following []string, variables scope) {
-	own := scope{}
-	for i := 0; strings.Contains(statement, "$") && i < len(following) && strings.HasPrefix(following[i], " "); i++ {
-		own.bind(following[i], variables)
+	own, hasVariables := scope{}, strings.Contains(statement, "$")
+	for i := 0; i < len(following) && strings.HasPrefix(following[i], " "); i++ {
+		if hasVariables || strings.HasPrefix(strings.TrimLeft(following[i], " "), "dyndep") {
+			own.bind(following[i], variables)
+		}
 	}
+	outputs, inputs := readBuild(statement, own, variables)
+	for _, output := range outputs {
+		m.graph[output] = inputs
+	}
+	if file := own["dyndep"]; file != "" {
+		m.dyndeps[file] = append(m.dyndeps[file], outputs)
+	}
+}
+
+// addDyndeps reads "build output | more: dyndep | inputs", which adds to the statement that has that output.
+func (m *manifest) addDyndeps(text string, statements [][]string) {
+	siblings := map[string][]string{}
+	for _, outputs := range statements {
+		for _, output := range outputs {
+			siblings[output] = outputs
+		}
+	}
+	for _, line := range logicalLines(text) {
+		statement, isBuild := strings.CutPrefix(line, "build ")
+		if outputs, inputs := readBuild(statement); isBuild && len(outputs) > 0 {
+			inputs = slices.Concat(m.graph[outputs[0]], inputs)
+			for _, output := range slices.Concat(siblings[outputs[0]], outputs[1:]) {
+				m.graph[output] = inputs
+			}
+		}
+	}
+}
+
+// readBuild gives the paths of a statement, or none if it has no rule.
+func readBuild(statement string, scopes ...scope) (outputs, inputs []string) {
 	paths := func(words []string) (list []string) {
 		for _, word := range words {
 			if word == "|@" {
 				break
 			}
-			list = append(list, canonical(expand(word, own, variables)))
+			list = append(list, canonical(expand(word, scopes...)))
 		}
 		return list
 	}
-	outputs, rest := splitBuild(statement)
-	if len(rest) == 0 {
-		return
+	before, after := splitBuild(statement)
+	if len(after) == 0 {
+		return nil, nil
 	}
-	inputs := paths(rest[1:])
-	for _, output := range paths(outputs) {
-		m.graph[output] = inputs
-	}
+	return paths(before), paths(after[1:])
 }
 
 // splitBuild gives the words before and after the colon, still escaped.

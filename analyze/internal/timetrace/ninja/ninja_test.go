@@ -53,6 +53,11 @@ func TestOnlyTheLatestRunCounts(t *testing.T) {
 		{"all stamps were taken again", 7, []string{line("b", 0, 700, 9700), line("x", 0, 50, 50), line("a", 0, 300, 9300)}, "a b"},
 		{"a step writes nothing", 5, []string{line("a", 0, 100, 100), "100\t900\t0\ttest\t1\n"}, "a test"},
 		{"an output keeps an old time", 5, []string{line("a", 0, 10, 10), line("b", 0, 20, 20), line("c", 0, 30, 30), line("d", 30, 40, -9000)}, "a b c d"},
+		{"the first step writes nothing", 5, []string{"0\t9\t0\tcheck\t1\n", line("a", 0, 10, 10), line("b", 0, 20, 20), line("c", 0, 30, 30)}, "a b c check"},
+		{"the run waits for a step that changes nothing", 5, []string{line("a", 0, 900, 900), line("gen", 2, 600, -9000), line("a", 601, 700, 5700)}, "a gen"},
+		{"the run did not wait for a short one before it", 5, []string{line("a", 0, 900, 900), line("b", 2, 600, 2600), line("a", 2, 700, 5700)}, "a"},
+		{"an old time follows a single step", 5, []string{line("a", 0, 900, 900), line("a", 0, 700, 5700), line("copy", 700, 800, -9000)}, "a copy"},
+		{"no step of the run writes anything", 5, []string{line("a", 0, 900, 900), line("a", 0, 700, 5700), "0\t300\t0\ttest\t1\n"}, "test"},
 		{"no stamps", 6, []string{"0\t9\t0\tx\t1\n", "0\t5\t0\ta\t2\n", "0\t5\t0\tb\t2\n", "bad line\n"}, "a+b"},
 		{"Windows", 6, []string{"0\t100\t7900000000000001\tx\t1\r\n", "0\t500\t7900000100000001\ta\t2\r\n", "500\t600\t7900000105000001\tb\t3\r\n"}, "a b"},
 	}
@@ -166,6 +171,21 @@ func TestTheCriticalPathCrossesStepsThatDidNotRun(t *testing.T) {
 	}}
 	if got := run.CriticalPath(graph); !reflect.DeepEqual(got, []int{1, 3, 0}) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestTheCriticalPathFollowsDyndepFiles(t *testing.T) {
+	graph, err := readManifest(fstest.MapFS{
+		"build.ninja": {Data: []byte("build a.o: cc a.cppm || m.dd\n  dyndep = m.dd\nbuild b.o | b.d: cc b.cppm || m.dd\n  dyndep = m.dd\n" +
+			"build m.dd: scan\nbuild app: link b.d\nbuild unbuilt.o: cc || absent.dd\n  dyndep = absent.dd\n")},
+		"m.dd": {Data: []byte("ninja_dyndep_version = 1.0\nbuild a.o | a.pcm: dyndep\n  restat = 1\nbuild b.o: dyndep | a.pcm\n")},
+	})
+	run := Run{Steps: []Step{
+		{Outputs: []string{"m.dd"}, End: 1}, {Outputs: []string{"a.o", "a.pcm"}, Start: 1, End: 5},
+		{Outputs: []string{"b.o", "b.d"}, Start: 5, End: 7}, {Outputs: []string{"app"}, Start: 7, End: 8},
+	}}
+	if got := run.CriticalPath(graph); err != nil || !reflect.DeepEqual(got, []int{0, 1, 2, 3}) {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 
