@@ -43,7 +43,7 @@ func studyLoose(ctx context.Context, paths []string, options Options, compared b
 	for _, section := range found.Sections {
 		result.sections = append(result.sections, section.Section)
 	}
-	warnings := slices.Concat(ignored(loose, result.sections, faults), passedOver(loose), unended(loose, result.sections))
+	warnings := slices.Concat(ignored(loose, result.sections, faults), passedOver(ctx, loose, result.sections), unended(loose, result.sections))
 	result.sections = append(result.sections, inputSection(faults, warnings...)...)
 	return result, nil
 }
@@ -89,14 +89,14 @@ func ignored(loose *discover.Loose, sections []report.Section, faults []error) [
 }
 
 // passedOver tells of the files in a folder whose names hid what they hold.
-func passedOver(loose *discover.Loose) []report.Finding {
-	paths := loose.PassedOver(analyzers())
+func passedOver(ctx context.Context, loose *discover.Loose, sections []report.Section) []report.Finding {
+	paths := loose.PassedOver(ctx, analyzers(), sections)
 	if len(paths) == 0 {
 		return nil
 	}
 	return []report.Finding{{
 		Code: "input_passed_over", Level: report.Warning, Evidence: units.List(paths, 5),
-		Message: fmt.Sprintf("Left out %s that may hold a trace or profile under an unusual name.", units.Plural(len(paths), "file")),
+		Message: fmt.Sprintf("Left out %s that may hold a trace, profile or log under an unusual name.", units.Plural(len(paths), "file")),
 		Next:    "give each by its own path",
 	}}
 }
@@ -104,7 +104,7 @@ func passedOver(loose *discover.Loose) []report.Finding {
 // unended tells of the texts that may be cut within a figure, which no reader can see.
 func unended(loose *discover.Loose, sections []report.Section) (findings []report.Finding) {
 	for _, file := range loose.All() {
-		if slices.ContainsFunc(sections, func(s report.Section) bool { return s.Source == file.Path }) && discover.EndsMidLine(file) {
+		if discover.IsSource(file, sections) && discover.EndsMidLine(file) {
 			findings = append(findings, report.Finding{
 				Code: "input_unended", Level: report.Warning, Evidence: "the last line of " + file.Path + " has no end",
 				Message: "A file may be cut off, and its last figures missing or too small.",

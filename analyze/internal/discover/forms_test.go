@@ -21,6 +21,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
 
 // kind is a clean file of one kind of input.
@@ -277,19 +278,20 @@ func TestAFileThatGaveNothingIsNamedBesideTheReport(t *testing.T) {
 	}
 }
 
-func TestARenamedFileInAFolderIsNamedBesideTheReport(t *testing.T) {
-	dir := t.TempDir()
-	for name, data := range map[string][]byte{"app.folded": []byte("main;solve 4\n"), "README": []byte("Two runs.\n"), "before": smallRecording()} {
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
-			t.Fatal(err)
+func TestARenamedFileInAFolderIsReadOrNamedBesideTheReport(t *testing.T) {
+	for i, k := range kinds(t) {
+		dir, renamed := t.TempDir(), []string{"before", "nightly.2", "saved.log"}[i%3]
+		for name, data := range map[string][]byte{"known.folded": []byte("main;solve 4\n"), "README": []byte("Two runs.\n"), renamed: k.Data} {
+			testenv.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 		}
-	}
-	r, err := analyze.Paths(t.Context(), []string{dir}, analyze.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got := r.Sections[len(r.Sections)-1].Findings; len(got) != 1 || got[0].Code != "input_passed_over" || got[0].Evidence != filepath.Join(dir, "before") {
-		t.Errorf("got %+v", got)
+		r, err := analyze.Paths(t.Context(), []string{dir}, analyze.Options{})
+		testenv.Must(t, err)
+		path := filepath.Join(dir, renamed)
+		got := r.Sections[len(r.Sections)-1].Findings
+		isRead := slices.ContainsFunc(r.Sections, func(s report.Section) bool { return s.Source == path || s.Source == dir })
+		if isNamed := len(got) == 1 && got[0].Code == "input_passed_over" && got[0].Evidence == path; isNamed == isRead {
+			t.Errorf("%s as %s: read: %t, findings %+v", k.Name, renamed, isRead, got)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,9 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/compare"
+	"github.com/perfrig/perfrig/analyze/internal/examine"
+	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
 )
 
@@ -33,25 +37,39 @@ func (l *Loose) NameAll() (changed bool) {
 
 // PassedOver lists the files of a small folder that went unread, and that an
 // analyzer would know by their content if the user named them.
-func (l *Loose) PassedOver(all []analyzer.Analyzer) (paths []string) {
+func (l *Loose) PassedOver(ctx context.Context, all []analyzer.Analyzer, sections []report.Section) (paths []string) {
 	if len(l.All()) > fewFiles {
 		return nil
 	}
 	for _, file := range l.All() {
 		isCopy := slices.Contains([]string{".old", ".tmp", ".md"}, path.Ext(file.Name)) // a digest quotes its summary
-		if file.Named || file.Claimed() || file.Size == 0 || isCopy {
+		if file.Named || file.Claimed() || file.Size == 0 || isCopy || IsSource(file, sections) {
 			continue
 		}
 		named := &analyzer.File{Path: file.Path, Name: file.Name, Size: file.Size, Named: true}
 		log := &analyzer.File{Path: file.Path, Name: "any.log", Size: file.Size}
 		if slices.ContainsFunc(all, func(a analyzer.Analyzer) bool {
+			if !a.Recognizes(named) || a.Recognizes(file) {
+				return false
+			}
 			// That a reader of logs would take a file says only that it is text.
-			return !a.About().Skims && a.Recognizes(named) && !a.Recognizes(file) && !a.Recognizes(log)
+			return !a.About().Skims && !a.Recognizes(log) || findsFigures(ctx, a, named)
 		}) {
 			paths = append(paths, file.Path)
 		}
 	}
 	return paths
+}
+
+func findsFigures(ctx context.Context, a analyzer.Analyzer, file *analyzer.File) bool {
+	alone := &analyzer.Subject{Executions: []*analyzer.Execution{{Source: file.Path, All: []*analyzer.File{file}}}}
+	found, _ := examine.Subject(ctx, []analyzer.Analyzer{a}, alone, analyzer.Options{}, false)
+	return slices.ContainsFunc(found.Sections, func(s compare.Section) bool { return len(s.Metrics) > 0 })
+}
+
+// IsSource reports whether a section was made from this very file.
+func IsSource(file *analyzer.File, sections []report.Section) bool {
+	return slices.ContainsFunc(sections, func(s report.Section) bool { return s.Source == file.Path })
 }
 
 // Obstacle is a file that no analyzer can read.
