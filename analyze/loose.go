@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func studyLoose(ctx context.Context, paths []string, options Options, compared b
 	for _, section := range found.Sections {
 		result.sections = append(result.sections, section.Section)
 	}
-	warnings := slices.Concat(ignored(loose, result.sections, faults), passedOver(ctx, loose, result.sections), unended(loose, result.sections))
+	warnings := slices.Concat(ignored(loose, result.sections, faults), passedOver(ctx, loose, result.sections), labelled(loose, result.sections), unended(loose, result.sections))
 	result.sections = append(result.sections, inputSection(faults, warnings...)...)
 	return result, nil
 }
@@ -101,6 +102,24 @@ func passedOver(ctx context.Context, loose *discover.Loose, sections []report.Se
 	}}
 }
 
+// labelled tells of the texts that may hold the lines of several tests or ranks.
+func labelled(loose *discover.Loose, sections []report.Section) []report.Finding {
+	var starts []string
+	for _, file := range loose.All() {
+		if label := loose.Label(file, sections); label != "" {
+			starts = append(starts, fmt.Sprintf("%q in %s", label, file.Path))
+		}
+	}
+	if len(starts) == 0 {
+		return nil
+	}
+	return []report.Finding{{
+		Code: "input_labelled", Level: report.Warning, Evidence: units.List(starts, 5),
+		Message: "Lines start with a label, so their figures may be missing, or mixed with those of another test or rank.",
+		Next:    "give the lines of each test or rank as a file, without the label",
+	}}
+}
+
 // unended tells of the texts that may be cut within a figure, which no reader can see.
 func unended(loose *discover.Loose, sections []report.Section) (findings []report.Finding) {
 	for _, file := range loose.All() {
@@ -126,7 +145,7 @@ func nothingIn(paths []string, loose *discover.Loose) error {
 	where := strings.Join(paths, ", ")
 	files, prefix := loose.All(), ""
 	if len(files) == 1 && files[0].IsText() {
-		prefix = input.UnknownPrefix(files[0].Head())
+		prefix = cmp.Or(input.UnknownPrefix(files[0].Head()), loose.Label(files[0], nil))
 	}
 	switch {
 	case prefix != "":

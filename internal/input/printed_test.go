@@ -78,6 +78,18 @@ func TestAnUnknownPrefixIsFound(t *testing.T) {
 	}
 }
 
+func TestALabelComesOnSeveralLines(t *testing.T) {
+	for text, want := range map[string]string{
+		"Start\n 0: a\n 1: b\n 0: c\n":                  " 0: ",
+		"stack backtrace:\n   0: fail\n   1: main\n":    "",
+		"[1/2] Building\n[1/2] Linking\n[1] 5\n[1] 6\n": "",
+	} {
+		if got := LabelIn(strings.NewReader(text)); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestWhatOnlyLooksLikeAStampStays(t *testing.T) {
 	for _, text := range []string{
 		"1000000000.100000001 5 cycles\n", "[2026-03-04 05:06:07.123][INFO] a\n", "CPU0 | 12 | cycles\n", "0\t120\t17\ta.o\t1a\n", "05:06:07;main 3\n",
@@ -104,6 +116,7 @@ func FuzzAsPrinted(f *testing.F) {
 			t.Fatalf("%q grew to %q", text, got)
 		}
 		_ = UnknownPrefix(text)
+		_ = LabelIn(bytes.NewReader(text))
 		_ = Check(bytes.NewReader(text))
 	})
 }

@@ -296,9 +296,32 @@ func TestARenamedFileInAFolderIsReadOrNamedBesideTheReport(t *testing.T) {
 }
 
 func TestAnUnknownLoggersPrefixIsNamed(t *testing.T) {
-	got := analyzeAs(t, "file", "ctest.log", []byte("3: goos: linux\n3: BenchmarkA 100 5 ns/op\n"))
-	if got.err == nil || !strings.Contains(got.err.Error(), `"3: "`) {
-		t.Errorf("got %+v", got)
+	for want, text := range map[string]string{
+		`"box: "`: "box: goos: linux\nbox: BenchmarkA 100 5 ns/op\n",
+		`"3: "`:   "Test project /b\n    Start 3: sort\n3: goos: linux\n3: BenchmarkA 100 5 ns/op\n",
+	} {
+		if got := analyzeAs(t, "file", "ci.log", []byte(text)); got.err == nil || !strings.Contains(got.err.Error(), want) {
+			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+}
+
+func TestLinesOfRanksOrTestsGiveNoFigureWithoutAWarning(t *testing.T) {
+	labels := [][2]string{
+		{"3: ", "4: "}, {" 9: ", "10: "}, {"[1,0]<stdout>:", "[1,1]<stdout>:"}, {"[prterun-box-7@1,0]<stderr>: ", "[prterun-box-7@1,1]<stderr>: "},
+		{"[05:06:07] :\t [Step 1/2] ", "[05:06:07]W:\t [Step 1/2] "},
+	}
+	for _, k := range kinds(t) {
+		for j, pair := range labels {
+			mixed := []byte("Starting\n")
+			for line := range bytes.Lines(k.Data) {
+				mixed = slices.Concat(mixed, []byte(pair[0]), line, []byte(pair[1]), line)
+			}
+			got := analyzeAs(t, []string{"file", "folder", "stdin"}[j%3], k.Name, mixed)
+			if got.figures != "" && !slices.Contains(got.codes, "input_labelled") {
+				t.Errorf("%s with %q: warnings %v", k.Name, pair, got.codes)
+			}
+		}
 	}
 }
 

@@ -145,3 +145,21 @@ func EndsMidLine(file *analyzer.File) bool {
 	last = bytes.TrimRight(input.Plain(bytes.ReplaceAll(last, []byte{0}, nil)), " \t") // half of UTF-16 is zeros
 	return len(last) > 0 && !bytes.ContainsAny(last[len(last)-1:], "\r\n}]")
 }
+
+// Label is what starts the lines of a text, if that hides whose they are or
+// what they say. Only files that were read count, and a few that might have been.
+func (l *Loose) Label(file *analyzer.File, sections []report.Section) string {
+	isLog := slices.Contains([]string{".log", ".txt", ".out", ".err"}, path.Ext(input.Unpacked(file.Name)))
+	if !IsSource(file, sections) && (!isLog && !file.Named || len(l.All()) > fewFiles) {
+		return ""
+	}
+	if !file.IsText() || file.Head()[0] == '{' {
+		return ""
+	}
+	text, err := file.Open()
+	if err != nil {
+		return ""
+	}
+	defer text.Close()
+	return input.LabelIn(text)
+}
