@@ -88,20 +88,20 @@ func (Analyzer) Analyze(ctx context.Context, subject *analyzer.Subject, options 
 
 func (h *recording) section(file string, killed bool, options analyzer.Options) report.Section {
 	section := report.Section{Findings: h.caveats(file, killed)}
-	whole := h.cut == nil && h.skipped.Lines == 0
+	whole, abrupt := h.cut == nil && h.skipped.Lines == 0, killed || !h.exited
 	all := h.stacks()
 	for _, m := range measures() {
 		isLeak := m.column == "leaked"
 		switch {
 		case !whole:
 			section.Unavailable = append(section.Unavailable, report.Unavailable{Name: m.Name, State: report.Absent, Reason: "the recording is damaged"})
-		case isLeak && killed:
+		case isLeak && abrupt:
 			section.Unavailable = append(section.Unavailable,
-				report.Unavailable{Name: m.Name, State: report.Absent, Reason: "a signal ended the program before it could free anything"})
+				report.Unavailable{Name: m.Name, State: report.Absent, Reason: "the program ended abruptly, and its last frees are not recorded"})
 		default:
 			section.Metrics = append(section.Metrics, m.Of(float64(m.of(h.total))))
 		}
-		if m.of(h.total) == 0 || isLeak && (killed || !whole) {
+		if m.of(h.total) == 0 || isLeak && (abrupt || !whole) {
 			continue
 		}
 		weight := func(s *stack) int64 { return m.of(s.cost) }
@@ -178,6 +178,9 @@ func (h *recording) caveats(file string, killed bool) []report.Finding {
 	}
 	if killed {
 		warn("allocations_killed", "A signal ended the program, so "+file+" may lack its last allocations.", "", "let the program catch the signal and exit")
+	} else if h.cut == nil && !h.exited {
+		warn("allocations_killed", "The program ended by _exit, an exec or a signal, so "+file+" may lack its last allocations.",
+			h.command, "let it call exit; of a program that starts another, record the other")
 	}
 	if h.attached {
 		warn("allocations_attached", file+" starts when heaptrack attached; earlier allocations are not in it.", "", "")

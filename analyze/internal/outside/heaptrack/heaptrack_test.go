@@ -36,7 +36,8 @@ t 4 3
 a 10 4
 a 100 2
 `
-	closing = "\n# strings: 7\n# ips: 4\n"
+	comments = "\n# strings: 7\n# ips: 4\n"
+	closing  = "c 25\nR 3e2\n" + comments
 )
 
 func TestStacksAreNamedFromMainToTheCaller(t *testing.T) {
@@ -68,6 +69,7 @@ func TestDoubtfulRecordingsGiveNoWrongMetric(t *testing.T) {
 		{definitions + "- 0\n" + closing, "allocations_lines_skipped", false, 0},
 		{definitions + closing, "allocations_empty", false, 5},
 		{definitions + "+ 0\n" + closing, "allocations_killed", true, 4},
+		{definitions + "c a\nR 3e2\n+ 0\n" + comments, "allocations_killed", false, 4},
 		{strings.Replace(definitions, "./app", "/bin/bash run.sh", 1) + "+ 0\n" + closing, "allocations_launcher", false, 5},
 	} {
 		h, err := read(strings.NewReader(test.text))

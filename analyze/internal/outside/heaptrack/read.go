@@ -62,8 +62,11 @@ type recording struct {
 	version  uint64
 	attached bool
 	finished bool // the closing comment is there
-	skipped  files.Skipped
-	cut      error
+	// exited says that the last record is the resident size, which heaptrack writes
+	// at exit. Without its exit handler, the events still in its buffer are lost.
+	exited  bool
+	skipped files.Skipped
+	cut     error
 }
 
 func read(r io.Reader) (*recording, error) {
@@ -85,6 +88,9 @@ func read(r io.Reader) (*recording, error) {
 			continue
 		}
 		ok, rest := true, line[min(2, len(line)):]
+		if line[0] != '#' {
+			h.exited = line[0] == 'R'
+		}
 		switch line[0] {
 		case '+', '-', 'a', 't', 'i':
 			if numbers, ok = hexFields(numbers[:0], rest); !ok {
