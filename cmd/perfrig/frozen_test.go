@@ -36,7 +36,7 @@ func TestTheFrozenRunsAreReadWhole(t *testing.T) {
 	testenv.Must(t, err)
 	defer archive.Close()
 	unseen := storedTypes()
-	for _, run := range []fs.FS{os.DirFS("testdata/frozen/run-format-1"), archive} {
+	for _, run := range []fs.FS{os.DirFS("testdata/frozen/run-format-1"), os.DirFS("testdata/frozen/tools-format-1"), archive} {
 		testenv.Must(t, fs.WalkDir(run, ".", func(name string, _ fs.DirEntry, err error) error {
 			kind := storedTypes()[path.Base(name)]
 			if err != nil || kind == nil {
