@@ -76,9 +76,21 @@ func examineSoftware(_ context.Context, e *exam) {
 		if clock, ok := e.counted(execution, "task-clock"); ok {
 			const ticks = float64(20 * time.Millisecond)
 			cpu := cpuTime(execution.Record)
-			e.expect("task-clock against CPU time", report.Nanoseconds, clock, max(0, 0.85*cpu-ticks), 1.15*cpu+ticks)
+			e.expect("task-clock against CPU time", report.Nanoseconds, clock, max(0, 0.85*cpu-ticks), 1.15*cpu+ticks+stolen(e.subject.Host))
 		}
 	}
+}
+
+// stolen is what the hypervisor took during the run. It counts in task-clock, but not in CPU time.
+func stolen(host *rundir.Host) float64 {
+	if host == nil {
+		return 0
+	}
+	before, known := host.Before[rundir.StealTime]
+	if !known {
+		return 0
+	}
+	return max(0, host.After[rundir.StealTime]-before)
 }
 
 func examineHardware(_ context.Context, e *exam) {

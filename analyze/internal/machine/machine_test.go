@@ -125,3 +125,27 @@ func TestTheSelftestJudgesCounters(t *testing.T) {
 		}
 	}
 }
+
+func TestStolenTimeIsNoFaultOfTheTaskClock(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "stdout.log")
+	if err := os.WriteFile(log, []byte("pagefault: 1.000 x; 1000 iterations in 1s; result checked\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	cpu := 100 * time.Millisecond
+	record := &rundir.Execution{
+		Key: resolved.Key{Workload: "software-counters", Pass: "faults"}, Times: &rundir.Times{User: &cpu, System: &cpu},
+		Captured: rundir.Captured{Counters: []rundir.Counter{{Event: "task-clock", Count: 300e6, Enabled: 1, Running: 1}}},
+	}
+	for steal, want := range map[float64]string{0: notTrusted, 100e6: trusted} {
+		subject := &analyzer.Subject{
+			Run:        &rundir.Run{},
+			Host:       &rundir.Host{Before: map[string]float64{rundir.StealTime: 5e9}, After: map[string]float64{rundir.StealTime: 5e9 + steal}},
+			Executions: []*analyzer.Execution{{Record: record, Files: []*analyzer.File{{Path: log, Name: "stdout.log"}}}},
+		}
+		subject.Run.Recipe.Name = "selftest"
+		results, _ := selftest{}.Analyze(t.Context(), subject, analyzer.Options{})
+		if got := results[0].Tables[0].Rows[0]["verdict"]; got != want {
+			t.Errorf("with %v ns stolen: got %q, want %q", steal, got, want)
+		}
+	}
+}
