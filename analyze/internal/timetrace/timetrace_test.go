@@ -61,6 +61,18 @@ func TestNestedTimeCountsOnce(t *testing.T) {
 	equal(t, "function sets", got.cells("function_sets", "set", "time"), "f<$> 50")
 }
 
+func TestARaisedGranularityLosesNoFileAndNoPhase(t *testing.T) {
+	coarse := func(events ...string) string { return traceStart + strings.Join(events, ",") + "]}" }
+	got := analyze(t, analyzer.Options{}, writeTree(t, map[string]string{
+		"quick.json": coarse(event("Total ExecuteCompiler", "", 0, 47000), event("Total Frontend", "", 0, 25000), event("Total Backend", "", 0, 13000)),
+		"slow.json": coarse(event("Frontend", "", 0, 110000), event("ExecuteCompiler", "", 0, 140000),
+			event("Total ExecuteCompiler", "", 0, 140000), event("Total Frontend", "", 0, 114000), event("Total Backend", "", 0, 24000)),
+	}))
+	equal(t, "files", got.cells("slowest_files", "file", "time", "frontend", "backend"), "slow.json 140000 114000 24000; quick.json 47000 25000 13000")
+	equal(t, "events", got.cells("event_types", "event", "self"), "Frontend 110000; ExecuteCompiler 77000")
+	equal(t, "warned", strings.Contains(got.finding("coarse_traces"), "2 traces"), true)
+}
+
 func TestTheFileThatHoldsUpTheBuildGoesByItsSource(t *testing.T) {
 	got := analyze(t, analyzer.Options{}, writeTree(t, map[string]string{
 		"wc.json": trace(1000, event("OptModule", "src/wc.cpp", 800, 30)), "b.json": trace(100),

@@ -51,6 +51,7 @@ type reader struct {
 	tags    map[*entry]int32 // the later part of entries
 	open    []spans.Span
 	passes  int
+	totals  totals
 	// Other tools also write args.detail, so it alone only earns a full reading.
 	hasDetail, startsAsLLVM, isLLVM bool
 	impossible                      int // spans with times that no compiler writes
@@ -68,7 +69,7 @@ func newReader(names *catalogs) *reader {
 // read fills unit, threads and entries. Any error but errForeign means damage.
 func (r *reader) read(source io.Reader, file int32) error {
 	r.unit, r.threads, r.entries, r.open = unit{file: file}, r.threads[:0], r.entries[:0], r.open[:0]
-	r.current, r.passes, r.impossible, r.hasDetail = 0, 0, 0, false
+	r.current, r.passes, r.impossible, r.hasDetail, r.totals = 0, 0, 0, false, totals{}
 	clear(r.tags)
 	r.buffer.Reset(source)
 	head, err := r.buffer.Peek(r.buffer.Size())
@@ -90,6 +91,7 @@ func (r *reader) read(source io.Reader, file int32) error {
 		}
 		r.take(r.scanner.Event())
 	}
+	r.useTotals()
 	if micros, ok := r.scanner.Top("beginningOfTime").Int(); ok {
 		r.unit.began = micros * int64(time.Microsecond)
 	}
@@ -119,6 +121,7 @@ func (r *reader) take(e *traceevent.Event) {
 	span := spans.Span{Start: e.Time, End: e.Time + e.Dur, Name: r.typeOf(e.Name), Tag: noEntry}
 	kind := r.eventType[span.Name]
 	if kind.role == summaryRole {
+		r.totals.note(e)
 		return
 	}
 	if !r.isLLVM {

@@ -18,6 +18,7 @@ type unit struct {
 	source string // empty when the trace does not say
 
 	isCompile, isLink bool
+	isCoarse          bool   // its granularity was raised so far that a phase has no span
 	isDevice          bool   // it compiles for a GPU
 	isGPUHost         bool   // it is the host side of a HIP or CUDA source
 	target            string // the GPU, when the name gives it

@@ -30,6 +30,7 @@ func (e *explanation) addWarnings() {
 		e.warnOfUntracedObjects()
 		e.warnOfUntracedTime()
 	}
+	e.warnOfCoarseTraces()
 	if s := e.steps; s != nil && s.badLines > 0 {
 		e.warn("ninja_log_damaged", fmt.Sprintf("Skipped %s of %s that could not be read.", units.Plural(s.badLines, "line"), s.log), "", "")
 	}
@@ -79,6 +80,20 @@ func (e *explanation) warnOfTwins() {
 	if len(names) > 0 {
 		e.warn("repeated_traces", fmt.Sprintf("The figures count %s twice: a compressed copy lies beside the original.", units.Plural(len(names), "trace")),
 			units.List(names, listed), "remove one of each pair")
+	}
+}
+
+func (e *explanation) warnOfCoarseTraces() {
+	var names []string
+	for _, u := range e.units {
+		if u.isCoarse {
+			names = append(names, u.name)
+		}
+	}
+	if len(names) > 0 {
+		e.warn("coarse_traces",
+			fmt.Sprintf("Header, template and function times are too low: the granularity of %s drops even whole phases.", units.Plural(len(names), "trace")),
+			units.List(names, listed), "compile again without -ftime-trace-granularity")
 	}
 }
 
