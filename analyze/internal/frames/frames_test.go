@@ -160,6 +160,7 @@ func TestBackgroundWorkAcrossAHitchIsNotItsCause(t *testing.T) {
 	}{
 		{"through ordinary frames too", compile, 100, 200, "Pipeline.create"},
 		{"beside a gap", gap, 100, 200, ""},
+		{"beside a gap, and beyond both its ends", gap, 160, 70, ""},
 		{"within a wait for it", mutex, 175, 41, "Shader.Compile"},
 	}
 	for _, test := range tests {

@@ -51,6 +51,13 @@ type Suspect struct {
 	bystander bool // never the cause, at most the runner-up
 }
 
+func (s Suspect) capped(weight float64) float64 {
+	if s.bystander {
+		return min(weight, weightBystander)
+	}
+	return weight
+}
+
 // Cause explains one frame.
 type Cause struct {
 	Suspect
@@ -106,10 +113,11 @@ func (d *Digest) Causes() []Cause {
 				return
 			}
 			for stretch := range s.stretches() {
-				if suspect.bystander = slices.ContainsFunc(stretch, d.fillsOrdinaryFrame); suspect.bystander {
-					offer(stretch, typical, suspect, min(weight, weightBystander))
-				} else {
-					offer(stretch, typical, suspect, weight)
+				harmless := slices.ContainsFunc(stretch, d.fillsOrdinaryFrame)
+				for i, sample := range stretch {
+					// A frame that ended while the slice went on did not wait for it.
+					suspect.bystander = harmless || sample.unbroken
+					offer(stretch[i:i+1], typical, suspect, suspect.capped(weight))
 				}
 			}
 		}

@@ -12,14 +12,16 @@ type series []sample
 type sample struct {
 	frame int
 	time  int64
+	// unbroken is set when one slice ran from before the frame until after it.
+	unbroken bool
 }
 
-func (s *series) add(frame int, time int64) {
+func (s *series) add(frame int, time int64, unbroken bool) {
 	if n := len(*s); n > 0 && (*s)[n-1].frame == frame {
 		(*s)[n-1].time += time
 		return
 	}
-	*s = append(*s, sample{frame, time})
+	*s = append(*s, sample{frame, time, unbroken})
 }
 
 // stretches splits the series wherever a frame is left out.
@@ -76,7 +78,7 @@ func (b *breakdown) fill(thread *Thread, frames []Frame, withOutside bool) {
 			next += Window{Frames: frames[next:]}.framesBefore(start)
 		}
 		for f := next; f < len(frames) && frames[f].Start < end; f++ {
-			s.add(f, min(end, frames[f].End)-max(start, frames[f].Start))
+			s.add(f, min(end, frames[f].End)-max(start, frames[f].Start), start < frames[f].Start && frames[f].End < end)
 		}
 	}
 	reached, begun := int64(0), false
