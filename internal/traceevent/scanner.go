@@ -81,7 +81,11 @@ func (s *Scanner) Reset(r io.Reader) {
 
 // Sniff reports whether a file that starts with head is a trace.
 func Sniff(head []byte) bool {
-	s := &Scanner{window: window{data: head, ended: true}}
+	return (&Scanner{window: window{data: head, ended: true}}).StartsAsTrace()
+}
+
+// StartsAsTrace is Sniff for a new Scanner, which reads as far as the first event.
+func (s *Scanner) StartsAsTrace() bool {
 	if s.Scan() && s.event.Phase != 0 {
 		return true
 	}

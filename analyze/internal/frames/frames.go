@@ -6,9 +6,11 @@
 package frames
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path"
 	"slices"
@@ -65,8 +67,28 @@ func kindOf(file *analyzer.File) fileKind {
 		return benchFile
 	case name == summary.FileName || summary.Sniff(file.Head()):
 		return summaryFile
+	case hasLateEvents(file):
+		return traceFile
 	}
 	return otherFile
+}
+
+// hasLateEvents finds a trace whose head is all metadata, as PyTorch's is on many
+// GPUs. It looks further into a file that the user named than into any that lies about.
+func hasLateEvents(file *analyzer.File) bool {
+	if head := file.Head(); len(head) < analyzer.HeadSize || bytes.IndexAny(bytes.TrimSpace(head), "{[") != 0 {
+		return false
+	}
+	r, err := file.Open()
+	if err != nil {
+		return false
+	}
+	defer r.Close()
+	reach := int64(256 << 10)
+	if file.Named {
+		reach = 64 << 20
+	}
+	return traceevent.NewScanner(io.LimitReader(r, reach)).StartsAsTrace()
 }
 
 // request is the options with the flags understood.

@@ -292,6 +292,20 @@ func TestANodeLabelIsSuggestedWithItsPrefix(t *testing.T) {
 	}
 }
 
+func TestEventsAreFoundAfterLongMetadata(t *testing.T) {
+	const slice = `{"ph":"X","name":"a","ts":1,"dur":2}`
+	long := `{"text":"` + strings.Repeat("x", 3*analyzer.HeadSize) + `"}`
+	dir := t.TempDir()
+	write(t, dir, "object.json", `{"deviceProperties":`+long+`,"traceEvents":[`+slice+`]}`)
+	write(t, dir, "array.json", `[{"ph":"M","name":"host","args":`+long+`},`+slice+`]`)
+	write(t, dir, "other.json", `[`+long+`]`)
+	sections := analyze(t, nil, dir)
+	near(t, "traces", len(sections), 2, 0)
+	for _, s := range sections {
+		near(t, s.Source, s.metric("trace_busy_time"), 2000, 0)
+	}
+}
+
 func TestSeveralTracesNameTheirFiles(t *testing.T) {
 	dir, text := t.TempDir(), game{frames: 3, draws: 1}.text()
 	sections := analyze(t, nil, write(t, dir, "a.json", text), write(t, dir, "b.json", text))
