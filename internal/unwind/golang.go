@@ -24,7 +24,7 @@ type goTable struct {
 type goFrame struct {
 	size      uint64 // how far the stack pointer has moved since the function's entry
 	outermost bool
-	switches  bool // the function changes stacks, so size means nothing
+	switches  bool // the function may have changed stacks, and then size means nothing
 	// injected marks the functions that the runtime's signal handler makes a
 	// thread call, from wherever it was: to preempt it, or to panic after a fault.
 	injected bool
@@ -58,17 +58,22 @@ func (t *goTable) frameAt(address uint64) (goFrame, bool) {
 	}
 	// Pairs of a zigzag change of the value and a length of code.
 	c, size, reached := at(t.values, sizes), int64(-1), entry(index)
+	var length uint64
 	for reached <= address {
 		delta := c.unsigned()
 		if delta == 0 {
 			return goFrame{}, false
 		}
 		size += int64(delta>>1) ^ -int64(delta&1)
-		reached += c.unsigned() * t.quantum
+		length = c.unsigned() * t.quantum
+		reached += length
 	}
+	// The one instruction before a function takes its frame, or after it, is on the caller's stack.
+	const longestInstruction = 7
+	atEnd := size == 0 && length <= longestInstruction
 	name, _, _ := bytes.Cut(at(t.names, at(t.functions, function+nameField).fixed(4)).data, []byte{0})
 	return goFrame{
-		size: uint64(size), outermost: flags&topFrame != 0, switches: flags&writesSP != 0,
+		size: uint64(size), outermost: flags&topFrame != 0, switches: flags&writesSP != 0 && !atEnd,
 		injected: slices.Contains([]string{"runtime.asyncPreempt", "runtime.sigpanic", "runtime.sigpanic0"}, string(name)),
 	}, true
 }

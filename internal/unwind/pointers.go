@@ -21,19 +21,59 @@ func (w *walker) followPointer() bool {
 	return true
 }
 
-// hasGoFrame reports whether the frame pointer is that of the interrupted Go
-// function, not still or again its caller's. On arm64 Go keeps the record just
-// below the stack pointer.
-func (w *walker) hasGoFrame(size uint64) bool {
-	fp, _ := w.registers.get(w.fp)
-	sp, _ := w.registers.get(w.sp)
-	if w.hasLinkRegister() {
-		return size > 0 && fp == sp-8
-	}
-	return size > 0 && fp == sp+size-8
+// lacksRecord reports whether following the frame pointer is known to skip or double a frame.
+func (w *walker) lacksRecord(here *site) bool {
+	return w.hasSpareRecord(here.golang) || w.interrupted && (here.stub || w.atGoEdge(here.golang))
 }
 
-// leave undoes an interrupted function that has taken size bytes of stack and
+// atGoEdge reports whether the frame pointer is not that of the interrupted Go
+// function, but still or again its caller's. On arm64 Go keeps the record just
+// below the stack pointer.
+func (w *walker) atGoEdge(frame *goFrame) bool {
+	if frame == nil {
+		return false
+	}
+	fp, _ := w.registers.get(w.fp)
+	sp, _ := w.registers.get(w.sp)
+	slot := sp + frame.size - 8
+	switch {
+	case frame.size == 0:
+		return true
+	case w.hasLinkRegister() && frame.switches:
+		return fp == slot
+	case w.hasLinkRegister():
+		return fp != sp-8
+	case frame.switches:
+		saved, found := w.load(slot)
+		return found && saved == fp
+	}
+	return fp != slot
+}
+
+// hasSpareRecord recognises a call of duffzero or duffcopy, up to Go 1.25. These have
+// no frame, so the caller makes a record for them below its own, which leads back to itself.
+func (w *walker) hasSpareRecord(frame *goFrame) bool {
+	fp, _ := w.registers.get(w.fp)
+	sp, hasSP := w.registers.get(w.sp)
+	below := uint64(16)
+	if w.hasLinkRegister() {
+		below = 24
+	}
+	return frame != nil && frame.size > 0 && hasSP && fp == sp-below
+}
+
+func (w *walker) leaveSpareRecord(size uint64) bool {
+	if !w.leave(size) {
+		return false
+	}
+	if sp, _ := w.registers.get(w.sp); w.hasLinkRegister() {
+		w.registers.set(w.fp, sp-8, true)
+		w.registers.set(w.sp, 0, false)
+	}
+	return true
+}
+
+// leave undoes a function that has taken size bytes of stack and
 // has no frame record in use.
 func (w *walker) leave(size uint64) bool {
 	caller := w.registers

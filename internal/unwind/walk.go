@@ -70,7 +70,7 @@ func (w *walker) run() bool {
 				return false
 			}
 		case !w.step(here, table):
-			return w.continueWithChain(here)
+			return !w.lacksRecord(here) && w.continueWithChain(here)
 		}
 	}
 	return false
@@ -105,9 +105,12 @@ func (w *walker) step(here *site, table *Table) bool {
 	switch {
 	case here.recipe != nil:
 		return w.follow(here.recipe)
+	case w.hasSpareRecord(here.golang):
+		return w.leaveSpareRecord(here.golang.size)
 	case !w.interrupted:
-	case here.golang != nil && !here.golang.switches && !w.hasGoFrame(here.golang.size):
-		return w.leave(here.golang.size)
+	case w.atGoEdge(here.golang):
+		// With no frame at all, nothing tells which stack a function that switches is on by now.
+		return (here.golang.size > 0 || !here.golang.switches) && w.leave(here.golang.size)
 	case here.stub || w.inBareLeaf(here, table):
 		return w.leave(0)
 	}

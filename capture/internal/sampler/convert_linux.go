@@ -92,8 +92,8 @@ func (c *converter) walk(process *space, r *record, kernel, guessed []uint64) []
 	if len(guessed) == 0 {
 		return c.chain[:len(kernel)-1]
 	}
-	// Within an exec the registers are still those of the program that is gone.
-	if _, _, mapped := process.locate(guessed[0]); mapped {
+	// Within an exec the registers are still those of the program that is gone, as is its stack.
+	if _, _, mapped := process.locate(guessed[0]); mapped && len(r.stack) > 0 {
 		process.inExec = false
 	} else if process.inExec && len(kernel) > 1 {
 		return c.chain[:len(kernel)-1]

@@ -121,6 +121,16 @@ func TestUnwindingKeepsTheFieldsAroundTheStack(t *testing.T) {
 	}
 }
 
+func TestAnExecIsNotCalledByTheNewCodeAtTheOldAddress(t *testing.T) {
+	const kernelContext, execve, code = 1<<64 - 128, 1 << 63, 0x401000
+	process := &space{inExec: true, mappings: []mapping{{code, code + 0x1000, 0, &module{used: true}}}}
+	c := converter{arch: unwind.ArchOf("amd64")}
+	got := c.walk(process, &record{registers: slices.Repeat([]uint64{code}, 17)}, []uint64{kernelContext, execve, userContext}, []uint64{code})
+	if !slices.Equal(got, []uint64{kernelContext, execve}) {
+		t.Errorf("got %x", got)
+	}
+}
+
 func TestALaterMappingReplacesWhatItOverlaps(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var process space
