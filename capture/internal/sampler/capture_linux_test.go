@@ -25,13 +25,13 @@ func TestThePlantedSplitShowsWithoutFramePointers(t *testing.T) {
 	program := compile(t, withoutFramePointers)
 	for way, root := range map[string]string{"plain": "_start", "thread": "work", "child": "main", "signal": "main", "library": "main"} {
 		t.Run(way, func(t *testing.T) {
-			path := dataPath(sample(t, nil, program, way))
+			path := dataPath(sample(t, clock(), program, way))
 			expectSplit(t, stacksByPerf(t, path), "leaf", root)
 			expectWhole(t, path)
 		})
 	}
 	t.Run("vdso", func(t *testing.T) {
-		path := dataPath(sample(t, nil, program, "vdso"))
+		path := dataPath(sample(t, clock(), program, "vdso"))
 		stacks := stacksByPerf(t, path)
 		if under := len(slices.DeleteFunc(slices.Clone(stacks), func(s stack) bool { return !s.has("ask_time") })); under < len(stacks)*8/10 {
 			t.Errorf("%d of %d samples are under ask_time", under, len(stacks))
@@ -39,7 +39,7 @@ func TestThePlantedSplitShowsWithoutFramePointers(t *testing.T) {
 		expectWhole(t, path)
 	})
 	t.Run("a stack deeper than its copy is marked", func(t *testing.T) {
-		path := dataPath(sample(t, nil, program, "deep"))
+		path := dataPath(sample(t, clock(), program, "deep"))
 		expectSplit(t, stacksByPerf(t, path), "leaf", "descend")
 		if all, broken := chains(t, path); broken < len(all)*9/10 {
 			t.Errorf("%d of %d stacks are broken", broken, len(all))
@@ -55,7 +55,7 @@ func TestEachKindOfTableUnwinds(t *testing.T) {
 		{"frame pointers beyond the copy", "gcc -O0 -pthread testdata/split.c", "deep"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			expectSplit(t, stacksByPerf(t, dataPath(sample(t, nil, compile(t, c.build), c.way))), "leaf", "main")
+			expectSplit(t, stacksByPerf(t, dataPath(sample(t, clock(), compile(t, c.build), c.way))), "leaf", "main")
 		})
 	}
 }
@@ -93,13 +93,16 @@ func TestLanguagesAgreeWithPerf(t *testing.T) {
 
 func TestGoCallersAreRightAtEveryInstruction(t *testing.T) {
 	program := compile(t, "go build -ldflags=-w ./testdata/calls")
-	expectCallers(t, stacksBySymbols(t, dataPath(sample(t, probe.Options{"rate": 4000}, program, "20000000")), program), "runtime.goexit")
+	stacks := stacksBySymbols(t, dataPath(sample(t, probe.Options{"event": "cpu-clock", "rate": 4000}, program, "20000000")), program)
+	// How a few cycles divide among the callers is up to the CPU, so only the guest expects 3:1.
+	underEach(t, stacks, "between", "runtime.goexit")
+	expectEveryFrame(t, stacks)
 }
 
 func TestGoCallersAreRightWhereTheRuntimeBreaksIn(t *testing.T) {
 	program := compile(t, "go build -ldflags=-w ./testdata/interrupted")
 	for _, way := range [][]string{{"preempt", "500"}, {"fault", "200000"}} {
-		path := dataPath(sample(t, probe.Options{"rate": 10000}, program, way[0], way[1]))
+		path := dataPath(sample(t, probe.Options{"event": "cpu-clock", "rate": 10000}, program, way[0], way[1]))
 		expectInterrupted(t, stacksBySymbols(t, path, program), way[0])
 	}
 }
@@ -137,6 +140,11 @@ func expectInterrupted(t *testing.T, stacks []stack, way string) {
 func expectCallers(t *testing.T, stacks []stack, root string) {
 	t.Helper()
 	expectSplit(t, stacks, "between", root)
+	expectEveryFrame(t, stacks)
+}
+
+func expectEveryFrame(t *testing.T, stacks []stack) {
+	t.Helper()
 	right := regexp.MustCompile(`^(((leaf )?between )?(heavy|light) )?work `)
 	for _, s := range stacks {
 		if line := strings.Join(s, " "); len(s) > 0 && slices.Contains([]string{"leaf", "between", "heavy", "light"}, s[0]) && !right.MatchString(line) {
@@ -179,7 +187,7 @@ func TestARunningProcessIsSampledInAllItsThreads(t *testing.T) {
 	}
 	defer func() { _, _ = running.Process.Kill(), running.Wait() }()
 	spend(running.Process.Pid, 2)
-	path := dataPath(probetest.Watch(t, Kind(), nil, probe.Target{PID: running.Process.Pid, Running: true}, func() { spend(running.Process.Pid, 25) }))
+	path := dataPath(probetest.Watch(t, Kind(), clock(), probe.Target{PID: running.Process.Pid, Running: true}, func() { spend(running.Process.Pid, 25) }))
 	expectSplit(t, stacksByPerf(t, path), "leaf", "work")
 	expectWhole(t, path)
 }
@@ -199,7 +207,7 @@ func TestTheRunningChildrenOfAProcessAreSampled(t *testing.T) {
 		t.Fatal(err)
 	}
 	spend(child, 2)
-	path := dataPath(probetest.Watch(t, Kind(), nil, probe.Target{PID: shell.Process.Pid, Running: true}, func() { spend(child, 25) }))
+	path := dataPath(probetest.Watch(t, Kind(), clock(), probe.Target{PID: shell.Process.Pid, Running: true}, func() { spend(child, 25) }))
 	expectSplit(t, stacksByPerf(t, path), "leaf", "work")
 }
 
@@ -217,7 +225,7 @@ func cpuTicks(pid int) int {
 
 func TestAKilledRecordingStillOpens(t *testing.T) {
 	sample(t, nil, "true")
-	capture, _ := Kind().New(nil)
+	capture, _ := Kind().New(clock())
 	defer capture.Close()
 	result := probetest.Result{Folder: t.TempDir()}
 	_ = capture.Prepare(t.Context(), &probe.Execution{Folder: result.Folder})

@@ -23,6 +23,10 @@ func dataPath(result probetest.Result) string {
 	return filepath.Join(result.Folder, rundir.CapturedDir, rundir.SamplesFile)
 }
 
+// clock samples at even times on any host. Cycles come in a burst at the start,
+// and a precise one has the stack of a later instruction. The guest tests cycles.
+func clock() probe.Options { return probe.Options{"event": "cpu-clock"} }
+
 // sample runs a command under the sampler, and skips where that is denied.
 func sample(t testing.TB, options probe.Options, command ...string) probetest.Result {
 	t.Helper()
@@ -60,15 +64,16 @@ func (s stack) has(name string) bool {
 	return slices.ContainsFunc(s, func(function string) bool { return strings.Contains(function, name) })
 }
 
-// stacksByPerf lets perf read a file and name the frames.
+// stacksByPerf lets perf read a file and name the user's frames. The kernel has leaves of its own.
 func stacksByPerf(t testing.TB, path string) []stack {
 	t.Helper()
 	var stacks []stack
 	for block := range strings.SplitSeq(strings.TrimSpace(output(t, "perf", "script", "-i", path, "-F", "ip,sym", "--no-inline")), "\n\n") {
 		var names stack
 		for line := range strings.Lines(block) {
-			_, name, _ := strings.Cut(strings.TrimSpace(line), " ")
-			names = append(names, name)
+			if address, name, _ := strings.Cut(strings.TrimSpace(line), " "); len(address) < len("ffff800000000000") {
+				names = append(names, name)
+			}
 		}
 		stacks = append(stacks, names)
 	}
@@ -128,10 +133,9 @@ func stacksBySymbols(t testing.TB, path, program string) []stack {
 	return stacks
 }
 
-// expectSplit wants every sample in a function to lie under heavy or light, 3:1, and under root.
-func expectSplit(t testing.TB, stacks []stack, function, root string) {
+// underEach wants every sample in a function to lie under heavy or light, and under root.
+func underEach(t testing.TB, stacks []stack, function, root string) (heavy, all float64) {
 	t.Helper()
-	var heavy, all float64
 	for _, s := range stacks {
 		// A walk from inside Go's preemption may end, as broken, at the preempted function.
 		if !s.has(function) || s.has("runtime.asyncPreempt") && !s.has(root) {
@@ -144,8 +148,16 @@ func expectSplit(t testing.TB, stacks []stack, function, root string) {
 			t.Fatalf("wrong stack %q", s)
 		}
 	}
-	// Five standard deviations of the binomial share.
-	if all < 50 || math.Abs(heavy/all-0.75) > 5*math.Sqrt(0.75*0.25/all) {
+	if all < 50 || heavy == 0 || heavy == all {
+		t.Fatalf("%v of %v samples are under heavy", heavy, all)
+	}
+	return heavy, all
+}
+
+// expectSplit also wants them 3:1, within five standard deviations of the binomial share.
+func expectSplit(t testing.TB, stacks []stack, function, root string) {
+	t.Helper()
+	if heavy, all := underEach(t, stacks, function, root); math.Abs(heavy/all-0.75) > 5*math.Sqrt(0.75*0.25/all) {
 		t.Errorf("%v of %v samples are under heavy", heavy, all)
 	}
 }

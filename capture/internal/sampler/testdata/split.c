@@ -9,17 +9,18 @@
 
 #define KEEP __attribute__((noinline))
 static volatile unsigned long sink;
-static int rounds = 200;
+static int rounds = 200, steps;
 
 KEEP void leaf(void) {
 	unsigned long x = sink;
-	for (int i = 0; i < 300000; i++) x = x * 31 + (x >> 7);
+	for (int i = 0; i < steps; i++) x = x * 31 + (x >> 7);
 	sink = x;
 }
 KEEP void heavy(void) { leaf(); leaf(); leaf(); sink++; }
 KEEP void light(void) { leaf(); sink--; }
 KEEP void *work(void *unused) {
-	for (int i = 0; i < rounds; i++) { heavy(); light(); }
+	// Rounds of one length could keep step with the samples.
+	for (int i = 0; i < rounds; i++) { steps = 200000 + i * 7919 % 201 * 1000; heavy(); light(); }
 	return unused;
 }
 

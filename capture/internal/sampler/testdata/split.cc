@@ -3,16 +3,17 @@
 #include <thread>
 
 static volatile unsigned long sink;
+static int steps; // it varies, as rounds of one length could keep step with the samples
 
-template <int Steps> [[gnu::noinline]] void leaf() {
+template <int Factor> [[gnu::noinline]] void leaf() {
 	unsigned long x = sink;
-	for (int i = 0; i < Steps; i++) x = x * 31 + (x >> 7);
+	for (int i = 0; i < steps; i++) x = x * Factor + (x >> 7);
 	sink = x;
 }
-[[gnu::noinline]] void heavy() { leaf<300000>(); leaf<300000>(); leaf<300000>(); sink = sink + 1; }
-[[gnu::noinline]] void light() { leaf<300000>(); sink = sink - 1; }
+[[gnu::noinline]] void heavy() { leaf<31>(); leaf<31>(); leaf<31>(); sink = sink + 1; }
+[[gnu::noinline]] void light() { leaf<31>(); sink = sink - 1; }
 
 int main() {
-	std::function<void()> work = [] { for (int i = 0; i < 200; i++) { heavy(); light(); } };
+	std::function<void()> work = [] { for (int i = 0; i < 200; i++) { steps = 200000 + i * 7919 % 201 * 1000; heavy(); light(); } };
 	std::thread(work).join();
 }

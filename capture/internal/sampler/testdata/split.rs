@@ -2,9 +2,9 @@
 static mut SINK: u64 = 1;
 
 #[inline(never)]
-fn leaf() {
+fn leaf(steps: u32) {
     let mut x = unsafe { std::ptr::read_volatile(std::ptr::addr_of!(SINK)) };
-    for _ in 0..300_000 {
+    for _ in 0..steps {
         x = x.wrapping_mul(31).wrapping_add(x >> 7);
     }
     store(x);
@@ -15,22 +15,24 @@ fn store(x: u64) {
 }
 
 #[inline(never)]
-fn heavy() {
-    leaf();
-    leaf();
-    leaf();
+fn heavy(steps: u32) {
+    leaf(steps);
+    leaf(steps);
+    leaf(steps);
     store(3);
 }
 
 #[inline(never)]
-fn light() {
-    leaf();
+fn light(steps: u32) {
+    leaf(steps);
     store(5);
 }
 
 fn main() {
-    for _ in 0..200 {
-        heavy();
-        light();
+    for i in 0..200 {
+        // Rounds of one length could keep step with the samples.
+        let steps = 200_000 + i * 7919 % 201 * 1000;
+        heavy(steps);
+        light(steps);
     }
 }

@@ -4,10 +4,13 @@ package main
 
 var sink uint64 = 1
 
+// steps varies, as rounds of one length could keep step with the samples.
+var steps int
+
 //go:noinline
 func leaf() {
 	x := sink
-	for range 300000 {
+	for range steps {
 		x = x*31 + x>>7
 	}
 	sink = x
@@ -24,7 +27,8 @@ func heavy() {
 func light() { leaf() }
 
 func main() {
-	for range 200 {
+	for i := range 200 {
+		steps = 200000 + i*7919%201*1000
 		heavy()
 		light()
 	}
