@@ -54,7 +54,9 @@ func (r *reader) csvFields(f fields) bool {
 	if isTime(f.peek()) {
 		row.Time = f.next()
 	}
-	if place := f.peek(); place != "" && place[0] > '9' && patterns().place.MatchString(place) {
+	if place := f.peek(); isThread(place) {
+		row.CPU = f.next()
+	} else if place != "" && place[0] > '9' && patterns().place.MatchString(place) {
 		if row.CPU = f.next(); strings.ContainsAny(place[:1], "SN") && isDigits(place[1:2]) {
 			f.next()
 		}

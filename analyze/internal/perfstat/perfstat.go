@@ -41,8 +41,10 @@ type Report struct {
 	Seconds map[string]float64
 	// MetricOnly says that perf printed columns of metrics in place of the counts.
 	MetricOnly bool
-	// Damaged counts the rows that were left out, as a figure in them is no number.
+	// Damaged counts the rows that cannot be read, or that an interval lacks.
 	Damaged int
+
+	lostIntervals int // of which no row can be read
 }
 
 // Row is one event, at one time and place.
@@ -79,7 +81,8 @@ type reader struct {
 	rows   int
 	toplev toplevColumns
 
-	counted bool // the line is already among the damaged
+	counted  bool   // the line is already among the damaged
+	tornTime string // of a CSV line that could not be read, until the next row
 
 	columns []string // of --metric-only
 }
@@ -100,6 +103,7 @@ func Read(source io.Reader) (Output, error) {
 	}
 	output := Output{Toplev: r.Toplev}
 	for _, report := range r.Reports {
+		report.Damaged = max(report.Damaged, report.missingRows())
 		output.Reports = append(output.Reports, report.parted()...)
 	}
 	return output, lines.Err()
@@ -124,7 +128,7 @@ func mayStart(line []byte) bool {
 	if bytes.IndexByte(line, '{') >= 0 && (bytes.Contains(line, []byte(`"pcnt`)) || bytes.Contains(line, []byte(`{"metric-value`))) {
 		return true
 	}
-	return hasRunningField(line)
+	return startsWithTime(line) || hasRunningField(line)
 }
 
 // hasRunningField looks for the running share of a CSV row: a run time, then a figure such as 100.00.
@@ -193,6 +197,7 @@ func (r *reader) add(row Row) {
 		r.open = nil
 		report = r.report()
 	}
+	r.noteLostInterval(report, row.Time)
 	report.Rows, r.pmu = append(report.Rows, row), ""
 	if pmu, _, found := strings.Cut(row.Event, "/"); found && strings.HasPrefix(pmu, "cpu_") {
 		r.pmu = pmu

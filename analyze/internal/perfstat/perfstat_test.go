@@ -87,6 +87,14 @@ func TestLayouts(t *testing.T) {
 		"each CPU":       {header + "CPU1      1,234      cycles\n", []Row{{CPU: "CPU1", Event: "cycles", Value: 1234, Running: 100}}},
 		"each core":      {header + "S0-D0-C1    2     12.50 msec cpu-clock  #  1.0 CPUs\n", []Row{{CPU: "S0-D0-C1", Event: "cpu-clock", Unit: "msec", Value: 12.5, Running: 100}}},
 		"each core, CSV": {"S0-D0-C1,2,77,,cycles,5000,50.00,,\n", []Row{{CPU: "S0-D0-C1", Event: "cycles", Value: 77, Running: 50}}},
+		"each thread": {
+			header + "  GC Thread#0-71     5      cs   #  1.0 /sec\n  7z-72     6      cs\n",
+			[]Row{{CPU: "GC Thread#0-71", Event: "cs", Value: 5, Running: 100}, {CPU: "7z-72", Event: "cs", Value: 6, Running: 100}},
+		},
+		"each thread, CSV": {
+			"S3 upload-71,5,,cs,9,100.00,,\n7z-72,6,,cs,9,100.00,,\n",
+			[]Row{{CPU: "S3 upload-71", Event: "cs", Value: 5, Running: 100}, {CPU: "7z-72", Event: "cs", Value: 6, Running: 100}},
+		},
 		"a cgroup":       {header + "  500      cycles     a.slice  #  1.0 GHz\n", []Row{{CPU: "a.slice", Event: "cycles", Value: 500, Running: 100}}},
 		"each PMU":       {header + "  5      unc.rd [imc_0]    [49.90%]\n", []Row{{CPU: "imc_0", Event: "unc.rd", Value: 5, Running: 49.9}}},
 		"each PMU, CSV":  {"5,,unc.rd [imc_0],9,100.00,,\n", []Row{{CPU: "imc_0", Event: "unc.rd", Value: 5, Running: 100}}},
@@ -212,6 +220,23 @@ func TestIntervalsAmongAWorkloadsOutput(t *testing.T) {
 	for _, torn := range []string{"     2.000100000,7,,cycles,25done\n", "     2.000100000,#N/A,,cycles,2505,100.00,,\n"} {
 		if got := read(t, fmt.Sprintf(csv, 1)+torn+fmt.Sprintf(csv, 3)).Reports; len(got) != 1 || len(got[0].Rows) != 2 || got[0].Damaged != 1 {
 			t.Errorf("%s gives %+v", torn, got)
+		}
+	}
+}
+
+func TestARowThatAnIntervalLacksIsDamaged(t *testing.T) {
+	const cycles, faults = "     %d.000100000,7,,cycles,2505,100.00,,\n", "     %d.000100000,7,,faults,2505,100.00,,\n"
+	row := fmt.Sprintf
+	for text, want := range map[string]int{
+		"     1.000100000,7,,cyc\n" + row(cycles, 2):                                                                  1,
+		row(cycles, 1) + "     2.000100000,7\n" + row(cycles, 3):                                                      1,
+		"??\n" + row(faults, 1) + row(cycles, 2) + row(faults, 2):                                                     1,
+		row(cycles, 1) + row(faults, 1) + row(cycles, 2):                                                              1,
+		row(cycles, 1) + "     1.000100000,,,,,,,\n0.123456789 s\n" + row(cycles, 2):                                  0,
+		"1.000100000,a-5,7,,cs,9,100.00,,\n" + "2.000100000,a-5,7,,cs,9,100.00,,\n2.000100000,b-6,7,,cs,9,100.00,,\n": 0,
+	} {
+		if got := read(t, text).Reports; len(got) != 1 || got[0].Damaged != want {
+			t.Errorf("%s gives %+v, want %d damaged", text, got[0], want)
 		}
 	}
 }

@@ -9,9 +9,10 @@ import (
 )
 
 // Parts of patterns. A place is a CPU, a thread, or a core, socket or node with its number of CPUs.
+// A thread's name may be any 15 bytes, and that of a kernel thread is longer.
 const (
 	timePattern   = `\d+\.\d{9}|` + Summary
-	placePattern  = `CPU\d+|[SN]\d+(?:-[A-Z]+\d+(?:-ID\d+)?)*(?: +\d+)?|[A-Za-z_]\S*-\d+`
+	placePattern  = `CPU\d+|[SN]\d+(?:-[A-Z]+\d+(?:-ID\d+)?)*(?: +\d+)?|(?:[A-Za-z_]\S*|\S.{0,14})-\d+`
 	numberPattern = `\d+(?:[.,'’ \x{a0}\x{202f}]\d+)*`
 )
 
@@ -33,6 +34,12 @@ var patterns = sync.OnceValue(func() textPatterns {
 
 func isTime(word string) bool {
 	return (len(word) > 10 || word == Summary) && patterns().time.MatchString(word)
+}
+
+// isThread reports whether a place ends in a thread's id.
+func isThread(place string) bool {
+	dash := strings.LastIndexByte(place, '-')
+	return dash > 0 && isDigits(place[dash+1:])
 }
 
 func (r *reader) header(text string) bool {
@@ -70,7 +77,7 @@ func (r *reader) textLine(text string) bool {
 	if first, rest, _ := strings.Cut(text, " "); isTime(first) {
 		row.Time, text = first, strings.TrimLeft(rest, " ")
 	}
-	counts, comment, _ := strings.Cut(text, "#")
+	counts, comment, _ := strings.Cut(text, "# ") // without the space it is part of a thread's name
 	inReport := r.open != nil && !r.ended
 	switch {
 	case strings.HasPrefix(counts, "Topdown") && comment != "":
@@ -104,7 +111,9 @@ func (r *reader) textRow(row Row, text string, annotated bool) bool {
 	if parts == nil || !row.setValue(parts[2]) {
 		return false
 	}
-	row.CPU, _, _ = strings.Cut(parts[1], " ")
+	if row.CPU = parts[1]; !isThread(row.CPU) {
+		row.CPU, _, _ = strings.Cut(row.CPU, " ")
+	}
 	row.CPU += strings.Trim(parts[6], "[]") // a cgroup, or with --no-merge one of several PMUs
 	row.Unit, row.Event = parts[3]+parts[5], parts[4]
 	inReport := r.open != nil && !r.ended

@@ -1,6 +1,7 @@
 package perfstat
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +15,9 @@ var intervalTime = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 // bar that has no line end. One that cannot be had is counted as damaged.
 func (r *reader) tornInterval(text string) bool {
 	at := intervalTime().FindStringSubmatchIndex(text)
+	if startsWithTime([]byte(text)) && at != nil {
+		r.tornTime = text[at[2]:at[3]]
+	}
 	if at == nil || r.ended {
 		return false
 	}
@@ -31,4 +35,46 @@ func (r *reader) tornInterval(text string) bool {
 		known.Damaged++
 	}
 	return false
+}
+
+// startsWithTime finds a CSV row of -I by its first field alone.
+func startsWithTime(line []byte) bool {
+	const decimals = 9
+	line = bytes.TrimLeft(line, " ")
+	digits := func(from int) (end int) {
+		for end = from; end < len(line) && line[end]-'0' < 10; {
+			end++
+		}
+		return end
+	}
+	mark := digits(0)
+	end := mark + 1 + decimals
+	return mark > 0 && end < len(line) && line[mark] == '.' && digits(mark+1) == end && strings.IndexByte(separators, line[end]) >= 0
+}
+
+// noteLostInterval counts a torn line whose time is neither that of the row before it nor that of the next.
+func (r *reader) noteLostInterval(report *Report, next string) {
+	if rows := report.Rows; r.tornTime != "" && next != "" && r.tornTime != next && (len(rows) == 0 || rows[len(rows)-1].Time != r.tornTime) {
+		report.lostIntervals++
+	}
+	r.tornTime = ""
+}
+
+// missingRows goes by the fullest interval, as perf prints the same rows in each.
+// Only among threads does it leave out those that counted nothing.
+func (r *Report) missingRows() int {
+	var intervals, rows, inThis, most int
+	for i, row := range r.Rows {
+		if row.Time == "" || row.Time == Summary {
+			break
+		}
+		if i == 0 || row.Time != r.Rows[i-1].Time {
+			intervals, inThis = intervals+1, 0
+		}
+		if !isThread(row.CPU) {
+			rows, inThis = rows+1, inThis+1
+			most = max(most, inThis)
+		}
+	}
+	return (intervals+r.lostIntervals)*most - rows
 }

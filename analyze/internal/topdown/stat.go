@@ -116,7 +116,7 @@ func statSection(stat *perfstat.Report, totals []total) report.Section {
 	if stat.Damaged > 0 {
 		section.Findings = append(section.Findings, report.Finding{
 			Code: "counts_damaged", Level: report.Warning, Message: "Some of perf's counts cannot be read, so their totals are too low or missing.",
-			Evidence: units.Plural(stat.Damaged, "row") + " without a number",
+			Evidence: units.Plural(stat.Damaged, "row") + " unreadable or missing",
 		})
 	}
 	section.Findings = append(section.Findings, multiplexed(least, "for exact counts give perf fewer events")...)
