@@ -152,12 +152,32 @@ func (t *tally) readStack(s *perfdata.Sample) (broken bool) {
 			t.addresses = append(t.addresses, chain[i]-1)
 		}
 	}
-	// A precise IP lies a little before the place where the chain starts.
-	if len(chain) > 0 && (chain[0] == s.IP || s.Kernel == (s.KernelFrames > 0)) {
-		t.addresses = t.addresses[:len(chain)-1]
-	}
+	t.addresses = t.addresses[:len(chain)-t.framesSince(s, chain)]
 	t.addresses = append(t.addresses, s.IP)
 	return broken || len(s.Chain) == kernelDepth && !t.resolver.Unwound(s)
+}
+
+// framesSince says how many of a chain's first frames are no callers of IP. That is one, but a
+// precise IP lies a little before the chain's start, and its code may have made calls by then.
+func (t *tally) framesSince(s *perfdata.Sample, chain []uint64) int {
+	const mostCalls = 3
+	first := 0
+	switch {
+	case len(chain) > 0 && chain[0] == s.IP:
+		return 1
+	case len(chain) == 0 || s.Kernel && s.KernelFrames == 0:
+		return 0
+	case !s.Kernel:
+		first = s.KernelFrames
+	}
+	if function := t.resolver.Function(s.Mapping, s.IP); function != nil {
+		for i := first; i < min(len(chain), first+1+mostCalls); i++ {
+			if address := t.addresses[len(chain)-1-i]; t.resolver.Function(s.Locate(address), address) == function {
+				return i + 1
+			}
+		}
+	}
+	return min(first+1, len(chain))
 }
 
 func isCode(s *perfdata.Sample, address uint64) bool {
