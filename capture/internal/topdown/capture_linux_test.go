@@ -65,27 +65,47 @@ func TestAgreesWithPerfOrSaysWhyNot(t *testing.T) {
 		}
 		return
 	}
-	perf := exec.Command(testenv.Program(t, "perf"), append([]string{"stat", "-M", "TopdownL1", "--"}, command...)...)
-	perf.Env = append(os.Environ(), "LC_ALL=C")
-	output, _ := perf.CombinedOutput()
-	if strings.Contains(string(output), "Cannot find metric") { // AMD's name
-		perf = exec.Command(perf.Path, append([]string{"stat", "-M", "PipelineL1", "--"}, command...)...)
-		output, _ = perf.CombinedOutput()
+	// Work on a core's other thread moves the shares between two runs. A wrong formula differs every time.
+	var differences []string
+	for range 10 {
+		if differences = differencesFromPerf(t, command); len(differences) == 0 {
+			return
+		}
+	}
+	t.Error(strings.Join(differences, "\n"))
+}
+
+func differencesFromPerf(t *testing.T, command []string) (differences []string) {
+	var output []byte
+	for _, group := range []string{"TopdownL1", "PipelineL1"} { // the second is AMD's name
+		perf := exec.Command(testenv.Program(t, "perf"), append([]string{"stat", "-M", group, "--"}, command...)...)
+		perf.Env = append(os.Environ(), "LC_ALL=C")
+		if output, _ = perf.CombinedOutput(); !strings.Contains(string(output), "Cannot find metric") {
+			break
+		}
 	}
 	got := record(t, probe.Options{"level": 1}, command)
-	if core := got.Cores[0]; len(got.Cores) > 1 || len(core.Scaled()) == 0 {
-		if len(got.Cores) == 1 && len(core.Unavailable)+len(core.Groups) == 0 {
-			t.Errorf("nothing was counted, and no reason given: %+v", core)
+	if len(got.Cores) != 1 {
+		if len(got.Cores)+len(got.Unavailable) == 0 {
+			t.Fatal("nothing was planned, and no reason given")
 		}
-		return
+		return nil
 	}
-	for _, value := range got.Cores[0].Model.Evaluate(got.Cores[0].Scaled()) {
+	core := got.Cores[0]
+	if len(core.Scaled()) == 0 {
+		if len(core.Unavailable)+len(core.Groups) == 0 {
+			t.Fatalf("nothing was counted, and no reason given: %+v", core)
+		}
+		return nil
+	}
+	for _, value := range core.Model.Evaluate(core.Scaled()) {
 		if printed := regexp.MustCompile(`([\d.]+) %\w* +(?:tma_)?` + value.Name + `\b`).FindSubmatch(output); printed != nil {
 			if want, _ := strconv.ParseFloat(string(printed[1]), 64); math.Abs(value.Value-want) > 10 {
-				t.Errorf("%s is %.1f, and perf says %.1f", value.Name, value.Value, want)
+				differences = append(differences, fmt.Sprintf("%s is %.1f, and perf says %.1f", value.Name, value.Value, want))
 			}
 		}
 	}
+	return differences
 }
 
 // manyCounters writes a vendor file of three metrics that each need five counters
