@@ -23,8 +23,7 @@ import (
 )
 
 const (
-	manifestName = "build.ninja"
-	maxManifest  = 1 << 30
+	maxManifest = 1 << 30
 	// clockSlack allows for the error in a ninja run's origin.
 	clockSlack = int64(20 * time.Millisecond)
 )
@@ -89,18 +88,18 @@ func (s *steps) readGraph(dir string) (ninja.Graph, error) {
 		defer text.Close()
 		return ninja.ReadDOT(text)
 	}
-	if !isRegular(filepath.Join(dir, manifestName)) {
-		if dir = filepath.Join(dir, ".."); s.folder == "." || !isRegular(filepath.Join(dir, manifestName)) {
-			return nil, errors.New("the ninja log has no dependencies, and there is no " + manifestName + " beside it")
+	if !isRegular(filepath.Join(dir, ninja.ManifestName)) {
+		if dir = filepath.Join(dir, ".."); s.folder == "." || !isRegular(filepath.Join(dir, ninja.ManifestName)) {
+			return nil, errors.New("the ninja log has no dependencies, and there is no " + ninja.ManifestName + " beside it")
 		}
 		s.folder = path.Dir(s.folder)
 	}
-	return ninja.ReadManifest(manifestName, func(name string) ([]byte, error) {
+	return ninja.ReadManifest(ninja.ManifestName, func(name string) ([]byte, error) {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(dir, name)
 		}
 		if !isRegular(name) {
-			return nil, fmt.Errorf("%s includes %s, which is not there", manifestName, name)
+			return nil, fmt.Errorf("%s includes %s, which is not there", ninja.ManifestName, name)
 		}
 		return input.ReadFile(name, maxManifest)
 	})

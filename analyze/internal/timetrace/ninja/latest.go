@@ -63,8 +63,12 @@ func (l *Log) Latest() Run {
 			members = append(members, i)
 		}
 	}
-	appended := repeatsAnOutput(steps)
-	if len(members) == 0 || appended && members[len(members)-1] < tail {
+	appended, several := repeatsAnOutput(steps), len(members) > 1
+	members = slices.DeleteFunc(members, func(i int) bool {
+		// Ninja starts again, with a new clock, the moment it has rebuilt its manifest.
+		return i < tail && (appended || several && slices.Contains(steps[i].Outputs, ManifestName))
+	})
+	if len(members) == 0 {
 		return Run{Steps: steps[tail:]}
 	}
 	run := Run{Steps: withUnstamped(steps, members, tail, appended)}

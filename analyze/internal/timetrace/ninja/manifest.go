@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// ManifestName is the file that ninja reads unless it is given another.
+const ManifestName = "build.ninja"
+
 const (
 	maxIncludeDepth = 32
 	maxFiles        = 100_000

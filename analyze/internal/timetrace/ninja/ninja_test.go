@@ -58,6 +58,7 @@ func TestOnlyTheLatestRunCounts(t *testing.T) {
 		{"the run did not wait for a short one before it", 5, []string{line("a", 0, 900, 900), line("b", 2, 600, 2600), line("a", 2, 700, 5700)}, "a"},
 		{"an old time follows a single step", 5, []string{line("a", 0, 900, 900), line("a", 0, 700, 5700), line("copy", 700, 800, -9000)}, "a copy"},
 		{"no step of the run writes anything", 5, []string{line("a", 0, 900, 900), line("a", 0, 700, 5700), "0\t300\t0\ttest\t1\n"}, "test"},
+		{"the manifest was rebuilt first", 7, []string{line("build.ninja", 20, 5000, 4990), line("a", 0, 100, 5030), line("b", 100, 300, 5130)}, "a b"},
 		{"no stamps", 6, []string{"0\t9\t0\tx\t1\n", "0\t5\t0\ta\t2\n", "0\t5\t0\tb\t2\n", "bad line\n"}, "a+b"},
 		{"Windows", 6, []string{"0\t100\t7900000000000001\tx\t1\r\n", "0\t500\t7900000100000001\ta\t2\r\n", "500\t600\t7900000105000001\tb\t3\r\n"}, "a b"},
 	}
