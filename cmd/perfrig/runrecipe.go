@@ -3,15 +3,18 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/recipes"
 	"github.com/perfrig/perfrig/runner"
 )
@@ -46,7 +49,7 @@ func (f *runFlags) carryOut(plan *runner.Plan) error {
 		_, writeErr := fmt.Print(printable(text.String()))
 		return errors.Join(err, writeErr)
 	}
-	live := f.live || !f.cmd.Flags().Changed("live") && !f.output.quiet && plan.Executions() == 1
+	live := f.live || !f.cmd.Flags().Changed("live") && !f.output.quiet && executesOnce(plan)
 	progress := showRunProgress(f.output.quiet, live)
 	watcher := runner.Watcher{Progress: progress.update, Message: progress.say}
 	if live {
@@ -71,6 +74,13 @@ func (f *runFlags) carryOut(plan *runner.Plan) error {
 		return exitStatus(exitFailed)
 	}
 	return status
+}
+
+// executesOnce is false for a min_runs of 1, which plans one execution and may make more.
+func executesOnce(plan *runner.Plan) bool {
+	var recipe resolved.Recipe
+	return plan.Executions() == 1 && json.Unmarshal(plan.Recipe(), &recipe) == nil &&
+		!slices.ContainsFunc(recipe.Series, func(s resolved.Series) bool { return s.MayRepeat() })
 }
 
 // explain analyzes the run once, for stdout and for the reports that it keeps.

@@ -129,6 +129,12 @@ type Series struct {
 	Limits   []Limit       `json:"limits,omitempty"`
 }
 
+// OpenEnded reports whether the runner decides when the series has had enough rounds.
+func (s *Series) OpenEnded() bool { return s.Runs == 0 || s.Precision > 0 }
+
+// MayRepeat reports whether the runner may choose a second round.
+func (s *Series) MayRepeat() bool { return s.OpenEnded() && s.MaxRuns != 1 }
+
 // Command is an argument vector, executed directly. A string that needs a
 // shell has become /bin/sh -c SCRIPT, in which the given names are read from
 // $PERFRIG_OUT and $PERFRIG.

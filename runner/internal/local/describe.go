@@ -14,7 +14,6 @@ import (
 	"github.com/perfrig/perfrig/hostsetup"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/units"
-	"github.com/perfrig/perfrig/runner/internal/schedule"
 )
 
 // Describe writes every command with its environment, and the order in which
@@ -130,12 +129,13 @@ func (p *Plan) describeOrder(out io.Writer) {
 		for _, series := range ahead(phase) {
 			build(series)
 		}
-		for step := range phase.Steps(p.options.Seed, func(int) bool { return false }) {
+		grows := false
+		for step := range phase.Steps(p.options.Seed, func(rounds int) bool { grows = rounds < phase.MostRounds(); return false }) {
 			build(step.Series)
 			fmt.Fprintf(out, "%6d  %s\n", id+1, stepLabel(step))
 			id += max(1, step.Series.Copies)
 		}
-		if slices.ContainsFunc(phase.Series, schedule.OpenEnded) {
+		if grows {
 			fmt.Fprintln(out, "        more rounds as needed")
 		}
 		for _, series := range phase.Ordinary {

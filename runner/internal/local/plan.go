@@ -89,7 +89,7 @@ func (p *Plan) ownStreams() (input, terminal *os.File) {
 	if term.IsTerminal(int(stdin.Fd())) {
 		return nil, stdin
 	}
-	if len(p.recipe.Series) == 1 && p.Executions() == 1 {
+	if len(p.recipe.Series) == 1 && p.Executions() == 1 && !p.recipe.Series[0].MayRepeat() {
 		return stdin, p.options.Terminal
 	}
 	return nil, p.options.Terminal

@@ -9,6 +9,8 @@ import (
 
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/stats"
+	"github.com/perfrig/perfrig/internal/units"
 	"github.com/perfrig/perfrig/runner/internal/schedule"
 )
 
@@ -25,14 +27,14 @@ const (
 type extraRounds struct {
 	run     *run
 	open    []*resolved.Series
+	most    int
 	started time.Time
 	until   int // the round after which to decide again
 	err     error
 }
 
 func newExtraRounds(r *run, phase *schedule.Phase) *extraRounds {
-	open := slices.DeleteFunc(slices.Clone(phase.Series), func(s *resolved.Series) bool { return !schedule.OpenEnded(s) })
-	return &extraRounds{run: r, open: open, started: time.Now()}
+	return &extraRounds{run: r, open: phase.Open(), most: phase.MostRounds(), started: time.Now()}
 }
 
 func (x *extraRounds) wanted(ctx context.Context, rounds int) bool {
@@ -46,7 +48,7 @@ func (x *extraRounds) wanted(ctx context.Context, rounds int) bool {
 	default:
 		x.until = min(autoRounds, int(float64(rounds)*float64(autoTime)*float64(len(live))/float64(spent)))
 	}
-	x.until = min(x.until, cmp.Or(live[0].MaxRuns, x.until))
+	x.until = min(x.until, x.most)
 	for _, series := range live {
 		x.run.pace.expect(series, max(0, x.until-rounds))
 	}
@@ -57,8 +59,7 @@ func (x *extraRounds) wanted(ctx context.Context, rounds int) bool {
 // whole run so far, so the looks grow further apart.
 func (x *extraRounds) forPrecision(ctx context.Context, series *resolved.Series, rounds int, spent time.Duration) int {
 	budget := cmp.Or(series.Budget, defaultBudget)
-	capped := series.MaxRuns > 0 && rounds >= series.MaxRuns
-	exhausted := spent >= budget || rounds >= preciseRounds || capped
+	exhausted := spent >= budget || rounds >= min(preciseRounds, x.most)
 	if rounds < x.until && !exhausted {
 		return x.until
 	}
@@ -70,16 +71,26 @@ func (x *extraRounds) forPrecision(ctx context.Context, series *resolved.Series,
 		return rounds
 	}
 	if exhausted {
-		bound, cure := fmt.Sprint("within its budget of ", budget), "--budget"
-		if capped {
-			bound, cure = "the most that it may have", "max_runs (bench: --max-runs)"
-		}
-		x.run.note(rundir.Note{
-			Code: "precision_not_reached", Warning: true,
-			Message: fmt.Sprintf("%s did not reach a precision of %g%% in %d rounds, %s", series.WorkloadID(), series.Precision, rounds, bound),
-			Next:    "raise " + cure + ", or quieten the host: perfrig host check",
-		})
+		x.run.note(x.shortfall(series, rounds, budget))
 		return rounds
 	}
 	return rounds + max(1, rounds/8)
+}
+
+// shortfall says what ended the pursuit of a precision.
+func (x *extraRounds) shortfall(series *resolved.Series, rounds int, budget time.Duration) rundir.Note {
+	bound, cure := fmt.Sprint("within its budget of ", budget), "raise --budget"
+	if rounds >= x.most {
+		bound, cure = "the most that it may have", "raise max_runs (bench: --max-runs)"
+	}
+	note := rundir.Note{
+		Code: "precision_not_reached", Warning: true,
+		Message: fmt.Sprintf("%s did not reach a precision of %g%% in %d rounds, %s", series.WorkloadID(), series.Precision, rounds, bound),
+		Next:    cure + ", or quieten the host: perfrig host check",
+	}
+	if rounds < stats.MinRoundsToStop {
+		note.Message = fmt.Sprintf("%s had %s, and a precision takes at least %d", series.WorkloadID(), units.Plural(rounds, "round"), stats.MinRoundsToStop)
+		note.Next = cure
+	}
+	return note
 }

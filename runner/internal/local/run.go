@@ -149,7 +149,7 @@ func (r *run) account(step schedule.Step, record *rundir.Execution) {
 		r.watcher.Say(stepLabel(step) + ": " + record.Cause)
 	}
 	const hopeless = 3
-	if schedule.OpenEnded(step.Series) && r.failures[step.Series] >= hopeless {
+	if step.Series.OpenEnded() && r.failures[step.Series] >= hopeless {
 		r.abandon(step.Series)
 	}
 }
@@ -205,7 +205,7 @@ func stepLabel(step schedule.Step) string {
 	switch {
 	case step.Warmup:
 		return fmt.Sprintf("%s, warm-up %d", step.Series.Label(), step.Round)
-	case schedule.Rounds(step.Series) > 1 || schedule.OpenEnded(step.Series):
+	case schedule.Rounds(step.Series) > 1 || step.Series.MayRepeat():
 		return fmt.Sprintf("%s, round %d", step.Series.Label(), step.Round)
 	}
 	return step.Series.Label()

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"hash/fnv"
 	"iter"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -71,8 +72,20 @@ func Rounds(series *resolved.Series) int {
 	return series.Runs
 }
 
-// OpenEnded reports whether the series may get more rounds than that.
-func OpenEnded(series *resolved.Series) bool { return series.Runs == 0 || series.Precision > 0 }
+// Open gives the series that may get more rounds than that.
+func (p *Phase) Open() []*resolved.Series {
+	return slices.DeleteFunc(slices.Clone(p.Series), func(s *resolved.Series) bool { return !s.OpenEnded() })
+}
+
+// MostRounds is the round after which none is added. The lowest max_runs holds
+// for all, since a round that one variant lacks makes no pair.
+func (p *Phase) MostRounds() int {
+	most := math.MaxInt
+	for _, series := range p.Open() {
+		most = min(most, cmp.Or(series.MaxRuns, most))
+	}
+	return most
+}
 
 // Steps gives the phase's executions. After the planned rounds, open-ended
 // series go on for as long as more says so, given the rounds that are done.
@@ -90,8 +103,7 @@ func (p *Phase) Steps(seed uint32, more func(rounds int) bool) iter.Seq[Step] {
 			r.planned(group, true, func(s *resolved.Series) int { return s.Warmup })
 			r.planned(group, false, Rounds)
 		}
-		open := slices.DeleteFunc(slices.Clone(p.Series), func(s *resolved.Series) bool { return !OpenEnded(s) })
-		done := 0
+		open, done := p.Open(), 0
 		for _, series := range open {
 			done = max(done, Rounds(series))
 		}

@@ -69,6 +69,19 @@ func TestOnlyOpenEndedSeriesGetMoreRounds(t *testing.T) {
 	}
 }
 
+func TestTheLowestMaxRunsEndsTheRoundsOfAll(t *testing.T) {
+	bounds := func(runs, most int) func(*resolved.Series) {
+		return func(s *resolved.Series) { s.Runs, s.MaxRuns = runs, most }
+	}
+	phase := Phases(&resolved.Recipe{Series: []resolved.Series{
+		series("w", "a", "clean", bounds(0, 0)), series("w", "b", "clean", bounds(0, 30)),
+		series("w", "c", "clean", bounds(0, 20)), series("w", "fixed", "clean", bounds(3, 5)),
+	}})[0]
+	if got := phase.MostRounds(); got != 20 {
+		t.Errorf("got %d, want 20", got)
+	}
+}
+
 func TestAPassWithItsOwnBuildComesLast(t *testing.T) {
 	build := func(command resolved.Text) func(*resolved.Series) {
 		return func(s *resolved.Series) { s.Build = &resolved.Build{Command: resolved.Command{command}} }
