@@ -91,5 +91,18 @@ func standsAt(line []byte, at int, name string) bool {
 	isWord := func(r rune) bool { return r == '_' || r < 0x80 && isWordByte(byte(r)) }
 	isKey := bytes.HasSuffix(bytes.TrimRightFunc(line[:at], isWord), []byte(`"`)) && bytes.HasPrefix(bytes.TrimLeftFunc(rest, isWord), []byte(`":`))
 	isWhole := bytes.HasSuffix(line[:at], []byte(`"`)) && bytes.HasPrefix(rest, []byte(`"`))
-	return !isKey || isWhole && strings.ContainsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
+	if !isKey {
+		return !isWhole || !isChoice(line[:at], name)
+	}
+	return isWhole && strings.ContainsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
+}
+
+// isChoice reports whether a word is the value of a JSON key by which a run is
+// analyzed. A user called max must not change what "reduce": "max" gives.
+func isChoice(before []byte, word string) bool {
+	before = bytes.TrimRight(before, `": `)
+	key := before[bytes.LastIndexByte(before, '"')+1:]
+	return slices.Contains(strings.Fields(map[string]string{
+		"reduce": "last first mean median min max sum", "better": "lower higher", "order": "fixed interleaved", "unit": "ns us ms s B",
+	}[string(key)]), word)
 }

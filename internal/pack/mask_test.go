@@ -30,6 +30,16 @@ func TestNamesAreMaskedAsWholeWords(t *testing.T) {
 	}
 }
 
+func TestANameDoesNotChangeHowARunIsAnalyzed(t *testing.T) {
+	m, err := maskOf(&rundir.Manifest{Hosts: []rundir.Host{{Name: "max@ms"}}})
+	testenv.Must(t, err)
+	const text = `{"reduce": "max", "unit":"ms", "order": "max", "names": ["ms", "max"]}`
+	const want = `{"reduce": "max", "unit":"ms", "order": "user_1", "names": ["host_1", "user_1"]}`
+	if got := string(m.apply([]byte(text))); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAddressesAreMaskedAndVersionsAreNot(t *testing.T) {
 	m, err := maskOf(&rundir.Manifest{Hosts: []rundir.Host{{Name: "192.0.2.9", Fingerprint: map[string]string{"ascend_firmware": "7.5.0.1"}}}})
 	testenv.Must(t, err)
