@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -87,12 +86,7 @@ func newReader(t *testing.T, page docPage, perfrig string) *reader {
 	return r
 }
 
-func (r *reader) write(name, text string) {
-	path := filepath.Join(r.dir, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o755)); err != nil {
-		r.t.Fatal(err)
-	}
-}
+func (r *reader) write(name, text string) { writeFiles(r.t, r.dir, map[string]string{name: text}) }
 
 // execute returns stdout, and after a failure stderr too.
 func (r *reader) execute(input, program string, args ...string) (output string, status int) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -25,6 +24,9 @@ type site struct {
 
 func writeFiles(t testing.TB, dir string, files map[string]string) {
 	t.Helper()
+	// A child that another test forks meanwhile would hold the file open, and it could not be executed.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	for name, content := range files {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -36,14 +38,18 @@ func writeFiles(t testing.TB, dir string, files map[string]string) {
 	}
 }
 
-func freePorts(t testing.TB, count int) (ports []any) {
+// reservePorts binds without listening until the test ends. The kernel then gives
+// the ports to nobody else, and a server that sets SO_REUSEADDR can still have them.
+func reservePorts(t testing.TB, count int) (ports []any) {
 	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer listener.Close()
-		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
+		socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+		testenv.Must(t, err)
+		t.Cleanup(func() { _ = syscall.Close(socket) })
+		testenv.Must(t, syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
+		testenv.Must(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+		address, err := syscall.Getsockname(socket)
+		testenv.Must(t, err)
+		ports = append(ports, address.(*syscall.SockaddrInet4).Port)
 	}
 	return ports
 }
@@ -92,7 +98,7 @@ func startSSH(t testing.TB) *site {
 			t.Fatalf("%v: %s", err, output)
 		}
 	}
-	fill := strings.NewReplacer("DIR", s.dir, "PORT", fmt.Sprint(freePorts(t, 1)...), "SSH", testenv.Program(t, "ssh")).Replace
+	fill := strings.NewReplacer("DIR", s.dir, "PORT", fmt.Sprint(reservePorts(t, 1)...), "SSH", testenv.Program(t, "ssh")).Replace
 	writeFiles(t, s.dir, map[string]string{
 		"home/.hushlogin": "",
 		"known_hosts":     "known " + contentOf(s.dir, "host_key.pub"),
@@ -143,7 +149,7 @@ func startSlurm(t testing.TB) *site {
 	}
 	s := &site{dir: t.TempDir()}
 	s.env = append(os.Environ(), "SLURM_CONF="+filepath.Join(s.dir, "slurm.conf"))
-	ports := freePorts(t, 3)
+	ports := reservePorts(t, 3)
 	settings := []string{
 		"ClusterName=perfrig", "SlurmctldHost=localhost(127.0.0.1)", fmt.Sprint("SlurmctldPort=", ports[0]),
 		"CommunicationParameters=NoInAddrAny,NoCtldInAddrAny", "AuthType=auth/none", "CredType=cred/none",
@@ -252,9 +258,9 @@ func (d *desk) numbersIn(name string, numbers ...any) {
 	}
 }
 
-func (d *desk) awaitEnd(pid int) {
-	d.Helper()
-	eventually(d.T, "the workload end", func() bool {
+func awaitEnd(t *testing.T, pid int) {
+	t.Helper()
+	eventually(t, fmt.Sprint("the end of process ", pid), func() bool {
 		state := contentOf("/proc", fmt.Sprint(pid, "/stat"))
 		return state == "" || strings.Contains(state, ") Z ")
 	})

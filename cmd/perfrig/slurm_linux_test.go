@@ -112,7 +112,7 @@ func lostTasks(t *testing.T, s *site) {
 				t.Fatal(err)
 			}
 			d.wantIn(wait(fault.status), "Missing from slurm:p: slow.\n")
-			d.awaitEnd(workload)
+			awaitEnd(t, workload)
 			eventually(t, "the node come back", func() bool { return len(before.Changes(tree)) == 0 })
 			s.await(t, "", "squeue", "--noheader", "--states=pending,running")
 

@@ -152,7 +152,7 @@ func lostHosts(t *testing.T, s *site) {
 				t.Fatal(err)
 			}
 			wait(fault.status)
-			d.awaitEnd(workload)
+			awaitEnd(t, workload)
 			eventually(t, "the host come back", func() bool { return len(before.Changes(tree)) == 0 })
 			d.wantIn(d.perfrig(0, "analyze", "run"), "Missing from ssh:b: w n=2.\n")
 
