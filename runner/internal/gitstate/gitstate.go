@@ -52,9 +52,20 @@ func (g Git) State(ctx context.Context, dir string) *rundir.Git {
 	return state
 }
 
-// Top is the root of the checkout that holds dir, or "".
+// Physical follows the links in a path, as git does. Its end need not exist.
+func Physical(dir string) string {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved
+	}
+	if filepath.Dir(dir) == dir {
+		return dir
+	}
+	return filepath.Join(Physical(filepath.Dir(dir)), filepath.Base(dir))
+}
+
+// Top is the physical root of the checkout that holds dir, or "".
 func Top(dir string) string {
-	for {
+	for dir = Physical(dir); ; {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir
 		}
@@ -71,8 +82,18 @@ func (g Git) CheckOut(ctx context.Context, top, commit, tree string) error {
 	if _, err := g.run(ctx, top, "clone", "--quiet", "--shared", "--no-checkout", "--", top, tree); err != nil {
 		return err
 	}
+	if _, err := g.run(ctx, tree, "cat-file", "-e", commit); err != nil {
+		// A shallow checkout lends no objects, and its clone has only its branches and tags.
+		_, _ = g.run(ctx, tree, "fetch", "--quiet", "--update-shallow", "--", top, commit) // the checkout tells
+	}
 	if _, err := g.run(ctx, tree, "checkout", "--quiet", "--detach", commit, "--"); err != nil {
 		return err
+	}
+	// Git succeeds even where it could not read a file's content.
+	if absent, err := g.run(ctx, tree, "ls-files", "--deleted"); err != nil {
+		return err
+	} else if first, _, some := strings.Cut(absent, "\n"); some {
+		return fmt.Errorf("%s lacks the content of %s; in a partial clone, git archive %s >/dev/null fetches it", top, first, commit)
 	}
 	files, err := g.run(ctx, tree, "ls-files", "--stage", "-z")
 	if err != nil {

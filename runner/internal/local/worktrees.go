@@ -44,6 +44,6 @@ func (r *run) folder(ctx context.Context, series *resolved.Series) (string, erro
 	if tree.err != nil {
 		return "", tree.err
 	}
-	below, err := filepath.Rel(wanted.top, series.Dir)
+	below, err := filepath.Rel(wanted.top, gitstate.Physical(series.Dir))
 	return filepath.Join(tree.dir, below), err
 }
