@@ -91,6 +91,17 @@ func waitFor(t *testing.T, holds func() error) {
 	}
 }
 
+// awaitValue is for a frequency limit, which the kernel shows some time after the write.
+func awaitValue(t *testing.T, path, want string) {
+	t.Helper()
+	waitFor(t, func() error {
+		if got := read(path); got != want {
+			return fmt.Errorf("%s is %q, want %q", path, got, want)
+		}
+		return nil
+	})
+}
+
 func expectBack(t *testing.T, before map[string]string) {
 	t.Helper()
 	waitFor(t, func() error {
@@ -216,7 +227,7 @@ func TestKnobsOnARealX86Kernel(t *testing.T) {
 	poke(t, "/proc/sys/kernel/randomize_va_space", "1")
 	poke(t, "/proc/sys/kernel/perf_event_paranoid", "3")
 	poke(t, "/"+cpuDir+"cpu3/online", "0")
-	time.Sleep(time.Second) // the limit lags
+	awaitValue(t, policies+"0/scaling_max_freq", "800000")
 	before := settings()
 
 	for _, step := range []struct {
@@ -312,6 +323,12 @@ func checkGuardianKilled(t *testing.T) {
 	run := asRoot("run -q")
 	for _, owner := range slices.Backward(hanging(t, run, "{aslr: on}")) {
 		_ = syscall.Kill(owner.PID, syscall.SIGKILL)
+		waitFor(t, func() error {
+			if owner.Alive() {
+				return fmt.Errorf("process %d outlived SIGKILL", owner.PID)
+			}
+			return nil
+		})
 	}
 	_ = run.Wait()
 	perfrig(t, asUser("host check"), 0, "still has the settings of a perfrig that did not restore them; run: sudo perfrig host restore")
@@ -335,7 +352,7 @@ func TestKnobsOnARealArmKernel(t *testing.T) {
 	poke(t, boost, "1")
 	poke(t, policies+"0/scaling_max_freq", "900000")
 	poke(t, "/"+cpuDir+"cpu0/online", "0")
-	time.Sleep(time.Second)
+	awaitValue(t, policies+"0/scaling_max_freq", "900000")
 	before := settings()
 	for knob, want := range map[string][]string{
 		"frequency=fixed": {boost, "0", policies + "0/scaling_min_freq", "1800000", policies + "0/scaling_max_freq", "1800000"},
