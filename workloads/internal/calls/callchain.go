@@ -2,74 +2,84 @@
 package calls
 
 import (
+	"math/rand/v2"
+
 	"github.com/perfrig/perfrig/workloads/internal/trial"
 )
 
-// lightSteps is long enough that the way down the chain costs under 1%.
-const (
-	lightSteps = 4096
-	heavySteps = 3 * lightSteps
-)
+// lengths gives the steps of light in one iteration after another, 4,096 on
+// average: enough that the way down the chain costs under 1%. They vary, or on a
+// quiet host a sampler could fall in step with the loop and hit one part too often.
+func lengths() func() int {
+	random := rand.NewPCG(1, 2)
+	return func() int { return 2048 + int(random.Uint64()%4097) }
+}
 
 // Chain calls down through level1 to level8, which spends three quarters of its
 // time in heavy and one in light. The selftest looks for these names.
 func Chain(trial.Setup) (trial.Trial, error) {
 	var sum uint64
+	next := lengths()
 	return trial.Trial{
 		Run: func(n int64) {
 			for range n {
-				sum += level1()
+				sum += level1(next())
 			}
 		},
 		Check: func(iterations int64) error {
 			const levels = 8
-			return trial.Expect("the sum", sum, uint64(iterations)*(levels+powerOf(heavySteps)+powerOf(lightSteps)))
+			want, again := uint64(0), lengths()
+			for range iterations {
+				power := powerOf(again())
+				want += levels + power*power*power + power
+			}
+			return trial.Expect("the sum", sum, want)
 		},
 		Work: 1,
 	}, nil
 }
 
 //go:noinline
-func level1() uint64 { return level2() + 1 }
+func level1(steps int) uint64 { return level2(steps) + 1 }
 
 //go:noinline
-func level2() uint64 { return level3() + 1 }
+func level2(steps int) uint64 { return level3(steps) + 1 }
 
 //go:noinline
-func level3() uint64 { return level4() + 1 }
+func level3(steps int) uint64 { return level4(steps) + 1 }
 
 //go:noinline
-func level4() uint64 { return level5() + 1 }
+func level4(steps int) uint64 { return level5(steps) + 1 }
 
 //go:noinline
-func level5() uint64 { return level6() + 1 }
+func level5(steps int) uint64 { return level6(steps) + 1 }
 
 //go:noinline
-func level6() uint64 { return level7() + 1 }
+func level6(steps int) uint64 { return level7(steps) + 1 }
 
 //go:noinline
-func level7() uint64 { return level8() + 1 }
+func level7(steps int) uint64 { return level8(steps) + 1 }
 
 //go:noinline
-func level8() uint64 { return heavy() + light() + 1 }
+func level8(steps int) uint64 { return heavy(3*steps) + light(steps) + 1 }
 
 // The two loops wait for their multiplications, so where the linker puts them
 // does not change their speed. Calling base gives each a frame, without which
 // a walk by frame pointers would skip level8.
 
 //go:noinline
-func heavy() uint64 {
+func heavy(steps int) uint64 {
 	factor, power := base(), uint64(1)
-	for range heavySteps {
+	for range steps {
 		power *= factor
 	}
 	return power
 }
 
 //go:noinline
-func light() uint64 {
+func light(steps int) uint64 {
 	factor, power := base(), uint64(1)
-	for range lightSteps {
+	for range steps {
 		power *= factor
 	}
 	return power
