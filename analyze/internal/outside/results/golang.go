@@ -66,7 +66,15 @@ func (g *goResults) line(line []byte, number int, found *findings) {
 				g.better[fields[1]] = direction
 			}
 		}
+	case followsOutput(line):
+		found.skipped.Add(number)
 	}
+}
+
+// followsOutput spots a result behind output that had no line end. What b.Log prints is indented.
+func followsOutput(line []byte) bool {
+	tab := bytes.IndexByte(line, '\t')
+	return tab > 0 && !bytes.HasPrefix(line, []byte("    ")) && bytes.Contains(line[:tab], []byte("Benchmark")) && bytes.Contains(line[tab:], []byte(" ns/op"))
 }
 
 // result reads NAME ITERATIONS VALUE UNIT [VALUE UNIT]…

@@ -47,6 +47,9 @@ func examples() map[string][2]string {
 			`{"Action":"output","Package":"a","Output":"BenchmarkA-2 \t"}` + "\n" + `{"Action":"output","Package":"a","Output":" 1\t 4 ns/op\n"}`,
 			"BenchmarkA.time=4 ns lower",
 		},
+		"go, behind its own output": {
+			"BenchmarkA\t1\t4 ns/op\n    a_test.go:5: BenchmarkA\t1\t9 ns/op\n..BenchmarkB\t1\t4 ns/op\n", "BenchmarkA.time=4 ns lower; skipped line 3",
+		},
 		"go, failed": {"--- FAIL: BenchmarkA-2\n", "BenchmarkA-2 failed."},
 		"go, cut":    {"BenchmarkA\t1\t4 ns/op\nBenchmarkB\t1\t4", "BenchmarkA.time=4 ns lower; skipped line 2"},
 		"google, on one line": {
