@@ -131,9 +131,11 @@ func TestEventsThatNeverRanAreNotZero(t *testing.T) {
 
 func TestAnIntervalFollowsTheWholeTree(t *testing.T) {
 	needsCounting(t)
-	// Each dd holds its 32 MiB block until the reader comes, a second later.
-	const script = "for i in 1 2 3; do dd if=/dev/zero bs=32M count=1 status=none | (sleep 1; cat >/dev/null) & done; wait; sleep 0.3"
-	result := probetest.Run(t, Kind(), parse(t, `{"interval": "20ms"}`), "sh", "-c", script)
+	// Each dd holds its 32 MiB block for its reader, who goes on only once all three blocks are filled.
+	const script = `cd "$0"; for i in 1 2 3; do dd if=/dev/zero bs=32M count=1 status=none | (
+		dd bs=1 count=1 status=none >$i; until [ -s 1 ] && [ -s 2 ] && [ -s 3 ]; do sleep 0.05; done; sleep 0.7; cat >/dev/null
+	) & done; wait; sleep 0.6`
+	result := probetest.Run(t, Kind(), parse(t, `{"interval": "20ms"}`), "sh", "-c", script, t.TempDir())
 	text, err := os.ReadFile(filepath.Join(result.Folder, rundir.CapturedDir, rundir.IntervalsFile))
 	if err != nil {
 		t.Fatal(err)
