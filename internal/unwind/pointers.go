@@ -23,7 +23,7 @@ func (w *walker) followPointer() bool {
 
 // lacksRecord reports whether following the frame pointer is known to skip or double a frame.
 func (w *walker) lacksRecord(here *site) bool {
-	return w.hasSpareRecord(here.golang) || w.interrupted && (here.stub || w.atGoEdge(here.golang))
+	return here.frameless() || w.hasSpareRecord(here.golang) || w.interrupted && (here.stub || w.atGoEdge(here.golang))
 }
 
 // atGoEdge reports whether the frame pointer is not that of the interrupted Go
@@ -138,7 +138,7 @@ func (w *walker) keepsPointer(r *recipe) bool {
 // where Go has switched to another stack.
 func (w *walker) continueWithChain(here *site) (complete bool) {
 	for _, address := range w.restOfChain() {
-		if here.recipe != nil && !w.keepsPointer(here.recipe) {
+		if here.frameless() || here.recipe != nil && !w.keepsPointer(here.recipe) {
 			return false
 		}
 		address = w.stripped(address)

@@ -36,6 +36,9 @@ type site struct {
 
 func (s *site) injected() bool { return s.golang != nil && s.golang.injected }
 
+// frameless reports whether a Go function has taken no stack. One that calls is so only when it asks for more stack.
+func (s *site) frameless() bool { return s.golang != nil && s.golang.size == 0 }
+
 // Load reads a file's tables. Beside an error it returns what could be read.
 // Keep the file open while walking: on arm64 some instructions are read too.
 func Load(file *elf.File) (*Table, error) {

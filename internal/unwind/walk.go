@@ -107,6 +107,9 @@ func (w *walker) step(here *site, table *Table) bool {
 		return w.follow(here.recipe)
 	case w.hasSpareRecord(here.golang):
 		return w.leaveSpareRecord(here.golang.size)
+	case !w.interrupted && here.frameless():
+		// On arm64 that call has overwritten the link register.
+		return !w.hasLinkRegister() && !here.golang.switches && w.leave(0)
 	case !w.interrupted:
 	case w.atGoEdge(here.golang):
 		// With no frame at all, nothing tells which stack a function that switches is on by now.
