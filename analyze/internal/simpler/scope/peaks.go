@@ -104,9 +104,9 @@ func (g *gauge) use() float64 {
 // stats is one file.
 type stats struct {
 	header
-	gauges                            []*gauge // the fullest first
-	records, strays, unclosed, broken int
-	firstBroken                       int // a line number
+	gauges                    []*gauge // the fullest first
+	records, strays, unclosed int
+	skipped                   input.Skipped
 }
 
 func parse(r io.Reader) (*stats, error) {
@@ -128,7 +128,7 @@ func parse(r io.Reader) (*stats, error) {
 		}
 		var b boundary
 		if json.Unmarshal(lines.Bytes(), &b) != nil || b.Phase != "begin" && b.Phase != "end" || b.Ring < 0 || b.Ring >= maxRings {
-			s.broken, s.firstBroken = s.broken+1, cmp.Or(s.firstBroken, number)
+			s.skipped.Add(number)
 			continue
 		}
 		s.records++

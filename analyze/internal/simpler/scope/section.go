@@ -120,12 +120,12 @@ func (s *stats) damage() []report.Finding {
 			findings = append(findings, report.Finding{Code: code, Level: report.Warning, Message: message})
 		}
 	}
-	lost := s.Total - s.Dropped - int64(s.records+s.broken)
+	lost := s.Total - s.Dropped - int64(s.records+s.skipped.Lines)
 	add(s.Fatal, "scope_fatal", "The run ended in a fatal error, so its last scopes never ended and the true peaks may be higher.")
 	add(s.Version > knownVersion, "scope_version", fmt.Sprintf("The file has version %d, and is read as version %d, the newest known.", s.Version, knownVersion))
 	add(s.Dropped > 0, "scopes_dropped", fmt.Sprintf("simpler dropped %s, so the true peaks may be higher.", units.Plural(s.Dropped, "record")))
 	add(lost > 0, "scopes_cut", fmt.Sprintf("The file lacks %s that its header counts, so the true peaks may be higher.", units.Plural(lost, "record")))
-	add(s.broken > 0, "scopes_unreadable", fmt.Sprintf("Left out %s, from line %d on.", units.Plural(s.broken, "unreadable line"), s.firstBroken))
+	add(s.skipped.Lines > 0, "scopes_unreadable", fmt.Sprintf("Left out %s, from line %d on.", units.Plural(s.skipped.Lines, "unreadable line"), s.skipped.First))
 	add(s.strays+s.unclosed > 0, "scopes_unpaired",
 		fmt.Sprintf("Left out %s with only a begin or only an end.", units.Plural(s.strays+s.unclosed, "scope")))
 	return findings
