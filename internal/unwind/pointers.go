@@ -21,11 +21,6 @@ func (w *walker) followPointer() bool {
 	return true
 }
 
-// lacksRecord reports whether following the frame pointer is known to skip or double a frame.
-func (w *walker) lacksRecord(here *site) bool {
-	return here.frameless() || w.hasSpareRecord(here.golang) || w.interrupted && (here.stub || w.atGoEdge(here.golang))
-}
-
 // atGoEdge reports whether the frame pointer is not that of the interrupted Go
 // function, but still or again its caller's. On arm64 Go keeps the record just
 // below the stack pointer.
@@ -137,6 +132,9 @@ func (w *walker) keepsPointer(r *recipe) bool {
 // continueWithChain goes on where the stack copy ends: in a deep recursion, or
 // where Go has switched to another stack.
 func (w *walker) continueWithChain(here *site) (complete bool) {
+	if w.hasSpareRecord(here.golang) || w.interrupted && (here.stub || w.atGoEdge(here.golang)) {
+		return false // the frame pointer would skip or double a frame
+	}
 	for _, address := range w.restOfChain() {
 		if here.frameless() || here.recipe != nil && !w.keepsPointer(here.recipe) {
 			return false

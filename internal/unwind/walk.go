@@ -70,7 +70,7 @@ func (w *walker) run() bool {
 				return false
 			}
 		case !w.step(here, table):
-			return !w.lacksRecord(here) && w.continueWithChain(here)
+			return w.continueWithChain(here)
 		}
 	}
 	return false
