@@ -108,7 +108,7 @@ func (u usage) verdict() report.Finding {
 	case cpus >= busyCPUs:
 		f.Code, f.Message = "cpu_bound", fmt.Sprintf("CPU-bound: it kept %.2f CPUs busy.", cpus)
 	case explains(u.involuntary, longestTurn, idle) && 4*u.involuntary >= u.voluntary && u.cpu >= tooShort:
-		f.Code, f.Message = "cpu_contended", fmt.Sprintf("It got only %.2f CPUs and was often preempted, so it is likely CPU-bound on a busy host.", cpus)
+		f.Code, f.Message = "cpu_contended", fmt.Sprintf("It got only %.2f CPUs and was often preempted, which hides whether it is CPU-bound or also waits.", cpus)
 		f.Next = "measure again on a quiet host"
 	default:
 		f.Code, f.Message = "waiting", fmt.Sprintf("Waiting: it was off the CPU for at least %s of the time, which a CPU profile does not show.", units.Percent(100*(1-cpus)))
