@@ -40,7 +40,7 @@ func (t *tally) doubts() []report.Finding {
 		})
 	}
 	nameless, problems := map[string]int64{}, map[string]string{}
-	var all int64
+	var all, generated int64
 	for _, s := range t.allSites {
 		if s.function != nil || s.self == 0 {
 			continue
@@ -49,6 +49,9 @@ func (t *tally) doubts() []report.Finding {
 		problems[s.moduleName()] = "no mapping holds the address"
 		if s.module != nil {
 			problems[s.moduleName()] = cmp.Or(t.resolver.Problem(s.module), "no symbol covers the address")
+			if s.module.Kind == perfdata.Generated {
+				generated += s.self
+			}
 		}
 	}
 	const mostNamed, noticeable, grave = 3, 5, 25
@@ -66,6 +69,10 @@ func (t *tally) doubts() []report.Finding {
 		Message:  fmt.Sprintf("%s of the profile is in code without names, shown as [module].", units.Percent(stats.Share(all, t.weight))),
 		Evidence: strings.Join(reasons, "; "),
 		Next:     "point --symbols to the very binaries or their debug files",
+	}
+	if 2*generated > all {
+		finding.Next = "have the runtime write a perf map, as with node --perf-basic-prof or " +
+			"java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer"
 	}
 	if stats.Share(all, t.weight) >= grave {
 		finding.Level = report.Warning
