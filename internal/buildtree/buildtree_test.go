@@ -13,7 +13,13 @@ func TestProbesAreToldFromTheProject(t *testing.T) {
 	for name, want := range map[string]bool{
 		"build/CMakeFiles/3.25.1/CompilerIdCXX/a-CMakeCXXCompilerId.json": true,
 		"CMakeFiles/CMakeScratch/TryCompile-x/CMakeFiles/t.dir/a.c.json":  true,
-		"src/-.json.gz": true,
+		"src/-.json.gz":                               true,
+		"tmp/CMakeCXXCompilerId-0a1b2c.json":          true,
+		"tmp/conftest-0a1b2c.json":                    true,
+		"tmp/sanitycheckcpp-0a1b2c.json":              true,
+		"a-conftest.json":                             true,
+		"tmp/testfile-0a1b2c.json":                    false,
+		"tests/conftest.c.json":                       false,
 		"CMakeFiles/3d.dir/CompilerIdentity.cpp.json": false,
 		"src/CompilerIdC/a.json":                      false,
 	} {

@@ -169,11 +169,12 @@ func TestOnlyWholeCompileTracesCount(t *testing.T) {
 	got := analyze(t, analyzer.Options{}, writeTree(t, map[string]string{
 		"a.json": whole, "CMakeFiles/3.25.1/CompilerIdC/a.json": whole, "compile_commands.json": `[{"file":"a.c"}]`, "profile.json": otherTrace,
 		"cut.json": whole[:len(whole)-30], "cut.json.gz": gzipped(whole)[:60], "empty.cpp.json": "", "start.json": `{"trace`,
-		"time.json": trace(100, event("Source", "a.h", 9, -5)),
+		"time.json":            trace(100, event("Source", "a.h", 9, -5)),
+		"tmpdir/testfile.json": trace(100, event("OptModule", "/b/meson-private/tmp1/testfile.c", 85, 10)),
 	}))
 	equal(t, "compile time", got.metric("compile_time"), 100_000)
 	equal(t, "damaged", got.cells("damaged_traces", "file"), "cut.json; cut.json.gz; start.json; time.json; empty.cpp.json")
-	equal(t, "skipped", got.finding("files_skipped"), "Skipped 3 files (2 other JSON, 1 compiler probe). ")
+	equal(t, "skipped", got.finding("files_skipped"), "Skipped 4 files (2 other JSON, 2 compiler probes). ")
 	equal(t, "left to others", fmt.Sprint(got.unclaimed), "[empty.cpp.json]")
 }
 

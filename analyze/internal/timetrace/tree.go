@@ -166,7 +166,7 @@ func (t *tree) whyNoTraces(b *build) (cause, next string) {
 	case len(t.objects) > 0:
 		return "its objects were compiled without -ftime-trace, by another compiler than clang, or came from a cache", recordBuild
 	case b.probes > 0:
-		return "there are only CMake's probes, so nothing has been built with -ftime-trace yet", recordBuild
+		return "there are only probes of the compiler, so nothing has been built with -ftime-trace yet", recordBuild
 	}
 	return "nothing was compiled with -ftime-trace", recordBuild
 }
