@@ -143,6 +143,9 @@ func (e *explanation) adviseOnSteps() {
 	}
 	if slices.Contains(s.path, at) {
 		evidence += fmt.Sprintf("; it is on the critical path of %s", units.Duration(s.pathTime()))
+		if rival, time, found := s.rival(at); found {
+			evidence += fmt.Sprintf(", but the path through %s takes %s even without it", rival.Outputs[0], units.Duration(time))
+		}
 	}
 	next := "make it faster, split it, or let it start sooner"
 	if trace, compiles := s.traceOf(step); compiles && len(e.units) > 0 {

@@ -35,6 +35,7 @@ type steps struct {
 	log      string // its name in the tree
 	folder   string // from which the outputs are named
 	badLines int
+	graph    ninja.Graph
 	path     []int // the critical one
 	noPath   error
 }
@@ -72,7 +73,7 @@ func (t *tree) readSteps() (*steps, error) {
 		err = fmt.Errorf("the build graph lacks %s of the log, so it has changed since", units.Plural(unknown, "step"))
 	}
 	if s.noPath = err; err == nil {
-		s.path = s.CriticalPath(graph)
+		s.graph, s.path = graph, s.CriticalPath(graph)
 	}
 	return s, nil
 }
@@ -115,6 +116,21 @@ func (s *steps) pathTime() (time int64) {
 		time += s.Steps[i].Duration()
 	}
 	return time
+}
+
+// rival is what would be critical if a step took no time: the length of that chain, and
+// its longest step that is not critical now. There is none if the same steps would stay critical.
+func (s *steps) rival(at int) (step ninja.Step, time int64, found bool) {
+	faster := s.Run
+	faster.Steps = slices.Clone(s.Steps)
+	faster.Steps[at].End = faster.Steps[at].Start
+	for _, i := range faster.CriticalPath(s.graph) {
+		time += faster.Steps[i].Duration()
+		if s.Steps[i].Duration() > step.Duration() && !slices.Contains(s.path, i) {
+			step = s.Steps[i]
+		}
+	}
+	return step, time, step.Duration() > 0
 }
 
 // byWeight lists the steps' indexes, those with the most weighted time first.
