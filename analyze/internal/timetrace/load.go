@@ -66,7 +66,8 @@ func (w *worker) load(index int32, since int64, meter *meter) {
 	case errors.Is(err, errNotJSON) && isNamedAfterSource(file.Name):
 	case errors.Is(err, errForeign):
 		counter = &b.foreign
-	case !file.Named && (buildtree.IsProbe(file.Name) || buildtree.IsProbe(filepath.ToSlash(file.Path)) || buildtree.IsProbe(w.unit.source)):
+	case !file.Named && (buildtree.IsProbe(file.Name) || buildtree.IsProbe(filepath.ToSlash(file.Path))),
+		!file.Named && err == nil && buildtree.IsProbe(w.unit.source):
 		counter = &b.probes
 	case err != nil:
 	case cmp.Or(w.unit.began, file.ModTime.UnixNano()) < since && since > 0:
