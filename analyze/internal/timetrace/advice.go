@@ -60,8 +60,12 @@ func (e *explanation) advisePrecompiling() {
 
 func (e *explanation) adviseCutting() {
 	// One line in a header is easier to cut than a line in each of many sources.
+	// One that is parsed once is not preferred: it may be in a precompiled header.
 	edges := e.inclusions.edges
-	at := max(slices.IndexFunc(edges, func(edge edge) bool { return edge.includer != sourceFiles && e.share(edge.time) >= 10*worthSaving }), 0)
+	isEasy := func(edge edge) bool {
+		return edge.includer != sourceFiles && edge.count > 1 && e.share(edge.time) >= 10*worthSaving
+	}
+	at := max(slices.IndexFunc(edges, isEasy), 0)
 	if len(edges) == 0 || e.share(edges[at].time) < worthSaving {
 		return
 	}

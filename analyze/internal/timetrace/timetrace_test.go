@@ -96,6 +96,16 @@ func TestAdviceBoundsTheSaving(t *testing.T) {
 	}
 }
 
+func TestAPrecompiledHeaderIsNotTheFirstToCut(t *testing.T) {
+	user := trace(1000, event("Source", "big.h", 0, 400))
+	got := analyze(t, analyzer.Options{}, writeTree(t, map[string]string{
+		"a.json": user, "b.json": user, "pch.json": trace(200, event("Source", "vector", 10, 100), event("Source", "pch.h", 0, 150)),
+	}))
+	if finding := got.finding("cut_include"); !strings.HasPrefix(finding, "Cutting big.h from the sources") {
+		t.Errorf("got %q", finding)
+	}
+}
+
 func TestFiltersNarrowTheReport(t *testing.T) {
 	dir := project(t)
 	for _, test := range []struct{ flag, pattern, table, column, time, want string }{
