@@ -144,6 +144,11 @@ func firstOf(faults []error) error {
 func nothingIn(paths []string, loose *discover.Loose) error {
 	where := strings.Join(paths, ", ")
 	files, prefix := loose.All(), ""
+	if len(files) == 1 && len(loose.Named()) == 1 {
+		if what := discover.Kindred(files[0].Head()); what != "" {
+			return fmt.Errorf("%s is not read: it is %s", files[0].Path, what)
+		}
+	}
 	if len(files) == 1 && files[0].IsText() {
 		prefix = cmp.Or(input.UnknownPrefix(files[0].Head()), loose.Label(files[0], nil))
 	}
