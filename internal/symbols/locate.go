@@ -93,7 +93,7 @@ func (r *Resolver) findImage(m *perfdata.Module) (*image, error) {
 }
 
 func (r *Resolver) candidates(m *perfdata.Module) []string {
-	paths := []string{m.Path}
+	paths := append([]string{m.Path}, r.held[m.Path]...)
 	if pid, known := r.owners[m]; known { // the path may be one in a container
 		paths = append(paths, fmt.Sprintf("/proc/%d/root%s", pid, m.Path), fmt.Sprintf("/proc/%d/exe", pid))
 	}

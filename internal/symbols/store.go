@@ -48,8 +48,9 @@ func storePath(recording string) string { return filepath.Join(filepath.Dir(reco
 
 // Store writes beside a recording what its report needs from this host: the
 // function and inlined frames at every address, the line at every sampled one,
-// and the code and sampled source lines of the hot functions.
-func Store(ctx context.Context, path string) error {
+// and the code and sampled source lines of the hot functions. Held has other ways
+// to the files that were at a path, which may have been deleted or replaced since.
+func Store(ctx context.Context, path string, held map[string][]string) error {
 	recording, err := perfdata.Open(path)
 	if err != nil {
 		return err
@@ -57,7 +58,7 @@ func Store(ctx context.Context, path string) error {
 	defer recording.Close()
 	r := newLive(recording)
 	defer r.Close()
-	r.owners = map[*perfdata.Module]int32{}
+	r.owners, r.held = map[*perfdata.Module]int32{}, held
 	a := asker{Resolver: r, asked: map[place]*Function{}, heat: map[*Function]*heat{}}
 	if err := recording.Samples(ctx, a.add); err != nil {
 		return err

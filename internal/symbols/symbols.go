@@ -55,6 +55,7 @@ type Resolver struct {
 
 	// owners holds a process of each module while the processes may still exist.
 	owners     map[*perfdata.Module]int32
+	held       map[string][]string // see Store
 	kernelList func() (*kernelSymbols, error)
 }
 

@@ -156,7 +156,6 @@ func (c *capture) finish() error {
 	c.recorder.close()
 	c.recorder = nil
 	c.converter.finish(c.streams.lost(), c.streams[0].ids[0])
-	c.converter.spaces.close()
 	var kernelNotes []byte
 	if c.samplesKernel() {
 		kernelNotes, _ = os.ReadFile("/sys/kernel/notes")
@@ -187,7 +186,7 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 	}
 	captured.Notes = append(captured.Notes, c.notes()...)
 	// The recording stands without the symbols, as long as the binaries do.
-	if err := symbols.Store(ctx, c.path); err != nil {
+	if err := symbols.Store(ctx, c.path, c.converter.spaces.held()); err != nil {
 		captured.Notes = append(captured.Notes, rundir.Note{
 			Code: "symbols_not_stored", Warning: true, Message: "The profile's symbols were not stored: " + err.Error() + ".",
 			Next: "analyze the run on this host, before the programs are built again",
@@ -198,6 +197,9 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 
 func (c *capture) Close() {
 	_ = c.finish() // Collect reports it
+	if c.converter != nil {
+		c.converter.spaces.close()
+	}
 	c.streams.close()
 	c.streams = nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,7 +16,9 @@ import (
 
 	"github.com/perfrig/perfrig/capture/internal/probe"
 	"github.com/perfrig/perfrig/capture/internal/probetest"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/symbols"
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
@@ -221,6 +224,25 @@ func cpuTicks(pid int) int {
 	stat, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/stat"))
 	ticks, _ := strconv.Atoi(strings.Fields(string(stat))[13])
 	return ticks
+}
+
+// So it goes under go test, and in a script that builds a program again.
+func TestAProgramThatIsGoneByTheEndKeepsItsNames(t *testing.T) {
+	const runUntilHeld = `"$0" plain; for try in $(seq 600); do ls -l /proc/$1/fd | grep -qF "$0" && break; sleep 0.1; done; rm "$0"; `
+	for _, c := range []struct{ name, flag, then string }{
+		{"deleted", "-Wl,--build-id", ""},
+		{"replaced", "-Wl,--build-id", `cp /bin/true "$0"`},
+		{"replaced, with no build id", "-Wl,--build-id=none", `cp /bin/true "$0"`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			program := compile(t, "gcc -O2 -pthread "+c.flag+" testdata/split.c")
+			result := sample(t, clock(), "sh", "-c", runUntilHeld+c.then, program, strconv.Itoa(os.Getpid()))
+			stored, err := input.ReadFile(filepath.Join(filepath.Dir(dataPath(result)), symbols.StoreFile), 1<<24)
+			if err != nil || !bytes.Contains(stored, []byte(`"name":"heavy"`)) {
+				t.Errorf("the run keeps no name for heavy: %v", err)
+			}
+		})
+	}
 }
 
 func TestAKilledRecordingStillOpens(t *testing.T) {

@@ -25,7 +25,7 @@ type identity struct {
 type module struct {
 	identity
 	used    bool
-	file    *elf.File // open for the table
+	file    *os.File // open for the table, and for names should it be deleted
 	table   *unwind.Table
 	foundID string // the build id, if either the kernel or the file told it
 	fault   error
@@ -76,17 +76,22 @@ func (m *module) loadIfSame(path string) (same bool, err error) {
 	if err != nil || !info.Mode().IsRegular() || m.buildID == "" && info.Sys().(*syscall.Stat_t).Ino != m.inode {
 		return false, nil
 	}
-	file, err := elf.Open(path)
-	if err != nil { // code in another format, as under Wine, has only frame pointers
-		return m.buildID == "" && !os.IsPermission(err), nil
+	file, err := os.Open(path)
+	if err != nil {
+		return false, nil
 	}
-	whole := elfimage.BuildID(file)
+	image, err := elf.NewFile(file)
+	if err != nil { // code in another format, as under Wine, has only frame pointers
+		file.Close()
+		return m.buildID == "", nil
+	}
+	whole := elfimage.BuildID(image)
 	id := string(whole[:min(len(whole), buildIDSize)])
 	if m.buildID != "" && id != m.buildID {
 		file.Close()
 		return false, nil
 	}
 	m.file, m.foundID = file, id
-	m.table, err = unwind.Load(file)
+	m.table, err = unwind.Load(image)
 	return true, err
 }

@@ -1,6 +1,7 @@
 package sampler
 
 import (
+	"fmt"
 	"slices"
 	"sort"
 
@@ -31,6 +32,17 @@ type spaces struct {
 
 func newSpaces() *spaces {
 	return &spaces{byPID: map[uint32]*space{}, modules: map[identity]*module{}}
+}
+
+// held gives, by the path that was mapped, other paths to the files that are open.
+func (s *spaces) held() map[string][]string {
+	paths := map[string][]string{}
+	for _, m := range s.modules {
+		if m.file != nil {
+			paths[m.path] = append(paths[m.path], fmt.Sprint("/proc/self/fd/", m.file.Fd()))
+		}
+	}
+	return paths
 }
 
 func (s *spaces) close() {
