@@ -43,8 +43,8 @@ type Options struct {
 	Hosts Hosts
 	// Root holds the sys/ and proc/ to read and tune. The default is /.
 	Root string
-	// Stdin, if it is a terminal, is passed on to a pty. A pipe or file goes to
-	// the execution of a run that has just one. Neither reaches another host.
+	// Stdin, if it is a terminal, is passed on to a pty. A file at its start goes to every
+	// execution, and a pipe to that of a run with just one. None reaches another host.
 	Stdin *os.File
 	// Terminal gives a pty its size, if Stdin is no terminal.
 	Terminal *os.File

@@ -9,8 +9,6 @@ import (
 	"errors"
 	"os"
 
-	"golang.org/x/term"
-
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/self"
@@ -78,19 +76,4 @@ func (p *Plan) lastPhases() map[string]*schedule.Phase {
 		last[phase.Series[0].WorkloadID()] = phase
 	}
 	return last
-}
-
-// ownStreams says what of perfrig's own input and terminal an execution gets.
-func (p *Plan) ownStreams() (input, terminal *os.File) {
-	stdin := p.options.Stdin
-	if stdin == nil {
-		return nil, p.options.Terminal
-	}
-	if term.IsTerminal(int(stdin.Fd())) {
-		return nil, stdin
-	}
-	if len(p.recipe.Series) == 1 && p.Executions() == 1 && !p.recipe.Series[0].MayRepeat() {
-		return stdin, p.options.Terminal
-	}
-	return nil, p.options.Terminal
 }

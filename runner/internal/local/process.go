@@ -25,8 +25,8 @@ func (e *execution) launch(ctx context.Context, planned *capture.Execution, capt
 	}
 	config := streams.Config{Folder: e.folder, PTY: e.series.PTY, Live: e.run.watcher.Live}
 	config.Input, config.Terminal = e.run.ownStreams()
-	if e.series.Input != "" {
-		if config.Input, err = os.Open(within(e.dir, e.series.Input)); err != nil {
+	if path := e.inputPath(); path != "" {
+		if config.Input, err = os.Open(path); err != nil {
 			return &refusal{cause: "input: " + err.Error()}
 		}
 		defer config.Input.Close()

@@ -68,6 +68,7 @@ func (p *Plan) Run(ctx context.Context, watcher Watcher) (Result, error) {
 		return Result{}, errors.Join(err, r.host.close())
 	}
 	err = r.allPhases(ctx)
+	r.noteUnusedInput()
 	err = r.finish(ctx, errors.Join(err, r.cleanUp(ctx, "")))
 	return Result{Dir: r.store.Dir, Failed: r.failed}, err
 }

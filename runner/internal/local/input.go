@@ -1,0 +1,76 @@
+package local
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/term"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/runner/internal/streams"
+)
+
+// ownStreams says what of perfrig's own input and terminal an execution gets as it is.
+func (p *Plan) ownStreams() (input, terminal *os.File) {
+	stdin := p.options.Stdin
+	if stdin == nil {
+		return nil, p.options.Terminal
+	}
+	if term.IsTerminal(int(stdin.Fd())) {
+		return nil, stdin
+	}
+	if len(p.recipe.Series) == 1 && p.Executions() == 1 && !p.recipe.Series[0].MayRepeat() {
+		return stdin, p.options.Terminal
+	}
+	return nil, p.options.Terminal
+}
+
+// inputPath names the file that the execution opens anew for its input, if there is one.
+func (e *execution) inputPath() string {
+	if e.series.Input != "" {
+		return within(e.dir, e.series.Input)
+	}
+	return pathTo(e.run.spareInput())
+}
+
+// spareInput is perfrig's own input, if that is no terminal and no execution gets it as it is.
+// A file that is partly read does not count: it belongs to another reader, such as a shell's loop.
+func (p *Plan) spareInput() *os.File {
+	stdin := p.options.Stdin
+	if input, terminal := p.ownStreams(); stdin == nil || input != nil || terminal == stdin {
+		return nil
+	}
+	if at, _ := stdin.Seek(0, io.SeekCurrent); at > 0 {
+		return nil
+	}
+	return stdin
+}
+
+// pathTo is empty unless the file can be read again from its start.
+func pathTo(file *os.File) string {
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() { // nil gives an error
+		return ""
+	}
+	again, err := os.Open(fmt.Sprint("/proc/self/fd/", file.Fd()))
+	if err != nil {
+		return ""
+	}
+	defer again.Close()
+	return again.Name()
+}
+
+// noteUnusedInput is for the end of a run, by when a writer has had time to fill the pipe.
+func (r *run) noteUnusedInput() {
+	stdin := r.spareInput()
+	wantsInput := func(s resolved.Series) bool { return s.Input == "" && len(s.Command) > 0 }
+	if stdin != nil && pathTo(stdin) == "" && slices.ContainsFunc(r.recipe.Series, wantsInput) && streams.HasUnread(stdin) {
+		r.note(rundir.Note{
+			Code: "input_unused", Warning: true,
+			Message: "perfrig's standard input can be read only once, so the executions all ran with an empty one",
+			Next:    "save it, and give it as < FILE; if it is not meant for the workload, add < /dev/null",
+		})
+	}
+}
