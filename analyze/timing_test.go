@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/perfrig/perfrig/analyze"
 	"github.com/perfrig/perfrig/internal/resolved"
@@ -79,6 +80,23 @@ func TestPassIsSetAgainstTheCleanOne(t *testing.T) {
 	got := run.analyzed(t, analyze.Comparison{})
 	if cost, wall := got.metrics("pass_cost"), got.metrics("wall_time"); cost[0].Value != 150 || len(wall) != 1 || wall[0].Value != 100e6 {
 		t.Errorf("cost %+v, wall_time %+v", cost, wall)
+	}
+}
+
+func TestAPassWithNothingLeftToDoIsNoBargain(t *testing.T) {
+	for _, c := range []struct {
+		clean, pass float64
+		warns       bool
+	}{{700, 3, true}, {700, 400, false}, {30, 3, false}} {
+		run := timed([]float64{c.clean})
+		again := run.Recipe.Series[0]
+		again.Pass = "samples"
+		run.Recipe.Series = append(run.Recipe.Series, again)
+		run.add(again.Key, 1, c.pass)
+		got := run.each(func(e *rundir.Execution) { e.Times.User, e.Times.System = &e.Times.Wall, new(time.Duration) }).analyzed(t, analyze.Comparison{})
+		if said, costs := got.said("pass_did_less"), got.metrics("pass_cost"); strings.Contains(said, "3.00 ms of CPU time against 700 ms") != c.warns || (len(costs) == 0) != c.warns {
+			t.Errorf("%+v: said %q, with the cost %+v", c, said, costs)
+		}
 	}
 }
 

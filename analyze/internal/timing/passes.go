@@ -2,14 +2,18 @@ package timing
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/stats"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // The analyzer of what passes cost, and its main metric.
@@ -50,10 +54,11 @@ func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyz
 		section := report.Section{Pass: pass[0].Record.Pass, Metrics: []report.Metric{samples.Mean(metrics[0].Of(0), pass[0].Series)}}
 		hasTools := len(tools.Rows) > 0
 		otherWork := len(clean) > 0 && !extends(pass[0].Series, cleanPass(subject)[0].Series, hasTools)
+		section.Findings = didLess(pass, cleanPass(subject))
 		switch change := stats.Independent(clean, samples.Values, stats.Alpha); {
 		case len(clean) == 0 || !change.Relative:
 			section.Unavailable = []report.Unavailable{{Name: PassCost, State: report.Absent, Reason: "the clean pass has no time to set it against"}}
-		case otherWork && change.Percent < 0:
+		case otherWork && change.Percent < 0, len(section.Findings) > 0:
 			section.Unavailable = []report.Unavailable{{Name: PassCost, State: report.Absent, Reason: "the pass does other work than the clean one"}}
 		default:
 			cost := metrics[1].Of(change.Percent)
@@ -76,6 +81,43 @@ func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyz
 		results = append(results, analyzer.Result{Section: section})
 	}
 	return results, nil
+}
+
+// didLess warns of a pass that repeats the clean command on far less CPU time,
+// as a second make does. What it captured is then not what was timed.
+func didLess(pass, clean []*analyzer.Execution) []report.Finding {
+	const timesLess, noticeable = 3, 50 * time.Millisecond
+	if len(clean) == 0 || !repeats(pass[0].Series, clean[0].Series) {
+		return nil
+	}
+	used, usual := cpuTimes(pass), cpuTimes(clean)
+	if len(used) == 0 || len(usual) == 0 {
+		return nil
+	}
+	most, least := slices.Max(used), slices.Min(usual)
+	if timesLess*most > least || least-most < noticeable {
+		return nil
+	}
+	return []report.Finding{{
+		Code: "pass_did_less", Level: report.Warning,
+		Message:  fmt.Sprintf("The pass %q did far less work than the timed one, so what it shows does not explain the times.", pass[0].Record.Pass),
+		Evidence: fmt.Sprintf("%s of CPU time against %s, as when the first execution has built or cached something", units.Duration(most), units.Duration(least)),
+		Next:     "use perfrig profile --once, or undo the work in a recipe's before:; to measure the warm case, add --warmup 1",
+	}}
+}
+
+func repeats(pass, clean *resolved.Series) bool {
+	return slices.Equal(pass.Command, clean.Command) && pass.Dir == clean.Dir && pass.Input == clean.Input &&
+		reflect.DeepEqual(pass.Env, clean.Env) && reflect.DeepEqual(pass.Build, clean.Build) && reflect.DeepEqual(pass.Stop, clean.Stop)
+}
+
+func cpuTimes(executions []*analyzer.Execution) (all []time.Duration) {
+	for _, execution := range executions {
+		if times := execution.Record.Times; times.User != nil && times.System != nil {
+			all = append(all, *times.User+*times.System)
+		}
+	}
+	return all
 }
 
 // toolTable lists the outside programs of a pass. One that was updated midway has two rows.
