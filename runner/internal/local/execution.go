@@ -144,6 +144,7 @@ func (e *execution) collectCaptures(ctx context.Context, captures *capture.Recor
 		return err
 	}
 	e.record.Notes = append(own, e.record.Notes...)
+	dropDetachedCounts(e.record)
 	if err != nil {
 		e.record.Missing = append(e.record.Missing, err.Error())
 	}
