@@ -15,8 +15,8 @@ func dropDetachedCounts(record *rundir.Execution) {
 	if len(own) == 0 || record.Times == nil || record.Times.User == nil || record.Times.System == nil {
 		return
 	}
-	// The start and the exit of a process are partly uncounted, and ticks only roughly tell user from system time.
-	least := *record.Times.User*4/5 + *record.Times.System/4 - 20*time.Millisecond
+	// A third of a brief process's time goes uncounted, in its start and exit. If no tick hits it, all that is user time.
+	least := *record.Times.User/2 + *record.Times.System/4 - 20*time.Millisecond
 	if slices.ContainsFunc(own, func(c rundir.Counter) bool { return c.Enabled >= least }) {
 		return
 	}
