@@ -116,7 +116,7 @@ func tracingData(host *perfevent.Host, tracepoint string) fields {
 }
 
 // buildIDs lists the files that samples touched. The feature has one id for a
-// path, so a path that stood for several builds is left to its MMAP2 records.
+// path, so a path that stood for several builds, with ids or without, is left to its MMAP2 records.
 func buildIDs(modules map[identity]*module, kernelID string) fields {
 	entry := func(mode uint16, id, path string) fields {
 		const sizeIsGiven = 1 << 15
@@ -127,7 +127,7 @@ func buildIDs(modules map[identity]*module, kernelID string) fields {
 	ids := map[string][]string{}
 	var paths []string
 	for _, m := range modules {
-		if m.used && m.foundID != "" && m.isFile() && !slices.Contains(ids[m.path], m.foundID) {
+		if m.used && m.isFile() && !slices.Contains(ids[m.path], m.foundID) {
 			ids[m.path], paths = append(ids[m.path], m.foundID), append(paths, m.path)
 		}
 	}
@@ -137,7 +137,7 @@ func buildIDs(modules map[identity]*module, kernelID string) fields {
 		f = entry(unix.PERF_RECORD_MISC_KERNEL, kernelID, kernelName)
 	}
 	for _, path := range paths {
-		if len(ids[path]) == 1 {
+		if len(ids[path]) == 1 && ids[path][0] != "" {
 			f = append(f, entry(unix.PERF_RECORD_MISC_USER, ids[path][0], path)...)
 		}
 	}

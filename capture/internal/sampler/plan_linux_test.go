@@ -131,6 +131,17 @@ func TestAnExecIsNotCalledByTheNewCodeAtTheOldAddress(t *testing.T) {
 	}
 }
 
+func TestABuildWithoutAnIDDoesNotGetThatOfItsSuccessor(t *testing.T) {
+	modules := map[identity]*module{}
+	for i, m := range []struct{ path, id string }{{"/rebuilt", ""}, {"/rebuilt", "new"}, {"/plain", ""}, {"/kept", "same"}, {"/kept", "same"}} {
+		key := identity{path: m.path, inode: uint64(i)}
+		modules[key] = &module{identity: key, used: true, foundID: m.id}
+	}
+	if listed := string(buildIDs(modules, "")); strings.Count(listed, "/") != 1 || !strings.Contains(listed, "/kept") {
+		t.Errorf("got %q", listed)
+	}
+}
+
 func TestALaterMappingReplacesWhatItOverlaps(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var process space
