@@ -3,12 +3,14 @@ package timing
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -80,6 +82,24 @@ func failureFindings(run *rundir.Run, failed []*alike) []report.Finding {
 		findings = append(findings, finding)
 	}
 	return findings
+}
+
+// samplesLeftOut leads to the profile of a workload that failed, hung or was interrupted.
+func samplesLeftOut(run *rundir.Run) []report.Finding {
+	for _, e := range run.Executions {
+		if e.Outcome.Succeeded() || e.Folder == "" || run.Unpacked != "" {
+			continue
+		}
+		file := path.Join(filepath.ToSlash(run.Dir), e.Folder, rundir.CapturedDir, rundir.SamplesFile)
+		if _, err := os.Stat(file); err == nil {
+			return []report.Finding{{
+				Code: "samples_left_out", Level: report.Advice,
+				Message: "The samples of an execution that did not succeed are not in this report, but can be read by themselves.",
+				Next:    resolved.Quote("perfrig", "analyze", file),
+			}}
+		}
+	}
+	return nil
 }
 
 func failureTable(failed []*alike) report.Table {

@@ -19,7 +19,7 @@ func State(run *rundir.Run) []report.Section {
 	failed := failures(run)
 	missing, tables := missingParts(run)
 	section.Tables = tables
-	section.Findings = slices.Concat(missing, progress(run), failureFindings(run, failed), damage(run), notes(run), tolerated(run))
+	section.Findings = slices.Concat(missing, progress(run), failureFindings(run, failed), samplesLeftOut(run), damage(run), notes(run), tolerated(run))
 	if len(failed) > 0 {
 		section.Tables = append(section.Tables, failureTable(failed))
 	}
@@ -46,6 +46,9 @@ func progress(run *rundir.Run) []report.Finding {
 	switch {
 	case run.Status == rundir.Interrupted:
 		finding.Message = "The run was interrupted."
+		if finished == 0 && run.Recipe.Name == "profile" {
+			finding.Next = "to profile a program that does not end by itself, give --duration"
+		}
 	case run.Status == rundir.Aborted:
 		finding.Message = "The run was aborted: " + cmp.Or(run.Error, "no reason was recorded")
 	case run.Status == rundir.Running:
