@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
@@ -86,8 +87,9 @@ func failureFindings(run *rundir.Run, failed []*alike) []report.Finding {
 
 // samplesLeftOut leads to the profile of a workload that failed, hung or was interrupted.
 func samplesLeftOut(run *rundir.Run) []report.Finding {
+	const worthReading = 100 * time.Millisecond
 	for _, e := range run.Executions {
-		if e.Outcome.Succeeded() || e.Folder == "" || run.Unpacked != "" {
+		if e.Outcome.Succeeded() || e.Times == nil || e.Times.Wall < worthReading || run.Unpacked != "" {
 			continue
 		}
 		file := path.Join(filepath.ToSlash(run.Dir), e.Folder, rundir.CapturedDir, rundir.SamplesFile)
