@@ -123,7 +123,7 @@ func (c *capture) interpret(ctx context.Context, raw, to string) (err error) {
 	}
 	defer in.Close()
 	if info, err := in.Stat(); err == nil && info.Size() == 0 {
-		return errors.New("the program ended before heaptrack wrote anything, as after a signal or an exec")
+		return errors.New("the program ended before heaptrack wrote anything, as after a signal or an exec; if it is a script, give this pass the program itself")
 	}
 	out, err := os.Create(to)
 	if err != nil {
