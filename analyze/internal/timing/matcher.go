@@ -58,12 +58,41 @@ func (m *matcher) try(line []byte) {
 	}
 	for _, groups := range m.pattern.FindAllSubmatch(line, -1) {
 		text := firstGroup(groups)
-		if value, ok := parseNumber(text); ok {
+		if value, ok := m.parse(text); ok {
 			m.add(value)
 		} else if m.refused++; m.refused == 1 {
 			m.firstRefused = text[:min(len(text), 40)]
 		}
 	}
+}
+
+// parse converts a number that brings its own unit, since many programs print 900ms and then 1.1s.
+func (m *matcher) parse(text string) (float64, bool) {
+	if value, ok := parseNumber(text); ok {
+		return value, true
+	}
+	value, kind := parseQuantity(text)
+	own, scale := ModelUnit(m.Unit)
+	return value / scale, kind != "" && kind == own && math.Abs(value) <= maxMagnitude
+}
+
+// cure does not tell anyone to cut off a unit that may change from match to match.
+func (m *matcher) cure() string {
+	if _, kind := parseQuantity(m.firstRefused); kind == report.Nanoseconds || kind == report.Bytes {
+		return "give the metric a unit of that kind, such as unit: ms or unit: MiB, and each match is converted"
+	}
+	return "let the pattern's first group match only the number"
+}
+
+// parseQuantity reads a number with a unit as the report would hold it. For other text the unit is empty.
+func parseQuantity(text string) (value float64, unit string) {
+	text = strings.TrimRight(strings.TrimSpace(text), ".,")
+	value, unit, _ = units.Split(text)
+	kind, scale := ModelUnit(unit)
+	if duration, err := units.ParseDuration(text); err == nil && kind != report.Nanoseconds && strings.HasSuffix(text, "s") {
+		return float64(duration), report.Nanoseconds // such as 1m30s
+	}
+	return value * scale, kind
 }
 
 // firstGroup is the whole match for a pattern without groups.
@@ -93,7 +122,7 @@ func (m *matcher) result() (float64, *report.Unavailable) {
 	}
 	switch {
 	case m.count == 0 && m.refused > 0:
-		return missing(fmt.Sprintf("its pattern matched %q, which is no number", m.firstRefused), "let the pattern's first group match only the number")
+		return missing(fmt.Sprintf("its pattern matched %q, which is no number", m.firstRefused), m.cure())
 	case m.count == 0:
 		return missing("no line of the output matches "+m.Pattern, "try the pattern on an execution's stdout.log and stderr.log")
 	}

@@ -3,6 +3,7 @@ package timing
 import (
 	"math"
 	"regexp"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -28,6 +29,25 @@ func TestDoubtfulNumbersAreRefused(t *testing.T) {
 	}
 }
 
+func TestAMatchMayBringItsOwnUnit(t *testing.T) {
+	for _, c := range []struct {
+		unit, text string
+		want       float64 // 0 if it is refused
+	}{
+		{"ms", "900", 900}, {"ms", "900ms", 900}, {"ms", "1.5 s.", 1500}, {"ms", "250µs", 0.25}, {"s", "1m30s", 90}, {"ns", "0.25ns", 0.25},
+		{"KiB", "2MiB", 2048}, {"B", "3 kB", 3000}, {"%", "45%", 45}, {"req/s", "7 req/s", 7},
+		{"", "900ms", 0}, {"ms", "2MiB", 0}, {"ms", "5m", 0}, {"s", "1,5s", 0}, {"s", "1e300s", 0}, {"B", "12k", 0},
+	} {
+		m := &matcher{Metric: resolved.Metric{Unit: c.unit}}
+		if got, ok := m.parse(c.text); ok != (c.want != 0) || ok && got != c.want {
+			t.Errorf("%q in %s is %v, %v", c.text, c.unit, got, ok)
+		}
+	}
+	if m := (&matcher{matches: matches{firstRefused: "900ms"}}); !strings.Contains(m.cure(), "unit: ms") {
+		t.Error(m.cure())
+	}
+}
+
 // The search for a literal must never hide a line that the pattern matches.
 func FuzzMatcher(f *testing.F) {
 	f.Add(`rate: ([\d,.]+)`, "rate: 1,234.5")
@@ -38,7 +58,7 @@ func FuzzMatcher(f *testing.F) {
 		if err != nil {
 			return
 		}
-		m := newMatcher(resolved.Metric{Pattern: expression}, pattern)
+		m := newMatcher(resolved.Metric{Pattern: expression, Unit: "ms"}, pattern)
 		m.try([]byte(line))
 		if want := len(pattern.FindAllString(line, -1)); m.count+m.refused != want || math.IsNaN(m.sum) {
 			t.Errorf("%d matches with the sum %v, want %d", m.count+m.refused, m.sum, want)

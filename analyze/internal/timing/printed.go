@@ -98,7 +98,7 @@ func readMetrics(ctx context.Context, execution *analyzer.Execution, matchers []
 			section.Findings = append(section.Findings, report.Finding{
 				Code: "not_a_number", Level: report.Warning,
 				Message:  fmt.Sprintf("%s leaves out %s of its pattern with no number in it.", m.Name, units.Plural(m.refused, "match")),
-				Evidence: fmt.Sprintf("such as %q", m.firstRefused), Next: "let the pattern's first group match only the number",
+				Evidence: fmt.Sprintf("such as %q", m.firstRefused), Next: m.cure(),
 			})
 		}
 	}
