@@ -12,8 +12,9 @@ import (
 
 // builds remembers what each folder holds, since builds may overwrite each other.
 type builds struct {
-	last   map[string]*resolved.Build // by folder
-	failed []failedBuild
+	last     map[string]*resolved.Build  // by folder
+	builders map[string]*resolved.Series // whose build came last, by the path of its program
+	failed   []failedBuild
 }
 
 type failedBuild struct {
@@ -22,7 +23,9 @@ type failedBuild struct {
 	err   error
 }
 
-func newBuilds() builds { return builds{last: map[string]*resolved.Build{}} }
+func newBuilds() builds {
+	return builds{last: map[string]*resolved.Build{}, builders: map[string]*resolved.Series{}}
+}
 
 // needed reports whether dir must be built to hold that build, and assumes that it will be.
 func (b *builds) needed(dir string, build *resolved.Build) bool {
@@ -137,9 +140,12 @@ func (r *run) ready(ctx context.Context, series *resolved.Series) (string, error
 		return dir, nil
 	}
 	r.report("building " + series.Label())
+	built := r.watchProgram(series, dir)
 	err = r.runOnce(ctx, series, hook{what: "build", dir: dir}, series.Build.Command, series.Build.Env)
 	if err != nil {
 		r.builds.failed = append(r.builds.failed, failedBuild{dir, series.Build, err})
+		return dir, err
 	}
-	return dir, err
+	built()
+	return dir, nil
 }
