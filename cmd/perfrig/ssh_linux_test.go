@@ -19,6 +19,7 @@ func TestOverSSH(t *testing.T) {
 		"workloads are shared out whole":                       sharedOut,
 		"arguments arrive unchanged":                           argumentsArrive,
 		"a host that refuses leaves no run":                    refusals,
+		"what stays behind is named":                           staysBehind,
 		"host commands":                                        hostCommands,
 		"a lost host is restored and resumed":                  lostHosts,
 	} {
@@ -42,7 +43,7 @@ runs: 2`)
 	writeFiles(t, d.dir, map[string]string{
 		"data.txt": "sent", "tools/say": "#!/bin/sh\necho $1 $2 $(cat built) | tee made >$3/said; ln -s /etc $3/link; test ! -e ../recipe.yaml",
 	})
-	d.wantIn(d.perfrig(0, "run", "recipe.yaml", "--on", "ssh:a", "--on", "ssh:b", "--out", "run"), "Host by host", "Host a: ", "Host b: ")
+	d.wantIn(d.perfrig(0, "run", "recipe.yaml", "--on", "ssh:a", "--on", "ssh:b", "--out", "run"), "Host by host", "Host a: ", "Host b: ", "a and b are one machine")
 	d.wantSucceeded(map[string]int{"recipe@a": 4, "recipe@b": 4})
 	run := d.run()
 	for _, e := range run.Executions {
@@ -86,9 +87,35 @@ func argumentsArrive(t *testing.T, s *site) {
 func refusals(t *testing.T, s *site) {
 	d := s.desk(t, "command: ./only-here")
 	writeFiles(t, d.dir, map[string]string{"only-here": "#!/bin/sh\n"})
-	d.wantIn(d.perfrig(2, "run", "recipe.yaml", "--on", "ssh:a", "--out", "run"), "perfrig: a: ", "only-here")
+	d.wantIn(d.perfrig(2, "run", "recipe.yaml", "--on", "ssh:a", "--out", "run"), "perfrig: a: ", "add --send only-here")
 	if _, err := os.Stat(filepath.Join(d.dir, "run")); err == nil {
 		t.Error("a run was left")
+	}
+}
+
+func staysBehind(t *testing.T, s *site) {
+	d := s.desk(t, "{command: cat twice.txt, capture: [], runs: 1}")
+	writeFiles(t, d.dir, map[string]string{"twice.txt": "new", "once.txt": "new"})
+	writeFiles(t, s.dir, map[string]string{"home/twice.txt": "old", "there/twice.txt": "old"})
+	writeFiles(t, d.dir, map[string]string{"there.yaml": "{command: cat twice.txt, capture: [], runs: 1, dir: " + s.dir + "/there}"})
+	for script, want := range map[string]string{
+		"perfrig run recipe.yaml $ON":                                     "file_not_sent",
+		"perfrig run recipe.yaml $ON --send twice.txt":                    "",
+		"perfrig run there.yaml $ON":                                      "",
+		"perfrig run recipe.yaml $ON --send twice.txt -- cat once.txt":    "file_not_sent",
+		"perfrig run recipe.yaml $ON --send twice.txt <once.txt":          "input_unused",
+		"{ read -r word; perfrig run there.yaml $ON; } <once.txt":         "",
+		"mkfifo pipe; { echo a >&0; perfrig run there.yaml $ON; } <>pipe": "input_unused",
+	} {
+		cmd := s.command("sh", "-c", `ON="--on ssh:a --format json"; `+script)
+		cmd.Dir = d.dir
+		output, _ := cmd.CombinedOutput()
+		d.wantIn(string(output), `"sections"`)
+		for _, code := range []string{"file_not_sent", "input_unused", "same_machine"} {
+			if strings.Contains(string(output), code) != (code == want) {
+				t.Errorf("%s: want %q alone, but for %s it gives:\n%s", script, want, code, output)
+			}
+		}
 	}
 }
 

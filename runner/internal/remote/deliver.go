@@ -8,8 +8,10 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -27,6 +29,10 @@ func (v *Visit) Deliver(delivery *Delivery) error {
 		delivery.Host.Names = append(delivery.Host.Names, account.Username)
 	}
 	if v.Travels() {
+		home, _ := os.UserHomeDir()
+		delivery.AtHome = slices.ContainsFunc(delivery.Series, func(s resolved.Series) bool { return s.Dir == filepath.Clean(home) })
+		boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+		delivery.Boot = string(boot)
 		if err := v.sendResults(delivery); err != nil {
 			return err
 		}

@@ -19,7 +19,9 @@ type Merger struct {
 	parts   map[[2]string]int // by target and workload
 	hosts   map[string]int
 	series  map[[3]string]int
-	settled map[string]bool // workloads whose series some host has resolved
+	settled map[string]bool   // workloads whose series some host has resolved
+	boots   map[string]Target // the first to tell of each
+	atHome  bool
 	lastID  int
 	failed  bool
 	unsaved bool
@@ -29,7 +31,7 @@ type Merger struct {
 // NewMerger goes on with a run. It drops the executions of the parts that are
 // not done: rounds from another day must not be mixed with those to come.
 func NewMerger(store *rundir.Writer) (*Merger, error) {
-	m := &Merger{store: store, hosts: map[string]int{}, series: map[[3]string]int{}, settled: map[string]bool{}}
+	m := &Merger{store: store, hosts: map[string]int{}, series: map[[3]string]int{}, settled: map[string]bool{}, boots: map[string]Target{}}
 	done, used := map[[2]string]bool{}, map[string]bool{}
 	for _, part := range store.Spread.Parts {
 		if part.Done {
@@ -66,6 +68,16 @@ func (m *Merger) indexParts() {
 
 // Failed reports whether an execution has.
 func (m *Merger) Failed() bool { return m.failed }
+
+// AtHome reports whether a workload has run in a host's home folder.
+func (m *Merger) AtHome() bool { return m.atHome }
+
+// Note adds a note to the run, once. No delivery may be under way elsewhere.
+func (m *Merger) Note(note rundir.Note) {
+	if !slices.Contains(m.store.Notes, note) {
+		m.store.Notes = append(m.store.Notes, note)
+	}
+}
 
 // saveSoon gives saving a twentieth of the time at most, since run.json grows
 // with the hosts. A fault shows again when the run is closed.

@@ -76,10 +76,10 @@ func (s *Shard) Deliver(delivery *Delivery) error {
 		if note.Message = sentence + " (on " + host.Name + ")"; hasStop {
 			note.Message += "."
 		}
-		if !slices.Contains(m.store.Notes, note) {
-			m.store.Notes = append(m.store.Notes, note)
-		}
+		m.Note(note)
 	}
+	m.atHome = m.atHome || delivery.AtHome
+	s.noteTwin(delivery.Boot)
 	if err := s.takeExecutions(host.Name); err != nil {
 		return fmt.Errorf("cannot merge its results: %w", err)
 	}

@@ -70,6 +70,8 @@ type Delivery struct {
 	Notes  []rundir.Note
 	Done   []string // workloads
 	Cause  string   // why no more will be, if the run has ended early
+	AtHome bool     // a series runs in the home folder, for want of a dir or of files
+	Boot   string   // the same on all hosts that share a running kernel
 }
 
 // message is a line of JSON, with one field set. An empty one is a heartbeat.

@@ -178,6 +178,7 @@ func (r *spreadRun) follow(ctx context.Context, target remote.Target, job *remot
 }
 
 func (r *spreadRun) finish(ctx context.Context, err error) (local.Result, error) {
+	r.noteWhatStayed()
 	store, missing := r.store, false
 	workloads := map[string]bool{}
 	for _, part := range store.Spread.Parts {
@@ -203,7 +204,7 @@ func (r *spreadRun) finish(ctx context.Context, err error) (local.Result, error)
 	if !r.resumed && !r.board.began && store.Spread.Job == "" && ctx.Err() == nil {
 		// As when this machine refuses a plan, there is no run.
 		_, _, _ = os.Remove(filepath.Join(store.Abs, rundir.ManifestFile)), os.Remove(filepath.Join(store.Abs, rundir.ExecutionsFile)), os.Remove(store.Abs)
-		return local.Result{}, errors.Join(append(r.board.faults, err)...)
+		return local.Result{}, r.withUnsent(errors.Join(append(r.board.faults, err)...))
 	}
 	return result, err
 }

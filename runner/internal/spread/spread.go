@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -30,11 +31,13 @@ type Spread struct {
 	out      string
 	resumed  bool
 	files    remote.Files
+	unsent   []string // files that the commands name
+	stdin    *os.File
 }
 
 // New lays a recipe that was resolved as remote out over the hosts. It starts nothing.
 func New(recipe resolved.Recipe, hosts Hosts, options local.Options) (*Spread, error) {
-	s := &Spread{out: options.Out, manifest: rundir.Manifest{Recipe: recipe, Seed: options.Seed}}
+	s := &Spread{out: options.Out, stdin: options.Stdin, manifest: rundir.Manifest{Recipe: recipe, Seed: options.Seed}}
 	var err error
 	if s.reach, err = hosts.check(); err != nil {
 		return nil, err
@@ -53,7 +56,9 @@ func New(recipe resolved.Recipe, hosts Hosts, options local.Options) (*Spread, e
 	if s.manifest.Spread = layout; s.out != "" {
 		err = rundir.CheckTarget(s.out)
 	}
-	return s, errors.Join(err, s.listFiles())
+	err = errors.Join(err, s.listFiles())
+	s.unsent = s.listUnsent()
+	return s, err
 }
 
 // Resume prepares to run the parts that a run lacks. Workloads that were shared
