@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/runner"
 )
 
@@ -31,7 +33,7 @@ func onHosts(cmd *cobra.Command, hosts *runner.Hosts, out *output, args []string
 		return fmt.Errorf("%s would change a node for the jobs of others; under Slurm, give a run --host KNOB=VALUE", cmd.CommandPath())
 	}
 	words := []string{"host", cmd.Name(), "--" + encodedFlag}
-	for _, name := range []string{"root", "dry-run"} {
+	for _, name := range []string{"root", "dry-run", "format"} {
 		if cmd.Flags().Changed(name) {
 			words = append(words, "--"+name+"="+flagText(cmd, name, ""))
 		}
@@ -48,10 +50,55 @@ func onHosts(cmd *cobra.Command, hosts *runner.Hosts, out *output, args []string
 			section.Host = answer.Host
 		}
 		section.Title = strings.Replace(section.Title, "Host", "Host "+section.Host, 1)
+		if !slurm {
+			section.Title = strings.Replace(section.Title, restoreCommand, restoreCommand+" "+onFlags(hosts, answer.Host), 1)
+		}
 		r.Sections = append(r.Sections, section)
 	}
 	if len(r.Sections) == 0 {
 		return err
 	}
+	aimCures(r.Sections, hosts, slurm)
 	return errors.Join(out.write(r), err)
+}
+
+const restoreCommand = "perfrig host restore"
+
+// aimCures keeps a command that cures another host from being run on this one. A
+// report gives one cure for all hosts with a finding, so each names them all.
+func aimCures(sections []report.Section, hosts *runner.Hosts, slurm bool) {
+	needing := map[string][]string{}
+	for _, section := range sections {
+		for _, finding := range section.Findings {
+			needing[finding.Next] = append(needing[finding.Next], section.Host)
+		}
+	}
+	for _, section := range sections {
+		for i := range section.Findings {
+			next := &section.Findings[i].Next
+			names := needing[*next]
+			switch command, needsRoot := strings.CutPrefix(*next, "sudo "); {
+			case strings.HasPrefix(command, "perfrig ") && !slurm:
+				if *next = command + " " + onFlags(hosts, names...); needsRoot {
+					*next = "with a login as root: " + *next
+				}
+			case needsRoot || strings.HasPrefix(command, "perfrig ") || strings.HasPrefix(command, "ps "):
+				*next = "on " + strings.Join(names, ", ") + ": " + *next
+			}
+		}
+	}
+}
+
+// onFlags are those of the user's that lead to the named hosts over SSH.
+func onFlags(hosts *runner.Hosts, names ...string) string {
+	var words []string
+	for _, on := range hosts.On {
+		if slices.ContainsFunc(names, func(name string) bool { return on == name || on == "ssh:"+name || on == "ssh://"+name }) {
+			words = append(words, "--on", on)
+		}
+	}
+	for _, binary := range hosts.Binaries {
+		words = append(words, "--remote-binary", binary)
+	}
+	return resolved.Quote(words...)
 }

@@ -124,7 +124,8 @@ func hostCommands(t *testing.T, s *site) {
 	before := hosttest.Read(tree)
 	d.wantIn(d.perfrig(0, "host", "show", "--on", "ssh:a", "--on", "ssh:b", "--format", "json"), `"host": "a"`, `"host": "b"`)
 	d.wantIn(d.perfrig(2, "host", "check", "--on", "ssh:a", "--on", "ssh:stranger"), "Host a: ", "ssh:stranger: ")
-	d.perfrig(0, "host", "setup", "smt=off", "--on", "ssh:a", "--root", tree)
+	d.wantIn(d.perfrig(0, "host", "check", "--on", "ssh:a", "--on", "ssh:b", "--root", tree), "setup smt=off --root "+tree+" --on ssh:a --on ssh:b\n")
+	d.wantIn(d.perfrig(0, "host", "setup", "smt=off", "--on", "ssh:a", "--root", tree), "perfrig host restore --on ssh:a ")
 	if got := contentOf(tree, "sys/devices/system/cpu/smt/control"); got != "off\n" {
 		t.Errorf("SMT is %q", got)
 	}
