@@ -76,13 +76,14 @@ func hostShowCommand() *cobra.Command {
 }
 
 func hostCheckCommand() *cobra.Command {
-	return hostSubcommand(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Tell what makes this machine noisy, and the cure for each",
 		Example: `  perfrig host check
   perfrig host check --on ssh:npu1`,
 		Args: arguments(0, 0),
-	}, func(root string, _ []string) (report.Section, error) {
-		return sections.Noise(root)
+	}
+	return hostSubcommand(cmd, func(root string, _ []string) (report.Section, error) {
+		return sections.Noise(root, flagText(cmd, "format", "") == "html")
 	})
 }

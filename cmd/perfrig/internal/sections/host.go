@@ -18,8 +18,9 @@ import (
 // Host describes the machine under root.
 func Host(root string) (report.Section, error) { return describe(read(root)) }
 
-// Noise tells what makes the machine under root noisy.
-func Noise(root string) (report.Section, error) {
+// Noise tells what makes the machine under root noisy. With evidence, it keeps the
+// tables that describe the machine, for a page to link to.
+func Noise(root string, evidence bool) (report.Section, error) {
 	record := read(root)
 	whole, err := describe(record)
 	if err != nil {
@@ -27,6 +28,9 @@ func Noise(root string) (report.Section, error) {
 	}
 	found, err := hostsetup.Check(record.Fingerprint, record.Before, hostsetup.Options{Root: root})
 	section := report.Section{Analyzer: whole.Analyzer, Title: whole.Title}
+	if evidence {
+		section.Tables = whole.Tables
+	}
 	for _, noise := range found {
 		level := map[bool]report.Level{false: report.Warning, true: report.Note}[noise.Minor]
 		section.Findings = append(section.Findings, report.Finding{
