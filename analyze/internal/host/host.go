@@ -16,6 +16,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/topology"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -90,7 +91,7 @@ func headline(h *rundir.Host) string {
 	facts := h.Fingerprint
 	parts := []string{strings.NewReplacer("(R)", "", "(TM)", "", " Processor", "", " CPU", "").Replace(facts[rundir.FactCPUModel])}
 	if count, err := strconv.Atoi(facts[rundir.FactCPUCount]); err == nil {
-		parts = append(parts, units.Plural(count, "CPU"))
+		parts = append(parts, units.Plural(count, "CPU")+usable(facts, count))
 	}
 	if facts["hypervisor"] != "" {
 		parts = append(parts, "virtual")
@@ -107,6 +108,21 @@ func headline(h *rundir.Host) string {
 		title = joined(" ", title, h.Name)
 	}
 	return joined(": ", title, joined(", ", parts...))
+}
+
+// usable qualifies the count of CPUs where a cpuset, pinning or a quota leaves the workload less.
+func usable(facts map[string]string, count int) string {
+	least := float64(count)
+	if allowed, err := topology.ParseList(facts[rundir.FactCPUAffinity]); err == nil && len(allowed) > 0 {
+		least = min(least, float64(len(allowed)))
+	}
+	if quota, err := strconv.ParseFloat(facts["cpu_limit"], 64); err == nil {
+		least = min(least, quota)
+	}
+	if least == float64(count) {
+		return ""
+	}
+	return " (" + strconv.FormatFloat(least, 'f', -1, 64) + " usable)"
 }
 
 // joined leaves out the parts that are empty.

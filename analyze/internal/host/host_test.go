@@ -103,3 +103,17 @@ func TestAQuietHostTakesOneLine(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHeadlineSaysHowManyCPUsTheWorkloadGets(t *testing.T) {
+	for _, test := range []struct{ affinity, limit, want string }{
+		{"0-95", "", "Host: 96 CPUs"},
+		{"", "128", "Host: 96 CPUs"},
+		{"0-1,48-49", "", "Host: 96 CPUs (4 usable)"},
+		{"0-1,48-49", "1.5", "Host: 96 CPUs (1.5 usable)"},
+	} {
+		h := &rundir.Host{Fingerprint: map[string]string{rundir.FactCPUCount: "96", rundir.FactCPUAffinity: test.affinity, "cpu_limit": test.limit}}
+		if got := headline(h); got != test.want {
+			t.Errorf("%q, want %q", got, test.want)
+		}
+	}
+}
