@@ -32,10 +32,10 @@ func (p *page) titledTable(section *report.Section, table report.Table, id marku
 	p.printf("</details>\n")
 }
 
-// rankingColumn is the first with a unit, in a table whose rows can be weighed against each other.
+// rankingColumn is the first with a unit that is no detail, in a table whose rows can be weighed against each other.
 func rankingColumn(table *report.Table) string {
 	const leastRows = 3
-	at := slices.IndexFunc(table.Columns, func(c report.Column) bool { return c.Unit != "" || c.UnitFrom != "" })
+	at := slices.IndexFunc(table.Columns, func(c report.Column) bool { return !c.Detail && (c.Unit != "" || c.UnitFrom != "") })
 	if at < 0 || len(table.Rows) < leastRows || table.Columns[at].UnitFrom != "" || view.HasVerdicts(table) {
 		return ""
 	}
