@@ -121,6 +121,9 @@ func study(ctx context.Context, paths []string, options Options, compared bool) 
 		if err != nil {
 			return nil, err
 		}
+		if note := pack.NoteIn(dir); note != nil {
+			run.Notes = append(run.Notes, *note)
+		}
 		return studyRun(ctx, run, options, compared)
 	}
 	return studyLoose(ctx, paths, options, compared)

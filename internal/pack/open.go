@@ -84,6 +84,18 @@ func (p *Pack) readIndex() error {
 	return nil
 }
 
+// NoteIn is the note of the pack that was unzipped into dir, if one was.
+func NoteIn(dir string) *rundir.Note {
+	file, err := os.Open(filepath.Join(dir, indexFile))
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	var index Index
+	_ = json.NewDecoder(io.LimitReader(file, maxIndex)).Decode(&index) // the run stands without it
+	return index.Note()
+}
+
 // Close closes the archive.
 func (p *Pack) Close() error { return p.archive.Close() }
 
