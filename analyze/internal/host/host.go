@@ -36,6 +36,7 @@ func Sections(run *rundir.Run) []report.Section {
 			section.Tables = slices.Insert(section.Tables, 0, knobTable(h.Knobs))
 		}
 		section.Findings = append(knobFindings(h.Knobs), conditionFindings(h, usage{foreign: foreign, cpuTime: cpuTime[h.Name], fruitless: fruitless(run, h.Name)})...)
+		section.Findings = append(section.Findings, checkoutFindings(run, h)...)
 		for _, note := range h.Notes {
 			section.Findings = append(section.Findings, analyzer.Finding(note))
 		}

@@ -117,3 +117,28 @@ func TestTheHeadlineSaysHowManyCPUsTheWorkloadGets(t *testing.T) {
 		}
 	}
 }
+
+func TestHostsSideBySideShouldHaveOneCheckout(t *testing.T) {
+	for _, test := range []struct {
+		git   *rundir.Git
+		share bool
+		want  string
+	}{
+		{&rundir.Git{Commit: "aaa"}, false, ""},
+		{nil, false, ""},
+		{&rundir.Git{Commit: "bbb"}, true, ""},
+		{&rundir.Git{Commit: "bbb"}, false, "aaa on a, bbb on b"},
+		{&rundir.Git{Commit: "aaa", Dirty: new(true)}, false, "aaa on a, aaa with changes on b"},
+	} {
+		hosts := []rundir.Host{{Name: "a", Git: &rundir.Git{Commit: "aaa", Dirty: new(false)}}, {Name: "b", Git: test.git}}
+		got := ""
+		for _, section := range Sections(&rundir.Run{Manifest: rundir.Manifest{Hosts: hosts, Spread: &rundir.Spread{Share: test.share}}}) {
+			for _, finding := range section.Findings {
+				got += finding.Evidence
+			}
+		}
+		if got != test.want {
+			t.Errorf("%q, want %q", got, test.want)
+		}
+	}
+}

@@ -32,7 +32,7 @@ func (r *spreadRun) noteWhatStayed() {
 	}
 	r.merger.Note(rundir.Note{
 		Code: "file_not_sent", Warning: true,
-		Message: fmt.Sprintf("The command names %s, which was not sent: the host used its own, if it has one.", units.List(r.unsent, 3)),
+		Message: fmt.Sprintf("The command names what was not sent: %s. The host used its own copy, or had none.", units.List(r.unsent, 3)),
 		Next:    "to measure with what is here, add " + sendFlags(r.unsent),
 	})
 }
