@@ -45,9 +45,15 @@ type hit struct {
 	place             string // empty where no samples tell
 	closer            string // how to find the place, where there is none
 	table             string // of another section, where one holds the figures
-	// stake is the most that could be won, in percent of the time. 0 is not known.
+	try               string // in place of the rule's
+	// stake is in percent of the elapsed time, as if all busy CPUs gained alike. 0 is not known.
 	stake float64
-	rule  *rule
+	// offCPU says that the stake is idle time. Any other is told as CPU time, which
+	// bounds no elapsed time: a serial phase or a wait may shrink by more.
+	offCPU bool
+	// unbounded says that a fix may win more than the stake, as by removing the callees too.
+	unbounded bool
+	rule      *rule
 }
 
 // isMinor hits are kept only from top-down, which a workload that mostly sleeps
@@ -68,7 +74,7 @@ func For(sections []report.Section) (report.Section, bool) {
 	section := report.Section{Analyzer: "advice", Title: "Advice"}
 	minor := 0
 	for i, h := range hits {
-		row := report.Row{"rule": h.rule.code, "evidence": h.evidence, "next": h.rule.try, "source": h.rule.source}
+		row := report.Row{"rule": h.rule.code, "evidence": h.evidence, "next": h.try, "source": h.rule.source}
 		if h.place != "" {
 			row["place"] = h.place
 		}
@@ -99,6 +105,7 @@ func (f *facts) apply(all []rule) []hit {
 			if h.rule, h.stake = r, min(h.stake, 100); h.isMinor() && r.source != topDown {
 				continue
 			}
+			h.try = cmp.Or(h.try, r.try)
 			hits = append(hits, h)
 			for _, code := range r.replaces {
 				replaced[code] = true
@@ -117,22 +124,38 @@ func (f *facts) apply(all []rule) []hit {
 }
 
 func (f *facts) finding(h hit, first bool) report.Finding {
-	finding := report.Finding{Code: h.rule.code, Level: report.Advice, Message: h.message, Evidence: h.evidence, Next: h.rule.try, Table: cmp.Or(h.table, "advice")}
-	switch {
+	finding := report.Finding{Code: h.rule.code, Level: report.Advice, Message: h.message, Evidence: h.evidence, Next: h.try, Table: cmp.Or(h.table, "advice")}
+	switch amount := f.amount(h); {
 	case h.isMinor():
 		finding.Message += " A fix would save little time."
-	case h.stake > 0 && f.wall > 0:
-		finding.Message += fmt.Sprintf(" A fix saves at most %s (%s of the time).", units.Duration(f.wall*h.stake/100), units.Percent(h.stake))
-	case h.stake > 0 && !strings.HasPrefix(h.message, units.Percent(h.stake)):
-		finding.Message += fmt.Sprintf(" A fix saves at most %s of the time.", units.Percent(h.stake))
+	case amount == "":
+	case h.unbounded:
+		finding.Message += " That is " + amount + "."
+	default:
+		finding.Message += " A fix saves at most " + amount + "."
 	}
 	switch {
 	case h.place != "":
 		finding.Evidence += "; where: " + h.place
 	case h.closer != "":
 		finding.Next += "; " + h.closer
-	case f.profile == nil && first:
+	case f.profile == nil && first && !h.offCPU:
 		finding.Next += "; perfrig profile finds the place in the code"
 	}
 	return finding
+}
+
+// amount puts a stake in words. It is empty if the message has said all that is known.
+func (f *facts) amount(h hit) string {
+	kind, share, whole := "CPU time", 100*h.stake/f.ofCPU(100), f.wall*f.cpus
+	if h.offCPU {
+		kind, share, whole = "elapsed time", h.stake, f.wall
+	}
+	switch {
+	case share > 0 && whole > 0:
+		return fmt.Sprintf("%s of %s (%s)", units.Duration(whole*share/100), kind, units.Percent(share))
+	case share > 0 && !strings.HasPrefix(h.message, units.Percent(share)):
+		return units.Percent(share) + " of the " + kind
+	}
+	return ""
 }

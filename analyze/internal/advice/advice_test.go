@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -124,8 +125,46 @@ func TestAFindingHasItsStakeEvidenceAndPlace(t *testing.T) {
 		recorded(1e5, missedBranch(report.Row{"source": "f.c:3"})),
 	})
 	got := advised.Findings[1]
-	if !strings.HasSuffix(got.Message, "A fix saves at most 700 ms (7.0% of the time).") || !strings.HasSuffix(got.Evidence, "branch_mispredicts is 28.0%; where: f+0x10 (f.c:3)") {
+	if !strings.HasSuffix(got.Message, "A fix saves at most 700 ms of CPU time (14.0%).") || !strings.HasSuffix(got.Evidence, "branch_mispredicts is 28.0%; where: f+0x10 (f.c:3)") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAStakeIsToldAsWhatWasMeasured(t *testing.T) {
+	work := sampled(1000, "work", 90)
+	inUser := sampled(1000, "malloc", 50)
+	inUser.Title = "Profile of cpu-clock:u at 999 Hz, user mode only"
+	stalls := pipeline(values{"backend_bound": 50}, "backend_bound")
+	stalls.Labels = map[string]string{"mode": "user"}
+	for _, c := range []struct {
+		given      []report.Section
+		code, want string
+	}{
+		// These 40 s may hold a serial phase of 9 s, so half of the elapsed time is no bound.
+		{[]report.Section{timed(40, 40, nil), work}, "kernel_time", "at most 40.0 s of CPU time (50.0%)."},
+		{[]report.Section{timed(2, 0, nil), work}, "not_cpu_bound", "at most 8.00 s of elapsed time (80.0%)."},
+		{[]report.Section{timed(2, 8, nil), inUser}, "allocation", "That is 1.00 s of CPU time (10.0%)."},
+		{[]report.Section{timed(2, 8, nil), stalls}, "backend_bound", "at most 1.00 s of CPU time (10.0%)."},
+		{[]report.Section{pipeline(values{"retiring": 60}, "retiring")}, "retiring", "That is 60.0% of the CPU time."},
+	} {
+		advised, _ := For(c.given)
+		if !slices.ContainsFunc(advised.Findings, func(f report.Finding) bool { return f.Code == c.code && strings.HasSuffix(f.Message, c.want) }) {
+			t.Errorf("want %s with %q in %+v", c.code, c.want, advised.Findings)
+		}
+	}
+}
+
+func TestTheKernelTimeOfManyShortProcessesIsLaidToTheirStarts(t *testing.T) {
+	for processes, want := range map[int]bool{1: false, 30: false, 400: true} {
+		threads := table("threads")
+		for pid := range processes {
+			threads.Rows = append(threads.Rows, report.Row{"pid": strconv.Itoa(pid)})
+		}
+		build := section("profile", values{"samples": 1000, "sampled_time": 1e9}, threads)
+		advised, _ := For([]report.Section{timed(6, 4, values{"minor_faults": 2e6}), build})
+		if next := advised.Findings[0].Next; strings.HasPrefix(next, "start fewer processes") != want {
+			t.Errorf("%d processes: %s", processes, next)
+		}
 	}
 }
 

@@ -53,11 +53,11 @@ func mispredicted(keep func(row) bool) func(*facts) []hit {
 			}
 			switch _, timed := r["time_after_share"]; {
 			case cost.high:
-				h.stake, h.evidence = f.ofCPU(cost.share*r.number("mispredicted")/misses), h.evidence+"; "+cost.evidence
+				h.stake, h.evidence = f.ofCounted(cost.share*r.number("mispredicted")/misses), h.evidence+"; "+cost.evidence
 			case cost.known || r.number("mispredict_rate") < 10:
 				continue
 			case timed && r.number("time_after_share") >= 5:
-				h.stake = f.ofCPU(r.number("time_after_share"))
+				h.stake = f.ofCounted(r.number("time_after_share"))
 			case timed || 100*r.number("mispredicted") < metric(f.branches, "branch_records"):
 				continue
 			}
@@ -73,7 +73,7 @@ func bigCode(f *facts) []hit {
 		return nil
 	}
 	return []hit{{
-		message: "The hot code is too large for the core's caches.", stake: f.ofCPU(cost.share), place: "the program as a whole",
+		message: "The hot code is too large for the core's caches.", stake: f.ofCounted(cost.share), place: "the program as a whole",
 		evidence: fmt.Sprintf("%s of code ran, and %s", units.Bytes(footprint), cost.evidence),
 	}}
 }
@@ -89,7 +89,7 @@ func fetchLimitedLoops(fault func(row) string) func(*facts) []hit {
 				continue
 			}
 			hits = append(hits, hit{
-				message: fmt.Sprintf("The loop at %s %s.", r.text("loop"), fault(r)), place: r.at("loop"), table: "loops", stake: f.ofCPU(min(time, cost.share)),
+				message: fmt.Sprintf("The loop at %s %s.", r.text("loop"), fault(r)), place: r.at("loop"), table: "loops", stake: f.ofCounted(min(time, cost.share)),
 				evidence: fmt.Sprintf("it has %s of the CPU time, and %s", units.Percent(time), cost.evidence),
 			})
 		}
@@ -126,7 +126,7 @@ func straightCallees(f *facts) []hit {
 	for _, r := range f.recorded("called_functions") {
 		if time := r.number("time_share"); cost.high && time > hotCallee && r["straight"] == true {
 			hits = append(hits, hit{
-				message: r.text("function") + " is called often, and has one straight path.", place: r.at("function"), table: "called_functions", stake: f.ofCPU(min(time, cost.share)),
+				message: r.text("function") + " is called often, and has one straight path.", place: r.at("function"), table: "called_functions", stake: f.ofCounted(min(time, cost.share)),
 				evidence: fmt.Sprintf("it has %s of the CPU time, and %s", units.Percent(time), cost.evidence),
 			})
 		}
@@ -141,7 +141,7 @@ func belowIdeal(f *facts) []hit {
 			hits = append(hits, hit{
 				message: fmt.Sprintf("The loop at %s runs at under half of its ideal speed.", r.text("loop")), place: r.at("loop"), table: "loops",
 				evidence: fmt.Sprintf("IPC %.2f where llvm-mca gives %.2f, in %s of the CPU time", ipc, ideal, units.Percent(time)),
-				stake:    f.ofCPU(time * (1 - ipc/ideal)),
+				stake:    f.ofCounted(time * (1 - ipc/ideal)),
 			})
 		}
 	}

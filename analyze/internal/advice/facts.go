@@ -25,6 +25,8 @@ type facts struct {
 	usage, pipeline figures
 	flagged         map[string]bool
 	core            string // which one that is, if top-down tells several apart
+	// countedUser says that the counts and top-down leave out the kernel.
+	countedUser bool
 	// wall is in nanoseconds and cpus the CPUs kept busy. Each is 0 if it is not known.
 	wall, cpus float64
 
@@ -95,6 +97,7 @@ func gather(sections []report.Section) *facts {
 	f.branches = largest(by["branches"], "branch_records")
 	f.loads = largest(slices.DeleteFunc(by["precise"], func(s *report.Section) bool { return metric(s, "load_latency") == 0 }), "precise_samples")
 	f.gatherPipeline(by["topdown"])
+	f.countedUser = slices.ContainsFunc(slices.Concat(by["counters"], by["perf-stat"], by["topdown"]), func(s *report.Section) bool { return s.Labels["mode"] == "user" })
 	return f
 }
 
@@ -140,6 +143,17 @@ func (f *facts) ofCPU(share float64) float64 {
 		return share * min(1, f.cpus)
 	}
 	return share
+}
+
+// ofUser is ofCPU for a share of the time in user mode.
+func (f *facts) ofUser(share float64) float64 { return f.ofCPU(share * (1 - f.inSystem()/100)) }
+
+// ofCounted is ofCPU for a share of what the PMU saw.
+func (f *facts) ofCounted(share float64) float64 {
+	if f.countedUser {
+		return f.ofUser(share)
+	}
+	return f.ofCPU(share)
 }
 
 // row reads a table's cells. A missing one is 0 or empty.

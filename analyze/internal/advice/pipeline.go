@@ -19,7 +19,10 @@ func category(name, message string) func(*facts) []hit {
 		if f.core != "" {
 			evidence += " of " + f.core
 		}
-		return []hit{{message: message, evidence: evidence, table: "topdown", place: f.hottest(anywhere), stake: f.ofCPU(f.pipeline[name])}}
+		return []hit{{
+			message: message, evidence: evidence, table: "topdown", place: f.hottest(anywhere), stake: f.ofCounted(f.pipeline[name]),
+			unbounded: name == "retiring" || name == "light_operations", // less work has fewer stalls too
+		}}
 	}
 }
 
@@ -74,7 +77,7 @@ func uselessPrefetches(f *facts) []hit {
 		return nil
 	}
 	return []hit{{
-		message: "Memory bandwidth is short, and the prefetchers waste some of it.", place: f.hottest(anywhere), stake: f.ofCPU(bandwidth.share * useless),
+		message: "Memory bandwidth is short, and the prefetchers waste some of it.", place: f.hottest(anywhere), stake: f.ofCounted(bandwidth.share * useless),
 		evidence: fmt.Sprintf("%s, and %s of the prefetched lines are never used", bandwidth.evidence, units.Percent(100*useless)),
 	}}
 }

@@ -15,17 +15,17 @@ func rules() []rule {
 	return []rule{
 		// Times, faults and switches.
 		{code: "not_cpu_bound", source: perfTools, said: verdicts, find: offCPU,
-			try: "find what it waits for (storage, network, locks, sleeps) before tuning its code"},
+			try: "find what it waits for (storage, network, locks, sleeps, a free CPU) before tuning its code"},
 		{code: "major_faults", source: ownChoice, said: verdicts, unasked: true, replaces: []string{"not_cpu_bound"}, find: majorFaults,
 			try: "give it more memory or touch less; if this was a cold start, add a warm-up"},
 		{code: "preempted", source: ownChoice, said: verdicts, replaces: []string{"not_cpu_bound"}, find: preempted,
-			try: "measure on a quiet host, or run fewer threads"},
+			try: "measure on a quiet host, or run fewer threads, to tell the two apart"},
 		{code: "minor_faults", source: ownChoice, said: []string{"paging"}, unasked: true, replaces: []string{"kernel_time"}, find: minorFaults,
 			try: "use memory again rather than map it afresh, or use huge pages"},
 		{code: "frequent_switches", source: ownChoice, find: frequentSwitches,
 			try: "hand work over in larger batches, and hold contended locks for less time"},
 		{code: "kernel_time", source: ownChoice, said: []string{"paging"}, find: kernelTime,
-			try: "make fewer and larger system calls: buffer small reads and writes; strace -c counts them"},
+			try: "move less data, in fewer system calls, and start fewer processes; strace -f -c counts the calls"},
 
 		// Samples, by the names of well-known functions.
 		{code: "allocation", source: ownChoice, find: family("allocating and freeing memory",
@@ -43,7 +43,7 @@ func rules() []rule {
 				`(internal/)?sync\.\(\*(RW)?Mutex\)\..*|runtime\.(futex|lock2|unlock2|procyield.*)|gomp_.*barrier_wait.*`),
 			try: "give each thread data of its own, or lock once for a batch"},
 		{code: "formatting", source: ownChoice, find: family("formatting and parsing text",
-			`_*(v?f?s?n?printf|v?f?s?scanf|printf_fp|printf_buffer|strto[dfl]|mpn_|itoa_word).*|fmt\..*|strconv\..*|core::fmt::.*|std::num_(put|get).*`),
+			`_*(v?f?s?n?printf|v?f?s?scanf|printf_fp|printf_buffer|hack_digit|strto[dfl]|mpn_|itoa_word).*|fmt\..*|strconv\..*|core::fmt::.*|std::num_(put|get).*`),
 			try: "format less often, or use plain conversions such as to_chars"},
 		{code: "exceptions", source: ownChoice, find: family("throwing exceptions",
 			`_Unwind_.*|__gxx_personality_v0|__cxa_throw|uw_(update_context|frame_state_for).*|execute_cfa_program.*`),

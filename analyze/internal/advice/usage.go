@@ -16,6 +16,7 @@ const (
 
 	majorFaultCost, minorFaultCost = 10e6, 2.5e3
 	switchCost, turnLength         = 5e3, 25e6
+	manyProcesses, processCost     = 20, 20e6
 	branchMissCycles               = 20
 	cacheMissCycles                = 200
 
@@ -33,7 +34,7 @@ func offCPU(f *facts) []hit {
 	if !isIdle || f.lostCPU(idle) {
 		return nil
 	}
-	return []hit{{message: "The workload may not be CPU-bound.", evidence: "it kept " + units.Count(f.cpus) + " CPUs busy", stake: idle}}
+	return []hit{{message: "The workload may not be CPU-bound.", evidence: "it kept " + units.Count(f.cpus) + " CPUs busy", stake: idle, offCPU: true}}
 }
 
 func majorFaults(f *facts) []hit {
@@ -43,7 +44,7 @@ func majorFaults(f *facts) []hit {
 		return nil
 	}
 	return []hit{{
-		message: "It waits for storage in page faults.", stake: min(idle, 100*faults*majorFaultCost/f.wall),
+		message: "It waits for storage in page faults.", stake: min(idle, 100*faults*majorFaultCost/f.wall), offCPU: true,
 		evidence: fmt.Sprintf("%s, and %.2f CPUs busy", units.Plural(int64(faults), "major fault"), f.cpus),
 	}}
 }
@@ -60,7 +61,7 @@ func preempted(f *facts) []hit {
 		return nil
 	}
 	return []hit{{
-		message: "Other work takes its CPU.", stake: idle,
+		message: "It is often preempted, and may also wait.", stake: idle, offCPU: true,
 		evidence: fmt.Sprintf("%s, and %.2f CPUs busy", units.Plural(int64(f.usage["involuntary_switches"]), "preemption"), f.cpus),
 	}}
 }
@@ -73,13 +74,26 @@ func (f *facts) inSystem() float64 {
 	return 100 * f.usage["system_time"] / f.cpuTime()
 }
 
+// forProcesses gives the advice where the kernel has spent little on each of many
+// sampled processes: their starts and first page faults then explain its time.
+func (f *facts) forProcesses() string {
+	pids := map[string]bool{}
+	for _, r := range rows(f.profile, "threads") {
+		pids[r.text("pid")] = true
+	}
+	if len(pids) < manyProcesses || float64(len(pids))*processCost < f.usage["system_time"] {
+		return ""
+	}
+	return fmt.Sprintf("start fewer processes, each with more work: the samples are of %s", units.Count(len(pids)))
+}
+
 func minorFaults(f *facts) []hit {
 	faults := f.usage["minor_faults"]
 	if f.inSystem() < 20 || 2*faults*minorFaultCost < f.usage["system_time"] {
 		return nil
 	}
 	return []hit{{
-		message: "The kernel is kept busy mapping fresh pages.", place: f.hottest(inKernel), stake: f.ofCPU(f.inSystem()),
+		message: "The kernel is kept busy mapping fresh pages.", place: f.hottest(inKernel), stake: f.ofCPU(f.inSystem()), try: f.forProcesses(),
 		evidence: fmt.Sprintf("%s, and %s of the CPU time in the kernel", units.Plural(int64(faults), "minor fault"), units.Percent(f.inSystem())),
 	}}
 }
@@ -89,7 +103,7 @@ func kernelTime(f *facts) []hit {
 		return nil
 	}
 	return []hit{{
-		message: "Much of the CPU time is the kernel's.", place: f.hottest(inKernel), stake: f.ofCPU(f.inSystem()),
+		message: "Much of the CPU time is the kernel's.", place: f.hottest(inKernel), stake: f.ofCPU(f.inSystem()), try: f.forProcesses(),
 		evidence: fmt.Sprintf("%s of system time, %s of user time", units.Duration(f.usage["system_time"]), units.Duration(f.usage["user_time"])),
 	}}
 }
@@ -128,7 +142,10 @@ func family(work, pattern string) func(*facts) []hit {
 		h := hit{
 			message:  fmt.Sprintf("%s of the samples are in %s.", units.Percent(share), work),
 			evidence: strings.Join(parts[:min(len(parts), 3)], ", "), stake: f.ofCPU(share),
-			closer: "--function NAME shows the callers", table: "functions_by_self",
+			closer: "--function NAME shows the callers", table: "functions_by_self", unbounded: true,
+		}
+		if strings.HasSuffix(f.profile.Title, "user mode only") {
+			h.message, h.stake = fmt.Sprintf("%s of the samples, which leave out the kernel, are in %s.", units.Percent(share), work), f.ofUser(share)
 		}
 		if callers := rows(f.profile, "callers"); len(callers) > 0 && slices.Contains(names, callers[0].text("function")) &&
 			!matcher.MatchString(callers[0].text("caller")) {
@@ -153,7 +170,7 @@ func branchMisses(f *facts) []hit {
 		return nil
 	}
 	return []hit{{
-		message: "Many branches are mispredicted.", place: f.hottest(anywhere), stake: f.ofCPU(min(cost, 100)),
+		message: "Many branches are mispredicted.", place: f.hottest(anywhere), stake: f.ofCounted(min(cost, 100)),
 		evidence: fmt.Sprintf("branch_miss_rate is %s, at up to %d cycles a miss", units.Percent(f.usage["branch_miss_rate"]), branchMissCycles),
 	}}
 }
@@ -164,7 +181,7 @@ func cacheMisses(f *facts) []hit {
 		return nil
 	}
 	return []hit{{
-		message: "Many loads miss the last cache.", place: f.hottest(anywhere), stake: f.ofCPU(min(cost, 100)),
+		message: "Many loads miss the last cache.", place: f.hottest(anywhere), stake: f.ofCounted(min(cost, 100)),
 		evidence: fmt.Sprintf("llc_miss_rate is %s, at about %d cycles a miss", units.Percent(f.usage["llc_miss_rate"]), cacheMissCycles),
 	}}
 }
