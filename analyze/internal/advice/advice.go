@@ -139,7 +139,7 @@ func (f *facts) finding(h hit, first bool) report.Finding {
 		finding.Evidence += "; where: " + h.place
 	case h.closer != "":
 		finding.Next += "; " + h.closer
-	case f.profile == nil && first && !h.offCPU:
+	case !f.sampled && first && !h.offCPU:
 		finding.Next += "; perfrig profile finds the place in the code"
 	}
 	return finding

@@ -79,6 +79,7 @@ func TestRulesFireOnTheirEvidenceAlone(t *testing.T) {
 		"perf stat of a short run":  {sections{section("perf-stat", values{"perf_elapsed_time": 1e6, "cpus_used": 0.4})}, ""},
 		"little retiring, flagged":  {sections{pipeline(values{"retiring": 8}, "retiring")}, ""},
 		"the profile has said it":   {sections{timed(1, 0, nil), work, verdict}, ""},
+		"processes under a tick":    {sections{timed(6, 4, nil), work, {Findings: []report.Finding{{Code: "time_not_sampled"}}}}, ""},
 		"preempted":                 {sections{timed(5, 0, values{"involuntary_switches": 2000}), work}, "preempted"},
 		"short and preempted":       {sections{section("timing", values{"wall_time": 60e6, "user_time": 20e6, "system_time": 0, "involuntary_switches": 12}), work}, ""},
 		"switches":                  {sections{timed(4, 6, values{"voluntary_switches": 5e5}), work}, "kernel_time frequent_switches"},

@@ -17,6 +17,8 @@ import (
 type facts struct {
 	// asked says that the user looked for causes, with samples or top-down, or brought perf's output.
 	asked bool
+	// sampled says that there is a profile, of any event.
+	sampled bool
 	// planted says that the workload's bottlenecks are there on purpose.
 	planted bool
 	said    map[string]bool // the codes of all findings so far
@@ -75,7 +77,7 @@ func gather(sections []report.Section) *facts {
 		delete(by, "perf-stat")
 	}
 	f.asked = len(by["profile"])+len(by["topdown"])+len(by["branches"])+len(by["precise"])+len(by["perf-stat"]) > 0
-	f.planted = len(by["selftest"]) > 0
+	f.planted, f.sampled = len(by["selftest"]) > 0, len(by["profile"]) > 0
 	for _, section := range slices.Concat(by["timing"], by["counters"]) {
 		if section.Pass == resolved.CleanPass {
 			f.usage.add(section)

@@ -11,6 +11,8 @@ const (
 func rules() []rule {
 	// The profile's verdict has judged the time off the CPU, whichever it was.
 	verdicts := []string{"too_short", "cpu_bound", "cpu_contended", "waiting", "paging"}
+	// Paging has been told; or processes are so brief that the kernel books all their time as user time.
+	notKernel := []string{"paging", "time_not_sampled"}
 	mispredicts := []string{"bad_speculation", "branch_mispredicts", "many_branch_misses"}
 	return []rule{
 		// Times, faults and switches.
@@ -20,11 +22,11 @@ func rules() []rule {
 			try: "give it more memory or touch less; if this was a cold start, add a warm-up"},
 		{code: "preempted", source: ownChoice, said: verdicts, replaces: []string{"not_cpu_bound"}, find: preempted,
 			try: "measure on a quiet host, or run fewer threads, to tell the two apart"},
-		{code: "minor_faults", source: ownChoice, said: []string{"paging"}, unasked: true, replaces: []string{"kernel_time"}, find: minorFaults,
+		{code: "minor_faults", source: ownChoice, said: notKernel, unasked: true, replaces: []string{"kernel_time"}, find: minorFaults,
 			try: "use memory again rather than map it afresh, or use huge pages"},
 		{code: "frequent_switches", source: ownChoice, find: frequentSwitches,
 			try: "hand work over in larger batches, and hold contended locks for less time"},
-		{code: "kernel_time", source: ownChoice, said: []string{"paging"}, find: kernelTime,
+		{code: "kernel_time", source: ownChoice, said: notKernel, find: kernelTime,
 			try: "move less data, in fewer system calls, and start fewer processes; strace -f -c counts the calls"},
 
 		// Samples, by the names of well-known functions.

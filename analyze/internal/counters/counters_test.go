@@ -152,6 +152,16 @@ func TestMomentsBecomeRatesAndPeaks(t *testing.T) {
 	}
 }
 
+func TestASumThatMayRepeatSharedPagesSaysSo(t *testing.T) {
+	record := &rundir.Execution{Resources: &rundir.Resources{PeakRSS: 100 << 20}}
+	for rss, want := range map[int64]int{900 << 20: 1, 105 << 20: 0} {
+		c := course{moments: []rundir.Moment{{Time: time.Second, Tree: &rundir.Tree{Processes: 9, Threads: 9, RSS: rss}}}}
+		if got := c.section(record).Findings; len(got) != want {
+			t.Errorf("%d bytes: got %+v", rss, got)
+		}
+	}
+}
+
 func TestThinningALongCourseKeepsItsPeakAndEnd(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		length := rapid.IntRange(1, 5*maxMoments).Draw(t, "length")

@@ -56,6 +56,9 @@ func (overTime) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer
 	return results, failures
 }
 
+// notableSharing is how many bytes must be in doubt for a note on shared pages.
+const notableSharing = 64 << 20
+
 // maxMoments is how many are kept for a chart, however long the execution was.
 const maxMoments = 1024
 
@@ -136,8 +139,15 @@ func (c course) section(record *rundir.Execution) report.Section {
 		return section
 	}
 	// The kernel knows the peak of the largest process even if it fell between two moments.
+	var largest int64
 	if record != nil && record.Resources != nil {
-		peak.RSS = max(peak.RSS, record.Resources.PeakRSS)
+		largest = record.Resources.PeakRSS
+	}
+	if peak.RSS = max(peak.RSS, largest); peak.Processes > 1 && peak.RSS-largest >= notableSharing {
+		section.Findings = []report.Finding{{
+			Code: "memory_summed", Level: report.Note,
+			Message: "The memory of several processes is summed, so pages that they share, as after a fork, count once for each.",
+		}}
 	}
 	section.Metrics = []report.Metric{
 		treePeakRSS.Of(float64(peak.RSS)), peakProcesses.Of(float64(peak.Processes)), peakThreads.Of(float64(peak.Threads)),

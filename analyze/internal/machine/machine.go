@@ -15,7 +15,7 @@ import (
 
 // Analyzers lists the package's analyzers.
 func Analyzers() []analyzer.Analyzer {
-	return []analyzer.Analyzer{selftest{}, curves{}, copies{}}
+	return []analyzer.Analyzer{selftest{}, curves{}, copies{}, threads{}}
 }
 
 func holdsScores(file *analyzer.File) bool {

@@ -149,3 +149,14 @@ func TestStolenTimeIsNoFaultOfTheTaskClock(t *testing.T) {
 		}
 	}
 }
+
+func TestMoreThreadsThanUsableCPUsAreWarnedOf(t *testing.T) {
+	host := &rundir.Host{Fingerprint: map[string]string{rundir.FactCPUCount: "64", rundir.FactCPUAffinity: "2-3"}}
+	for count, want := range map[resolved.Text]int{"2": 0, "4": 1, "": 0} {
+		execution := &analyzer.Execution{Record: &rundir.Execution{}, Series: &resolved.Series{Env: resolved.Env{"OMP_NUM_THREADS": &count}}}
+		got, _ := threads{}.Analyze(t.Context(), &analyzer.Subject{Host: host, Executions: []*analyzer.Execution{execution}}, analyzer.Options{})
+		if len(got) != want {
+			t.Errorf("%q threads: got %+v", count, got)
+		}
+	}
+}

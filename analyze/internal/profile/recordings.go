@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -64,6 +65,13 @@ func (recordings) Analyze(ctx context.Context, subject *analyzer.Subject, option
 		}
 		return sections, nil
 	})
+	if _, filtered := options.Flags[commFlag.Name]; !filtered {
+		for i, result := range results {
+			if strings.HasSuffix(filepath.ToSlash(result.Source), path.Join(rundir.CapturedDir, rundir.SamplesFile)) {
+				results[i].Findings = append(result.Findings, unsampled(result.Section, result.Execution.Record)...)
+			}
+		}
+	}
 	if findings := verdictsOn(subject); len(findings) > 0 {
 		results = slices.Insert(results, 0, analyzer.Result{Section: report.Section{Findings: findings}})
 	}

@@ -46,6 +46,9 @@ func (t *tally) section(options analyzer.Options) report.Section {
 	_, asked := options.Flags[functionFlag.Name]
 	listing := t.annotate(focus, asked)
 	answer := t.hottest(section.Tables, listing)
+	if switches := untimedWaits(t.event.Name); switches != nil {
+		answer = switches // the hottest function is always the scheduler
+	}
 	breakdowns := t.breakdowns()
 	if t.unresolved == t.frames && !asked { // the functions are then the modules over again
 		for i := range section.Tables {
