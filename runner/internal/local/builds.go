@@ -12,9 +12,11 @@ import (
 
 // builds remembers what each folder holds, since builds may overwrite each other.
 type builds struct {
-	last     map[string]*resolved.Build  // by folder
-	builders map[string]*resolved.Series // whose build came last, by the path of its program
-	failed   []failedBuild
+	last      map[string]*resolved.Build  // by folder
+	builders  map[string]*resolved.Series // whose build came last, by the path of its program
+	users     map[string]placed           // the same, for programs that several folders may share
+	inspected map[*resolved.Series]bool   // for their use of the checkout
+	failed    []failedBuild
 }
 
 type failedBuild struct {
@@ -24,7 +26,10 @@ type failedBuild struct {
 }
 
 func newBuilds() builds {
-	return builds{last: map[string]*resolved.Build{}, builders: map[string]*resolved.Series{}}
+	return builds{
+		last: map[string]*resolved.Build{}, builders: map[string]*resolved.Series{},
+		users: map[string]placed{}, inspected: map[*resolved.Series]bool{},
+	}
 }
 
 // needed reports whether dir must be built to hold that build, and assumes that it will be.
@@ -136,16 +141,18 @@ func (r *run) ready(ctx context.Context, series *resolved.Series) (string, error
 		return "", &refusal{cause: "interrupted"}
 	}
 	r.cleanups.owe(series, dir)
+	defer r.noteCheckoutUse(series, dir)
 	if !r.builds.needed(dir, series.Build) {
 		return dir, nil
 	}
 	r.report("building " + series.Label())
-	built := r.watchProgram(series, dir)
+	checkIdle, checkShared := r.watchProgram(series, dir), r.watchShared(series, dir)
 	err = r.runOnce(ctx, series, hook{what: "build", dir: dir}, series.Build.Command, series.Build.Env)
 	if err != nil {
 		r.builds.failed = append(r.builds.failed, failedBuild{dir, series.Build, err})
 		return dir, err
 	}
-	built()
+	checkIdle()
+	checkShared()
 	return dir, nil
 }

@@ -5,9 +5,11 @@ import (
 	"os"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/runner/internal/gitstate"
 	"github.com/perfrig/perfrig/runner/internal/schedule"
 )
 
@@ -22,11 +24,14 @@ func (r *run) watchProgram(series *resolved.Series, dir string) (built func()) {
 	return func() {
 		builder := r.builds.builders[path]
 		r.builds.builders[path] = series
-		if err != nil || builder == nil || schedule.SameBuild(builder.Build, series.Build) || !strings.HasPrefix(path, dir+"/") {
+		if err != nil || builder == nil || schedule.SameBuild(builder.Build, series.Build) {
 			return
 		}
+		if !fresh.IsWithin(gitstate.Physical(dir), gitstate.Physical(path)) {
+			return // no build makes it, as with the link to python in a virtual environment
+		}
 		after, err := os.Stat(path)
-		if err == nil && os.SameFile(before, after) && before.ModTime().Equal(after.ModTime()) && string(input.Head(path, 4)) == "\x7fELF" {
+		if err == nil && isUntouched(before, after) && string(input.Head(path, 4)) == "\x7fELF" {
 			r.note(rundir.Note{
 				Code: "build_left_program", Warning: true,
 				Message: fmt.Sprintf("the builds of %s differ, but one left %s as the other had made it: both may run the same program", series.Workload, series.Command[0]),
