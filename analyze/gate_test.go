@@ -3,6 +3,7 @@ package analyze_test
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/perfrig/perfrig/analyze"
@@ -80,6 +81,19 @@ func TestFailOnRegression(t *testing.T) {
 	} {
 		if got := decision(c.run.against(t, timed(flat), analyze.Comparison{FailOnRegression: true})); got != c.want {
 			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestFailOnRegressionNamesWhatItDoesNotCover(t *testing.T) {
+	for _, c := range []struct {
+		score  int
+		limits []string
+		warns  bool
+	}{{50, nil, true}, {95, nil, false}, {200, nil, false}, {50, []string{"score:min=1"}, false}} {
+		got := scoring(resolved.Metric{Better: "higher"}, 100, c.score).analyzed(t, analyze.Comparison{FailOnRegression: true, Limits: c.limits})
+		if said := got.said("regression_not_limited"); strings.Contains(said, "score -50.0%") != c.warns || (said != "") != c.warns || decision(got) != "met" {
+			t.Errorf("%+v: %s, and said %q", c, decision(got), said)
 		}
 	}
 }

@@ -1,11 +1,13 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -21,6 +23,8 @@ const (
 	LimitExceeded   = "limit_exceeded"
 	LimitUnclear    = "limit_unclear"
 )
+
+const notLimited = "regression_not_limited"
 
 // What a limit comes to, beside unclear.
 const (
@@ -47,11 +51,14 @@ func (g *gate) sections(sides []*Side) []report.Section {
 		for _, l := range g.settings.limitsOf(side) {
 			g.hold(side, l)
 		}
+		if g.settings.FailOnRegression && g.pairs[side] != nil {
+			g.warnUnlimited(side)
+		}
 	}
 	if len(g.rows)+len(g.findings) == 0 {
 		return nil
 	}
-	codes := []string{LimitInvalid, LimitUnmeasured, LimitExceeded, LimitUnclear}
+	codes := []string{LimitInvalid, LimitUnmeasured, LimitExceeded, LimitUnclear, notLimited}
 	slices.SortStableFunc(g.findings, func(a, b report.Finding) int { return slices.Index(codes, a.Code) - slices.Index(codes, b.Code) })
 	section := report.Section{Analyzer: LimitsName, Title: "Limits", Findings: g.findings}
 	if len(g.rows) > 0 {
@@ -206,6 +213,23 @@ func (g *gate) holdChanges(side *Side, places []place, l limit) {
 	}
 	if !compared {
 		g.warn(LimitInvalid, fmt.Sprintf("the limit on %s cannot be checked: the baseline of %s has no such metric", l.Metric, side.label()), "", "")
+	}
+}
+
+// warnUnlimited keeps --fail-on-regression from passing in silence over a workload's own figures.
+// A benchmark that runs for a set time has a regression nowhere else.
+func (g *gate) warnUnlimited(side *Side) {
+	limits := g.settings.limitsOf(side)
+	var regressed []string
+	var first string
+	for _, r := range g.pairs[side].rows {
+		if r.headline && r.against(regressionLimit) == exceeded && !slices.ContainsFunc(limits, func(l limit) bool { return l.Metric == r.to.Name }) {
+			regressed, first = append(regressed, r.name+" "+r.amount()), cmp.Or(first, r.to.Name)
+		}
+	}
+	if len(regressed) > 0 {
+		g.warn(notLimited, "--fail-on-regression does not cover all that got worse in "+side.label(), units.List(regressed, listed),
+			"to fail on it, add "+resolved.Quote("--limit", fmt.Sprintf("%s:worse_by=%g%%", first, regressionLimit)))
 	}
 }
 
