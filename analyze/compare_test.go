@@ -257,6 +257,7 @@ func TestASweepNamesOnlyASpeedupThatIsClear(t *testing.T) {
 	}{
 		{[]float64{49, 50, 51}, []float64{24, 25, 26}, "best_speedup", "threads=4: 4 times as fast as at threads=1"},
 		{[]float64{49, 50, 51}, []float64{2, 3, 130}, "best_speedup", "threads=2: 2 times"},
+		{[]float64{95, 96, 97}, []float64{94, 95, 96}, "no_speedup", "Nothing is clearly faster than threads=1"},
 		{[]float64{98, 100, 101}, []float64{110, 111, 112}, "no_speedup", "Nothing is clearly faster than threads=1"},
 	} {
 		run := newMadeRun()
@@ -266,6 +267,23 @@ func TestASweepNamesOnlyASpeedupThatIsClear(t *testing.T) {
 			}
 		}
 		wantWords(t, run.analyzed(t, analyze.Comparison{}).said(test.code), test.want)
+	}
+}
+
+func TestASweepThatRunsForASetTimeMayStillGain(t *testing.T) {
+	for direction, gains := range map[string]bool{"higher": true, "lower": false} {
+		run := newMadeRun()
+		for _, threads := range []string{"1", "2"} {
+			key := resolved.Key{Workload: "w", Pass: "clean", Params: map[string]string{"threads": threads}}
+			run.Recipe.Series = append(run.Recipe.Series, resolved.Series{Key: key, Metrics: []resolved.Metric{{Name: "ops", Pattern: `\d+`, Better: direction}}})
+			for round := range 3 {
+				run.add(key, round+1, float64(100+round))
+			}
+		}
+		run.leaves("stdout.log", func(e *rundir.Execution) string { return e.Params["threads"] + "000" })
+		if said := run.analyzed(t, analyze.Comparison{}).said("no_speedup"); (said == "") != gains {
+			t.Errorf("better %s: said %q", direction, said)
+		}
 	}
 }
 

@@ -168,14 +168,15 @@ func (m matrix) addSpeedup(row report.Row, first, side *Side) {
 }
 
 // findings says what more workers gained, where one line of the table has them.
-// There is a gain only if the interval of some speed-up lies above 1.
+// There is a gain only if the interval of some speed-up lies above 1,
+// and drift cannot explain it: the points do not take turns.
 func (m matrix) findings(table report.Table) []report.Finding {
 	sides := m.lines[0].sides
 	if len(m.lines) > 1 || table.Rows[len(sides)-1]["efficiency"] == nil {
 		return nil
 	}
 	figure := func(row int, name string) float64 { n, _ := column.Number(table.Rows[row][name]); return n }
-	isGain := func(row int) bool { return figure(row, "speedup_low") > 1 }
+	isGain := func(row int) bool { return figure(row, "speedup_low") > 1 && figure(row, "speedup") >= 1+driftFloor/100 }
 	best := 1
 	for row := 2; row < len(sides); row++ {
 		if cmp.Or(trueFirst(isGain(row), isGain(best)), cmp.Compare(figure(best, "speedup"), figure(row, "speedup"))) < 0 {
@@ -193,8 +194,27 @@ func (m matrix) findings(table report.Table) []report.Finding {
 			units.Count(figure(best, "speedup_low")), units.Count(figure(best, "speedup_high")), point(best), units.Percent(figure(best, "efficiency"))),
 	}
 	if !isGain(best) {
+		if slices.ContainsFunc(sides[1:], func(side *Side) bool { return reportsGain(sides[0], side) }) {
+			return nil
+		}
 		finding.Code, finding.Message = "no_speedup", fmt.Sprintf("Nothing is clearly faster than %s.", point(0))
 		finding.Next = "check that the program heeds " + m.axis + ", and that the host has idle cores; more runs narrow the intervals"
 	}
 	return []report.Finding{finding}
+}
+
+// reportsGain reports whether a figure of the workload's own is clearly better.
+// One that runs for a set time shows its speed-up only there.
+func reportsGain(first, side *Side) bool {
+	for _, section := range side.Sections {
+		for _, to := range section.Metrics {
+			own := section.Analyzer == timing.OutputName || strings.HasPrefix(to.Name, "bench.")
+			if from := first.metric(section.Pass, to.Name); own && from != nil {
+				if verdict, _ := judge(stats.Independent(samples(from), samples(&to), stats.Alpha), to.Better, 0, driftFloor); verdict == better {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
