@@ -69,7 +69,7 @@ type Plan struct {
 // NewPlan resolves a recipe, orders its executions and checks them. It changes
 // nothing, and runs only what resolving does.
 func NewPlan(ctx context.Context, recipe *recipes.Recipe, options Options) (*Plan, error) {
-	options.inherit(recipe.RunDir())
+	earlierStdin := options.inherit(recipe.RunDir())
 	away, err := options.Hosts.elsewhere()
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func NewPlan(ctx context.Context, recipe *recipes.Recipe, options Options) (*Pla
 	}
 	own := local.Options{
 		Out: options.Out, Seed: options.Seed, Root: options.Root,
-		Stdin: options.Stdin, Terminal: options.Terminal, Precise: local.Precise(options.Precise),
+		Stdin: options.Stdin, Terminal: options.Terminal, Precise: local.Precise(options.Precise), EarlierStdin: earlierStdin,
 	}
 	if away {
 		plan.work, err = spread.New(content, spread.Hosts(options.Hosts), own)
@@ -105,19 +105,21 @@ func NewPlan(ctx context.Context, recipe *recipes.Recipe, options Options) (*Pla
 }
 
 // inherit takes the seed and the hosts of the run that is being repeated, if there is one.
-func (o *Options) inherit(runDir string) {
+// It returns the file that was redirected into that run.
+func (o *Options) inherit(runDir string) (stdin string) {
 	if runDir == "" {
-		return
+		return ""
 	}
 	manifest, err := rundir.ReadManifest(runDir)
 	if err != nil {
-		return // it was read a moment ago, and the recipe stands without it
+		return "" // it was read a moment ago, and the recipe stands without it
 	}
 	o.Seed = cmp.Or(o.Seed, manifest.Seed)
 	if before := manifest.Spread; before != nil && len(o.Hosts.On) == 0 {
 		o.Hosts.On, o.Hosts.Share = before.On, o.Hosts.Share || before.Share
 		o.Hosts.Sbatch = slices.Concat(before.Sbatch, o.Hosts.Sbatch)
 	}
+	return manifest.Stdin
 }
 
 // Resume plans the parts that a run on other hosts lacks. The run is a folder,

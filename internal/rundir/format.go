@@ -59,6 +59,7 @@ type Manifest struct {
 	Seed     uint32          `json:"seed"`
 	Planned  int             `json:"planned"` // executions; with a chosen run count, the least
 	Git      *Git            `json:"git,omitempty"`
+	Stdin    string          `json:"stdin,omitempty"` // the file that was redirected into perfrig, if a workload got it
 	Recipe   resolved.Recipe `json:"recipe"`
 	Hosts    []Host          `json:"hosts"`
 	Notes    []Note          `json:"notes,omitempty"`

@@ -228,6 +228,7 @@ func changesMade(from, to *Side) differences {
 	a, b := from.series(""), to.series("")
 	found.check(to.label(), "workload", from.Label(), to.Label())
 	found.check(to.label(), "command", a.Command.String(), b.Command.String())
+	found.check(to.label(), "input", cmp.Or(a.Input, from.Run.Stdin), cmp.Or(b.Input, to.Run.Stdin))
 	found.check(to.label(), "build", buildCommand(a), buildCommand(b))
 	found.check(to.label(), "revision", a.Revision, b.Revision)
 	envA, envB := from.environment(), to.environment()

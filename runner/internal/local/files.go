@@ -2,6 +2,7 @@ package local
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ type listings struct {
 	collect *fresh.Listing
 	require []*fresh.Listing // one for each requirement
 	stop    *fresh.Listing
+	ends    fresh.Ends // of all that may be stored
 }
 
 func (e *execution) listFiles() (listings, error) {
@@ -42,7 +44,14 @@ func (e *execution) listFiles() (listings, error) {
 	if stop := e.series.Stop; stop != nil && stop.File != "" {
 		l.stop = list(stop.File)
 	}
-	return l, err
+	if err != nil {
+		return l, err
+	}
+	l.ends = l.collect.Ends()
+	for _, required := range l.require {
+		maps.Copy(l.ends, required.Ends())
+	}
+	return l, nil
 }
 
 // collectFiles stores what the execution wrote, and fails it if required data is missing.
@@ -62,6 +71,13 @@ func (e *execution) collectFiles(l listings) error {
 		}
 	}
 	slices.Sort(paths)
+	if at := slices.IndexFunc(paths, l.ends.Appended); at >= 0 {
+		e.note(rundir.Note{
+			Code: "file_appended", Warning: true,
+			Message: fresh.StoredName(e.dir, paths[at]) + " was added to, it seems, so what is read from it mixes this execution with earlier ones",
+			Next:    "remove it in before:, or have it written to {{out}}",
+		})
+	}
 	if err := fresh.Store(e.folder, e.dir, slices.Compact(paths), fresh.Large); isDiskFull(err) {
 		return err
 	} else if err != nil {

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -62,11 +63,36 @@ func pathTo(file *os.File) string {
 	return again.Name()
 }
 
+func (p *Plan) wantsInput() bool {
+	return slices.ContainsFunc(p.recipe.Series, func(s resolved.Series) bool { return s.Input == "" && len(s.Command) > 0 })
+}
+
+// redirectedFile names the file that executions read as perfrig's own input, if there is one.
+func (p *Plan) redirectedFile() string {
+	input, _ := p.ownStreams()
+	path := pathTo(cmp.Or(input, p.spareInput()))
+	if path == "" || !p.wantsInput() {
+		return ""
+	}
+	name, _ := os.Readlink(path)
+	return name
+}
+
+// noteLostInput is for a repeat, which does not bring a redirection back.
+func (r *run) noteLostInput() {
+	if earlier := r.options.EarlierStdin; earlier != "" && r.store.Stdin == "" && r.wantsInput() {
+		r.note(rundir.Note{
+			Code: "input_unused", Warning: true,
+			Message: "the run that is repeated read a file as its standard input, and this one was given none",
+			Next:    "add < " + resolved.Quote(earlier),
+		})
+	}
+}
+
 // noteUnusedInput is for the end of a run, by when a writer has had time to fill the pipe.
 func (r *run) noteUnusedInput() {
 	stdin := r.spareInput()
-	wantsInput := func(s resolved.Series) bool { return s.Input == "" && len(s.Command) > 0 }
-	if stdin != nil && pathTo(stdin) == "" && slices.ContainsFunc(r.recipe.Series, wantsInput) && streams.HasUnread(stdin) {
+	if stdin != nil && pathTo(stdin) == "" && r.wantsInput() && streams.HasUnread(stdin) {
 		r.note(rundir.Note{
 			Code: "input_unused", Warning: true,
 			Message: "perfrig's standard input can be read only once, so the executions all ran with an empty one",

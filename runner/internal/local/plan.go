@@ -22,6 +22,7 @@ type Options struct {
 	Seed            uint32
 	Stdin, Terminal *os.File
 	Precise         Precise
+	EarlierStdin    string // of the run that is repeated
 }
 
 // Precise says whether a workload has had enough rounds.

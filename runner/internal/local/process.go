@@ -55,6 +55,7 @@ func (e *execution) launch(ctx context.Context, planned *capture.Execution, capt
 	}
 	e.recordUsage(result)
 	e.recordEnd(result, endedAs)
+	e.noteShellFault()
 	return nil
 }
 

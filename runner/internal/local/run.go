@@ -62,11 +62,12 @@ func (p *Plan) Run(ctx context.Context, watcher Watcher) (Result, error) {
 	}
 	r.store, err = rundir.Create(p.options.Out, rundir.Manifest{
 		Perfrig: version.String(), Started: time.Now().UTC(), Seed: p.options.Seed, Planned: p.Executions(),
-		Git: <-checkout, Recipe: p.recipe, Hosts: []rundir.Host{r.host.record},
+		Git: <-checkout, Stdin: p.redirectedFile(), Recipe: p.recipe, Hosts: []rundir.Host{r.host.record},
 	})
 	if err != nil {
 		return Result{}, errors.Join(err, r.host.close())
 	}
+	r.noteLostInput()
 	err = r.allPhases(ctx)
 	r.noteUnusedInput()
 	err = r.finish(ctx, errors.Join(err, r.cleanUp(ctx, "")))
