@@ -112,6 +112,7 @@ func TestHopelessGatesAreRefusedBeforeTheRun(t *testing.T) {
 		"is above max":             limit("wall_time:min=2s,max=1s"),
 		"write it as":              limit("wall_time"),
 		"unknown rule":             limit("wall_time:max=1s,mid=2s"),
+		"takes no wildcard":        limit("bench.*:max=1s"),
 	} {
 		wantWords(t, fmt.Sprint(comparison.Check(recipe)), words)
 	}

@@ -177,6 +177,8 @@ func (s Settings) checkLimit(side *Side, l limit) error {
 	case own != nil:
 		definition.Unit, _ = timing.ModelUnit(own.Unit)
 		definition.Better = report.Direction(own.Better)
+	case known && definition.Name == l.Metric && strings.Contains(l.Metric, "*"):
+		return errors.New("a limit takes no wildcard; give each metric by its name in the report")
 	case known && definition.Name == l.Metric:
 	case known || slices.ContainsFunc(side.Series, func(series *resolved.Series) bool { return strings.Contains(fmt.Sprint(series.Captures), l.Metric) }):
 		return nil // its unit is known only once it has been measured

@@ -176,7 +176,9 @@ func (m matrix) findings(table report.Table) []report.Finding {
 		return nil
 	}
 	figure := func(row int, name string) float64 { n, _ := column.Number(table.Rows[row][name]); return n }
-	isGain := func(row int) bool { return figure(row, "speedup_low") > 1 && figure(row, "speedup") >= 1+driftFloor/100 }
+	isGain := func(row int) bool {
+		return figure(row, "speedup_low") > 1 && figure(row, "speedup") >= 1+driftFloor/100
+	}
 	best := 1
 	for row := 2; row < len(sides); row++ {
 		if cmp.Or(trueFirst(isGain(row), isGain(best)), cmp.Compare(figure(best, "speedup"), figure(row, "speedup"))) < 0 {
