@@ -63,13 +63,33 @@ type load struct {
 	atMost bool // cpu is only an upper bound
 	gpu    float64
 	hasGPU bool
+	// stalled is the share of that time, in percent, that lies in hitches.
+	stalled float64
+	// ordinary is the load without the hitches, where that can be had and matters.
+	ordinary *load
+}
+
+// muchStalled is the share of hitches from which the load of the whole time no
+// longer describes a typical frame, as when a level loads.
+const muchStalled = 15
+
+// leastStalled is the share of a line's time, in percent, that must lie in hitches.
+func leastStalled(line *summary.Line) float64 {
+	s := lineStats(line)
+	if !s.IsHitch(s.Max) {
+		return 0
+	}
+	// The most that the frames which are no hitches can have taken.
+	limit := float64(pacing.HitchFactor * s.P50)
+	ordinary := float64(s.Count) * (0.5*float64(s.P50) + 0.4*min(float64(s.P90), limit) + 0.1*limit)
+	return 100 * max(float64(s.Max), float64(s.Total)-ordinary) / float64(s.Total)
 }
 
 // lineLoad reads the load from a summary line. Its busy share includes the
 // waits inside packets, so the waiting stages that it lists are taken out. They are
 // sums over all workers, which leaves an upper bound.
 func lineLoad(line *summary.Line) load {
-	var l load
+	l := load{stalled: leastStalled(line)}
 	frame := float64(line.Window.Length) / float64(line.Presents)
 	if line.GPUBusy != nil {
 		l.gpu, l.hasGPU = min(100*float64(*line.GPUBusy)/frame, 100), true
@@ -96,7 +116,12 @@ func lineLoad(line *summary.Line) load {
 
 // bound lets no mere upper bound of the CPU outweigh a loaded GPU.
 func (l load) bound(stats pacing.Stats) pacing.Bound {
-	if l.atMost {
+	switch {
+	case l.stalled >= muchStalled && pacing.RefreshRate(stats) > 0:
+		return pacing.VSync
+	case l.stalled >= muchStalled:
+		return pacing.Unclear
+	case l.atMost:
 		return pacing.Limit(stats, min(l.cpu, pacing.Loaded), l.gpu)
 	}
 	return pacing.Limit(stats, l.cpu, l.gpu)
@@ -123,6 +148,10 @@ func judge(section *report.Section, stats pacing.Stats, l load, table string) {
 		measure(section, gpuShare, l.gpu)
 	}
 	finding := report.Finding{Level: report.Advice, Evidence: l.String(), Table: table}
+	if l.ordinary != nil {
+		finding.Evidence = fmt.Sprintf("outside the hitches, which take %s of the time, %s", units.Percent(l.stalled), l.ordinary)
+		l = *l.ordinary
+	}
 	bound := l.bound(stats)
 	switch bound {
 	case pacing.VSync:
@@ -139,13 +168,17 @@ func judge(section *report.Section, stats pacing.Stats, l load, table string) {
 	case pacing.Unclear:
 		finding.Code, finding.Level = "bound_unclear", report.Note
 		finding.Message = "Nothing measured is busy enough to set the frame rate. Look at the waits, and at threads that are not traced."
+		if l.stalled >= muchStalled {
+			finding.Message = fmt.Sprintf("Hitches take at least %s of the time, so the load does not tell what limits a typical frame.", units.Percent(l.stalled))
+			finding.Next = "analyze a trace with a GPU track, or record a window without loading and pauses"
+		}
 	}
 	if bound != pacing.Unclear {
 		finding.Code = string(bound) + "_bound"
 	}
 	section.Findings = append(section.Findings, finding)
-	if bound == pacing.Unclear && (!l.hasGPU || l.thread == "") {
-		lack(section, "the load of the CPU or the GPU is unknown", "", cpuBound, gpuBound, vsyncBound)
+	if bound == pacing.Unclear && (!l.hasGPU || l.thread == "" || l.stalled >= muchStalled) {
+		lack(section, "the load of the CPU or the GPU in a typical frame is unknown", "", cpuBound, gpuBound, vsyncBound)
 		return
 	}
 	for _, metric := range []analyzer.Metric{cpuBound, gpuBound, vsyncBound} {

@@ -117,6 +117,7 @@ func (s soak) measureLoad(section *report.Section, whole pacing.Stats) load {
 	var busiest, gpuTime float64
 	for _, line := range s.lines {
 		l, share := lineLoad(line), float64(line.Window.Length)/float64(whole.Total)
+		total.stalled += share * l.stalled
 		if total.cpu += share * l.cpu; l.cpu > busiest {
 			total.thread, busiest = l.thread, l.cpu
 		}

@@ -134,7 +134,41 @@ func (v traceView) measureLoad(section *report.Section) load {
 			l.cpu = thread.Percent(thread.BusyAtMost())
 		}
 	}
+	if v.HasFrames {
+		if l.stalled = 100 * float64(v.Stats.HitchTime) / float64(v.Stats.Total); l.stalled >= muchStalled {
+			l.ordinary = v.ordinaryLoad(l)
+		}
+	}
 	return l
+}
+
+// ordinaryLoad takes the hitches out of the whole window's load. It is nil if
+// nothing shows what the GPU did during them.
+func (v traceView) ordinaryLoad(whole load) *load {
+	var l load
+	for _, thread := range v.Threads {
+		covered, busy := v.InHitches(thread)
+		if covered >= thread.Covered {
+			continue
+		}
+		share := func(all float64) float64 {
+			return min(max(100*(all-float64(busy))/float64(thread.Covered-covered), 0), 100)
+		}
+		all := thread.Busy
+		if foldsMuch(thread) {
+			all = thread.BusyAtMost()
+		}
+		switch {
+		case v.Trace.IsGPU(thread.Track):
+			l.gpu, l.hasGPU = share(whole.gpu/100*float64(thread.Covered)), whole.hasGPU
+		case share(float64(all)) > l.cpu:
+			l.thread, l.cpu, l.atMost = thread.Name, share(float64(all)), foldsMuch(thread)
+		}
+	}
+	if whole.hasGPU && !l.hasGPU {
+		return nil
+	}
+	return &l
 }
 
 func (v traceView) describeOther(section *report.Section) {

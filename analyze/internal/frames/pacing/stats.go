@@ -22,6 +22,7 @@ type Stats struct {
 	// SlowestByTime is the frame at which the slowest frames add up to 1% of Total.
 	SlowestByTime int64
 	Hitches       int
+	HitchTime     int64 // of all hitches together
 	// Steady counts the frames within steadyTolerance of P50.
 	Steady int
 }
@@ -39,7 +40,7 @@ func Of(times []int64) (Stats, bool) {
 	for _, time := range sorted {
 		s.Total += time
 		if s.IsHitch(time) {
-			s.Hitches++
+			s.Hitches, s.HitchTime = s.Hitches+1, s.HitchTime+time
 		}
 		if math.Abs(float64(time-s.P50)) <= steadyTolerance*float64(s.P50) {
 			s.Steady++
