@@ -58,7 +58,7 @@ func (v traceView) framePlot() chart.Plot {
 	}
 	for _, i := range marked {
 		frame := v.Frames[i]
-		label := v.frameLabel(frame) + ": " + explain(v.causes[i])
+		label := v.frameLabel(frame) + ": " + v.explain(v.causes[i])
 		timeline := v.timeline(label, frame.Start, frame.End, min(slicesPerFrame, slicesOnPage/len(marked)))
 		plot.Marks = append(plot.Marks, chart.Mark{X: float64(frame.Number), Y: float64(frame.Duration()), Label: label, Opens: &timeline})
 	}
@@ -122,7 +122,7 @@ func (v traceView) wholeTimeline() chart.Timeline {
 	for i, frame := range v.Frames {
 		slice := chart.Slice{Name: fmt.Sprint(v.frameWord(), " ", frame.Number), Start: frame.Start - v.Start, Duration: frame.Duration()}
 		if v.HasFrames && v.Stats.IsHitch(frame.Duration()) {
-			slice.Detail = explain(v.causes[i])
+			slice.Detail = v.explain(v.causes[i])
 		}
 		frames.Slices = append(frames.Slices, slice)
 	}

@@ -2,6 +2,7 @@ package frames
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/frames/digest"
@@ -114,6 +115,18 @@ func (v traceView) summaryFindings() []report.Finding {
 	return []report.Finding{finding}
 }
 
+func diagnosticFindings(line *summary.Line) []report.Finding {
+	if line == nil || len(line.Diagnostics()) == 0 {
+		return nil
+	}
+	return []report.Finding{{
+		Code: "logging_switches", Level: report.Warning, Table: "recording",
+		Message:  "AnyPS5 was logging diagnostics, which disturbs its timing.",
+		Evidence: "set by " + units.List(line.Diagnostics(), defaultListed),
+		Next:     "unset such variables: most take any value, even 0, as on",
+	}}
+}
+
 func foldsMuch(thread *digest.Thread) bool {
 	return thread.Percent(thread.BusyAtMost()-thread.Busy) >= muchFolded
 }
@@ -134,23 +147,34 @@ func (v traceView) foldedFindings() []report.Finding {
 	return findings
 }
 
+// waitsForWorkers picks the slices in which Go and Bazel sit out a whole build.
+func waitsForWorkers(name string) bool {
+	return strings.HasPrefix(name, "exec.Builder.Do (") || name == "Parallel Evaluator evaluation"
+}
+
 // overviewFindings give the answer for a trace that is not AnyPS5's.
 func (v traceView) overviewFindings() []report.Finding {
 	var findings []report.Finding
 	var busy float64
 	var top digest.NameTotal
 	for _, total := range v.Names {
-		if busy += float64(total.Self); total.Self > top.Self {
+		if busy += float64(total.Self); total.Self > top.Self && !waitsForWorkers(total.Name) {
 			top = total
 		}
 	}
 	switch {
-	case busy > 0:
+	case top.Self > 0:
 		findings = append(findings, report.Finding{
 			Code: "largest_self_time", Level: report.Advice, Table: "time_by_name",
 			Message:  fmt.Sprintf("%s has the most self time: %s of all that was traced.", top.Name, units.Percent(100*float64(top.Self)/busy)),
 			Evidence: fmt.Sprintf("%s in %s, the longest %s", units.Duration(top.Self), units.Plural(top.Count, "slice"), units.Duration(top.Longest)),
 		})
+		if first := &findings[0]; slices.ContainsFunc(v.Names, func(total digest.NameTotal) bool { return total.Self > top.Self }) {
+			first.Message = "Apart from the waits for worker threads, " + first.Message
+		}
+		if elapsed := float64(v.Duration()); busy < elapsed/2 {
+			findings[0].Message += fmt.Sprintf(" But at least %s of the trace's time lies in no slice.", units.Percent(100*(1-busy/elapsed)))
+		}
 	case len(v.Threads) == 0:
 		findings = append(findings, report.Finding{Code: "no_slices", Level: report.Note, Message: "The trace has no slices on any thread, so there are no busy times."})
 	}

@@ -78,7 +78,7 @@ func (v traceView) frameRow(i int) report.Row {
 		row["open_ended"] = true
 	}
 	if cause.Thread != nil {
-		row["thread"] = cause.Thread.Name
+		row["thread"] = v.nameOf(cause.Thread)
 	}
 	if cause.Slice != "" {
 		row["slice"] = cause.Slice
@@ -87,31 +87,39 @@ func (v traceView) frameRow(i int) report.Row {
 		row["self"], row["excess"] = cause.Time, cause.Excess
 	}
 	if also := cause.Also; also.Thread != nil {
-		row["also"] = fmt.Sprintf("%s on %s, +%s", also.Slice, also.Thread.Name, units.Duration(also.Excess))
+		row["also"] = fmt.Sprintf("%s on %s, +%s", also.Slice, v.nameOf(also.Thread), units.Duration(also.Excess))
 	}
 	return row
 }
 
+// nameOf tells a thread of another process from its namesake beside the frame marker.
+func (v traceView) nameOf(thread *digest.Thread) string {
+	if v.Trace.AnyPS5 || v.Track == nil || thread.PID == v.Track.PID {
+		return thread.Name
+	}
+	return fmt.Sprintf("%s of pid %s", thread.Name, strings.ToValidUTF8(thread.PID, "\uFFFD"))
+}
+
 // explain puts a cause into words.
-func explain(cause digest.Cause) string {
+func (v traceView) explain(cause digest.Cause) string {
 	more := units.Duration(cause.Excess) + " more than usual"
 	var words string
 	switch {
 	case cause.Reason == digest.NotRecorded:
-		return fmt.Sprintf("%s (%s)", cause.Reason, cause.Thread.Name)
+		return fmt.Sprintf("%s (%s)", cause.Reason, v.nameOf(cause.Thread))
 	case cause.Reason == digest.Ordinary:
 		return string(cause.Reason)
 	case cause.Thread == nil:
 		words = "outside any scope, since no traced slice explains it"
 	case cause.Reason == digest.Outside:
-		words = fmt.Sprintf("%s spent %s outside any scope", cause.Thread.Name, more)
+		words = fmt.Sprintf("%s spent %s outside any scope", v.nameOf(cause.Thread), more)
 	case cause.Reason == digest.Spread:
-		words = fmt.Sprintf("%s spent %s in many slices", cause.Thread.Name, more)
+		words = fmt.Sprintf("%s spent %s in many slices", v.nameOf(cause.Thread), more)
 	default:
-		words = fmt.Sprintf("%s spent %s in %s", cause.Thread.Name, more, cause.Slice)
+		words = fmt.Sprintf("%s spent %s in %s", v.nameOf(cause.Thread), more, cause.Slice)
 	}
 	if also := cause.Also; also.Thread != nil {
-		words += fmt.Sprintf(" (also %s on %s, +%s)", also.Slice, also.Thread.Name, units.Duration(also.Excess))
+		words += fmt.Sprintf(" (also %s on %s, +%s)", also.Slice, v.nameOf(also.Thread), units.Duration(also.Excess))
 	}
 	return words
 }
@@ -133,7 +141,7 @@ func (v traceView) hitchFindings() []report.Finding {
 	finding := report.Finding{
 		Code: "hitches", Level: report.Advice, Table: "slowest_frames",
 		Message: fmt.Sprintf("%s in %s. The worst is %s: %s.",
-			units.Plural(v.Stats.Hitches, "hitch"), units.Plural(v.Stats.Count, "frame"), v.frameLabel(v.Frames[worst]), explain(v.causes[worst])),
+			units.Plural(v.Stats.Hitches, "hitch"), units.Plural(v.Stats.Count, "frame"), v.frameLabel(v.Frames[worst]), v.explain(v.causes[worst])),
 		Evidence: fmt.Sprintf("a hitch is more than %d times the p50 of %s; the 1%% low is %.1f fps, as the mean time of the slowest 1%% of the frames",
 			pacing.HitchFactor, units.Duration(v.Stats.P50), 1e9/v.Stats.SlowestMean),
 		Next: "select a hitch in the chart Frame times for its timeline (--format html)",
@@ -146,5 +154,30 @@ func (v traceView) hitchFindings() []report.Finding {
 		}
 	}
 	finding.Evidence = strings.Join(append([]string{finding.Evidence}, others...), "; ")
-	return []report.Finding{finding}
+	return append([]report.Finding{finding}, v.pauseFindings()...)
+}
+
+// pauseFindings are for programs that draw only when something changes.
+func (v traceView) pauseFindings() []report.Finding {
+	if !v.OnDemand {
+		return nil
+	}
+	var pauses []string
+	var time int64
+	for _, i := range v.slowest[:v.Stats.Hitches] {
+		frame, cause := v.Frames[i], v.causes[i]
+		if cause.Reason == digest.Outside && cause.Thread != nil && cause.Time > (frame.Duration()-v.Stats.P50)*9/10 {
+			pauses, time = append(pauses, fmt.Sprint(frame.Number)), time+frame.Duration()
+		}
+	}
+	if len(pauses) == 0 {
+		return nil
+	}
+	return []report.Finding{{
+		Code: "frame_pauses", Level: report.Warning, Table: "slowest_frames",
+		Message: fmt.Sprintf("%s may be no more than a pause in drawing, which the frame rate, the lows and the hitch count include.", units.Plural(len(pauses), "hitch")),
+		Evidence: fmt.Sprintf("%s comes only when a frame is asked for, and its thread was idle in frame %s, which is %s of all frame time",
+			v.Marker, units.List(pauses, defaultListed), units.Percent(100*float64(time)/float64(v.Stats.Total))),
+		Next: "record only while the animation runs",
+	}}
 }

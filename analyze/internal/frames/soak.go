@@ -63,7 +63,7 @@ func appended(runs [][]*summary.Line) report.Finding {
 
 func (s soak) section(r request) report.Section {
 	section := report.Section{Title: "AnyPS5 long run", Source: s.lines[0].Source, Labels: map[string]string{"kind": "intervals"}}
-	section.Findings = slices.Concat(droppedFindings(s.lines), s.benchFindings(), s.identityFindings())
+	section.Findings = slices.Concat(droppedFindings(s.lines), s.benchFindings(), s.identityFindings(), diagnosticFindings(s.lines[0]))
 
 	// Percentiles of intervals cannot be merged, so without a bench file those of the run stay unknown.
 	typical := pacing.Stats{P50: int64(stats.Median(s.values(p50Of))), P90: int64(stats.Median(s.values(p90Of)))}

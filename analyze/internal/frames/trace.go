@@ -101,7 +101,7 @@ func (v traceView) describeAnyPS5(section *report.Section) {
 	}
 	measure(section, inDetail(traceElapsed), v.Duration())
 	section.Findings = append(section.Findings, v.summaryFindings()...)
-	section.Findings = append(section.Findings, v.foldedFindings()...)
+	section.Findings = slices.Concat(section.Findings, v.foldedFindings(), diagnosticFindings(v.Line))
 
 	waits, idle := v.longestWaits("longest_waits", digest.Wait), v.longestWaits("longest_idle_waits", digest.Idle)
 	waits.Title, idle.Title = "Longest waits, without idling", "Longest times that a worker idled"

@@ -44,12 +44,16 @@ func unfinished(others []*analyzer.Execution) []report.Finding {
 		}
 		reached, line := lastStage(execution)
 		isSoak := execution.Series.Env["APS5_TRACE_FRAMES"] == nil && execution.Series.Env["APS5_TRACE_SECONDS"] == nil
-		if len(execution.Files) > 0 && (isSoak || reached.message == "") {
-			findings = append(findings, report.Finding{
+		if len(execution.Files) > 0 && (isSoak || reached.message == "" || line == "") {
+			finding := report.Finding{
 				Code: "data_of_failed_execution", Level: report.Warning,
 				Message: "The execution did not end well, so what AnyPS5 wrote until then is not in this report.",
 				Next:    resolved.Quote("perfrig", "analyze", filepath.Dir(execution.Files[0].Path)),
-			})
+			}
+			if line == "" && !isSoak {
+				finding.Evidence = "perfrig waits for the line [trace] wrote, and saw no [trace] line: a launcher script must not redirect the app's stderr"
+			}
+			findings = append(findings, finding)
 			continue
 		}
 		if reached.message == "" || told[reached.message] {
@@ -59,6 +63,8 @@ func unfinished(others []*analyzer.Execution) []report.Finding {
 		finding := report.Finding{Code: "trace_unfinished", Level: report.Warning, Message: reached.message, Next: reached.next, Evidence: execution.Source + " logged no [trace] line"}
 		if line != "" {
 			finding.Evidence = execution.Source + " logged: " + line
+		} else {
+			finding.Evidence += "; a launcher script must wait for the app, and not redirect its stderr"
 		}
 		if isSoak {
 			finding.Message = "The app ended before its first interval was over, and AnyPS5 writes nothing at exit."
@@ -81,6 +87,20 @@ func elsewhere(executions []*analyzer.Execution) []report.Finding {
 			Evidence: execution.Source + " has no trace and no summary",
 			Next:     "let APS5_TRACE_DIR be {{out}}, as the aps5 recipes do, or give its folder to perfrig analyze",
 		}}
+	}
+	return nil
+}
+
+// notByWallTime keeps a comparison of variants from being judged by its first line.
+func notByWallTime(executions []*analyzer.Execution) []report.Finding {
+	for _, execution := range executions {
+		if execution.Record != nil && execution.Series.Variant != "" && execution.Series.Stop != nil && asksForTrace(execution) {
+			return []report.Finding{{
+				Code: "stopped_by_recipe", Level: report.Warning,
+				Message: "wall_time is how long the app ran until it was stopped, and says little about its frames. --fail-on-regression does not look at them.",
+				Next:    "judge by frame_p50 and frame_p99, and gate with --limit frame_p50:worse_by=5%",
+			}}
+		}
 	}
 	return nil
 }

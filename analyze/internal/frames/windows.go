@@ -49,6 +49,7 @@ func shorten(sections []report.Section) {
 
 func lineSection(line *summary.Line) report.Section {
 	section := report.Section{Title: windowTitle, Source: fmt.Sprintf("%s:%d", line.Source, line.Number), Findings: droppedFindings([]*summary.Line{line})}
+	section.Findings = append(section.Findings, diagnosticFindings(line)...)
 	measureLine(&section, line)
 	if line.GPUBusy != nil {
 		measure(&section, gpuPerFrame, *line.GPUBusy)

@@ -19,15 +19,16 @@ type marker struct {
 	// whole markers are slices that are the frame, rather than its start.
 	whole bool
 	// task names the slice within which several markers make one frame.
-	task string
+	task     string
+	onDemand bool
 }
 
 // knownMarkers are tried in order.
 func knownMarkers() []marker {
 	return []marker{
-		{name: "ProfilerStep", whole: true},           // PyTorch
-		{name: "FireAnimationFrame", task: "RunTask"}, // Chromium, once for each callback
-		{name: "Choreographer#doFrame"},               // Android
+		{name: "ProfilerStep", whole: true},                           // PyTorch
+		{name: "FireAnimationFrame", task: "RunTask", onDemand: true}, // Chromium, once for each callback
+		{name: "Choreographer#doFrame", onDemand: true},               // Android
 		{name: "present"}, {name: "Present"}, {name: "frame"}, {name: "Frame"},
 	}
 }
@@ -51,7 +52,7 @@ func markedWindow(t *trace.Trace, name string) (Window, error) {
 	for _, m := range markers {
 		track, marks := m.find(t)
 		if frames := m.frames(t, track, marks); len(frames) >= least {
-			w.Frames, w.Marker, w.Track = frames, m.name, track
+			w.Frames, w.Marker, w.Track, w.OnDemand = frames, m.name, track, m.onDemand
 			w.Start, w.End = min(w.Start, frames[0].Start), max(w.End, frames[len(frames)-1].End)
 			return w, nil
 		}

@@ -29,6 +29,8 @@ type Window struct {
 	// Marker names the events that gave the frames, and Track is their thread.
 	Marker string
 	Track  *trace.Track
+	// OnDemand markers stop while there is nothing to draw.
+	OnDemand bool
 }
 
 // Duration is the window's length.

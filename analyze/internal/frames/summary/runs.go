@@ -68,6 +68,21 @@ next:
 	return groups
 }
 
+// Diagnostics lists the variables that made AnyPS5 log its work, which most do whatever their value.
+func (l *Line) Diagnostics() []string {
+	var names []string
+	for name := range l.raw.Get("env").Members() {
+		switch rest, found := strings.CutPrefix(string(name), "APS5_TRACE_"); rest {
+		case "FRAMES", "SECONDS", "SUMMARY_EVERY", "BENCH", "EVENTS", "DIR", "CAUSAL", "DETAIL":
+		default:
+			if found {
+				names = append(names, strings.ToValidUTF8(string(name), "\uFFFD"))
+			}
+		}
+	}
+	return names
+}
+
 // Env lists the APS5 variables that were set.
 func (l *Line) Env() string {
 	var words []string
