@@ -85,6 +85,36 @@ func TestHostLogsOfOneFolderAreRanks(t *testing.T) {
 	}
 }
 
+func TestLogThatMixesRunsOrCasesIsWarnedOf(t *testing.T) {
+	var log strings.Builder
+	writeRounds(&log, 3)
+	_, markers, _ := strings.Cut(log.String(), "\n")
+	other := func(text string) string { return strings.ReplaceAll(text, "19782", "19790") }
+	for name, c := range map[string]struct {
+		text        string
+		runs, cases bool
+	}{
+		"appended":  {text: log.String() + other(log.String()), runs: true},
+		"two ranks": {text: log.String() + other(markers)},
+		"pytest":    {text: markers + "==== 2 passed, 1 skipped in 3.21s ====\n", cases: true},
+	} {
+		path := writeFile(t, filepath.Join(t.TempDir(), "run.log"), func(w io.Writer) { _, _ = io.WriteString(w, c.text) })
+		if s := sectionsOf(t, "strace", nil, path)[0]; s.finds("several_runs") != c.runs || s.finds("cases_mixed") != c.cases {
+			t.Errorf("%s: %v", name, s.Findings)
+		}
+	}
+}
+
+func TestRecordsFromTheRunOfTheirGraphAreNoted(t *testing.T) {
+	for folder, want := range map[string]bool{"TestA_x_20260101_000100": true, "_jit_f_20260101_000100/dfx_outputs": false, "copies": false} {
+		dir := t.TempDir()
+		newWorkload(10, 1).write(t, filepath.Join(dir, folder))
+		if s := sectionOf(t, "scheduler-overhead", nil, dir); s.finds("timed_with_dep_gen") != want {
+			t.Errorf("%s: %v", folder, s.Findings)
+		}
+	}
+}
+
 func TestColoursAndTimeStampsChangeNothing(t *testing.T) {
 	plain := writeFile(t, filepath.Join(t.TempDir(), "run.log"), func(w io.Writer) { writeRounds(w, 4) })
 	text, _ := os.ReadFile(plain)

@@ -89,23 +89,62 @@ func isPytest(command []string) bool {
 	return slices.ContainsFunc(command, func(word string) bool { return path.Base(word) == "pytest" })
 }
 
-// warnOfMergedCases covers for pytest, which runs all cases of a class without naming them.
-func warnOfMergedCases(results []analyzer.Result, command []string) {
-	asked, err := strconv.Atoi(optionValue(command, "--rounds"))
-	if err != nil || !isPytest(command) {
-		return
+// checkRounds holds the rounds against the command, if that is known. pytest runs
+// all cases of a class without naming them, and a wrapper may keep --rounds to itself.
+func (r *reading) checkRounds(sections []report.Section, command []string) {
+	asked, _ := strconv.Atoi(optionValue(command, "--rounds"))
+	mixed := report.Finding{
+		Code: "cases_mixed", Level: report.Warning, Message: "These rounds probably belong to several cases, which pytest does not name.",
+		Next: "choose one with --case NAME, or run the test file with python",
 	}
-	for i, result := range results {
-		for _, table := range result.Tables {
-			if count := len(table.Rows) + table.Omitted; table.Name == "rounds" && count > asked {
-				results[i].Findings = append(results[i].Findings, report.Finding{
-					Code: "cases_mixed", Level: report.Warning, Message: "These rounds probably belong to several cases, which pytest does not name.",
-					Evidence: fmt.Sprintf("%s, with --rounds %d", units.Plural(count, "round"), asked),
-					Next:     "choose one with --case NAME, or run the test file with python",
-				})
-			}
+	all := 0
+	for i, section := range sections {
+		count := roundsIn(section)
+		finding := mixed
+		switch all += count; {
+		case count < 2 || r.testsPassed == 0 && !isPytest(command):
+			continue
+		case asked > 0 && count > asked:
+			finding.Evidence = fmt.Sprintf("%s, with --rounds %d", units.Plural(count, "round"), asked)
+		case asked > 0:
+			continue
+		case r.testsPassed > 1 && len(r.cases) == 0:
+			finding.Evidence = units.Plural(r.testsPassed, "test") + " passed"
+		default:
+			finding.Level, finding.Message = report.Note, "If the test has several cases, these rounds mix them: pytest does not name them."
+		}
+		sections[i].Findings = append(section.Findings, finding)
+	}
+	if all > 0 && all <= asked/2 {
+		sections[0].Findings = append(sections[0].Findings, report.Finding{
+			Code: "rounds_ignored", Level: report.Warning, Message: fmt.Sprintf("The test ran %s, though the command has --rounds %d.", units.Plural(all, "round"), asked),
+			Next: `if the command is a wrapper script, let it pass "$@" to the test, after its own arguments`,
+		})
+	}
+}
+
+func roundsIn(section report.Section) int {
+	for _, table := range section.Tables {
+		if table.Name == "rounds" {
+			return len(table.Rows) + table.Omitted
 		}
 	}
+	return 0
+}
+
+// repeats tells of a log to which a second run was appended.
+func (r *reading) repeats() []report.Finding {
+	seen := map[string]bool{}
+	for _, name := range r.cases {
+		if seen[name] && r.markers.RanAgain(name) {
+			return []report.Finding{{
+				Code: "several_runs", Level: report.Warning, Message: "The log seems to hold several runs, which are shown as if they were ranks.",
+				Evidence: name + " starts again in another process", Next: "put each run in a file of its own",
+			}}
+		}
+		seen[name] = true
+	}
+	return nil
 }
 
 // showsOutput recognises pytest's -s, also among other short switches as in -vs.

@@ -78,7 +78,7 @@ func analyzeLoose(ctx context.Context, execution *analyzer.Execution, warmup int
 			faults = append(faults, err)
 			continue
 		}
-		sections := slices.Concat(r.roundSections(warmup, options), r.threadSections())
+		sections := slices.Concat(r.roundSections(warmup, options, nil), r.threadSections())
 		for _, section := range sections {
 			results = append(results, analyzer.Result{Execution: execution, Section: section})
 		}
@@ -151,8 +151,7 @@ func analyzeRun(ctx context.Context, subject *analyzer.Subject, warmup int, opti
 			continue
 		}
 		r.source = execution.Source
-		rounds := resultsOf(execution, r.roundSections(warmup, options))
-		warnOfMergedCases(rounds, execution.Series.Command.Expand(resolved.Given{}))
+		rounds := resultsOf(execution, r.roundSections(warmup, options, execution.Series.Command.Expand(resolved.Given{})))
 		if execution.Record.Pass == resolved.CleanPass {
 			clean = append(clean, rounds...)
 		} else {
@@ -176,7 +175,7 @@ func resultsOf(execution *analyzer.Execution, sections []report.Section) []analy
 	return results
 }
 
-func (r *reading) roundSections(warmup int, options analyzer.Options) []report.Section {
+func (r *reading) roundSections(warmup int, options analyzer.Options, command []string) []report.Section {
 	if !r.hasMarkers() {
 		return nil
 	}
@@ -188,7 +187,8 @@ func (r *reading) roundSections(warmup int, options analyzer.Options) []report.S
 			sections[i].Title += " on the simulator (not NPU times)"
 		}
 	}
-	sections[0].Findings = slices.Concat(r.failures(), sections[0].Findings, findings, r.losses())
+	sections[0].Findings = slices.Concat(r.failures(), sections[0].Findings, findings, r.losses(), r.repeats())
+	r.checkRounds(sections, command)
 	if simulated {
 		sections[0].Findings = append(sections[0].Findings, report.Finding{
 			Code: "simulator", Level: report.Note, Message: "This ran on the simulator, whose times measure host threads and say nothing about an NPU.",

@@ -34,6 +34,7 @@ type reading struct {
 	switchedOff            []string         // diagnostics that --rounds disabled
 	sawTest, sawLauncher   bool
 	refusedSwimlane        bool
+	testsPassed            int64    // by pytest's last line
 	cut                    []string // files that end too early
 }
 
@@ -43,13 +44,14 @@ type threadLog struct {
 	schedlog.Log
 }
 
-type patterns struct{ sceneCase, pytestCase, pytestFailure, chip, drops, disabled, device *regexp.Regexp }
+type patterns struct{ sceneCase, pytestCase, pytestFailure, pytestEnd, chip, drops, disabled, device *regexp.Regexp }
 
 var grammar = sync.OnceValue(func() patterns {
 	return patterns{
 		sceneCase:     regexp.MustCompile(`(?:^|  )([A-Za-z_]\w*::.+?) (?:(\.\.\.)(?:\s*$|\[)|FAILED:? ?(.*))`),
 		pytestCase:    regexp.MustCompile(`(?:^|\s)\S+\.py::(\S+)(?: |$)`),
 		pytestFailure: regexp.MustCompile(`FAILED \S+\.py::(\S+)(?: - (.*))?`),
+		pytestEnd:     regexp.MustCompile(`\b(\d{1,9}) passed\b.* in \d+\.\d+s`),
 		chip:          regexp.MustCompile(`\[chip_process pid=(\d{1,18}) dev=(\d{1,18})\]`),
 		drops:         regexp.MustCompile(`\[HOSTLOG_DROPS\] v=\d+ pid=(\d+) new=\d+ total=(\d{1,18})`),
 		disabled:      regexp.MustCompile(`(\w[\w -]*) disabled: --rounds > 1`),
@@ -91,7 +93,7 @@ func (r *reading) read(ctx context.Context, file *analyzer.File) error {
 // signs has a word of every line that line takes in. The output of any workload
 // is read here, so a stretch without them must go by quickly.
 func signs() [][]byte {
-	return bytes.Split([]byte("[STRACE]|Thread |::|[ERROR]|=== Runtime: |[scheduler] START |swimlane is|[chip_process |HOSTLOG_DROPS]|--rounds > 1"), []byte("|"))
+	return bytes.Split([]byte("[STRACE]|Thread |::|[ERROR]|=== Runtime: |[scheduler] START |swimlane is|[chip_process |HOSTLOG_DROPS]|--rounds > 1|passed"), []byte("|"))
 }
 
 func (r *reading) line(line []byte) {
@@ -126,6 +128,10 @@ func (r *reading) line(line []byte) {
 	case has(line, "--rounds > 1"):
 		if m := grammar().disabled.FindSubmatch(line); m != nil {
 			r.switchedOff = append(r.switchedOff, string(m[1]))
+		}
+	case has(line, " passed"):
+		if m := grammar().pytestEnd.FindSubmatch(line); m != nil {
+			r.testsPassed = max(r.testsPassed, integer(m[1]))
 		}
 	}
 }

@@ -236,6 +236,21 @@ func (l *Log) HasCases() bool {
 	return false
 }
 
+// RanAgain reports whether a case has rounds under two of its case lines, from different processes.
+func (l *Log) RanAgain(name string) bool {
+	var first *invocation
+	for _, in := range l.invocations {
+		switch {
+		case !in.isRun || in.caseName != name:
+		case first == nil:
+			first = in
+		case in.caseNumber != first.caseNumber && in.process != first.process:
+			return true
+		}
+	}
+	return false
+}
+
 // ShareOut gives each case an equal share of every process's rounds, in order.
 // That is right when all ran the same --rounds. It does nothing, and reports
 // false, if the rounds do not divide.

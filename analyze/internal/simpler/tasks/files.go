@@ -3,12 +3,14 @@ package tasks
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/simpler/deps"
 	"github.com/perfrig/perfrig/analyze/internal/simpler/outputs"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/resolved"
 )
 
 // located is a file with where it was found.
@@ -73,6 +75,24 @@ func graphFor(capture located, graphs []*graphFile) *graphFile {
 		}
 	}
 	return nil
+}
+
+// disturbedBy tells of records from a run that also made a graph. A JIT program
+// keeps its folder from run to run, so there a neighbour proves nothing.
+func (l located) disturbedBy(g *graphFile) []report.Finding {
+	finding := report.Finding{
+		Code: "timed_with_dep_gen", Level: report.Note,
+		Message:  "The tasks seem to have been timed while their dependencies were recorded, which disturbs the timing.",
+		Evidence: "deps.json lies in the output folder of the records",
+		Next:     "give --enable-dep-gen and --enable-chip-swimlane a run each; perfrig run simpler does, if your command has neither",
+	}
+	switch {
+	case l.execution.Record != nil && slices.Contains(l.execution.Series.Command.Expand(resolved.Given{}), "--enable-dep-gen"):
+		finding.Level, finding.Evidence = report.Warning, "the command has --enable-dep-gen"
+	case g == nil || filepath.Dir(g.Path) != filepath.Dir(l.Path) || l.place.Folder == "" || strings.HasPrefix(l.place.Case, "_jit_"):
+		return nil
+	}
+	return []report.Finding{finding}
 }
 
 // guessedWith reports whether the pair is our own guess from two output folders of a tree, rather than the user's.

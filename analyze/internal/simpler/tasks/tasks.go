@@ -136,7 +136,7 @@ func (l located) describe(g *graphFile, options analyzer.Options) ([]analyzer.Re
 	}
 	model := overhead.Section(records, p.linked, p.lack, names)
 	background.Wait()
-	model.Findings = slices.Concat(p.findings, records.Losses(), model.Findings, unnamed)
+	model.Findings = slices.Concat(p.findings, l.disturbedBy(g), records.Losses(), model.Findings, unnamed)
 	if records.Simulated && l.execution.Record == nil {
 		model.Findings = append(model.Findings, report.Finding{Code: "simulator", Level: report.Note, Message: outputs.SimulatorCaveat})
 	}
