@@ -65,7 +65,11 @@ func newPair(baseline, candidate *Side, settings Settings) *pair {
 			r.settle = r.RunsToSettle(settings.Tolerance)
 		}
 	}
-	slices.SortStableFunc(p.rows, func(a, b *row) int { return trueFirst(a.headline, b.headline) })
+	// The time of a workload that the recipe stops says less than what it did meanwhile.
+	leads := func(r *row) bool {
+		return r.headline && (r.section.Analyzer != timing.Name || candidate.series(r.section.Pass).Stop == nil)
+	}
+	slices.SortStableFunc(p.rows, func(a, b *row) int { return cmp.Or(trueFirst(a.headline, b.headline), trueFirst(leads(a), leads(b))) })
 	return p
 }
 

@@ -129,13 +129,9 @@ func (frames) Analyze(ctx context.Context, subject *analyzer.Subject, options an
 			results = append(results, analyzer.Result{Execution: execution, Section: section})
 		}
 	}
-	tell := func(kind string, findings []report.Finding) {
-		if len(findings) > 0 {
-			results = append(results, analyzer.Result{Section: report.Section{Title: "AnyPS5", Labels: map[string]string{"kind": kind}, Findings: findings}})
-		}
+	if findings := append(unfinished(subject.Others), elsewhere(subject.Executions)...); len(findings) > 0 {
+		results = append(results, analyzer.Result{Section: report.Section{Title: "AnyPS5", Labels: map[string]string{"kind": "unfinished"}, Findings: findings}})
 	}
-	tell("unfinished", append(unfinished(subject.Others), elsewhere(subject.Executions)...))
-	tell("stopped", notByWallTime(subject.Executions))
 	return results, errors.Join(faults...)
 }
 

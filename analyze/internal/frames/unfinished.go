@@ -91,20 +91,6 @@ func elsewhere(executions []*analyzer.Execution) []report.Finding {
 	return nil
 }
 
-// notByWallTime keeps a comparison of variants from being judged by its first line.
-func notByWallTime(executions []*analyzer.Execution) []report.Finding {
-	for _, execution := range executions {
-		if execution.Record != nil && execution.Series.Variant != "" && execution.Series.Stop != nil && asksForTrace(execution) {
-			return []report.Finding{{
-				Code: "stopped_by_recipe", Level: report.Warning,
-				Message: "wall_time is how long the app ran until it was stopped, and says little about its frames. --fail-on-regression does not look at them.",
-				Next:    "judge by frame_p50 and frame_p99, and gate with --limit frame_p50:worse_by=5%",
-			}}
-		}
-	}
-	return nil
-}
-
 func asksForTrace(execution *analyzer.Execution) bool {
 	env := execution.Series.Env
 	return env["APS5_TRACE_FRAMES"] != nil || env["APS5_TRACE_SECONDS"] != nil || env["APS5_TRACE_SUMMARY_EVERY"] != nil
