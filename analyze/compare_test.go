@@ -287,6 +287,21 @@ func TestASweepThatRunsForASetTimeMayStillGain(t *testing.T) {
 	}
 }
 
+func TestMoreCopiesGiveAThroughputAndNoSpeedup(t *testing.T) {
+	run := newMadeRun()
+	for copies := 1; copies <= 2; copies++ {
+		key := resolved.Key{Workload: "w", Pass: "clean", Params: map[string]string{"procs": fmt.Sprint(copies)}}
+		run.Recipe.Series = append(run.Recipe.Series, resolved.Series{Key: key, Copies: copies})
+		for number := range copies {
+			run.add(key, 1, 100).Copy = number
+		}
+	}
+	got := run.analyzed(t, analyze.Comparison{})
+	if row := got.rows("scaling")[1]; row["speedup"] != nil || row["total_throughput"] != 20.0 || got.said("no_speedup") != "" {
+		t.Errorf("got %v", row)
+	}
+}
+
 func TestMatrixGivesScaling(t *testing.T) {
 	run := newMadeRun()
 	for _, point := range [][2]float64{{10, 20}, {1, 100}, {2, 50}} {

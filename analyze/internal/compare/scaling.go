@@ -113,10 +113,14 @@ func (m matrix) at(side *Side) float64 {
 	return value
 }
 
-// metrics are wall time and the recipe's own.
+// metrics are wall time, the throughput of copies, and the recipe's own.
 func (m matrix) metrics() []report.Column {
 	columns := []report.Column{{Name: timing.WallTime, Unit: report.Nanoseconds}}
-	for _, own := range m.lines[0].sides[0].series("").Metrics {
+	sides := m.lines[0].sides
+	if total := sides[len(sides)-1].metric(resolved.CleanPass, "total_throughput"); total != nil {
+		columns = append(columns, report.Column{Name: total.Name, Unit: total.Unit})
+	}
+	for _, own := range sides[0].series("").Metrics {
 		unit, _ := timing.ModelUnit(own.Unit)
 		columns = append(columns, report.Column{Name: own.Name, Unit: cmp.Or(unit, report.Count)})
 	}
@@ -150,8 +154,12 @@ func (m matrix) table() report.Table {
 	return table
 }
 
-// addSpeedup sets the time of a line's first point against that of another.
+// addSpeedup sets the time of a line's first point against that of another. With more
+// copies there is more work, so their times give no speed-up.
 func (m matrix) addSpeedup(row report.Row, first, side *Side) {
+	if max(1, first.series("").Copies) != max(1, side.series("").Copies) {
+		return
+	}
 	change := stats.Independent(
 		side.metric(resolved.CleanPass, timing.WallTime).Samples, first.metric(resolved.CleanPass, timing.WallTime).Samples, stats.Alpha)
 	if change.Baseline <= 0 {
