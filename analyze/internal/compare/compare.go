@@ -72,6 +72,13 @@ func Artifacts(baseline, candidate *Side, settings Settings) ([]report.Section, 
 		Code: "no_fingerprint", Level: report.Warning,
 		Message: "Loose files have no host fingerprint: nothing shows that they were made alike, and drift is not accounted for.",
 	})
+	// A profile's title has its event, rate and mode, which decide what its figures mean.
+	if at := slices.IndexFunc(p.sections, func(s [2]*Section) bool { return s[0].Analyzer == "profile" && s[0].Title != s[1].Title }); at >= 0 {
+		sections[0].Findings = append(sections[0].Findings, report.Finding{
+			Code: "conditions_differ", Level: report.Warning, Message: "The profiles were recorded in different ways, which may explain the changes.",
+			Evidence: fmt.Sprintf("baseline: %s\ncandidate: %s", p.sections[at][0].Title, p.sections[at][1].Title),
+		})
+	}
 	return sections, nil
 }
 
