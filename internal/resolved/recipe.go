@@ -129,6 +129,11 @@ type Series struct {
 	Limits   []Limit       `json:"limits,omitempty"`
 }
 
+// WantsInput reports whether some command has no input file of its own.
+func (r *Recipe) WantsInput() bool {
+	return slices.ContainsFunc(r.Series, func(s Series) bool { return s.Input == "" && len(s.Command) > 0 })
+}
+
 // OpenEnded reports whether the runner decides when the series has had enough rounds.
 func (s *Series) OpenEnded() bool { return s.Runs == 0 || s.Precision > 0 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"golang.org/x/term"
 
@@ -63,15 +62,11 @@ func pathTo(file *os.File) string {
 	return again.Name()
 }
 
-func (p *Plan) wantsInput() bool {
-	return slices.ContainsFunc(p.recipe.Series, func(s resolved.Series) bool { return s.Input == "" && len(s.Command) > 0 })
-}
-
 // redirectedFile names the file that executions read as perfrig's own input, if there is one.
 func (p *Plan) redirectedFile() string {
 	input, _ := p.ownStreams()
 	path := pathTo(cmp.Or(input, p.spareInput()))
-	if path == "" || !p.wantsInput() {
+	if path == "" || !p.recipe.WantsInput() {
 		return ""
 	}
 	name, _ := os.Readlink(path)
@@ -80,7 +75,7 @@ func (p *Plan) redirectedFile() string {
 
 // noteLostInput is for a repeat, which does not bring a redirection back.
 func (r *run) noteLostInput() {
-	if earlier := r.options.EarlierStdin; earlier != "" && r.store.Stdin == "" && r.wantsInput() {
+	if earlier := r.options.EarlierStdin; earlier != "" && r.store.Stdin == "" && r.recipe.WantsInput() {
 		r.note(rundir.Note{
 			Code: "input_unused", Warning: true,
 			Message: "the run that is repeated read a file as its standard input, and this one was given none",
@@ -92,7 +87,7 @@ func (r *run) noteLostInput() {
 // noteUnusedInput is for the end of a run, by when a writer has had time to fill the pipe.
 func (r *run) noteUnusedInput() {
 	stdin := r.spareInput()
-	if stdin != nil && pathTo(stdin) == "" && r.wantsInput() && streams.HasUnread(stdin) {
+	if stdin != nil && pathTo(stdin) == "" && r.recipe.WantsInput() && streams.HasUnread(stdin) {
 		r.note(rundir.Note{
 			Code: "input_unused", Warning: true,
 			Message: "perfrig's standard input can be read only once, so the executions all ran with an empty one",

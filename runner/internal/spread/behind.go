@@ -55,8 +55,7 @@ func sendFlags(names []string) string {
 
 // holdsInput leaves out a file that is partly read: it belongs to another reader, such as a shell's loop.
 func (s *Spread) holdsInput() bool {
-	wantsInput := func(s resolved.Series) bool { return s.Input == "" && len(s.Command) > 0 }
-	if s.stdin == nil || term.IsTerminal(int(s.stdin.Fd())) || !slices.ContainsFunc(s.manifest.Recipe.Series, wantsInput) {
+	if s.stdin == nil || term.IsTerminal(int(s.stdin.Fd())) || !s.manifest.Recipe.WantsInput() {
 		return false
 	}
 	if info, err := s.stdin.Stat(); err == nil && info.Mode().IsRegular() {
