@@ -121,6 +121,14 @@ type Times struct {
 	System *time.Duration `json:"system,omitempty"`
 }
 
+// CPU is user and system time together. It is not known if either is absent, or if t is nil.
+func (t *Times) CPU() (total time.Duration, known bool) {
+	if t == nil || t.User == nil || t.System == nil {
+		return 0, false
+	}
+	return *t.User + *t.System, true
+}
+
 // Resources is the kernel's account of a process tree.
 type Resources struct {
 	PeakRSS             int64 `json:"peak_rss"` // bytes, of the largest single process

@@ -76,10 +76,11 @@ func cpusUsed(counts []count, record *rundir.Execution) (float64, bool) {
 		return clock.value() / float64(cmp.Or(record.CountedFor, times.Wall)), true
 	}
 	asked := slices.ContainsFunc(record.Unavailable, func(u rundir.Unavailable) bool { return u.Name == "task-clock" })
-	if !asked || times.User == nil || times.System == nil {
+	cpu, known := times.CPU()
+	if !asked || !known {
 		return 0, false
 	}
-	return float64(*times.User+*times.System) / float64(times.Wall), true
+	return float64(cpu) / float64(times.Wall), true
 }
 
 // derive names a rate after its events: those of instructions:u and cycles:u make ipc:u.

@@ -61,8 +61,8 @@ func fruitless(run *rundir.Run, host string) bool {
 func cpuTimes(run *rundir.Run) map[string]float64 {
 	used := map[string]float64{}
 	for _, e := range run.Executions {
-		if e.Times != nil && e.Times.User != nil && e.Times.System != nil {
-			used[e.Host] += float64(*e.Times.User + *e.Times.System)
+		if cpu, known := e.Times.CPU(); known {
+			used[e.Host] += float64(cpu)
 		}
 	}
 	return used

@@ -20,10 +20,8 @@ import (
 const startup = float64(500 * time.Millisecond)
 
 func cpuTime(record *rundir.Execution) float64 {
-	if record.Times.User == nil || record.Times.System == nil {
-		return 0
-	}
-	return float64(*record.Times.User + *record.Times.System)
+	cpu, _ := record.Times.CPU()
+	return float64(cpu)
 }
 
 func examineTimers(_ context.Context, e *exam) {

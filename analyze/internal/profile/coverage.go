@@ -33,12 +33,13 @@ func unsampled(section report.Section, record *rundir.Execution) []report.Findin
 		figures[metric.Name] = metric.Value
 	}
 	sampled, byClock := figures[timeMetric.Name]
-	if !byClock || figures[lostMetric.Name]+figures[throttleMetric.Name] > 0 || record == nil || record.Times == nil || record.Times.User == nil || record.Times.System == nil {
+	if !byClock || figures[lostMetric.Name]+figures[throttleMetric.Name] > 0 || record == nil {
 		return nil
 	}
-	spent, kind := *record.Times.User, "user time"
-	if _, withKernel := figures[kernelMetric.Name]; withKernel {
-		spent, kind = spent+*record.Times.System, "CPU time"
+	spent, known := record.Times.CPU()
+	kind := "CPU time"
+	if _, withKernel := figures[kernelMetric.Name]; known && !withKernel {
+		spent, kind = *record.Times.User, "user time"
 	}
 	if spent < leastTime || 2*sampled >= float64(spent) {
 		return nil

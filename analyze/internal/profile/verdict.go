@@ -73,8 +73,8 @@ func verdictsOn(subject *analyzer.Subject) []report.Finding {
 // usageOf takes the counters for a process that perfrig did not start.
 func usageOf(record *rundir.Execution) (usage, bool) {
 	times, r := record.Times, record.Resources
-	if times.User != nil && times.System != nil && r != nil {
-		return usage{times.Wall, *times.User + *times.System, *times.System, r.MajorFaults, r.MinorFaults, r.VoluntarySwitches, r.InvoluntarySwitches}, true
+	if cpu, known := times.CPU(); known && r != nil {
+		return usage{times.Wall, cpu, *times.System, r.MajorFaults, r.MinorFaults, r.VoluntarySwitches, r.InvoluntarySwitches}, true
 	}
 	count := func(event string) int64 {
 		if at := slices.IndexFunc(record.Counters, func(c rundir.Counter) bool { return c.Event == event }); at >= 0 {

@@ -113,8 +113,8 @@ func repeats(pass, clean *resolved.Series) bool {
 
 func cpuTimes(executions []*analyzer.Execution) (all []time.Duration) {
 	for _, execution := range executions {
-		if times := execution.Record.Times; times.User != nil && times.System != nil {
-			all = append(all, *times.User+*times.System)
+		if cpu, known := execution.Record.Times.CPU(); known {
+			all = append(all, cpu)
 		}
 	}
 	return all

@@ -12,7 +12,7 @@ import (
 func dropDetachedCounts(record *rundir.Execution) {
 	ofHost := func(c rundir.Counter) bool { return c.System }
 	own := slices.DeleteFunc(slices.Clone(record.Counters), ofHost)
-	if len(own) == 0 || record.Times == nil || record.Times.User == nil || record.Times.System == nil {
+	if _, known := record.Times.CPU(); !known || len(own) == 0 {
 		return
 	}
 	// A third of a brief process's time goes uncounted, in its start and exit. If no tick hits it, all that is user time.
