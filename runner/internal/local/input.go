@@ -87,7 +87,7 @@ func (r *run) noteLostInput() {
 // noteUnusedInput is for the end of a run, by when a writer has had time to fill the pipe.
 func (r *run) noteUnusedInput() {
 	stdin := r.spareInput()
-	if stdin != nil && pathTo(stdin) == "" && r.recipe.WantsInput() && streams.HasUnread(stdin) {
+	if pathTo(stdin) == "" && r.recipe.WantsInput() && streams.HasUnread(stdin) {
 		r.note(rundir.Note{
 			Code: "input_unused", Warning: true,
 			Message: "perfrig's standard input can be read only once, so the executions all ran with an empty one",

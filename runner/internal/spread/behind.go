@@ -2,13 +2,10 @@ package spread
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/term"
 
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
@@ -20,7 +17,7 @@ import (
 // An unsent file matters only where the host's home folder stood in, or something
 // failed: a dir on the host, or a build, supplies its own on purpose.
 func (r *spreadRun) noteWhatStayed() {
-	if r.holdsInput() {
+	if r.manifest.Recipe.WantsInput() && streams.HasUnread(r.stdin) {
 		r.merger.Note(rundir.Note{
 			Code: "input_unused", Warning: true,
 			Message: "Standard input does not travel to other hosts, so the executions all ran with an empty one.",
@@ -51,18 +48,6 @@ func sendFlags(names []string) string {
 		words = append(words, "--send", name)
 	}
 	return resolved.Quote(words...)
-}
-
-// holdsInput leaves out a file that is partly read: it belongs to another reader, such as a shell's loop.
-func (s *Spread) holdsInput() bool {
-	if s.stdin == nil || term.IsTerminal(int(s.stdin.Fd())) || !s.manifest.Recipe.WantsInput() {
-		return false
-	}
-	if info, err := s.stdin.Stat(); err == nil && info.Mode().IsRegular() {
-		at, _ := s.stdin.Seek(0, io.SeekCurrent)
-		return at == 0 && info.Size() > 0
-	}
-	return streams.HasUnread(s.stdin)
 }
 
 // listUnsent finds the files of the recipe's folder that a command or an input

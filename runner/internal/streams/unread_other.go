@@ -4,5 +4,4 @@ package streams
 
 import "os"
 
-// HasUnread is false where no workload can run.
-func HasUnread(*os.File) bool { return false }
+func holdsBytes(*os.File) bool { return false }
