@@ -64,6 +64,9 @@ func Head(path string, size int) []byte {
 	return headOf(r, size)
 }
 
+// IsELF reports whether a file is a compiled program or library, rather than a script.
+func IsELF(path string) bool { return string(Head(path, 4)) == "\x7fELF" }
+
 func headOf(r io.ReadCloser, size int) []byte {
 	defer r.Close()
 	head := make([]byte, size)

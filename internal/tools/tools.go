@@ -109,5 +109,5 @@ func WithVersions(ctx context.Context, command Command, soFar map[string]string,
 }
 
 func isCompiled(path string) bool {
-	return path != "/bin/sh" && string(input.Head(path, 4)) == "\x7fELF"
+	return path != "/bin/sh" && input.IsELF(path)
 }

@@ -31,7 +31,7 @@ func (r *run) watchProgram(series *resolved.Series, dir string) (built func()) {
 			return // no build makes it, as with the link to python in a virtual environment
 		}
 		after, err := os.Stat(path)
-		if err == nil && isUntouched(before, after) && string(input.Head(path, 4)) == "\x7fELF" {
+		if err == nil && isUntouched(before, after) && input.IsELF(path) {
 			r.note(rundir.Note{
 				Code: "build_left_program", Warning: true,
 				Message: fmt.Sprintf("the builds of %s differ, but one left %s as the other had made it: both may run the same program", series.Workload, series.Command[0]),
