@@ -12,6 +12,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/perfrig/perfrig/internal/input"
 )
@@ -72,13 +73,15 @@ func HasTraceName(name string) bool {
 
 // linkedProbe is the trace of a check that is compiled and linked by one command. Clang 14
 // leaves it in TMPDIR with a random ending, and later ones name it after the program too.
-var linkedProbe = regexp.MustCompile(`^((CMake\w+CompilerId|conftest|sanitycheck\w+)-[0-9a-f]{6}|a-conftest)\.json$`)
+var linkedProbe = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((CMake\w+CompilerId|conftest|sanitycheck\w+)-[0-9a-f]{6}|a-conftest)\.json$`)
+})
 
 // IsProbe reports whether a path, with slashes, belongs to a test of the compiler
 // rather than to the project: the checks of CMake, Meson and Autoconf, and the
 // traces that clang leaves when it only preprocesses or checks syntax.
 func IsProbe(name string) bool {
-	if base := path.Base(input.Unpacked(name)); base == "-.json" || base == ".json" || linkedProbe.MatchString(base) || strings.Contains(name, "meson-private/") {
+	if base := path.Base(input.Unpacked(name)); base == "-.json" || base == ".json" || linkedProbe().MatchString(base) || strings.Contains(name, "meson-private/") {
 		return true
 	}
 	_, inside, _ := strings.Cut(name, "CMakeFiles/")

@@ -39,7 +39,8 @@ func (passCost) Recognizes(*analyzer.File) bool { return false }
 
 func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
 	metrics := p.About().Metrics
-	clean := wallTimes(cleanPass(subject)).Values
+	timed := cleanPass(subject)
+	clean := wallTimes(timed).Values
 	var results []analyzer.Result
 	for _, pass := range subject.Passes() {
 		tools := toolTable(pass)
@@ -53,8 +54,8 @@ func (p passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyz
 		samples := wallTimes(pass)
 		section := report.Section{Pass: pass[0].Record.Pass, Metrics: []report.Metric{samples.Mean(metrics[0].Of(0), pass[0].Series)}}
 		hasTools := len(tools.Rows) > 0
-		otherWork := len(clean) > 0 && !extends(pass[0].Series, cleanPass(subject)[0].Series, hasTools)
-		section.Findings = didLess(pass, cleanPass(subject))
+		otherWork := len(clean) > 0 && !extends(pass[0].Series, timed[0].Series, hasTools)
+		section.Findings = didLess(pass, timed)
 		switch change := stats.Independent(clean, samples.Values, stats.Alpha); {
 		case len(clean) == 0 || !change.Relative:
 			section.Unavailable = []report.Unavailable{{Name: PassCost, State: report.Absent, Reason: "the clean pass has no time to set it against"}}
