@@ -9,8 +9,6 @@ import (
 	"context"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
-	"github.com/perfrig/perfrig/analyze/internal/facts"
-	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
@@ -99,37 +97,6 @@ func (o Options) Course() *chart.Course {
 		return nil
 	}
 	return chart.NewCourse(o.Spans())
-}
-
-// Result is a section with the execution that it describes.
-//
-// The section's identity (workload, variant, pass, host) is filled in from
-// that execution. Results with equal identity and labels become one section:
-// each metric gets the mean and its interval, and the tables and charts are
-// those of the execution with the median wall time.
-type Result struct {
-	// Execution is nil for a section about the variant as a whole.
-	Execution *Execution
-	report.Section
-	// Covers lists files that the result explains in full. Later analyzers are not given them.
-	// A result that has nothing else makes no section.
-	Covers []*File
-	// Observed is what happened when, from which the timeline and its export are
-	// made. It is wanted only with Options.Charts.
-	Observed []observed.Source
-	// Narrowed says that it describes only the execution's During.
-	Narrowed bool
-	// Facts are what the diagnoser knows of the result. It never reads the section.
-	Facts facts.Facts
-	// Method says in words how the figures were taken, where that decides what
-	// they mean. A comparison of loose files warns if two methods differ.
-	Method string
-	// SelfTimed says that the program chose its own iteration count. Its total
-	// times then do not show its speed: slower code may well end sooner.
-	SelfTimed bool
-	// Stem is the start of the metrics' names, where it names the only command that was measured. That
-	// command is often the very thing that changed, so a comparison matches the metrics by the rest.
-	Stem string
 }
 
 // UsageError is a fault in the flags given. Unlike bad input in a run, it

@@ -55,6 +55,27 @@ type Metric struct {
 	Detail, Headline bool
 }
 
+// Duration declares a metric in nanoseconds, of which less is better.
+func Duration(name, meaning string) Metric {
+	return Metric{Name: name, Unit: report.Nanoseconds, Better: report.Lower, Meaning: meaning}
+}
+
+// Count declares a metric that counts something, and is neither good nor bad.
+func Count(name, meaning string) Metric {
+	return Metric{Name: name, Unit: report.Count, Meaning: meaning}
+}
+
+// Share declares a metric in percent that is neither good nor bad.
+func Share(name, meaning string) Metric {
+	return Metric{Name: name, Unit: report.Percent, Meaning: meaning}
+}
+
+// InDetail is the metric, kept out of the short terminal report.
+func (m Metric) InDetail() Metric {
+	m.Detail = true
+	return m
+}
+
 // Of is one observation of the metric.
 func (m Metric) Of(value float64) report.Metric {
 	return report.Metric{
@@ -155,6 +176,25 @@ type Finding struct {
 	Prominence   report.Prominence
 	Table, Chart string
 	Next         string
+}
+
+// Warning declares a finding that the figures may mislead. What to try next may be empty.
+func Warning(code, next string) Finding {
+	return Finding{Code: code, Level: report.Warning, Next: next}
+}
+
+// Note declares a finding that is good to know. What to try next may be empty.
+func Note(code, next string) Finding { return Finding{Code: code, Level: report.Note, Next: next} }
+
+// Advice declares a change worth trying, with the table that holds its evidence.
+func Advice(code string, evidence Table, next string) Finding {
+	return Finding{Code: code, Level: report.Advice, Table: evidence.Name, Next: next}
+}
+
+// Try is the finding with something else to try next.
+func (f Finding) Try(next string) Finding {
+	f.Next = next
+	return f
 }
 
 // Of is the finding in words. The message is a sentence, and the evidence may be empty.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 
 	"github.com/perfrig/perfrig/internal/input"
 )
@@ -52,40 +51,50 @@ func EachText(
 	})
 }
 
-// Label gives the result a label, unless it has one of that name or the value is empty.
-func (r *Result) Label(name, value string) {
-	if value == "" {
-		return
-	}
-	labels := map[string]string{name: value}
-	maps.Copy(labels, r.Labels) // results may share their map
-	r.Labels = labels
-}
-
-// EachFile explains the subject's files one by one, and says in each result and
-// error which it is of. One that is bad does not cost the others.
-func EachFile(
-	ctx context.Context, subject *Subject, explain func(*Execution, *File) ([]Result, error),
+// EachExecution explains the subject's executions one by one, and says in each
+// result which it is of. One that is bad does not cost the others.
+func EachExecution(
+	ctx context.Context, subject *Subject, explain func(*Execution) ([]Result, error),
 ) ([]Result, error) {
 	var all []Result
 	var faults []error
 	for _, execution := range subject.Executions {
+		results, err := explain(execution)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		faults = append(faults, err)
+		for _, result := range results {
+			result.Execution = execution
+			all = append(all, result)
+		}
+	}
+	return all, errors.Join(faults...)
+}
+
+// EachFile is EachExecution for every file. It also says in each result and error which file it is of.
+func EachFile(
+	ctx context.Context, subject *Subject, explain func(*Execution, *File) ([]Result, error),
+) ([]Result, error) {
+	return EachExecution(ctx, subject, func(execution *Execution) ([]Result, error) {
+		var all []Result
+		var faults []error
 		for _, file := range execution.Files {
 			results, err := explain(execution, file)
 			if ctx.Err() != nil {
-				return nil, ctx.Err()
+				break
 			}
 			if err != nil {
 				faults = append(faults, file.Fault(err))
 			}
 			for _, result := range results {
-				result.Execution, result.Source = execution, file.Path
+				result.Source = file.Path
 				if len(execution.Files) > 1 {
 					result.Label("file", file.Name)
 				}
 				all = append(all, result)
 			}
 		}
-	}
-	return all, errors.Join(faults...)
+		return all, errors.Join(faults...)
+	})
 }
