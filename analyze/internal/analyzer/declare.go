@@ -3,12 +3,14 @@ package analyzer
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 // Stamp gives a section the name, title and place that it does not have of its own.
@@ -162,6 +164,20 @@ func Fill[Item any](table report.Table, items []Item, top int, row func(Item) re
 	return table
 }
 
+// Sparse takes the empty texts and labels out of a row, and the numbers that are not finite.
+func Sparse(row report.Row) report.Row {
+	maps.DeleteFunc(row, func(_ string, cell any) bool {
+		switch cell := cell.(type) {
+		case map[string]string:
+			return len(cell) == 0
+		case float64:
+			return !stats.Finite(cell)
+		}
+		return cell == ""
+	})
+	return row
+}
+
 // WithRows leaves out the tables that are empty.
 func WithRows(tables ...report.Table) []report.Table {
 	return slices.DeleteFunc(tables, func(table report.Table) bool { return len(table.Rows) == 0 })
@@ -189,6 +205,11 @@ func Note(code, next string) Finding { return Finding{Code: code, Level: report.
 // Advice declares a change worth trying, with the table that holds its evidence.
 func Advice(code string, evidence Table, next string) Finding {
 	return Finding{Code: code, Level: report.Advice, Table: evidence.Name, Next: next}
+}
+
+// Answer declares advice that answers what was asked, and so precedes other advice.
+func Answer(code string, evidence Table, next string) Finding {
+	return Finding{Code: code, Level: report.Advice, Prominence: report.Answer, Table: evidence.Name, Next: next}
 }
 
 // Try is the finding with something else to try next.
