@@ -22,6 +22,13 @@ func (a About) Stamp(section *report.Section) {
 	}
 }
 
+// Section makes a section of what is no analyzer, with those of the tables that have rows.
+func (a About) Section(findings []report.Finding, tables ...report.Table) report.Section {
+	section := report.Section{Findings: findings, Tables: WithRows(tables...)}
+	a.Stamp(&section)
+	return section
+}
+
 // With adds what the parts of an analyzer declare.
 func (a About) With(parts ...About) About {
 	for _, part := range parts {
@@ -210,6 +217,17 @@ func Advice(code string, evidence Table, next string) Finding {
 // Answer declares advice that answers what was asked, and so precedes other advice.
 func Answer(code string, evidence Table, next string) Finding {
 	return Finding{Code: code, Level: report.Advice, Prominence: report.Answer, Table: evidence.Name, Next: next}
+}
+
+// Failure declares a warning that something failed, which comes before all other findings.
+func Failure(code string) Finding {
+	return Finding{Code: code, Level: report.Warning, Prominence: report.Decisive}
+}
+
+// In is the finding with the table that holds its evidence.
+func (f Finding) In(evidence Table) Finding {
+	f.Table = evidence.Name
+	return f
 }
 
 // Try is the finding with something else to try next.

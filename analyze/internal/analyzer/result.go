@@ -41,12 +41,16 @@ type Result struct {
 
 // Label gives the result a label, unless it has one of that name or the value is empty.
 func (r *Result) Label(name, value string) {
-	if value == "" {
-		return
+	if value != "" {
+		r.Labels = WithLabel(r.Labels, name, value)
 	}
-	labels := map[string]string{name: value}
-	maps.Copy(labels, r.Labels) // results may share their map
-	r.Labels = labels
+}
+
+// WithLabel gives a copy of some labels, which sections may share, with one more unless they have its name.
+func WithLabel(labels map[string]string, name, value string) map[string]string {
+	all := map[string]string{name: value}
+	maps.Copy(all, labels)
+	return all
 }
 
 // Measure adds one observation of a metric.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
@@ -16,13 +17,6 @@ const (
 // Abouts declares each kind of section that this package makes.
 func Abouts() []analyzer.About {
 	return []analyzer.About{compareAbout, limitsAbout, comparabilityAbout, scalingAbout, hostsAbout, orderAbout}
-}
-
-// sectionOf starts a section of one of those kinds.
-func sectionOf(about analyzer.About) report.Section {
-	var section report.Section
-	about.Stamp(&section)
-	return section
 }
 
 var identityColumns = []report.Column{
@@ -42,15 +36,13 @@ var compareAbout = analyzer.About{
 var (
 	changeColumns = []report.Column{
 		{Name: "metric"}, {Name: "unit"}, {Name: "baseline", UnitFrom: "unit"}, {Name: "candidate", UnitFrom: "unit"},
-		{Name: "change_percent", Unit: report.Percent},
-		{Name: "low_percent", Unit: report.Percent}, {Name: "high_percent", Unit: report.Percent},
-		{Name: "verdict"},
+		column.Share("change_percent"), column.Share("low_percent"), column.Share("high_percent"), {Name: "verdict"},
 	}
 	changesTable = analyzer.Table{
 		Name: "changes", Title: "All changes", Whole: true, Detail: true,
 		Columns: slices.Concat(
 			[]report.Column{{Name: "analyzer", Detail: true}}, identityColumns, changeColumns,
-			[]report.Column{{Name: "runs_to_settle", Unit: report.Count, Detail: true}}),
+			[]report.Column{column.Detail(column.Count("runs_to_settle"))}),
 	}
 	verdictsTable = analyzer.Table{
 		Name: "verdicts", Title: "Comparison", Columns: slices.Concat(identityColumns, changeColumns),
@@ -59,60 +51,45 @@ var (
 	movedTable = analyzer.Table{Name: "moved_*", Columns: []report.Column{
 		{Name: "*"}, {Name: "difference", Unit: analyzer.InputUnit},
 		{Name: "baseline", Unit: analyzer.InputUnit}, {Name: "candidate", Unit: analyzer.InputUnit},
-		{Name: "change_percent", Unit: report.Percent, Detail: true}, {Name: "presence"},
+		column.Detail(column.Share("change_percent")), {Name: "presence"},
 	}}
 
-	changeBetter  = answerOf("change_better", verdictsTable.Name)
-	changeWorse   = answerOf("change_worse", verdictsTable.Name)
-	changeSame    = answerOf("change_same", verdictsTable.Name)
-	changeUnclear = answerOf("change_unclear", verdictsTable.Name)
+	changeBetter  = analyzer.Answer("change_better", verdictsTable, "")
+	changeWorse   = analyzer.Answer("change_worse", verdictsTable, "")
+	changeSame    = analyzer.Answer("change_same", verdictsTable, "")
+	changeUnclear = analyzer.Answer("change_unclear", verdictsTable, "")
 
-	largestChange = analyzer.Finding{Code: "largest_change", Level: report.Advice}
+	largestChange = analyzer.Advice("largest_change", movedTable, "")
 
-	noDifference    = answerOf("no_difference", "")
-	firstDifference = answerOf("first_difference", "")
+	noDifference    = analyzer.Answer("no_difference", analyzer.Table{}, "")
+	firstDifference = analyzer.Answer("first_difference", analyzer.Table{}, "")
 
-	driftWarning = analyzer.Finding{
-		Code: "drift", Level: report.Warning, Table: verdictsTable.Name,
-		Next: "for small changes, make them variants of one recipe, or use perfrig bench",
-	}
-	noFingerprint     = warning("no_fingerprint", "")
-	notCompared       = warning("not_compared", "")
-	failuresLeftOut   = warning("failures_left_out", "")
-	unpairedRounds    = analyzer.Finding{Code: "unpaired_rounds", Level: report.Note}
-	metricNotCompared = analyzer.Finding{Code: "metric_not_compared", Level: report.Note}
+	driftWarning = analyzer.Warning("drift",
+		"for small changes, make them variants of one recipe, or use perfrig bench").In(verdictsTable)
+	noFingerprint     = analyzer.Warning("no_fingerprint", "")
+	notCompared       = analyzer.Warning("not_compared", "")
+	failuresLeftOut   = analyzer.Warning("failures_left_out", "")
+	unpairedRounds    = analyzer.Note("unpaired_rounds", "")
+	metricNotCompared = analyzer.Note("metric_not_compared", "")
 )
-
-func warning(code, table string) analyzer.Finding {
-	return analyzer.Finding{Code: code, Level: report.Warning, Table: table}
-}
-
-func answerOf(code, table string) analyzer.Finding {
-	return analyzer.Finding{Code: code, Level: report.Advice, Prominence: report.Answer, Table: table}
-}
 
 // The findings that decide the exit status.
 var (
-	LimitInvalid    = decisive("limit_invalid")
-	LimitUnmeasured = decisive("limit_unmeasured")
-	LimitExceeded   = decisive("limit_exceeded")
-	LimitUnclear    = decisive("limit_unclear")
-	NotComparable   = decisive("not_comparable")
+	LimitInvalid    = analyzer.Failure("limit_invalid")
+	LimitUnmeasured = analyzer.Failure("limit_unmeasured")
+	LimitExceeded   = analyzer.Failure("limit_exceeded")
+	LimitUnclear    = analyzer.Failure("limit_unclear")
+	NotComparable   = analyzer.Failure("not_comparable")
 )
 
-func decisive(code string) analyzer.Finding {
-	return analyzer.Finding{Code: code, Level: report.Warning, Prominence: report.Decisive}
-}
-
 var (
+	// limitsAbout has its findings in the order in which they are shown.
 	limitsAbout = analyzer.About{
 		Name: LimitsName, Title: "Limits", Tables: []analyzer.Table{limitsTable},
 		Findings: []analyzer.Finding{LimitInvalid, LimitUnmeasured, LimitExceeded, LimitUnclear, treePastLimit},
 	}
-	treePastLimit = analyzer.Finding{
-		Code: "tree_past_limit", Level: report.Warning, Next: "put the limit on " + analyzer.TreePeakMemory,
-	}
-	limitsTable = analyzer.Table{
+	treePastLimit = analyzer.Warning("tree_past_limit", "put the limit on "+analyzer.TreePeakMemory)
+	limitsTable   = analyzer.Table{
 		Name: "limits", Title: "Limits",
 		Columns: slices.Concat(identityColumns,
 			[]report.Column{{Name: "metric"}, {Name: "limit"}, {Name: "measured"}, {Name: "verdict"}}),
@@ -127,14 +104,13 @@ var (
 	differencesTable = analyzer.Table{
 		Name: "differences", Title: "Differences between the runs", Whole: true,
 		Columns: []report.Column{
-			{Name: "field"}, {Name: "baseline", Wrap: true}, {Name: "candidate", Wrap: true}, {Name: "effect"},
+			{Name: "field"}, column.Prose("baseline"), column.Prose("candidate"), {Name: "effect"},
 			{Name: "applies_to", Detail: true},
 		},
 	}
-	checkWaived      = warning("check_waived", differencesTable.Name)
-	conditionsDiffer = warning("conditions_differ", differencesTable.Name)
-
-	workloadNotCompared = warning("workload_not_compared", "")
+	checkWaived         = analyzer.Warning("check_waived", "")
+	conditionsDiffer    = analyzer.Warning("conditions_differ", "")
+	workloadNotCompared = analyzer.Warning("workload_not_compared", "")
 )
 
 var (
@@ -146,28 +122,26 @@ var (
 	scalingTable = analyzer.Table{
 		Name: "scaling", Optional: []string{"speedup_of", analyzer.TotalThroughput},
 		Columns: []report.Column{
-			{Name: "series"}, {Name: "params"}, {Name: analyzer.WallTime, Unit: report.Nanoseconds},
-			{Name: "speedup", Unit: "x"},
+			{Name: "series"}, {Name: "params"}, column.Time(analyzer.WallTime), {Name: "speedup", Unit: "x"},
 			{Name: "speedup_low", Unit: "x", Detail: true}, {Name: "speedup_high", Unit: "x", Detail: true},
-			{Name: "efficiency", Unit: report.Percent}, {Name: "speedup_of", Detail: true},
+			column.Share("efficiency"), {Name: "speedup_of", Detail: true},
 			{Name: analyzer.TotalThroughput, Unit: "copies/s"}, {Name: "*"},
-			{Name: analyzer.PeakRSS, Unit: report.Bytes, Detail: true},
+			column.Detail(column.Size(analyzer.PeakRSS)),
 		},
 	}
-	bestSpeedup = analyzer.Finding{Code: "best_speedup", Level: report.Advice, Table: scalingTable.Name}
-	noSpeedup   = analyzer.Finding{Code: "no_speedup", Level: report.Advice, Table: scalingTable.Name}
+	bestSpeedup = analyzer.Advice("best_speedup", scalingTable, "")
+	noSpeedup   = analyzer.Advice("no_speedup", scalingTable, "")
 )
 
 var (
 	hostsAbout = analyzer.About{Name: "hosts", Title: hostsTable.Title, Tables: []analyzer.Table{hostsTable}}
 	// hostsTable has a column for each of the recipe's metrics.
 	hostsTable = analyzer.Table{Name: "hosts", Title: "Host by host", Columns: []report.Column{
-		{Name: "workload"}, {Name: "params"}, {Name: "variant"}, {Name: "host"},
-		{Name: "runs", Unit: report.Count, Detail: true}, {Name: analyzer.WallTime, Unit: report.Nanoseconds},
-		{Name: "wall_time_low", Unit: report.Nanoseconds}, {Name: "wall_time_high", Unit: report.Nanoseconds},
+		{Name: "workload"}, {Name: "params"}, {Name: "variant"}, {Name: "host"}, column.Detail(column.Count("runs")),
+		column.Time(analyzer.WallTime), column.Time("wall_time_low"), column.Time("wall_time_high"),
 		{Name: "relative", Unit: "x"},
 		{Name: "relative_low", Unit: "x", Detail: true}, {Name: "relative_high", Unit: "x", Detail: true},
-		{Name: analyzer.PeakRSS, Unit: report.Bytes, Detail: true}, {Name: "*"},
+		column.Detail(column.Size(analyzer.PeakRSS)), {Name: "*"},
 	}}
 )
 
@@ -177,10 +151,9 @@ var (
 		Findings: []analyzer.Finding{orderMatters},
 	}
 	orderTable = analyzer.Table{Name: "order_effects", Title: "Order effects", Whole: true, Columns: []report.Column{
-		{Name: "workload"}, {Name: "params"}, {Name: "result"}, {Name: "reason", Wrap: true},
+		{Name: "workload"}, {Name: "params"}, {Name: "result"}, column.Prose("reason"),
 	}}
-	orderMatters = analyzer.Finding{
-		Code: "order_sensitive", Level: report.Warning, Table: orderTable.Name,
-		Next: "look for what one execution leaves to the next (caches, files, heat), and reset it in a before: hook",
-	}
+	orderMatters = analyzer.Warning("order_sensitive",
+		"look for what one execution leaves to the next (caches, files, heat), and reset it in a before: hook",
+	).In(orderTable)
 )

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -18,15 +19,13 @@ const (
 	leadIsWorse urgency = iota
 	leadIsBetter
 	otherIsWorse
-	oneOfManyGains // which would fill the first screen
+	oneOfManyGains // these would fill the first screen
 	leadIsOpen     // unclear, or the same
-	otherNews
+	otherChange
 )
 
-var urgencyOfLead = map[string]urgency{worse: leadIsWorse, better: leadIsBetter, unclear: leadIsOpen, same: leadIsOpen}
-
-// news is a change that gets a finding, and those that it mentions in passing.
-type news struct {
+// statement is a change that gets a finding, and those that the finding also mentions.
+type statement struct {
 	urgency urgency
 	change  *change
 	also    []*change
@@ -34,82 +33,78 @@ type news struct {
 
 // answers puts the verdicts into words, with a section for each finding. The
 // first section of a pair also has its caveats and charts.
-func answers(pairs []*pair, settings Settings) []report.Section {
-	var byUrgency [otherNews + 1][]report.Section
+func answers(pairs []*pair) []report.Section {
+	var byUrgency [otherChange + 1][]report.Section
 	for _, p := range pairs {
-		all := p.news()
+		all := p.statements()
 		if len(all) == 0 {
-			all = []news{{urgency: otherNews}}
+			all = []statement{{urgency: otherChange}}
 		}
-		for i, n := range all {
+		for i, s := range all {
 			section := p.candidate.section("Baseline and candidate")
-			if n.change != nil {
-				section.Findings = []report.Finding{p.finding(n, settings.Tolerance)}
+			if s.change != nil {
+				section.Findings = []report.Finding{p.finding(s)}
 			}
 			if i == 0 {
 				section.Findings = append(section.Findings, p.caveats()...)
-			}
-			if i == 0 && settings.Charts {
 				section.Charts = p.charts()
 			}
-			if n.urgency == leadIsBetter && len(pairs) > roomyPairs {
-				n.urgency = oneOfManyGains
+			if s.urgency == leadIsBetter && len(pairs) > fewPairs {
+				s.urgency = oneOfManyGains
 			}
-			byUrgency[n.urgency] = append(byUrgency[n.urgency], section)
+			byUrgency[s.urgency] = append(byUrgency[s.urgency], section)
 		}
 	}
 	return slices.Concat(byUrgency[:]...)
 }
 
-// lead is the change that speaks for the pair: the most telling of those with the highest rank.
+// lead is the main change of the pair: of those with the highest rank, the one with the gravest verdict.
 // It is nil if no metric is a headline.
 func (p *pair) lead() *change {
 	headlines := p.headlines()
 	if len(headlines) == 0 {
 		return nil
 	}
-	telling := func(c *change) int { return slices.Index([]string{worse, better, unclear, same}, c.verdict) }
+	severity := func(c *change) int { return slices.Index([]string{Worse, Better, unclear, same}, c.verdict) }
 	return slices.MinFunc(headlines, func(a, b *change) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(telling(a), telling(b)))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(severity(a), severity(b)))
 	})
 }
 
-// news picks the lead, and beside it at most one change of each other kind:
+// statements picks the lead, and beside it at most one change of each other kind:
 // a regression, an improvement, and a change that has no direction.
-func (p *pair) news() []news {
-	var all []news
+func (p *pair) statements() []statement {
+	var all []statement
 	lead := p.lead()
 	if lead != nil {
-		all = []news{{urgency: urgencyOfLead[lead.verdict], change: lead}}
+		byVerdict := map[string]urgency{Worse: leadIsWorse, Better: leadIsBetter, unclear: leadIsOpen, same: leadIsOpen}
+		all = []statement{{urgency: byVerdict[lead.verdict], change: lead}}
 	}
-	var inPassing []*change
-	for _, c := range slices.Concat(p.headlines(), p.shifts()) {
-		isHeadline := c.rank != noHeadline
-		if c == lead || isHeadline && !c.isClear() && c.whyUnclear != noDirection {
+	var mentioned []*change
+	for _, c := range slices.Concat(p.headlines(), p.sideEffects()) {
+		if c == lead || c.isHeadline() && !c.isClear() && c.whyUnclear != noDirection {
 			continue
 		}
-		told := slices.ContainsFunc(all, func(n news) bool {
-			return n.change.verdict == c.verdict && n.change.whyUnclear == c.whyUnclear
+		isNewKind := !slices.ContainsFunc(all, func(s statement) bool {
+			return s.change.verdict == c.verdict && s.change.whyUnclear == c.whyUnclear
 		})
-		// Beside a clear gain, more system time or more cache misses are its price, and no news.
-		isPrice := lead != nil && lead.verdict == better && !isHeadline && !c.takesMoreMemory()
+		// Beside a clear gain, more system time or more cache misses are its price, and need no finding.
+		isPrice := lead != nil && lead.verdict == Better && !c.isHeadline() && !c.takesMoreMemory()
 		switch {
-		case !told && c.isRegression() && !isPrice:
-			all = append(all, news{urgency: otherIsWorse, change: c})
-		case !told && isHeadline:
-			all = append(all, news{urgency: otherNews, change: c})
+		case isNewKind && c.isRegression() && !isPrice:
+			all = append(all, statement{urgency: otherIsWorse, change: c})
+		case isNewKind && c.isHeadline():
+			all = append(all, statement{urgency: otherChange, change: c})
 		default:
-			inPassing = append(inPassing, c)
+			mentioned = append(mentioned, c)
 		}
 	}
 	if len(all) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(all, func(a, b news) int { return cmp.Compare(a.urgency, b.urgency) })
-	slices.SortStableFunc(inPassing, func(a, b *change) int {
-		return trueFirst(a.takesMoreMemory(), b.takesMoreMemory())
-	})
-	all[0].also = inPassing[:min(len(inPassing), listed)]
+	slices.SortStableFunc(all, func(a, b statement) int { return cmp.Compare(a.urgency, b.urgency) })
+	slices.SortStableFunc(mentioned, moreMemoryFirst)
+	all[0].also = lists.First(mentioned, listed)
 	return all
 }
 
@@ -121,34 +116,32 @@ func (p *pair) names() (baseline, candidate string) {
 	return "the baseline", "the candidate"
 }
 
-func (p *pair) finding(n news, tolerance float64) report.Finding {
-	c := n.change
-	message, next := p.words(c, tolerance)
+func (p *pair) finding(s statement) report.Finding {
+	message, next := p.words(s.change)
 	if rest, generic := strings.CutPrefix(message, "the "); generic && !p.withinRun() {
 		message = "The " + rest
 	}
-	evidence := c.evidence()
-	var moved []string
-	for _, other := range n.also {
-		moved = append(moved, other.name+" "+other.amount())
-	}
-	if len(moved) > 0 {
+	evidence := s.change.evidence()
+	if len(s.also) > 0 {
+		moved := lists.Map(s.also, func(c *change) string { return c.name() + " " + c.amount() })
 		evidence += "\nalso moved: " + strings.Join(moved, ", ")
 	}
-	finding := findingOf[c.verdict].Of(message+".", evidence)
-	finding.Next = next
-	return finding
+	byVerdict := map[string]analyzer.Finding{
+		Better: changeBetter, Worse: changeWorse, same: changeSame, unclear: changeUnclear,
+	}
+	return byVerdict[s.change.verdict].Try(next).Of(message+".", evidence)
 }
 
 // words give a verdict as a sentence without its full stop, and what would settle it if it is unclear.
-func (p *pair) words(c *change, tolerance float64) (message, next string) {
+func (p *pair) words(c *change) (message, next string) {
 	baseline, candidate := p.names()
-	changed := fmt.Sprintf("%s changed by %s in %s", c.name, c.amount(), candidate)
+	name, amount := c.name(), c.amount()
+	changed := fmt.Sprintf("%s changed by %s in %s", name, amount, candidate)
 	switch c.whyUnclear {
 	case singleRun:
 		message = changed + ", but one execution cannot tell a change from noise"
 		if c.Baseline == c.Candidate {
-			message = c.name + " is equal on both sides, but one execution cannot show that it stays so"
+			message = name + " is equal on both sides, but one execution cannot show that it stays so"
 		}
 		if p.candidate.Run == nil {
 			return message, "for a verdict, let a recipe with two variants make these files several times"
@@ -156,8 +149,8 @@ func (p *pair) words(c *change, tolerance float64) (message, next string) {
 		return message, "--runs 10 gives an interval and a verdict"
 	case noise:
 		message = fmt.Sprintf("No clear difference between %s and %s: the %s in %s may be noise",
-			baseline, candidate, c.amount(), c.name)
-		if runs := c.runsToSettle(tolerance); runs > 0 && p.candidate.Run != nil {
+			baseline, candidate, amount, name)
+		if runs := c.runsToSettle(); runs > 0 && p.candidate.Run != nil {
 			next = fmt.Sprintf("about %s runs a side would settle it: --runs %d", units.Count(runs), runs)
 		}
 		return message, next
@@ -171,13 +164,13 @@ func (p *pair) words(c *change, tolerance float64) (message, next string) {
 	}
 	if c.verdict == same {
 		return fmt.Sprintf("%s and %s have the same %s: %s is within the tolerance of %g%%",
-			baseline, candidate, c.name, c.amount(), tolerance), ""
+			baseline, candidate, name, amount, c.tolerance), ""
 	}
 	// Wall time speaks for the whole candidate only where the workload has no figures of its own.
 	if c == p.lead() && c.rank == elapsedTime && c.Candidate > 0 && c.Baseline > 0 {
 		return fmt.Sprintf("%s is %s: %s %s", candidate, c.verdict, c.speed(), baseline), ""
 	}
-	return fmt.Sprintf("%s is %s in %s than in %s: %s", c.name, c.verdict, candidate, baseline, c.amount()), ""
+	return fmt.Sprintf("%s is %s in %s than in %s: %s", name, c.verdict, candidate, baseline, amount), ""
 }
 
 // caveats say what the verdicts leave out.
@@ -188,7 +181,7 @@ func (p *pair) caveats() []report.Finding {
 		if p.candidate.measured() {
 			empty = baseline
 		}
-		return []report.Finding{notCompared.Of("No verdict, since no execution of "+empty+" succeeded.", "")}
+		return []report.Finding{notCompared.Sayf("No verdict, since no execution of %s succeeded.", empty)}
 	}
 	var findings []report.Finding
 	if p.baseline.Failed+p.candidate.Failed > 0 {
@@ -205,15 +198,14 @@ func (p *pair) caveats() []report.Finding {
 		}
 	}
 	if slices.ContainsFunc(p.changes, func(c *change) bool { return c.onlyTime }) {
-		finding := notCompared.Of("wall_time has no verdict and no gate, since it need not show the speed.",
-			"perfrig or the program chose when the workload ended")
-		finding.Next = "if it does, give --limit wall_time:worse_by=10%; if not, name a figure under metrics:"
-		findings = append(findings, finding)
+		const next = "if it does, give --limit wall_time:worse_by=10%; if not, name a figure under metrics:"
+		findings = append(findings, notCompared.Try(next).Of(
+			"wall_time has no verdict and no gate, since it need not show the speed.",
+			"perfrig or the program chose when the workload ended"))
 	}
 	leftOut := func(why string, figures []figure) {
 		if len(figures) > 0 {
-			message := "Not compared: " + why + " " + units.List(names(figures), listed) + "."
-			findings = append(findings, metricNotCompared.Of(message, ""))
+			findings = append(findings, metricNotCompared.Sayf("Not compared: %s %s.", why, listNames(figures)))
 		}
 	}
 	leftOut("only "+baseline+" has", p.lost)

@@ -99,7 +99,7 @@ func TestTheTotalsOfASelfTimedProgramGetNoVerdict(t *testing.T) {
 		figures{&wallTime: flat(600), &cpuTime: flat(600), &peakRSS: flat(100), &latency: flat(1000)},
 		figures{&wallTime: flat(200), &cpuTime: flat(200), &peakRSS: flat(50), &latency: flat(2000)},
 	).selfTimed()
-	want := map[any]string{"wall_time": unclear, "cpu": unclear, "peak_rss": better, "latency": worse}
+	want := map[any]string{"wall_time": unclear, "cpu": unclear, "peak_rss": Better, "latency": Worse}
 	for _, row := range rowsOf(Variants(run.measurements, plain()), "changes") {
 		if row["verdict"] != want[row["metric"]] {
 			t.Errorf("got %v", row)

@@ -7,57 +7,59 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 )
 
 // charts shows both distributions of the first headline metrics, the lead
 // among them, and their executions in time order.
 func (p *pair) charts() []report.Chart {
+	if !p.settings.Charts {
+		return nil
+	}
 	const most = 3
 	baseline, candidate := "baseline", "candidate"
 	if p.withinRun() {
 		baseline, candidate = p.names()
 	}
 	headlines, lead := p.headlines(), p.lead()
-	slices.SortStableFunc(headlines, func(a, b *change) int { return trueFirst(a == lead, b == lead) })
+	slices.SortStableFunc(headlines, func(a, b *change) int { return lists.TrueFirst(a == lead, b == lead) })
 	var charts []report.Chart
-	for _, c := range headlines[:min(len(headlines), most)] {
+	for _, c := range lists.First(headlines, most) {
 		if !c.Bounded {
 			continue
 		}
-		name := figure{c.section, c.to}.name()
+		name := c.to.name()
 		axis := chart.Axis{Label: c.to.Name, Unit: c.to.Unit}
 		charts = append(charts, chart.Distribution{
 			Caption: chart.Caption{Title: "Distributions of " + name}, Axis: axis,
-			Groups: []chart.Group{{Name: baseline, Values: samples(c.from)}, {Name: candidate, Values: samples(c.to)}},
-		})
-		charts = append(charts, chart.Plot{
+			Groups: []chart.Group{
+				{Name: baseline, Values: c.from.samples()}, {Name: candidate, Values: c.to.samples()},
+			},
+		}, chart.Plot{
 			Caption: chart.Caption{
 				Title: name + " in time order", Note: "What moves both sides at once is the host, not the change.",
 			},
 			X: chart.Axis{Label: "execution"}, Y: axis,
-			Series: []chart.Series{
-				p.baseline.inTime(baseline, c.section.Pass, c.from),
-				p.candidate.inTime(candidate, c.section.Pass, c.to),
-			},
+			Series: []chart.Series{p.baseline.inTime(baseline, c.from), p.candidate.inTime(candidate, c.to)},
 		})
 	}
 	return charts
 }
 
 // inTime places each sample at the number of its execution, or of its repetition.
-func (m *Measurement) inTime(name, pass string, metric *report.Metric) chart.Series {
+func (m *Measurement) inTime(name string, f figure) chart.Series {
 	ids := map[int]int{}
 	for _, execution := range m.Executions {
-		if execution.Pass == cmp.Or(pass, resolved.CleanPass) {
+		if execution.Pass == cmp.Or(f.section.Pass, resolved.CleanPass) {
 			ids[execution.Round] = execution.ID
 		}
 	}
-	series := chart.Series{Name: name, Y: samples(metric), Dots: true}
+	series := chart.Series{Name: name, Y: f.samples(), Dots: true}
 	for i := range series.Y {
 		position := i + 1
-		if i < len(metric.Rounds) {
-			position = ids[metric.Rounds[i]]
+		if i < len(f.Rounds) {
+			position = ids[f.Rounds[i]]
 		}
 		series.X = append(series.X, float64(position))
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 )
 
@@ -33,55 +34,53 @@ type Settings struct {
 }
 
 // declaration finds that of a metric. The recipe's own comes first, then a whole name, then a pattern.
-func (s Settings) declaration(m *Measurement, name string) (declared analyzer.Metric, known bool) {
+// It has no name if there is none.
+func (s Settings) declaration(m *Measurement, name string) analyzer.Metric {
 	if defined := m.recipeMetric(name); defined != nil {
-		declared, _ = analyzer.FromRecipe(*defined)
-		return declared, true
+		declared, _ := analyzer.FromRecipe(*defined)
+		return declared
 	}
-	at := slices.IndexFunc(s.Metrics, func(d analyzer.Metric) bool { return d.Name == name })
-	if at < 0 {
-		at = slices.IndexFunc(s.Metrics, func(d analyzer.Metric) bool { return d.Matches(name) })
+	declared, found := lists.Find(s.Metrics, func(d analyzer.Metric) bool { return d.Name == name })
+	if !found {
+		declared, _ = lists.Find(s.Metrics, func(d analyzer.Metric) bool { return d.Matches(name) })
 	}
-	if at < 0 {
-		return analyzer.Metric{Name: name}, false
-	}
-	return s.Metrics[at], true
+	return declared
 }
 
 // Variants compares each variant of a run with the first of its workload, on
-// the same host, and holds all to their limits.
+// the same host, and checks the limits of all.
 func Variants(measurements []*Measurement, settings Settings) []report.Section {
 	matches, baselines := matchVariants(measurements)
-	pairs := judgePairs(matches, settings)
-	limits := holdToLimits(measurements, pairs, baselines, settings).sections()
+	pairs := comparePairs(matches, settings)
+	limits := applyLimits(measurements, pairs, baselines, settings).sections()
 	if len(pairs) == 0 {
 		return limits
 	}
-	return explain(pairs, limits, settings)
+	return explain(pairs, limits)
 }
 
-// Runs compares what can be compared of two runs, says why the rest cannot, and holds the
-// candidates to their limits. Refused means that the runs differ so that nothing was compared.
+// Runs compares what can be compared of two runs, says why the rest cannot, and checks the
+// candidates' limits. Refused means that the runs differ so that nothing was compared.
 func Runs(baselines, candidates []*Measurement, settings Settings) (sections []report.Section, refused bool) {
 	matches, findings := matchRuns(baselines, candidates)
 	var all differences
 	var allowed []match
-	var excused []*Measurement
+	var exempt []*Measurement
 	for _, m := range matches {
 		found := settings.differencesOf(m)
 		all = append(all, found...)
-		if !slices.ContainsFunc(found, func(d difference) bool { return d.effect == blocks }) {
-			allowed = append(allowed, m)
+		if slices.ContainsFunc(found, func(d difference) bool { return d.effect == blocks }) {
+			exempt = append(exempt, m.candidate)
 		} else {
-			excused = append(excused, m.candidate)
+			allowed = append(allowed, m)
 		}
 	}
 	if len(matches) == 0 {
-		excused = candidates
+		exempt = candidates
 	}
-	pairs := judgePairs(allowed, settings)
-	limits := holdToLimits(candidates, pairs, excused, settings).sections()
-	sections = explain(pairs, slices.Concat(settings.comparability(all, findings), limits), settings)
+	pairs := comparePairs(allowed, settings)
+	limits := applyLimits(candidates, pairs, exempt, settings).sections()
+	sections = explain(pairs, slices.Concat(settings.comparability(all, findings), limits))
 	if slices.ContainsFunc(matches, func(m match) bool { return m.baseline.order() != m.candidate.order() }) {
 		sections = append(sections, OrderEffects(baselines, candidates, settings)...)
 	}
@@ -90,7 +89,7 @@ func Runs(baselines, candidates []*Measurement, settings Settings) (sections []r
 
 // Artifacts compares two sets of loose files. They must be of one kind.
 func Artifacts(baseline, candidate *Measurement, settings Settings) ([]report.Section, error) {
-	pairs := judgePairs([]match{{baseline, candidate}}, settings)
+	pairs := comparePairs([]match{{baseline, candidate}}, settings)
 	shared := pairs[0].sections
 	if len(shared) == 0 {
 		from, to := baseline.Sections[0], candidate.Sections[0]
@@ -100,19 +99,17 @@ func Artifacts(baseline, candidate *Measurement, settings Settings) ([]report.Se
 		return nil, fmt.Errorf("their results have no labels in common: the baseline has %s, and the candidate %s",
 			labelsOf(from), labelsOf(to))
 	}
-	limits := holdToLimits([]*Measurement{candidate}, pairs, nil, settings).sections()
-	sections := explain(pairs, limits, settings)
+	limits := applyLimits([]*Measurement{candidate}, pairs, nil, settings).sections()
+	sections := explain(pairs, limits)
 	summary := &sections[0]
 	summary.Findings = append(summary.Findings, noFingerprint.Of(
 		"Loose files have no host fingerprint: nothing shows that they were made alike, "+
 			"and drift is not accounted for.", ""))
-	at := slices.IndexFunc(shared, func(s sectionPair) bool { return s.baseline.Method != s.candidate.Method })
-	if at >= 0 {
-		finding := conditionsDiffer.Of(
+	both, differ := lists.Find(shared, func(s sectionPair) bool { return s.baseline.Method != s.candidate.Method })
+	if differ {
+		summary.Findings = append(summary.Findings, conditionsDiffer.Of(
 			"The files were recorded in different ways, which may explain the changes.",
-			fmt.Sprintf("baseline: %s\ncandidate: %s", shared[at].baseline.Method, shared[at].candidate.Method))
-		finding.Table = ""
-		summary.Findings = append(summary.Findings, finding)
+			"baseline: "+both.baseline.Method+"\ncandidate: "+both.candidate.Method))
 	}
 	return sections, nil
 }
@@ -123,10 +120,10 @@ func labelsOf(section Section) string {
 
 // explain gives the table of verdicts, then the sections that decide the exit
 // status, then the verdicts in words, and last what lies behind each.
-func explain(pairs []*pair, deciding []report.Section, settings Settings) []report.Section {
-	sections := slices.Concat([]report.Section{summary(pairs, settings)}, deciding, answers(pairs, settings))
+func explain(pairs []*pair, deciding []report.Section) []report.Section {
+	sections := slices.Concat([]report.Section{summary(pairs)}, deciding, answers(pairs))
 	for _, p := range pairs {
-		sections = append(sections, p.whatMoved(settings.Charts)...)
+		sections = append(sections, p.whatMoved()...)
 	}
 	return sections
 }

@@ -9,20 +9,21 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 // hostFields are the facts of a fingerprint that must be equal.
-func hostFields() []string {
-	return []string{
-		rundir.FactOS, rundir.FactArchitecture, rundir.FactKernel, rundir.FactCPUModel, rundir.FactCPUCount,
-		rundir.FactFrequencyPolicy, rundir.FactSMT, rundir.FactCPUAffinity, rundir.FactMemoryAffinity,
-		rundir.FactAccelerators, rundir.FactNVIDIADriver, rundir.FactAMDDriver, rundir.FactAscendDriver,
-	}
+var hostFields = []string{
+	rundir.FactOS, rundir.FactArchitecture, rundir.FactKernel, rundir.FactCPUModel, rundir.FactCPUCount,
+	rundir.FactFrequencyPolicy, rundir.FactSMT, rundir.FactCPUAffinity, rundir.FactMemoryAffinity,
+	rundir.FactAccelerators, rundir.FactNVIDIADriver, rundir.FactAMDDriver, rundir.FactAscendDriver,
 }
 
-// The conditions of a workload that must be equal.
+// workloadFields are the conditions of a workload that must be equal, apart from those of each pass.
+var workloadFields = []string{buildModeField, scopeField, orderField, warmupField, knobsField}
+
 const (
 	buildModeField = "build_mode"
 	scopeField     = "scope"
@@ -32,36 +33,40 @@ const (
 	capturesField  = "captures"
 	eventsField    = "counter_events"
 	groupsField    = "counter_groups"
+	// HostField holds the name of another host. It keeps the series of a history apart.
+	HostField = "host"
 )
 
 // Fields lists the checks that can be waived.
 func Fields() []string {
-	return append(hostFields(),
-		buildModeField, scopeField, orderField, warmupField, knobsField, capturesField, eventsField, groupsField)
+	return slices.Concat(hostFields, workloadFields, []string{capturesField, eventsField, groupsField})
 }
 
-// difference is a condition with two values, either of which may be absent.
-type difference struct {
-	field, baseline, candidate string
-	of                         string // the workload, unless it is about the whole run
-	effect                     string
-}
-
-type differences []difference
-
-func (d *differences) check(of, field, baseline, candidate string) {
-	if baseline != candidate {
-		*d = append(*d, difference{field, cmp.Or(baseline, "(none)"), cmp.Or(candidate, "(none)"), of, ""})
+// conditions gives what must be equal for the clean passes of two runs to be compared.
+func (m *Measurement) conditions() map[string]string {
+	series := m.cleanSeries()
+	events, groups, _ := counterEvents(series)
+	knobs := lists.Map(series.Host, func(knob resolved.Knob) string { return knob.Name + "=" + knob.Value })
+	conditions := map[string]string{
+		buildModeField: series.BuildMode, scopeField: scope(series), orderField: m.order(),
+		warmupField: strconv.Itoa(series.Warmup), knobsField: sortedList(knobs), capturesField: captures(series),
+		eventsField: events, groupsField: groups, HostField: m.Host,
 	}
+	for _, field := range hostFields {
+		conditions[field] = m.fact(field)
+	}
+	return conditions
 }
 
-// checkAll compares two sets of named values.
-func (d *differences) checkAll(of, kind string, baseline, candidate map[string]string) {
-	either := maps.Clone(baseline)
-	maps.Copy(either, candidate)
-	for _, name := range slices.Sorted(maps.Keys(either)) {
-		d.check(of, kind+" "+name, baseline[name], candidate[name])
+// Conditions gives those of a measurement that are known and not the default, by the names of Fields.
+func Conditions(m *Measurement) map[string]string {
+	usual := map[string]string{
+		scopeField: scope(new(resolved.Series)), orderField: resolved.Interleaved, warmupField: "0",
+		HostField: rundir.LocalHost,
 	}
+	conditions := m.conditions()
+	maps.DeleteFunc(conditions, func(field, value string) bool { return value == "" || value == usual[field] })
+	return conditions
 }
 
 func (m *Measurement) fact(name string) string {
@@ -76,34 +81,6 @@ func (m *Measurement) fact(name string) string {
 }
 
 func (m *Measurement) order() string { return cmp.Or(m.cleanSeries().Order, resolved.Interleaved) }
-
-// obstacles lists the conditions that differ, and must not.
-func obstacles(baseline, candidate *Measurement) differences {
-	var found differences
-	host := ""
-	if len(candidate.Run.Hosts) > 1 {
-		host = candidate.Host
-	}
-	for _, field := range hostFields() {
-		found.check(host, field, baseline.fact(field), candidate.fact(field))
-	}
-	a, b := baseline.cleanSeries(), candidate.cleanSeries()
-	found.check(candidate.label(), buildModeField, a.BuildMode, b.BuildMode)
-	found.check(candidate.label(), scopeField, scope(a), scope(b))
-	found.check(candidate.label(), orderField, baseline.order(), candidate.order())
-	found.check(candidate.label(), warmupField, strconv.Itoa(a.Warmup), strconv.Itoa(b.Warmup))
-	found.check(candidate.label(), knobsField, knobs(a), knobs(b))
-	for _, b := range candidate.Series {
-		if a := baseline.series(b.Pass); a.Pass == b.Pass {
-			of := candidate.label()
-			if b.Pass != resolved.CleanPass {
-				of += " / " + b.Pass
-			}
-			found.checkCaptures(of, a, b, baseline.counted(b.Pass), candidate.counted(b.Pass))
-		}
-	}
-	return found
-}
 
 // scope says what the clock and the counters cover.
 func scope(series *resolved.Series) string {
@@ -128,35 +105,12 @@ func scope(series *resolved.Series) string {
 	return "the command until " + strings.Join(conditions, " or ")
 }
 
-func knobs(series *resolved.Series) string {
-	var settings []string
-	for _, knob := range series.Host {
-		settings = append(settings, knob.Name+"="+knob.Value)
-	}
-	return sortedList(settings)
-}
-
 func sortedList(items []string) string {
 	slices.Sort(items)
 	return strings.Join(slices.Compact(items), ", ")
 }
 
 const countersCapture = "counters"
-
-// checkCaptures keeps events and groups apart from the rest, so that each can be waived alone.
-func (d *differences) checkCaptures(of string, a, b *resolved.Series, countedA, countedB string) {
-	d.check(of, capturesField, captures(a), captures(b))
-	eventsA, groupsA, countsA := counterEvents(a)
-	eventsB, groupsB, countsB := counterEvents(b)
-	if !countsA || !countsB {
-		return
-	}
-	if eventsA == eventsB && countedA != "" && countedB != "" {
-		eventsA, eventsB = countedA, countedB // the same request can be granted differently
-	}
-	d.check(of, eventsField, eventsA, eventsB)
-	d.check(of, groupsField, groupsA, groupsB)
-}
 
 func captures(series *resolved.Series) string {
 	var all []string
@@ -175,20 +129,17 @@ func captures(series *resolved.Series) string {
 }
 
 func counterEvents(series *resolved.Series) (events, groups string, counts bool) {
-	at := slices.IndexFunc(series.Captures, func(c resolved.Capture) bool { return c.Name == countersCapture })
-	if at < 0 {
+	capture, counts := lists.Find(series.Captures, func(c resolved.Capture) bool { return c.Name == countersCapture })
+	asked := capture.Options["events"]
+	if !counts {
 		return "", "", false
 	}
-	asked := series.Captures[at].Options["events"]
 	if asked == nil {
 		return "the default ones", "", true
 	}
 	var names, grouped []string
 	for _, item := range asList(asked) {
-		var members []string
-		for _, member := range asList(item) {
-			members = append(members, fmt.Sprint(member))
-		}
+		members := lists.Map(asList(item), func(member any) string { return fmt.Sprint(member) })
 		names = append(names, members...)
 		if len(members) > 1 {
 			grouped = append(grouped, "{"+sortedList(members)+"}")
@@ -223,32 +174,13 @@ func (m *Measurement) hostSettings() map[string]string {
 	if host := m.Run.Host(m.Host); host != nil {
 		for _, facts := range []map[string]string{host.Fingerprint, host.Unreadable} {
 			for name := range facts {
-				if rundir.IsSetting(name) && !slices.Contains(hostFields(), name) {
+				if rundir.IsSetting(name) && !slices.Contains(hostFields, name) {
 					settings[name] = m.fact(name)
 				}
 			}
 		}
 	}
 	return settings
-}
-
-// changesMade lists what differs and may: it is usually the change under test.
-func changesMade(baseline, candidate *Measurement) differences {
-	var found differences
-	a, b := baseline.cleanSeries(), candidate.cleanSeries()
-	found.check(candidate.label(), "workload", baseline.Label(), candidate.Label())
-	found.check(candidate.label(), "command", a.Command.String(), b.Command.String())
-	found.check(candidate.label(), "input", cmp.Or(a.Input, baseline.Run.Stdin), cmp.Or(b.Input, candidate.Run.Stdin))
-	found.check(candidate.label(), "build", buildCommand(a), buildCommand(b))
-	found.check(candidate.label(), "revision", a.Revision, b.Revision)
-	found.checkAll(candidate.label(), "env", baseline.environment(), candidate.environment())
-	found.check("", "commit", commit(baseline.Run), commit(candidate.Run))
-	// Two dirty trees are shown too, since nothing says that they were equal.
-	treeA, treeB := tree(baseline.Run), tree(candidate.Run)
-	if treeA != treeB || treeA == "dirty" {
-		found = append(found, difference{field: "tree", baseline: treeA, candidate: treeB})
-	}
-	return found
 }
 
 func buildCommand(series *resolved.Series) string {

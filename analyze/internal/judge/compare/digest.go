@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/stats"
@@ -42,7 +43,7 @@ func Digests(measurements []*Measurement) []Digest {
 		for _, section := range m.Sections {
 			kept := digestSection{section.Analyzer, section.Pass, section.Labels, section.Stem, nil}
 			for _, metric := range section.Metrics {
-				values := samples(&metric)
+				values := figure{Metric: &metric}.samples()
 				if metric.Better == "" || len(values) < 2 {
 					continue
 				}
@@ -63,7 +64,7 @@ func Digests(measurements []*Measurement) []Digest {
 // several hosts it takes the one from the candidate's host, or else the first.
 func Baselines(digests []Digest, candidate *Measurement) []*Measurement {
 	var measurements []*Measurement
-	for _, hosts := range groupBy(digests, Digest.Label) {
+	for _, hosts := range lists.GroupBy(digests, Digest.Label) {
 		at := slices.IndexFunc(hosts, func(d Digest) bool { return d.HostID == candidate.fact(rundir.FactHostID) })
 		measurements = append(measurements, hosts[max(at, 0)].measurement())
 	}

@@ -14,10 +14,10 @@ import (
 func Precise(measurements []*Measurement, pass string, percent float64, settings Settings) bool {
 	matches, _ := matchVariants(measurements)
 	compared := map[*Measurement]bool{}
-	for _, p := range judgePairs(matches, settings) {
+	for _, p := range comparePairs(matches, settings) {
 		for _, c := range p.changes {
 			compared[p.baseline], compared[p.candidate] = true, true
-			if c.section.Pass == pass && c.needsPrecision() && !c.isPrecise(percent) {
+			if c.to.section.Pass == pass && c.needsPrecision() && !c.isPrecise(percent) {
 				return false
 			}
 		}
@@ -42,13 +42,13 @@ func (c *change) isPrecise(percent float64) bool {
 }
 
 func (m *Measurement) isPrecise(pass string, percent float64, settings Settings) bool {
-	roles := newRanking(m, settings)
+	ranks := newRanker(m, settings)
 	for _, f := range m.figures() {
-		if f.section.Pass != pass || len(f.metric.Rounds) == 0 || !roles.roleOf(f).needsPrecision() {
+		if f.section.Pass != pass || len(f.Rounds) == 0 || !ranks.roleOf(f).needsPrecision() {
 			continue
 		}
-		mean, _, high, _ := stats.MeanIntervalAt(f.metric.Samples, stats.AlphaFor(true))
-		if len(f.metric.Rounds) < stats.MinRoundsToStop || 100*(high-mean) > percent*math.Abs(mean) {
+		mean, _, high, _ := stats.MeanIntervalAt(f.Samples, stats.AlphaFor(true))
+		if len(f.Rounds) < stats.MinRoundsToStop || 100*(high-mean) > percent*math.Abs(mean) {
 			return false
 		}
 	}
@@ -59,32 +59,32 @@ func (m *Measurement) isPrecise(pass string, percent float64, settings Settings)
 // exceeded, or none that is still unclear could be decided by them. Without baselines,
 // variants are compared with the first.
 func Decided(baselines, candidates []*Measurement, pass string, settings Settings) bool {
-	matches, excused := matchVariants(candidates)
+	matches, exempt := matchVariants(candidates)
 	if len(baselines) > 0 {
 		matches, _ = matchRuns(baselines, candidates)
-		excused = nil
+		exempt = nil
 	}
-	g := holdToLimits(candidates, judgePairs(matches, settings), excused, settings)
-	return g.has(exceeded) || !slices.ContainsFunc(g.rulings, func(r ruling) bool {
-		if r.verdict != unclear || r.section.Pass != pass || r.measured == notInBoth || len(r.metric.Rounds) == 0 {
-			return false
-		}
-		return r.change == nil || g.pairs[r.measurement].moreRoundsHelp(r.change, settings.Tolerance)
+	g := applyLimits(candidates, comparePairs(matches, settings), exempt, settings)
+	return g.isExceeded() || !slices.ContainsFunc(g.checks, func(c check) bool {
+		isOpen := c.verdict == unclear && c.section.Pass == pass && c.measured != notInBoth && len(c.Rounds) > 0
+		return isOpen && (c.change == nil || g.pairs[c.measurement].moreRoundsHelp(c.change))
 	})
 }
 
 // moreRoundsHelp is false when the noise of a stored baseline would leave a
 // worse_by unclear even if the candidate's mean were known exactly.
-func (p *pair) moreRoundsHelp(c *change, tolerance float64) bool {
+func (p *pair) moreRoundsHelp(c *change) bool {
 	if p.withinRun() {
 		return true
 	}
-	if len(samples(c.to)) == 1 {
-		return len(samples(c.from)) > 1
+	if len(c.to.samples()) == 1 {
+		return len(c.from.samples()) > 1
 	}
 	exact := *c
-	exact.to = &report.Metric{Unit: c.to.Unit, Better: c.to.Better, Repetitions: []float64{c.Candidate, c.Candidate}}
+	exact.to.Metric = &report.Metric{
+		Unit: c.to.Unit, Better: c.to.Better, Repetitions: []float64{c.Candidate, c.Candidate},
+	}
 	exact.measure(c.alpha)
-	exact.judge(tolerance)
+	exact.judge()
 	return exact.against(*c.worseBy) != unclear
 }

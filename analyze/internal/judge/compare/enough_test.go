@@ -75,7 +75,7 @@ func TestADigestGivesTheIntervalOfTheWholeBaseline(t *testing.T) {
 	baseline := runOf(figures{&wallTime: {90, 91, 97, 104, 140}})
 	candidate := runOf(figures{&wallTime: around(120, 5)})
 	interval := func(baselines []*Measurement) (low, high float64) {
-		c := judgePairs([]match{{baselines[0], candidate.measurements[0]}}, plain())[0].changes[0]
+		c := comparePairs([]match{{baselines[0], candidate.measurements[0]}}, plain())[0].changes[0]
 		return c.Low, c.High
 	}
 	low, high := interval(sent(t, baseline, candidate))

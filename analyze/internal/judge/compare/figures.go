@@ -2,13 +2,10 @@ package compare
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strconv"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/resolved"
-	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 // Figure is a metric of a measurement, with the part that it would play in a comparison.
@@ -27,52 +24,27 @@ type Figure struct {
 // Figures lists the metrics of a measurement that describe its workload, the leading ones first.
 // Of an extra pass, it takes only the headlines.
 func Figures(m *Measurement, settings Settings) []Figure {
-	roles := newRanking(m, settings)
+	ranks := newRanker(m, settings)
 	all := m.figures()
-	ranks := map[*report.Metric]rank{}
+	roles := map[figure]role{}
 	for _, f := range all {
-		ranks[f.metric] = roles.roleOf(f).rank
+		roles[f] = ranks.roleOf(f)
 	}
-	slices.SortStableFunc(all, func(a, b figure) int { return cmp.Compare(ranks[a.metric], ranks[b.metric]) })
+	slices.SortStableFunc(all, func(a, b figure) int { return cmp.Compare(roles[a].rank, roles[b].rank) })
 	var figures []Figure
 	for _, f := range all {
-		role := roles.roleOf(f)
-		if role.declared.Overhead || role.rank == noHeadline && !isClean(f.section.Pass) {
+		r, labels := roles[f], f.section.Labels
+		if r.declared.Overhead || !r.isHeadline() && !isClean(f.section.Pass) {
 			continue
 		}
-		labels := f.section.Labels
 		if !isClean(f.section.Pass) {
-			labels = map[string]string{"pass": f.section.Pass}
-			maps.Copy(labels, f.section.Labels)
+			labels = analyzer.WithLabel(labels, "pass", f.section.Pass)
 		}
 		figures = append(figures, Figure{
-			Metric: *f.metric, Labels: labels, Arbitrary: role.arbitrary,
-			Leads: role.rank == ranks[all[0].metric] && role.rank != noHeadline,
-			Major: role.rank <= elapsedTime || role.limited || roles.guards(f, role) || m.recipeMetric(f.metric.Name) != nil,
+			Metric: *f.Metric, Labels: labels, Arbitrary: r.arbitrary,
+			Leads: r.rank == roles[all[0]].rank && r.isHeadline(),
+			Major: r.rank <= elapsedTime || r.limited || ranks.isGatedByDefault(f, r) || m.recipeMetric(f.Name) != nil,
 		})
 	}
 	return figures
-}
-
-// HostField is the condition that holds the name of another host.
-const HostField = "host"
-
-// Conditions gives what must be equal for the clean passes of two runs to be compared, by the names of Fields.
-func Conditions(m *Measurement) map[string]string {
-	series := m.cleanSeries()
-	events, groups, _ := counterEvents(series)
-	conditions := map[string]string{
-		buildModeField: series.BuildMode, scopeField: scope(series), orderField: m.order(),
-		warmupField: strconv.Itoa(series.Warmup), knobsField: knobs(series), capturesField: captures(series),
-		eventsField: events, groupsField: groups, HostField: m.Host,
-	}
-	for _, field := range hostFields() {
-		conditions[field] = m.fact(field)
-	}
-	usual := map[string]string{
-		scopeField: scope(new(resolved.Series)), orderField: resolved.Interleaved, warmupField: "0",
-		HostField: rundir.LocalHost,
-	}
-	maps.DeleteFunc(conditions, func(field, value string) bool { return value == "" || value == usual[field] })
-	return conditions
 }

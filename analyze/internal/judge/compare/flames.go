@@ -5,29 +5,22 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stacks"
 )
 
 // MeanFlames averages the flame graphs of a section's executions. The graph of any one execution
 // would disagree with the tables beside it, which are means.
 func MeanFlames(executions [][]report.Chart) []chart.Flame {
-	var kinds [][]*chart.Flame
+	var flames []*chart.Flame
 	for _, c := range slices.Concat(executions...) {
-		flame, isFlame := chart.As[chart.Flame](c)
-		if !isFlame || flame.Profile == nil {
-			continue
+		if flame, isFlame := chart.As[chart.Flame](c); isFlame && flame.Profile != nil {
+			flames = append(flames, flame)
 		}
-		at := slices.IndexFunc(kinds, func(kind []*chart.Flame) bool {
-			return kind[0].Title == flame.Title && kind[0].Profile.Type == flame.Profile.Type
-		})
-		if at < 0 {
-			at = len(kinds)
-			kinds = append(kinds, nil)
-		}
-		kinds[at] = append(kinds[at], flame)
 	}
+	kindOf := func(f *chart.Flame) [2]string { return [2]string{f.Title, f.Profile.Type} }
 	var means []chart.Flame
-	for _, kind := range kinds {
+	for _, kind := range lists.GroupBy(flames, kindOf) {
 		mean := *kind[0]
 		if len(executions) > 1 {
 			mean = chart.Flame{Caption: mean.Caption, Measure: mean.Measure}

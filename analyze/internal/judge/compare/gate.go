@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // What a limit comes to, beside unclear.
@@ -15,17 +16,16 @@ const (
 	exceeded = "exceeded"
 )
 
-// gate holds measurements to their limits.
+// gate checks measurements against their limits.
 type gate struct {
 	settings Settings
 	pairs    map[*Measurement]*pair // by candidate
-	rulings  []ruling
-	faults   []report.Finding // of the limits that could not be checked
-	caveats  []report.Finding
+	checks   []check
+	findings []report.Finding // of the limits that could not be checked, or may mislead
 }
 
-// ruling is what one rule came to for one figure.
-type ruling struct {
+// check is what one rule came to for one figure.
+type check struct {
 	measurement *Measurement
 	figure
 	rule, measured, verdict string
@@ -33,19 +33,19 @@ type ruling struct {
 	change *change
 }
 
-// holdToLimits takes the measurements that need no baseline as excused: they are one, or were found not comparable.
-func holdToLimits(measurements []*Measurement, pairs []*pair, excused []*Measurement, settings Settings) *gate {
+// applyLimits checks them all. The exempt measurements need no baseline: they are one, or were found not comparable.
+func applyLimits(measurements []*Measurement, pairs []*pair, exempt []*Measurement, settings Settings) *gate {
 	g := &gate{settings: settings, pairs: map[*Measurement]*pair{}}
 	for _, p := range pairs {
 		g.pairs[p.candidate] = p
 	}
 	for _, m := range measurements {
-		isCandidate := !slices.Contains(excused, m)
+		isCandidate := !slices.Contains(exempt, m)
 		for _, l := range settings.limitsOf(m) {
-			g.hold(m, l, isCandidate)
+			g.apply(m, l, isCandidate)
 		}
 		if settings.FailOnRegression && isCandidate {
-			g.holdRegressions(m)
+			g.checkRegressions(m)
 		}
 	}
 	if settings.FailOnRegression {
@@ -54,92 +54,80 @@ func holdToLimits(measurements []*Measurement, pairs []*pair, excused []*Measure
 	return g
 }
 
-func (g *gate) has(verdict string) bool {
-	return slices.ContainsFunc(g.rulings, func(r ruling) bool { return r.verdict == verdict })
+func (g *gate) isExceeded() bool {
+	return slices.ContainsFunc(g.checks, func(c check) bool { return c.verdict == exceeded })
 }
 
-// fault records a limit that could not be checked. The message starts with a plain word, or a flag.
-func (g *gate) fault(kind analyzer.Finding, message, evidence, next string) {
-	g.faults = append(g.faults, limitFinding(kind, message, evidence, next))
-}
-
-func limitFinding(kind analyzer.Finding, message, evidence, next string) report.Finding {
+// fail records a finding about a limit. The message starts with a plain word, or a flag.
+func (g *gate) fail(kind analyzer.Finding, message, evidence string) {
 	sentence := strings.ToUpper(message[:1]) + message[1:]
 	if !strings.HasSuffix(sentence, "?") {
 		sentence += "."
 	}
-	finding := kind.Of(sentence, evidence)
-	finding.Next = next
-	return finding
+	g.findings = append(g.findings, kind.Of(sentence, evidence))
 }
 
 func (g *gate) sections() []report.Section {
-	if len(g.rulings)+len(g.faults) == 0 {
+	if len(g.checks)+len(g.findings) == 0 {
 		return nil
 	}
-	section := sectionOf(limitsAbout)
-	section.Findings = slices.Concat(g.faults, g.caveats)
-	table := limitsTable.Of()
 	// Once the gate has failed on evidence, the limits that are still open matter to nobody.
-	failsAnyway := g.has(exceeded)
-	order := func(r ruling) int { return slices.Index([]string{exceeded, unclear, met}, r.verdict) }
-	slices.SortStableFunc(g.rulings, func(a, b ruling) int { return order(a) - order(b) })
-	for _, r := range g.rulings {
-		table.Rows = append(table.Rows, r.row())
-		if r.verdict == exceeded || r.verdict == unclear && !failsAnyway {
-			section.Findings = append(section.Findings, g.finding(r))
+	failsAnyway := g.isExceeded()
+	sortByOrder(g.checks, []string{exceeded, unclear, met}, func(c check) string { return c.verdict })
+	for _, c := range g.checks {
+		if c.verdict == exceeded || c.verdict == unclear && !failsAnyway {
+			kind, message := g.explain(c)
+			g.fail(kind, fmt.Sprintf("%s: %s of %s is %s, against %s",
+				message, c.name(), c.measurement.label(), c.measured, c.rule), "")
 		}
 	}
-	gravity := func(f report.Finding) int {
-		return slices.IndexFunc(limitsAbout.Findings, func(kind analyzer.Finding) bool { return kind.Code == f.Code })
-	}
-	slices.SortStableFunc(section.Findings, func(a, b report.Finding) int { return gravity(a) - gravity(b) })
-	if len(table.Rows) > 0 {
-		section.Tables = []report.Table{table}
-	}
-	return []report.Section{section}
+	codes := lists.Map(limitsAbout.Findings, func(kind analyzer.Finding) string { return kind.Code })
+	sortByOrder(g.findings, codes, func(f report.Finding) string { return f.Code })
+	return []report.Section{limitsAbout.Section(g.findings, limitsTable.Of(lists.Map(g.checks, check.row)...))}
 }
 
-func (r ruling) row() report.Row {
-	row := r.measurement.identity(r.section)
-	row["metric"] = r.metric.Name
-	row["limit"] = r.rule
-	row["measured"] = r.measured
-	row["verdict"] = r.verdict
+// sortByOrder sorts items by where their keys stand in a list.
+func sortByOrder[Item any](items []Item, order []string, keyOf func(Item) string) {
+	slices.SortStableFunc(items, func(a, b Item) int {
+		return slices.Index(order, keyOf(a)) - slices.Index(order, keyOf(b))
+	})
+}
+
+func (c check) row() report.Row {
+	row := c.measurement.rowOf(c.figure)
+	row["limit"], row["measured"], row["verdict"] = c.rule, c.measured, c.verdict
 	return row
 }
 
-// finding words a ruling that is not met. One that no data could have decided makes the gate invalid.
-func (g *gate) finding(r ruling) report.Finding {
-	what := fmt.Sprintf("%s of %s is %s, against %s", r.name(), r.measurement.label(), r.measured, r.rule)
-	p := g.pairs[r.measurement]
+// explain gives the finding for a check that is not met, and how its message starts.
+func (g *gate) explain(c check) (kind analyzer.Finding, message string) {
+	p := g.pairs[c.measurement]
 	next := "more runs narrow the interval; "
 	switch {
-	case r.verdict == exceeded:
-		return limitFinding(LimitExceeded, "limit exceeded: "+what, "", "")
-	case r.change != nil && !r.change.Bounded:
-		return p.undecidable(r, what)
-	case r.change != nil && !p.moreRoundsHelp(r.change, g.settings.Tolerance):
+	case c.verdict == exceeded:
+		return LimitExceeded, "limit exceeded"
+	case c.change != nil && !c.change.Bounded:
+		return p.explainSingleValue(c.section.Pass)
+	case c.change != nil && !p.moreRoundsHelp(c.change):
 		next = "the baseline needs more runs; "
-	case r.measured == notInBoth:
+	case c.measured == notInBoth:
 		next = ""
-	case r.measurement.series(r.section.Pass).UntilDecided:
+	case c.measurement.series(c.section.Pass).UntilDecided:
 		next = "raise --budget, or quieten the host; "
 	}
-	return limitFinding(LimitUnclear, "limit undecided: "+what, "", next+"--fail-on-unclear makes this a failure")
+	return LimitUnclear.Try(next + "--fail-on-unclear makes this a failure"), "limit undecided"
 }
 
-// undecidable tells of a change that rests on a single value, and so could never exceed a limit.
-func (p *pair) undecidable(r ruling, what string) report.Finding {
-	const message = "one value a side cannot decide a limit: "
+// explainSingleValue is for a change that rests on one value. It could never exceed a limit, so the gate is invalid.
+func (p *pair) explainSingleValue(pass string) (kind analyzer.Finding, message string) {
+	next := "measure both with --runs 10"
 	switch {
 	case p.candidate.Run == nil:
-		return limitFinding(LimitInvalid, message+what, "",
-			"give files with repetitions, or let a recipe with two variants make them several times")
+		next = "give files with repetitions, or let a recipe with two variants make them several times"
 	case p.baseline.Failed+p.candidate.Failed > 0:
-		return limitFinding(LimitUnmeasured, "too few executions succeeded to decide a limit: "+what, "", "")
-	case !isClean(r.section.Pass):
-		return limitFinding(LimitInvalid, message+what, "", "give the pass "+r.section.Pass+" runs: 10")
+		return LimitUnmeasured, "too few executions succeeded to decide a limit"
+	case !isClean(pass):
+		next = "give the pass " + pass + " runs: 10"
 	}
-	return limitFinding(LimitInvalid, message+what, "", "measure both with --runs 10")
+	return LimitInvalid.Try(next), "one value a side cannot decide a limit"
 }

@@ -87,8 +87,8 @@ func TestLooseFilesAreJudgedByTheirRepetitions(t *testing.T) {
 		candidate     *Measurement
 		verdict, gate string
 	}{
-		"three times as slow": {file(300, around(300, 3)), worse, "limit_exceeded"},
-		"twice as fast":       {file(50, around(50, 3)), better, met},
+		"three times as slow": {file(300, around(300, 3)), Worse, "limit_exceeded"},
+		"twice as fast":       {file(50, around(50, 3)), Better, met},
 		"within drift":        {file(105, around(105, 1)), unclear, met},
 		"no repetitions":      {file(300, nil), unclear, "limit_invalid"},
 	} {

@@ -7,88 +7,86 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// move is the row of a table that changed the most in one direction.
-type move struct {
-	section *report.Section
-	table   *report.Table
-	row     report.Row
+// movedRows is a table of moves, the largest first.
+type movedRows struct {
+	section int // its position among those of the pair
+	table   report.Table
+	unit    string
+	moves   []move
+}
+
+// growth is the row of such a table that changed the most in the direction of the lead.
+type growth struct {
+	movedRows
+	move
 }
 
 // nameWhatGrew adds a finding that says where the lead's change lies: in what grew if the lead got worse, and in what
 // shrank if it got better. Where the lead may be noise, so may the rows, and nothing is said.
-func (p *pair) nameWhatGrew(sections []report.Section) {
+func (p *pair) nameWhatGrew(sections []report.Section, tables []movedRows) {
 	lead := p.lead()
 	if lead == nil && len(p.changes) > 0 {
 		lead = p.changes[0] // collapsed stacks, for one, have no headline
 	}
-	if lead == nil || lead.Candidate == lead.Baseline || !lead.isClear() && lead.whyUnclear != singleRun {
+	if lead == nil || !lead.hasMoved() {
 		return
 	}
 	sign, verb := 1.0, "grew"
-	if (lead.Candidate < lead.Baseline) != (lead.to.Better == report.Higher) {
+	if Verdict(lead.to.Better, lead.Candidate > lead.Baseline) == Better {
 		sign, verb = -1, "shrank"
 	}
-	var moves []move
-	for i := range sections {
-		for j := range sections[i].Tables {
-			m, found := largestMove(&sections[i], &sections[i].Tables[j], sign)
-			// A function by itself says more than one with what it calls, whose table comes later.
-			repeats := func(other move) bool { return other.table.Key[0] == m.table.Key[0] || other.name() == m.name() }
-			if found && p.explains(m) && !slices.ContainsFunc(moves, repeats) {
-				moves = append(moves, m)
-			}
+	var largest []growth
+	for _, rows := range tables {
+		g, found := rows.largest(sign)
+		// A function by itself says more than one with what it calls, whose table comes later.
+		repeats := func(other growth) bool { return other.table.Key[0] == g.table.Key[0] || other.name() == g.name() }
+		if found && p.isExplainedBy(g) && !slices.ContainsFunc(largest, repeats) {
+			largest = append(largest, g)
 		}
 	}
-	var told, lines []string
-	var first move
-	for _, m := range moves {
-		dwarfs := func(other move) bool { return other.unit() == m.unit() && other.size() > 4*m.size() }
-		if len(told) < listed && !slices.ContainsFunc(moves, dwarfs) {
-			if told == nil {
-				first = m
-			}
-			told = append(told, fmt.Sprintf("%s by %s", m.name(), m.amount("difference")))
-			lines = append(lines, m.line())
-		}
-	}
-	if told == nil {
+	told := lists.First(lists.Filter(largest, func(g growth) bool {
+		dwarfs := func(other growth) bool { return other.unit == g.unit && other.size() > 4*g.size() }
+		return !slices.ContainsFunc(largest, dwarfs)
+	}), listed)
+	if len(told) == 0 {
 		return
 	}
-	finding := largestChange.Of("What "+verb+" the most: "+strings.Join(told, "; ")+".", strings.Join(lines, "\n"))
-	finding.Table = first.table.Name
-	first.section.Findings = append(first.section.Findings, finding)
+	amounts := lists.Map(told, func(g growth) string { return g.name() + " by " + units.Format(g.size(), g.unit) })
+	finding := largestChange.Of("What "+verb+" the most: "+strings.Join(amounts, "; ")+".",
+		strings.Join(lists.Map(told, growth.evidence), "\n"))
+	finding.Table = told[0].table.Name
+	section := &sections[told[0].section]
+	section.Findings = append(section.Findings, finding)
 }
 
-// explains reports whether a row has a fair part in the change of some metric in its unit.
-func (p *pair) explains(m move) bool {
+// hasMoved is true of a change that is clear, or that rests on single executions and is not 0.
+func (c *change) hasMoved() bool {
+	return c.Candidate != c.Baseline && (c.isClear() || c.whyUnclear == singleRun)
+}
+
+// isExplainedBy reports whether a row has a fair part in the change of some metric in its unit.
+func (p *pair) isExplainedBy(g growth) bool {
 	const leastPart = 0.05
 	return slices.ContainsFunc(p.changes, func(c *change) bool {
-		moved := c.Candidate != c.Baseline && (c.isClear() || c.whyUnclear == singleRun)
-		return moved && c.to.Unit == m.unit() && m.size() >= leastPart*math.Abs(c.Candidate-c.Baseline)
+		return c.hasMoved() && c.to.Unit == g.unit && g.size() >= leastPart*math.Abs(c.Candidate-c.Baseline)
 	})
 }
 
-// largestMove passes over a table whose rows mostly moved the other way, since they do not explain the lead.
-func largestMove(section *report.Section, table *report.Table, sign float64) (m move, found bool) {
-	difference := func(row report.Row) float64 {
-		value, _ := row["difference"].(float64)
-		return sign * value
-	}
-	at := slices.IndexFunc(table.Rows, func(row report.Row) bool { return difference(row) > 0 })
-	if table.Detail || at < 0 || difference(table.Rows[at]) < math.Abs(difference(table.Rows[0]))/2 {
-		return m, false
-	}
-	m = move{section, table, table.Rows[at]}
-	return m, m.unit() != report.Percent
+// largest passes over a table whose rows mostly moved the other way, since they do not explain the lead.
+func (rows movedRows) largest(sign float64) (g growth, found bool) {
+	m, found := lists.Find(rows.moves, func(m move) bool { return sign*m.difference() > 0 })
+	isTelling := m.size() >= rows.moves[0].size()/2 && !rows.table.Detail && rows.unit != report.Percent
+	return growth{rows, m}, found && isTelling
 }
 
 func (m move) name() string {
 	var words []string
-	for _, key := range m.table.Key {
-		if cell := m.row[key]; cell != nil && cell != "" {
+	for _, cell := range m.cells {
+		if cell != nil && cell != "" {
 			words = append(words, fmt.Sprint(cell))
 		}
 	}
@@ -99,25 +97,10 @@ func (m move) name() string {
 	return words[last] + " (" + strings.Join(words[:last], ", ") + ")"
 }
 
-func (m move) size() float64 {
-	difference, _ := m.row["difference"].(float64)
-	return math.Abs(difference)
-}
-
-func (m move) unit() string {
-	at := slices.IndexFunc(m.table.Columns, func(c report.Column) bool { return c.Name == "difference" })
-	return m.table.Columns[at].Unit
-}
-
-func (m move) amount(column string) string {
-	value, _ := m.row[column].(float64)
-	return units.Format(math.Abs(value), m.unit())
-}
-
-func (m move) line() string {
-	name := m.name()
-	if len(m.table.Key) == 1 {
-		name = m.table.Key[0] + " " + name
+func (g growth) evidence() string {
+	name := g.name()
+	if len(g.table.Key) == 1 {
+		name = g.table.Key[0] + " " + name
 	}
-	return fmt.Sprintf("%s: %s → %s", name, m.amount("baseline"), m.amount("candidate"))
+	return fmt.Sprintf("%s: %s → %s", name, units.Format(g.baseline, g.unit), units.Format(g.candidate, g.unit))
 }

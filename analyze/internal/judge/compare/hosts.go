@@ -20,19 +20,18 @@ func Hosts(measurements []*Measurement) []report.Section {
 		if wall == nil {
 			continue
 		}
-		row := m.identity(nil)
+		row := m.row()
 		row["runs"] = max(1, len(wall.Samples))
 		if wall.Low != nil && wall.High != nil {
 			row["wall_time_low"], row["wall_time_high"] = *wall.Low, *wall.High
 		}
 		if first[m.Label()] == nil {
 			first[m.Label()] = wall
-		} else if !m.selfTimed() && !m.stopped() {
+		} else if !m.selfTimed() && !m.wasStopped() {
 			addRelative(row, first[m.Label()], wall)
 		}
 		own = withRecipeColumns(own, hostsTable, m)
 		addFigures(row, m, own)
-		addFigures(row, m, []report.Column{{Name: analyzer.WallTime}, {Name: analyzer.PeakRSS}})
 		table.Rows = append(table.Rows, row)
 	}
 	if len(table.Rows) == 0 {
@@ -40,9 +39,7 @@ func Hosts(measurements []*Measurement) []report.Section {
 	}
 	table.Columns = append(table.Columns, own...)
 	table.Whole = len(table.Rows) <= wholeRows
-	section := sectionOf(hostsAbout)
-	section.Tables = []report.Table{table}
-	return []report.Section{section}
+	return []report.Section{hostsAbout.Section(nil, table)}
 }
 
 func addRelative(row report.Row, first, wall *report.Metric) {

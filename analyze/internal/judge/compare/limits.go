@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/internal/units"
@@ -82,9 +83,8 @@ func (s Settings) limitsOf(m *Measurement) []limit {
 
 // figuresUnder finds a limit's metric in its own pass, or failing that in any.
 func (m *Measurement) figuresUnder(l limit) []figure {
-	all := slices.DeleteFunc(m.figures(), func(f figure) bool { return f.metric.Name != l.Metric })
-	inPass := slices.DeleteFunc(slices.Clone(all), func(f figure) bool { return f.section.Pass != l.pass })
-	if len(inPass) > 0 {
+	all := m.named(l.Metric)
+	if inPass := lists.Filter(all, func(f figure) bool { return f.section.Pass == l.pass }); len(inPass) > 0 {
 		return inPass
 	}
 	return all
@@ -95,20 +95,19 @@ type bounds struct{ least, most *float64 }
 
 // resolve checks a limit against the unit and direction of its metric, and reads its bounds.
 // defined is the recipe's definition of the metric, if it has one.
-func (l limit) resolve(unit string, direction report.Direction, defined *resolved.Metric) (b bounds, err error) {
+func (l limit) resolve(unit string, direction report.Direction, defined *resolved.Metric) (bounds, error) {
 	if l.WorseBy != nil && direction == "" {
-		return b, errors.New("worse_by needs a metric that is better lower or better higher; use min or max")
+		return bounds{}, errors.New("worse_by needs a metric that is better lower or better higher; use min or max")
 	}
-	if b.least, err = parseBound(l.Min, unit, defined); err != nil {
-		return b, err
+	least, badMin := parseBound(l.Min, unit, defined)
+	most, badMax := parseBound(l.Max, unit, defined)
+	if err := cmp.Or(badMin, badMax); err != nil {
+		return bounds{}, err
 	}
-	if b.most, err = parseBound(l.Max, unit, defined); err != nil {
-		return b, err
+	if least != nil && most != nil && *least > *most {
+		return bounds{}, fmt.Errorf("min %s is above max %s", l.Min, l.Max)
 	}
-	if b.least != nil && b.most != nil && *b.least > *b.most {
-		return b, fmt.Errorf("min %s is above max %s", l.Min, l.Max)
-	}
-	return b, nil
+	return bounds{least, most}, nil
 }
 
 // parseBound gives nil for no text. A bare number is in the unit that the recipe gave its own metric.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/secret"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -15,7 +16,8 @@ type match struct{ baseline, candidate *Measurement }
 // matchVariants sets each variant against the first of its workload on the same host.
 // It also gives the variants that serve as a baseline.
 func matchVariants(measurements []*Measurement) (matches []match, baselines []*Measurement) {
-	for _, variants := range groupBy(measurements, func(m *Measurement) string { return m.WorkloadID() + " " + m.Host }) {
+	workloadOnHost := func(m *Measurement) string { return m.WorkloadID() + " " + m.Host }
+	for _, variants := range lists.GroupBy(measurements, workloadOnHost) {
 		for _, m := range variants[1:] {
 			matches = append(matches, match{variants[0], m})
 			baselines = append(baselines, variants[0])
@@ -58,7 +60,8 @@ func matchRuns(baselines, candidates []*Measurement) (matches []match, findings 
 
 // identifier gives what two measurements must share to be matched.
 func identifier(baselines, candidates []*Measurement) func(*Measurement) string {
-	parts := []func(*Measurement) string{
+	type part = func(*Measurement) string
+	parts := []part{
 		func(m *Measurement) string { return m.Workload },
 		func(m *Measurement) string { return strings.TrimPrefix(m.WorkloadID(), m.Workload) },
 		func(m *Measurement) string { return m.Variant },
@@ -66,22 +69,27 @@ func identifier(baselines, candidates []*Measurement) func(*Measurement) string 
 	if onSeveralHosts(baselines) || onSeveralHosts(candidates) {
 		parts = append(parts, func(m *Measurement) string { return m.Host })
 	}
-	for i, part := range parts {
-		unnamed := func(m *Measurement) string { return secret.Unnamed(part(m)) }
-		staysApart := func(side []*Measurement) bool { return len(groupBy(side, unnamed)) == len(groupBy(side, part)) }
-		if staysApart(baselines) && staysApart(candidates) {
-			parts[i] = unnamed
+	// values counts those that a part has in each run.
+	values := func(of part) [2]int {
+		return [2]int{len(lists.GroupBy(baselines, of)), len(lists.GroupBy(candidates, of))}
+	}
+	var needed []part
+	for _, of := range parts {
+		// A secret may have another name in each run, so the names go unless they tell measurements apart.
+		unnamed := func(m *Measurement) string { return secret.Unnamed(of(m)) }
+		switch counts := values(of); {
+		case max(counts[0], counts[1]) <= 1:
+		case counts == values(unnamed):
+			needed = append(needed, unnamed)
+		default:
+			needed = append(needed, of)
 		}
 	}
-	parts = slices.DeleteFunc(parts, func(part func(*Measurement) string) bool {
-		return len(groupBy(baselines, part)) <= 1 && len(groupBy(candidates, part)) <= 1
-	})
-	return func(m *Measurement) string {
-		var words []string
-		for _, part := range parts {
-			words = append(words, part(m))
+	return func(m *Measurement) (id string) {
+		for _, of := range needed {
+			id += of(m) + "\x00"
 		}
-		return strings.Join(words, "\x00")
+		return id
 	}
 }
 
@@ -96,6 +104,6 @@ func onlyIn(run string, labels []string) []report.Finding {
 	if len(labels) == 0 {
 		return nil
 	}
-	message := "Not compared: only the " + run + " has " + units.List(labels, listed) + "."
-	return []report.Finding{workloadNotCompared.Of(message, "")}
+	const message = "Not compared: only the %s has %s."
+	return []report.Finding{workloadNotCompared.Sayf(message, run, units.List(labels, listed))}
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/stats"
 )
@@ -27,7 +28,7 @@ type line struct {
 func newMatrix(points []*Measurement) matrix {
 	var m matrix
 	m.axis, m.numeric = chooseAxis(points)
-	for _, along := range groupBy(points, m.lineName) {
+	for _, along := range lists.GroupBy(points, m.lineName) {
 		if m.numeric {
 			slices.SortStableFunc(along, func(a, b *Measurement) int { return cmp.Compare(m.at(a), m.at(b)) })
 		}
@@ -40,7 +41,7 @@ func newMatrix(points []*Measurement) matrix {
 func chooseAxis(points []*Measurement) (axis string, numeric bool) {
 	most := 0
 	for _, param := range slices.Sorted(maps.Keys(points[0].Params)) {
-		values := len(groupBy(points, func(p *Measurement) string { return p.Params[param] }))
+		values := len(lists.GroupBy(points, func(p *Measurement) string { return p.Params[param] }))
 		hasWord := slices.ContainsFunc(points, func(p *Measurement) bool {
 			value, err := strconv.ParseFloat(p.Params[param], 64)
 			return err != nil || !stats.Finite(value)

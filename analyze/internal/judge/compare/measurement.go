@@ -9,6 +9,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
@@ -42,7 +43,7 @@ type Section struct {
 // figure is a metric in its section.
 type figure struct {
 	section *Section
-	metric  *report.Metric
+	*report.Metric
 }
 
 // figures lists all metrics in the order of the report.
@@ -55,6 +56,11 @@ func (m *Measurement) figures() []figure {
 		}
 	}
 	return all
+}
+
+// named lists the figures of one name, in all passes.
+func (m *Measurement) named(name string) []figure {
+	return lists.Filter(m.figures(), func(f figure) bool { return f.Name == name })
 }
 
 // metric finds a metric of one pass, or gives nil.
@@ -102,12 +108,12 @@ func (m *Measurement) recipeMetric(name string) *resolved.Metric {
 
 // measured reports whether the clean pass gave anything to judge.
 func (m *Measurement) measured() bool {
-	first, _ := m.span(resolved.CleanPass)
+	first, _ := m.idRange(resolved.CleanPass)
 	return m.Run == nil || first != 0
 }
 
-// span gives the ids of the first and last execution of a pass, or 0 if it has none.
-func (m *Measurement) span(pass string) (first, last int) {
+// idRange gives the ids of the first and last execution of a pass, or 0 if it has none.
+func (m *Measurement) idRange(pass string) (first, last int) {
 	for _, execution := range m.Executions {
 		if execution.Pass == cmp.Or(pass, resolved.CleanPass) {
 			first = cmp.Or(first, execution.ID)
@@ -120,28 +126,28 @@ func (m *Measurement) span(pass string) (first, last int) {
 // selfTimed reports whether the program of a run chose its own iteration count.
 func (m *Measurement) selfTimed() bool {
 	return m.Run != nil && slices.ContainsFunc(m.figures(), func(f figure) bool {
-		return f.section.SelfTimed || f.metric.Better != "" && analyzer.IsTimePerOperation(f.metric.Unit)
+		return f.section.SelfTimed || f.Better != "" && analyzer.IsTimePerOperation(f.Unit)
 	})
 }
 
-// stopped reports whether perfrig decided when an execution of the clean pass was over.
-func (m *Measurement) stopped() bool {
-	wasStopped := func(e *rundir.Execution) bool { return isClean(e.Pass) && e.Outcome == rundir.Stopped }
-	return m.cleanSeries().Attach != nil || slices.ContainsFunc(m.Executions, wasStopped)
+// wasStopped reports whether perfrig decided when an execution of the clean pass was over.
+func (m *Measurement) wasStopped() bool {
+	isStopped := func(e *rundir.Execution) bool { return isClean(e.Pass) && e.Outcome == rundir.Stopped }
+	return m.cleanSeries().Attach != nil || slices.ContainsFunc(m.Executions, isStopped)
 }
 
-// tookTurns reports whether two measurements were interleaved in a pass, so that their rounds are pairs.
+// interleaved reports whether two measurements took turns in a pass, so that their rounds are pairs.
 // The recipe's word is not enough: a pass with a build of its own runs in one piece, and so
 // did the points of a matrix in some stored runs.
-func tookTurns(a, b *Measurement, pass string) bool {
+func interleaved(a, b *Measurement, pass string) bool {
 	if a.Run == nil || a.Run != b.Run || a.Host != b.Host {
 		return false
 	}
 	if a.series(pass).Order == resolved.Fixed || b.series(pass).Order == resolved.Fixed {
 		return false
 	}
-	firstA, lastA := a.span(pass)
-	firstB, lastB := b.span(pass)
+	firstA, lastA := a.idRange(pass)
+	firstB, lastB := b.idRange(pass)
 	return firstA == lastA || firstB == lastB || firstA < lastB && firstB < lastA
 }
 
@@ -163,44 +169,20 @@ func (m *Measurement) section(title string) report.Section {
 	}
 }
 
-// identity starts a row about one of the measurement's sections, which may be nil.
-func (m *Measurement) identity(section *Section) report.Row {
-	row := report.Row{}
-	texts := map[string]string{"workload": m.Workload, "variant": m.Variant, "host": m.Host}
-	if section != nil {
-		texts["analyzer"] = section.Analyzer
-		texts["pass"] = section.Pass
-		if len(section.Labels) > 0 {
-			row["labels"] = section.Labels
-		}
-	}
-	for name, text := range texts {
-		if text != "" {
-			row[name] = text
-		}
-	}
-	if len(m.Params) > 0 {
-		row["params"] = m.Params
-	}
-	return row
+// row starts a row about the measurement.
+func (m *Measurement) row() report.Row {
+	return analyzer.Sparse(report.Row{"workload": m.Workload, "params": m.Params, "variant": m.Variant, "host": m.Host})
 }
 
-// groupBy gathers the items that have the same key, in order of first sight.
-func groupBy[Item any, Key comparable](items []Item, keyOf func(Item) Key) [][]Item {
-	var groups [][]Item
-	index := map[Key]int{}
-	for _, item := range items {
-		key := keyOf(item)
-		if _, known := index[key]; !known {
-			index[key] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[index[key]] = append(groups[index[key]], item)
-	}
-	return groups
+// rowOf starts a row about one of the measurement's figures.
+func (m *Measurement) rowOf(f figure) report.Row {
+	row := m.row()
+	row["analyzer"], row["pass"], row["labels"] = f.section.Analyzer, f.section.Pass, f.section.Labels
+	row["metric"] = f.Name
+	return analyzer.Sparse(row)
 }
 
 // byWorkload gathers the variants of each workload and point of a matrix.
 func byWorkload(measurements []*Measurement) [][]*Measurement {
-	return groupBy(measurements, (*Measurement).WorkloadID)
+	return lists.GroupBy(measurements, (*Measurement).WorkloadID)
 }

@@ -6,58 +6,57 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
 // treePeak is that of the processes which a section is about: the command's, or a service's. It may be nil.
 func (m *Measurement) treePeak(about *Section) *report.Metric {
-	for _, f := range m.figures() {
-		if f.metric.Name == analyzer.TreePeakMemory && sameProcesses(f.section, about) {
-			return f.metric
-		}
-	}
-	return nil
+	isOwn := func(f figure) bool { return sameProcesses(f.section, about) }
+	peak, _ := lists.Find(m.named(analyzer.TreePeakMemory), isOwn)
+	return peak.Metric
 }
 
 func sameProcesses(a, b *Section) bool {
 	return a.Labels[analyzer.ServiceLabel] == b.Labels[analyzer.ServiceLabel]
 }
 
-// isTree reports whether several processes make up the memory on any side.
-func isTree(sides []*Measurement, about *Section) bool {
-	return slices.ContainsFunc(sides, func(m *Measurement) bool {
+// isTree reports whether several processes make up the memory in any of the measurements.
+func isTree(compared []*Measurement, about *Section) bool {
+	return slices.ContainsFunc(compared, func(m *Measurement) bool {
 		peak := m.treePeak(about)
 		return peak != nil && !peak.Detail
 	})
 }
 
-// isMemoryFigure reports whether a figure is the one that speaks for the memory of its processes.
-// That is the tree's peak where it says more than peak_rss, and every side has it.
-func (c *ranking) isMemoryFigure(f figure) bool {
-	if f.metric.Name != analyzer.TreePeakMemory && f.metric.Name != analyzer.PeakRSS {
+// isMemoryFigure reports whether a figure is the one by which the memory of its processes is judged.
+// That is the tree's peak where it says more than peak_rss, and every measurement has it.
+func (k *ranker) isMemoryFigure(f figure) bool {
+	if f.Name != analyzer.TreePeakMemory && f.Name != analyzer.PeakRSS {
 		return false
 	}
 	lacks := func(m *Measurement) bool { return m.treePeak(f.section) == nil }
-	byTree := isTree(c.sides, f.section) && !slices.ContainsFunc(c.sides, lacks)
-	return byTree == (f.metric.Name == analyzer.TreePeakMemory)
+	byTree := isTree(k.compared, f.section) && !slices.ContainsFunc(k.compared, lacks)
+	return byTree == (f.Name == analyzer.TreePeakMemory)
 }
 
-// repeatsPeakRSS is true of the tree's peak where every side is a single process.
-func (c *ranking) repeatsPeakRSS(f figure) bool {
-	return f.metric.Name == analyzer.TreePeakMemory && len(c.limits[f.metric]) == 0 && !isTree(c.sides, f.section)
+// repeatsPeakRSS is true of the tree's peak where every measurement is of a single process.
+func (k *ranker) repeatsPeakRSS(f figure) bool {
+	return f.Name == analyzer.TreePeakMemory && len(k.limits[f.Metric]) == 0 && !isTree(k.compared, f.section)
 }
 
-// doubtPeakRSS withdraws a gain of the largest process that the tree does not share: the work may just have been split.
-func (p *pair) doubtPeakRSS() {
+// withdrawPeakRSSGain makes a gain of the largest process unclear if the tree does not share it.
+// The work may just have been split among more processes.
+func (p *pair) withdrawPeakRSSGain() {
 	for _, c := range p.changes {
-		if c.to.Name != analyzer.PeakRSS || c.verdict != better {
+		if c.to.Name != analyzer.PeakRSS || c.verdict != Better {
 			continue
 		}
 		treeGains := slices.ContainsFunc(p.changes, func(tree *change) bool {
-			return tree.to.Name == analyzer.TreePeakMemory && sameProcesses(tree.section, c.section) &&
-				tree.verdict == better
+			return tree.to.Name == analyzer.TreePeakMemory && sameProcesses(tree.to.section, c.to.section) &&
+				tree.verdict == Better
 		})
-		if !treeGains && isTree([]*Measurement{p.baseline, p.candidate}, c.section) {
+		if !treeGains && isTree([]*Measurement{p.baseline, p.candidate}, c.to.section) {
 			c.verdict, c.whyUnclear = unclear, largestProcessOnly
 		}
 	}
@@ -66,10 +65,10 @@ func (p *pair) doubtPeakRSS() {
 // warnOfTree tells of a max on peak_rss that the tree is past.
 func (g *gate) warnOfTree(m *Measurement, f figure, most float64) {
 	tree := m.treePeak(f.section)
-	if f.metric.Name != analyzer.PeakRSS || tree == nil || tree.Highest <= most {
+	if f.Name != analyzer.PeakRSS || tree == nil || tree.Highest <= most {
 		return
 	}
-	g.caveats = append(g.caveats, treePastLimit.Of(
+	g.findings = append(g.findings, treePastLimit.Of(
 		fmt.Sprintf("The limit on %s is for the largest process, and all processes of %s together are past it.",
 			f.name(), m.label()),
 		"they held "+units.Bytes(tree.Highest)))

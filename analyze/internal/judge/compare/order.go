@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
@@ -32,21 +33,19 @@ func OrderEffects(first, second []*Measurement, settings Settings) []report.Sect
 	for _, m := range matches {
 		partner[m.baseline], partner[m.candidate] = m.candidate, m.baseline
 	}
-	section := sectionOf(orderAbout)
+	var findings []report.Finding
 	table := orderTable.Of()
-	unmatched := slices.DeleteFunc(slices.Clone(first), func(m *Measurement) bool { return partner[m] != nil })
+	unmatched := lists.Filter(first, func(m *Measurement) bool { return partner[m] == nil })
 	for _, variants := range byWorkload(slices.Concat(second, unmatched)) {
 		result, reason := orderEffect(variants, partner, settings)
-		row := variants[0].identity(nil)
+		row := variants[0].row()
 		row["result"], row["reason"] = result, reason
 		table.Rows = append(table.Rows, row)
 		if result == orderSensitive {
-			message := variants[0].WorkloadID() + " is order-sensitive."
-			section.Findings = append(section.Findings, orderMatters.Of(message, reason))
+			findings = append(findings, orderMatters.Of(variants[0].WorkloadID()+" is order-sensitive.", reason))
 		}
 	}
-	section.Tables = []report.Table{table}
-	return []report.Section{section}
+	return []report.Section{orderAbout.Section(findings, table)}
 }
 
 func orderEffect(
@@ -59,11 +58,10 @@ func orderEffect(
 	}
 	var largest *change
 	for _, m := range variants {
-		interleaved, fixed := m, partner[m]
+		c := cleanChange(m, partner[m], analyzer.WallTime) // from the interleaved order to the fixed one
 		if m.order() == resolved.Fixed {
-			interleaved, fixed = fixed, interleaved
+			c.from, c.to = c.to, c.from
 		}
-		c := &change{from: interleaved.cleanMetric(analyzer.WallTime), to: fixed.cleanMetric(analyzer.WallTime)}
 		c.measure(stats.Alpha / float64(len(variants)))
 		if c.Runs < minOrderRuns {
 			return orderTooFew, fmt.Sprintf("it takes %d executions in each order, and %s has %d",
@@ -95,7 +93,7 @@ func whyUnsupported(a, b *Measurement, settings Settings) string {
 	case tree(a.Run) != "clean" || tree(b.Run) != "clean":
 		return fmt.Sprintf("both trees must be clean, and they were %s and %s", tree(a.Run), tree(b.Run))
 	}
-	for _, d := range slices.Concat(obstacles(a, b), changesMade(a, b)) {
+	for _, d := range slices.Concat(blockingDifferences(a, b), expectedDifferences(a, b)) {
 		if d.field != orderField && !settings.waives(d.field) {
 			return fmt.Sprintf("%s differs: %s and %s", d.field, d.baseline, d.candidate)
 		}

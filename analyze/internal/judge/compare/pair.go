@@ -7,12 +7,15 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // pair is the comparison of a candidate with its baseline.
 type pair struct {
 	match
+	settings Settings
 	sections []sectionPair // those that both have
 	changes  []*change     // in order of rank
 	// lost is what only the baseline has, and gained what only the candidate has.
@@ -24,13 +27,13 @@ type sectionPair struct{ baseline, candidate *Section }
 
 // newPair lines the metrics of a match up. They have no verdicts yet.
 func newPair(m match, settings Settings) *pair {
-	p := &pair{match: m}
+	p := &pair{match: m, settings: settings}
 	p.matchSections()
-	roles := newRanking(m.candidate, settings, m.baseline)
+	ranks := newRanker(m.candidate, settings, m.baseline)
 	for _, both := range p.sections {
-		p.matchMetrics(both, roles, tookTurns(m.baseline, m.candidate, both.candidate.Pass))
+		p.matchMetrics(both, ranks)
 	}
-	p.nameChanges()
+	p.markNamesakes()
 	slices.SortStableFunc(p.changes, func(a, b *change) int { return cmp.Compare(a.rank, b.rank) })
 	return p
 }
@@ -64,34 +67,34 @@ func (p *pair) matchSections() {
 
 // oneSectionEach reports whether no analyzer gave more than one section.
 func oneSectionEach(m *Measurement) bool {
-	return len(groupBy(m.Sections, func(s Section) string { return s.Analyzer })) == len(m.Sections)
+	return len(lists.GroupBy(m.Sections, func(s Section) string { return s.Analyzer })) == len(m.Sections)
 }
 
-func (p *pair) matchMetrics(both sectionPair, roles *ranking, paired bool) {
+func (p *pair) matchMetrics(both sectionPair, ranks *ranker) {
+	paired := interleaved(p.baseline, p.candidate, both.candidate.Pass)
 	waiting := map[string]*report.Metric{}
 	for i, metric := range both.baseline.Metrics {
 		waiting[both.rename(metric.Name)] = &both.baseline.Metrics[i]
 	}
 	for i := range both.candidate.Metrics {
 		to := figure{both.candidate, &both.candidate.Metrics[i]}
-		from := waiting[to.metric.Name]
-		delete(waiting, to.metric.Name)
-		role := roles.roleOf(to)
+		from := figure{both.baseline, waiting[to.Name]}
+		delete(waiting, to.Name)
+		role := ranks.roleOf(to)
 		switch {
-		case role.declared.Overhead, roles.repeatsPeakRSS(to):
-		case from == nil:
+		case role.declared.Overhead, ranks.repeatsPeakRSS(to):
+		case from.Metric == nil:
 			p.gained = append(p.gained, to)
-		case from.Unit != to.metric.Unit:
-			p.otherUnit = append(p.otherUnit, figure{both.baseline, from})
+		case from.Unit != to.Unit:
+			p.otherUnit = append(p.otherUnit, from)
 		default:
-			p.changes = append(p.changes, &change{
-				role: role, section: to.section, from: from, to: to.metric, paired: paired,
-			})
+			p.changes = append(p.changes,
+				&change{role: role, from: from, to: to, paired: paired, tolerance: p.settings.Tolerance})
 		}
 	}
 	for _, metric := range both.baseline.Metrics {
-		declared, _ := roles.settings.declaration(p.baseline, metric.Name)
-		if from := waiting[both.rename(metric.Name)]; from != nil && !declared.Overhead {
+		from := waiting[both.rename(metric.Name)]
+		if from != nil && !p.settings.declaration(p.baseline, metric.Name).Overhead {
 			p.lost = append(p.lost, figure{both.baseline, from})
 		}
 	}
@@ -105,21 +108,26 @@ func (s sectionPair) rename(name string) string {
 	return strings.Replace(name, s.baseline.Stem, s.candidate.Stem, 1)
 }
 
-// nameChanges gives a name its labels only where they tell it from a namesake.
-func (p *pair) nameChanges() {
-	for _, namesakes := range groupBy(p.changes, func(c *change) string { return c.to.Name + " " + c.section.Pass }) {
+// markNamesakes finds the changes whose names need their labels to be told apart.
+func (p *pair) markNamesakes() {
+	nameInPass := func(c *change) string { return c.to.Name + " " + c.to.section.Pass }
+	for _, namesakes := range lists.GroupBy(p.changes, nameInPass) {
 		for _, c := range namesakes {
 			c.labelled = len(namesakes) > 1
-			c.name = qualified(c.to.Name, nil, c.section.Pass)
-			if c.labelled {
-				c.name = figure{c.section, c.to}.name()
-			}
 		}
 	}
 }
 
+// name is for people.
+func (c *change) name() string {
+	if c.labelled {
+		return c.to.name()
+	}
+	return qualified(c.to.Name, nil, c.to.section.Pass)
+}
+
 // name adds to the metric's name what tells its section from others.
-func (f figure) name() string { return qualified(f.metric.Name, f.section.Labels, f.section.Pass) }
+func (f figure) name() string { return qualified(f.Name, f.section.Labels, f.section.Pass) }
 
 // Labelled is a metric's name with the labels of its section, as in "wall_time of service=db".
 func Labelled(name string, labels map[string]string) string {
@@ -137,10 +145,5 @@ func qualified(name string, labels map[string]string, pass string) string {
 	return name
 }
 
-func names(figures []figure) []string {
-	var all []string
-	for _, f := range figures {
-		all = append(all, f.name())
-	}
-	return all
-}
+// listNames gives the first few names of some figures.
+func listNames(figures []figure) string { return units.List(lists.Map(figures, figure.name), listed) }

@@ -35,46 +35,50 @@ type role struct {
 	onlyTime bool
 }
 
-// ranking gives the metrics of a measurement their roles.
-type ranking struct {
+func (r role) isHeadline() bool { return r.rank != noHeadline }
+
+// ranker gives the metrics of a measurement their roles.
+type ranker struct {
 	settings           Settings
 	measurement        *Measurement
-	sides              []*Measurement // it, and those that it is compared with
+	compared           []*Measurement // it, and those that it is compared with
 	limits             map[*report.Metric][]limit
 	selfTimed, stopped bool
 }
 
-// newRanking also takes those that the measurement is compared with: if the
+// newRanker also takes those that the measurement is compared with: if the
 // time of one of them is arbitrary, so is the change in it.
-func newRanking(m *Measurement, settings Settings, others ...*Measurement) *ranking {
+func newRanker(m *Measurement, settings Settings, others ...*Measurement) *ranker {
 	all := append([]*Measurement{m}, others...)
-	c := &ranking{
-		settings: settings, measurement: m, sides: all, limits: map[*report.Metric][]limit{},
+	k := &ranker{
+		settings: settings, measurement: m, compared: all, limits: map[*report.Metric][]limit{},
 		selfTimed: slices.ContainsFunc(all, (*Measurement).selfTimed),
-		stopped:   slices.ContainsFunc(all, (*Measurement).stopped),
+		stopped:   slices.ContainsFunc(all, (*Measurement).wasStopped),
 	}
 	for _, l := range settings.limitsOf(m) {
 		for _, f := range m.figuresUnder(l) {
-			c.limits[f.metric] = append(c.limits[f.metric], l)
+			k.limits[f.Metric] = append(k.limits[f.Metric], l)
 		}
 	}
-	return c
+	return k
 }
 
-func (c *ranking) roleOf(f figure) role {
-	var r role
-	r.declared, _ = c.settings.declaration(c.measurement, f.metric.Name)
-	for _, l := range c.limits[f.metric] {
+// timeShowsSpeed is false if the program or perfrig chose when an execution ended.
+func (k *ranker) timeShowsSpeed() bool { return !k.selfTimed && !k.stopped }
+
+func (k *ranker) roleOf(f figure) role {
+	r := role{declared: k.settings.declaration(k.measurement, f.Name)}
+	for _, l := range k.limits[f.Metric] {
 		r.limited = true
 		if l.WorseBy != nil && (r.worseBy == nil || *l.WorseBy < *r.worseBy) {
 			r.worseBy = l.WorseBy
 		}
 	}
 	// A limit that names the metric is the user's word that its value means something.
-	r.arbitrary = !r.limited && c.isArbitrary(f, r.declared)
-	r.onlyTime = r.arbitrary && f.metric.Name == analyzer.WallTime && isClean(f.section.Pass) && !c.hasOwnFigure()
-	r.rank = c.rankOf(f, r)
-	if c.settings.FailOnRegression && r.worseBy == nil && c.guards(f, r) {
+	r.arbitrary = !r.limited && k.isArbitrary(f, r.declared)
+	r.onlyTime = r.arbitrary && f.Name == analyzer.WallTime && isClean(f.section.Pass) && !k.hasOwnFigure()
+	r.rank = k.rankOf(f, r)
+	if k.settings.FailOnRegression && r.worseBy == nil && k.isGatedByDefault(f, r) {
 		r.limited, r.implied, r.worseBy = true, true, new(regressionLimit)
 	}
 	if r.limited {
@@ -83,56 +87,50 @@ func (c *ranking) roleOf(f figure) role {
 	return r
 }
 
-func (c *ranking) hasOwnFigure() bool {
-	return slices.ContainsFunc(c.measurement.figures(), func(f figure) bool {
-		declared, _ := c.settings.declaration(c.measurement, f.metric.Name)
-		return declared.Own && f.metric.Better != ""
+func (k *ranker) hasOwnFigure() bool {
+	return slices.ContainsFunc(k.measurement.figures(), func(f figure) bool {
+		return k.settings.declaration(k.measurement, f.Name).Own && f.Better != ""
 	})
 }
 
 // isArbitrary is true of the wall time of a workload that perfrig stopped, and
 // of the totals of a program that chose how much work to do.
-func (c *ranking) isArbitrary(f figure, declared analyzer.Metric) bool {
-	if f.metric.Name == analyzer.WallTime {
-		return c.selfTimed || c.stopped
+func (k *ranker) isArbitrary(f figure, declared analyzer.Metric) bool {
+	if f.Name == analyzer.WallTime {
+		return !k.timeShowsSpeed()
 	}
-	isTotal := slices.Contains([]string{report.Nanoseconds, report.Count, report.Bytes, "J"}, f.metric.Unit)
-	isReported := f.section.SelfTimed || declared.Own || declared.Reported || f.metric.Name == analyzer.TimeToReady
-	return c.selfTimed && isTotal && !declared.Peak && !isReported
+	isTotal := slices.Contains([]string{report.Nanoseconds, report.Count, report.Bytes, "J"}, f.Unit)
+	isReported := f.section.SelfTimed || declared.Own || declared.Reported || f.Name == analyzer.TimeToReady
+	return k.selfTimed && isTotal && !declared.Peak && !isReported
 }
 
-func (c *ranking) rankOf(f figure, r role) rank {
+func (k *ranker) rankOf(f figure, r role) rank {
 	// An extra pass disturbs the workload, so the clean pass's figure is the one to go by.
-	disturbed := !isClean(f.section.Pass) && c.measurement.cleanMetric(f.metric.Name) != nil
+	disturbed := !isClean(f.section.Pass) && k.measurement.cleanMetric(f.Name) != nil
 	switch {
 	case r.arbitrary || disturbed:
 		return noHeadline
-	case r.declared.Own && f.metric.Better != "":
+	case r.declared.Own && f.Better != "":
 		return ownFigure
-	case f.metric.Name == analyzer.WallTime && !c.selfTimed && !c.stopped:
+	case f.Name == analyzer.WallTime && k.timeShowsSpeed():
 		return elapsedTime
-	case r.declared.Own || r.declared.Primary, f.metric.Name == analyzer.TreePeakMemory && c.isMemoryFigure(f):
+	case r.declared.Own || r.declared.Primary, f.Name == analyzer.TreePeakMemory && k.isMemoryFigure(f):
 		return otherHeadline
 	}
 	return noHeadline
 }
 
-// guards reports whether --fail-on-regression covers a metric.
-func (c *ranking) guards(f figure, r role) bool {
+// isGatedByDefault reports whether --fail-on-regression covers a metric.
+func (k *ranker) isGatedByDefault(f figure, r role) bool {
 	switch {
-	case f.metric.Better == "":
+	case f.Better == "":
 		return false
-	case c.measurement.Run == nil:
-		return r.rank != noHeadline // loose files have no wall time, and what headlines them stands in
+	case k.measurement.Run == nil:
+		return r.isHeadline() // loose files have no wall time, so their headline metrics are gated
 	case r.rank == ownFigure:
-		return isClean(f.section.Pass) || len(samples(f.metric)) > 1 // an extra pass mostly runs once
-	case f.metric.Name == analyzer.TimeToReady, f.metric.Name == analyzer.ServiceCPUTime:
-		return !r.arbitrary && len(samples(f.metric)) > 1 // a service may start only once
+		return isClean(f.section.Pass) || len(f.samples()) > 1 // an extra pass mostly runs once
+	case f.Name == analyzer.TimeToReady, f.Name == analyzer.ServiceCPUTime:
+		return !r.arbitrary && len(f.samples()) > 1 // a service may start only once
 	}
-	return r.rank == elapsedTime || c.isMemoryFigure(f)
-}
-
-// isMemory is true of the most memory that a workload held.
-func (r role) isMemory(metric *report.Metric) bool {
-	return r.declared.Peak && r.declared.Steady && metric.Unit == report.Bytes
+	return r.rank == elapsedTime || k.isMemoryFigure(f)
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -16,22 +18,17 @@ const wholeRows = 32
 
 // Scaling gives a table and plots for each workload that has a matrix.
 func Scaling(measurements []*Measurement, settings Settings) []report.Section {
-	points := slices.DeleteFunc(slices.Clone(measurements), func(m *Measurement) bool {
-		return len(m.Params) == 0 || !m.measured()
-	})
+	points := lists.Filter(measurements, func(m *Measurement) bool { return len(m.Params) > 0 && m.measured() })
 	var sections []report.Section
-	for _, workload := range groupBy(points, func(m *Measurement) string { return m.Workload }) {
+	for _, workload := range lists.GroupBy(points, func(m *Measurement) string { return m.Workload }) {
 		m := newMatrix(workload)
 		if len(m.lines) == len(workload) {
 			continue // no line has two points
 		}
 		s := newScaling(m, settings)
 		table := s.table()
-		section := sectionOf(scalingAbout)
-		section.Title = table.Title
-		section.Workload = workload[0].Workload
-		section.Tables = []report.Table{table}
-		section.Findings = s.findings()
+		section := scalingAbout.Section(s.findings(), table)
+		section.Title, section.Workload = table.Title, workload[0].Workload
 		if settings.Charts {
 			section.Charts = m.charts(s.columns())
 		}
@@ -47,8 +44,8 @@ type scaling struct {
 	// speeds names the metrics that show the workload's speed: the first of its own
 	// figures that is a time or a rate, and wall time unless that is arbitrary.
 	speeds []string
-	// tabled is the metric of the table's speed-ups. It is empty if none shows the speed.
-	tabled string
+	// speedupOf is the metric of the table's speed-ups. It is empty if none shows the speed.
+	speedupOf string
 	// comparisons is how many speed-ups share the 5% of false alarms.
 	comparisons int
 }
@@ -59,18 +56,18 @@ func newScaling(m matrix, settings Settings) *scaling {
 		s.comparisons += len(l.points) - 1
 	}
 	first := m.lines[0].points[0]
-	roles := newRanking(first, settings, m.lines[0].points[1:]...)
+	ranks := newRanker(first, settings, m.lines[0].points[1:]...)
 	for _, f := range first.figures() {
-		isTime := f.metric.Unit == report.Nanoseconds || analyzer.IsTimePerOperation(f.metric.Unit)
-		isSpeed := isTime || f.metric.Better == report.Higher
-		if isSpeed && isClean(f.section.Pass) && roles.roleOf(f).rank == ownFigure {
-			s.speeds, s.tabled = []string{f.metric.Name}, f.metric.Name
+		isTime := f.Unit == report.Nanoseconds || analyzer.IsTimePerOperation(f.Unit)
+		isSpeed := isTime || f.Better == report.Higher
+		if isSpeed && isClean(f.section.Pass) && ranks.roleOf(f).rank == ownFigure {
+			s.speeds, s.speedupOf = []string{f.Name}, f.Name
 			break
 		}
 	}
-	if !roles.selfTimed && !roles.stopped {
+	if ranks.timeShowsSpeed() {
 		s.speeds = append(s.speeds, analyzer.WallTime)
-		s.tabled = analyzer.WallTime
+		s.speedupOf = analyzer.WallTime
 	}
 	return s
 }
@@ -88,14 +85,15 @@ type speedup struct {
 // speedup gives nil where there is none. With more copies there is more work, so their times give none.
 func (s *scaling) speedup(l line, point *Measurement, metric string) *speedup {
 	first := l.points[0]
-	c := &change{from: first.cleanMetric(metric), to: point.cleanMetric(metric)}
-	if c.from == nil || c.to == nil || max(1, first.cleanSeries().Copies) != max(1, point.cleanSeries().Copies) {
+	c := cleanChange(first, point, metric)
+	sameWork := max(1, first.cleanSeries().Copies) == max(1, point.cleanSeries().Copies)
+	if c.from.Metric == nil || c.to.Metric == nil || !sameWork {
 		return nil
 	}
 	if c.to.Better != report.Higher {
 		c.from, c.to = c.to, c.from // the ratio of two times is the other way round
 	}
-	c.paired = tookTurns(first, point, resolved.CleanPass)
+	c.paired = interleaved(first, point, resolved.CleanPass)
 	c.measure(point.alpha(resolved.CleanPass, false) / float64(s.comparisons))
 	if c.Baseline <= 0 {
 		return nil
@@ -115,7 +113,7 @@ func (s *scaling) efficiency(l line, gain *speedup) float64 {
 // columns are the figures of the table that are worth a plot.
 func (s *scaling) columns() []report.Column {
 	points := s.lines[0].points
-	columns := []report.Column{{Name: analyzer.WallTime, Unit: report.Nanoseconds}}
+	columns := []report.Column{column.Time(analyzer.WallTime)}
 	if total := points[len(points)-1].cleanMetric(analyzer.TotalThroughput); total != nil {
 		columns = append(columns, report.Column{Name: total.Name, Unit: total.Unit})
 	}
@@ -126,7 +124,7 @@ func (s *scaling) columns() []report.Column {
 func (s *scaling) ownColumns() []report.Column {
 	first := s.lines[0].points[0]
 	columns := withRecipeColumns(nil, scalingTable, first)
-	speed := first.cleanMetric(s.tabled)
+	speed := first.cleanMetric(s.speedupOf)
 	if speed != nil && speed.Name != analyzer.WallTime && first.recipeMetric(speed.Name) == nil {
 		columns = append(columns, report.Column{Name: speed.Name, Unit: cmp.Or(speed.Unit, report.Count)})
 	}
@@ -134,7 +132,7 @@ func (s *scaling) ownColumns() []report.Column {
 }
 
 func (s *scaling) table() report.Table {
-	figures := append(s.columns(), report.Column{Name: analyzer.TotalThroughput}, report.Column{Name: analyzer.PeakRSS})
+	figures := append(s.ownColumns(), column.Text(analyzer.TotalThroughput))
 	var rows []report.Row
 	for _, l := range s.lines {
 		for _, point := range l.points {
@@ -151,11 +149,8 @@ func (s *scaling) table() report.Table {
 }
 
 func (s *scaling) row(l line, point *Measurement) report.Row {
-	row := report.Row{"params": map[string]string{s.axis: point.Params[s.axis]}}
-	if l.name != "" {
-		row["series"] = l.name
-	}
-	gain := s.speedup(l, point, s.tabled)
+	row := analyzer.Sparse(report.Row{"series": l.name, "params": map[string]string{s.axis: point.Params[s.axis]}})
+	gain := s.speedup(l, point, s.speedupOf)
 	if gain == nil {
 		return row
 	}
@@ -166,8 +161,8 @@ func (s *scaling) row(l line, point *Measurement) report.Row {
 	if s.countsWorkers(l) {
 		row["efficiency"] = s.efficiency(l, gain)
 	}
-	if s.tabled != analyzer.WallTime {
-		row["speedup_of"] = s.tabled
+	if s.speedupOf != analyzer.WallTime {
+		row["speedup_of"] = s.speedupOf
 	}
 	return row
 }
@@ -191,7 +186,7 @@ func (s *scaling) findings() []report.Finding {
 	}
 	best := slices.MinFunc(gains, func(a, b *speedup) int {
 		return cmp.Or(
-			trueFirst(a.isGain, b.isGain),
+			lists.TrueFirst(a.isGain, b.isGain),
 			cmp.Compare(slices.Index(s.speeds, a.metric), slices.Index(s.speeds, b.metric)),
 			cmp.Compare(b.times, a.times))
 	})
@@ -207,10 +202,9 @@ func (s *scaling) findings() []report.Finding {
 			at, units.Count(best.times), first)
 		return []report.Finding{bestSpeedup.Of(message, evidence)}
 	}
-	finding := noSpeedup.Of("Nothing is clearly faster than "+first+".", evidence)
-	finding.Next = "check that the program heeds " + s.axis +
+	next := "check that the program heeds " + s.axis +
 		", and that the host has idle cores; more runs narrow the intervals"
-	return []report.Finding{finding}
+	return []report.Finding{noSpeedup.Try(next).Of("Nothing is clearly faster than "+first+".", evidence)}
 }
 
 // withRecipeColumns adds a column for each metric of the recipe whose name is not yet taken, there or in the table.
@@ -225,11 +219,12 @@ func withRecipeColumns(columns []report.Column, table analyzer.Table, m *Measure
 	return columns
 }
 
-// addFigures fills in the columns that are named after a metric of the clean pass.
-func addFigures(row report.Row, m *Measurement, columns []report.Column) {
-	for _, column := range columns {
-		if metric := m.cleanMetric(column.Name); metric != nil {
-			row[column.Name] = metric.Value
+// addFigures fills in wall time, peak RSS, and the columns that are named after another metric of the clean pass.
+func addFigures(row report.Row, m *Measurement, others []report.Column) {
+	names := lists.Map(others, func(c report.Column) string { return c.Name })
+	for _, name := range append(names, analyzer.WallTime, analyzer.PeakRSS) {
+		if metric := m.cleanMetric(name); metric != nil {
+			row[name] = metric.Value
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // checksumColumn marks a table whose rows must be equal rather than close.
@@ -33,24 +34,17 @@ type entry struct {
 // Tallies averages the keyed tables of a section's executions. A row that an
 // execution lacks counts as 0 there.
 func Tallies(executions [][]report.Table) []Tally {
+	keyed := lists.Filter(slices.Concat(executions...), func(t report.Table) bool { return len(t.Key) > 0 })
 	var tallies []Tally
-	for _, tables := range executions {
+	for _, tables := range lists.GroupBy(keyed, func(t report.Table) string { return t.Name }) {
+		tally := newTally(tables[0])
 		for _, table := range tables {
-			if len(table.Key) == 0 {
-				continue
-			}
-			at := slices.IndexFunc(tallies, func(t Tally) bool { return t.table.Name == table.Name })
-			if at < 0 {
-				at = len(tallies)
-				tallies = append(tallies, newTally(table))
-			}
-			tallies[at].add(table)
+			tally.add(table)
 		}
-	}
-	for _, tally := range tallies {
 		for _, e := range tally.entries {
 			e.mean /= float64(len(executions))
 		}
+		tallies = append(tallies, tally)
 	}
 	return tallies
 }
@@ -58,12 +52,9 @@ func Tallies(executions [][]report.Table) []Tally {
 func newTally(table report.Table) Tally {
 	tally := Tally{table: table, byKey: map[string]*entry{}}
 	tally.table.Rows, tally.table.Unlisted = nil, nil
-	for _, c := range table.Columns {
-		if c.Unit != "" && !slices.Contains(table.Key, c.Name) {
-			tally.figure = c
-			break
-		}
-	}
+	tally.figure, _ = lists.Find(table.Columns, func(c report.Column) bool {
+		return c.Unit != "" && !slices.Contains(table.Key, c.Name)
+	})
 	// When one row grows, the share of every other falls. The amount behind a share tells which it was.
 	amount := cmp.Or(table.RankedBy, strings.TrimSuffix(tally.figure.Name, "_share"))
 	for _, c := range table.Columns {
@@ -82,19 +73,16 @@ func (t *Tally) add(table report.Table) {
 		if !measured && !t.hasChecksums() {
 			continue
 		}
-		cells := make([]any, len(table.Key))
-		words := make([]string, len(table.Key))
-		for i, name := range table.Key {
-			cells[i] = row[name]
-			words[i] = fmt.Sprint(row[name])
+		cells := lists.Map(table.Key, func(name string) any { return row[name] })
+		key := strings.Join(lists.Map(cells, func(cell any) string { return fmt.Sprint(cell) }), "\x00")
+		e := t.byKey[key]
+		if e == nil {
+			e = &entry{key: key, cells: cells, checksum: checksum}
+			t.byKey[key] = e
+			t.entries = append(t.entries, e)
 		}
-		key := strings.Join(words, "\x00")
-		if t.byKey[key] == nil {
-			t.byKey[key] = &entry{key: key, cells: cells, checksum: checksum}
-			t.entries = append(t.entries, t.byKey[key])
-		}
-		t.byKey[key].mean += value
-		t.byKey[key].listed = t.byKey[key].listed || place < len(table.Rows)
+		e.mean += value
+		e.listed = e.listed || place < len(table.Rows)
 	}
 }
 

@@ -10,11 +10,19 @@ import (
 
 // The verdicts.
 const (
-	better  = "better"
-	worse   = "worse"
+	Better  = "better"
+	Worse   = "worse"
 	same    = "same"
 	unclear = "unclear"
 )
+
+// Verdict is that on a clear change in a metric, which must have a direction.
+func Verdict(direction report.Direction, rose bool) string {
+	if rose == (direction == report.Higher) {
+		return Better
+	}
+	return Worse
+}
 
 // driftFloor is the change, in percent, that a host can cause by itself
 // between one stretch of time and another.
@@ -36,11 +44,11 @@ const (
 // change is the comparison of one metric.
 type change struct {
 	role
-	section  *Section // the candidate's
-	from, to *report.Metric
-	// name is for people. It is labelled only if that tells the change from a namesake.
-	name     string
+	from, to figure // the baseline's and the candidate's
+	// labelled says that its name needs the labels of its section, to be told from a namesake.
 	labelled bool
+	// tolerance is the change, in percent, that still counts as the same.
+	tolerance float64
 
 	stats.Change
 	alpha      float64 // the chance that its interval misses
@@ -49,30 +57,35 @@ type change struct {
 	whyUnclear cause
 }
 
-// judgePairs compares each match.
+// cleanChange lines up a metric of two clean passes, for a change that gets no verdict. Either may lack it.
+func cleanChange(baseline, candidate *Measurement, name string) *change {
+	return &change{from: figure{Metric: baseline.cleanMetric(name)}, to: figure{Metric: candidate.cleanMetric(name)}}
+}
+
+// comparePairs compares each match.
 //
 // Among many unchanged metrics and workloads, some look changed by chance. So the
 // pairs share 5% of false alarms evenly, and within a pair the metrics of a
 // family divide that share (Bonferroni). All limited metrics are one family,
 // which holds a gate of any size to the 5%.
-func judgePairs(matches []match, settings Settings) []*pair {
+func comparePairs(matches []match, settings Settings) []*pair {
 	comparisons := float64(max(len(matches), settings.Comparisons))
 	var pairs []*pair
 	for _, m := range matches {
 		p := newPair(m, settings)
 		members := map[string]int{}
 		for _, c := range p.changes {
-			if varies(c.from) || varies(c.to) {
+			if c.from.varies() || c.to.varies() {
 				members[c.family()]++
 			}
 		}
 		for _, c := range p.changes {
-			pass := c.section.Pass
+			pass := c.to.section.Pass
 			alpha := min(m.baseline.alpha(pass, false), m.candidate.alpha(pass, c.limited))
 			c.measure(alpha / comparisons / float64(max(1, members[c.family()])))
-			c.judge(settings.Tolerance)
+			c.judge()
 		}
-		p.doubtPeakRSS()
+		p.withdrawPeakRSSGain()
 		pairs = append(pairs, p)
 	}
 	return pairs
@@ -102,19 +115,17 @@ func (c *change) family() string {
 
 // samples are the independent values of a metric: one for each round, or a loose file's repetitions.
 // Samples without rounds come from within one execution, and so are a single piece of evidence.
-func samples(metric *report.Metric) []float64 {
+func (f figure) samples() []float64 {
 	switch {
-	case len(metric.Rounds) > 0 && len(metric.Rounds) == len(metric.Samples):
-		return metric.Samples
-	case len(metric.Repetitions) > 0:
-		return metric.Repetitions
+	case len(f.Rounds) > 0 && len(f.Rounds) == len(f.Samples):
+		return f.Samples
+	case len(f.Repetitions) > 0:
+		return f.Repetitions
 	}
-	return []float64{metric.Value}
+	return []float64{f.Value}
 }
 
-func varies(metric *report.Metric) bool {
-	return slices.Min(samples(metric)) != slices.Max(samples(metric))
-}
+func (f figure) varies() bool { return slices.Min(f.samples()) != slices.Max(f.samples()) }
 
 // measure finds the change and its interval, from pairs of rounds if there are any.
 func (c *change) measure(alpha float64) {
@@ -126,19 +137,19 @@ func (c *change) measure(alpha float64) {
 			return
 		}
 	}
-	c.Change = stats.Independent(samples(c.from), samples(c.to), alpha)
+	c.Change = stats.Independent(c.from.samples(), c.to.samples(), alpha)
 	c.paired = c.paired && !c.Bounded
 }
 
 // judge gives the verdict on a change that has been measured.
-func (c *change) judge(tolerance float64) {
+func (c *change) judge() {
 	c.verdict, c.whyUnclear = unclear, decided
 	switch {
 	case c.arbitrary:
 		c.whyUnclear = arbitraryValue
 	case !c.Bounded:
 		c.whyUnclear = singleRun
-	case c.Within(tolerance) && !c.isPastLimit():
+	case c.Within(c.tolerance) && !c.isPastLimit():
 		c.verdict = same
 	case c.Relative && math.Abs(c.Percent) < c.floor():
 		c.whyUnclear = drift
@@ -146,10 +157,8 @@ func (c *change) judge(tolerance float64) {
 		c.whyUnclear = noise
 	case c.to.Better == "":
 		c.whyUnclear = noDirection
-	case (c.Candidate > c.Baseline) == (c.to.Better == report.Higher):
-		c.verdict = better
 	default:
-		c.verdict = worse
+		c.verdict = Verdict(c.to.Better, c.Candidate > c.Baseline)
 	}
 }
 
@@ -186,12 +195,13 @@ func (c *change) isSteady() bool {
 	if !c.declared.Reported {
 		return false
 	}
-	// A workload does not say what its figure depends on. A size is no timing, and nor is what never varies.
-	constant := !varies(c.from) && !varies(c.to)
+	// A workload does not say what its figure depends on. We take a size to be steady, and also any
+	// figure that is not a time and never varies.
+	constant := !c.from.varies() && !c.to.varies()
 	return c.to.Unit == report.Bytes || c.to.Unit != report.Nanoseconds && constant
 }
 
-func (c *change) isClear() bool { return c.verdict == better || c.verdict == worse }
+func (c *change) isClear() bool { return c.verdict == Better || c.verdict == Worse }
 
 // size is how large the change is, in percent.
 func (c *change) size() float64 {
@@ -199,15 +209,4 @@ func (c *change) size() float64 {
 		return math.Inf(1)
 	}
 	return math.Abs(c.Percent)
-}
-
-// trueFirst orders what is true before what is false.
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }

@@ -4,20 +4,15 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/internal/units"
 )
-
-var findingOf = map[string]analyzer.Finding{
-	better: changeBetter, worse: changeWorse, same: changeSame, unclear: changeUnclear,
-}
 
 // speed words a clear change in wall time. The baseline's name follows it.
 func (c *change) speed() string {
 	switch {
 	case c.Baseline >= 1.5*c.Candidate:
 		return units.Count(c.Baseline/c.Candidate) + " times as fast as"
-	case c.verdict == better:
+	case c.verdict == Better:
 		return "it takes " + units.Percent(-c.Percent) + " less time than"
 	case c.Candidate >= 2*c.Baseline:
 		return "it takes " + units.Count(c.Candidate/c.Baseline) + " times as long as"
@@ -68,5 +63,5 @@ func (c *change) evidence() string {
 		counted = "repetitions"
 	}
 	return fmt.Sprintf("%s, %s, over %d and %d %s",
-		means, c.interval(), len(samples(c.from)), len(samples(c.to)), counted)
+		means, c.interval(), len(c.from.samples()), len(c.to.samples()), counted)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/suggest"
@@ -48,13 +50,14 @@ func planned(recipe *resolved.Recipe) []*Measurement {
 		series = append(series, &recipe.Series[i])
 	}
 	var all []*Measurement
-	for _, passes := range groupBy(series, func(s *resolved.Series) string { return s.WorkloadID() + " " + s.Variant }) {
+	variantOf := func(s *resolved.Series) string { return s.WorkloadID() + " " + s.Variant }
+	for _, passes := range lists.GroupBy(series, variantOf) {
 		all = append(all, &Measurement{Key: passes[0].Key, Series: passes})
 	}
 	return all
 }
 
-// relativeGate names what holds a measurement to its baseline. It is empty if nothing does.
+// relativeGate names the flag or limit that needs a baseline for a measurement. It is empty if none does.
 func (s Settings) relativeGate(m *Measurement) string {
 	if s.FailOnRegression {
 		return "--fail-on-regression"
@@ -79,21 +82,18 @@ func hasRepetitions(run *rundir.Run) bool {
 }
 
 func (s Settings) checkLimit(m *Measurement, l limit) error {
-	declared, known := s.declaration(m, l.Metric)
+	declared := s.declaration(m, l.Metric)
 	isCaptured := func(series *resolved.Series) bool { return strings.Contains(fmt.Sprint(series.Captures), l.Metric) }
 	switch {
-	case known && declared.Name == l.Metric && strings.Contains(l.Metric, "*"):
+	case declared.Name == l.Metric && strings.Contains(l.Metric, "*"):
 		return errors.New("a limit takes no wildcard; give each metric by its name in the report")
-	case known && declared.Name == l.Metric:
+	case declared.Name == l.Metric:
 		_, err := l.resolve(declared.Unit, declared.Better, m.recipeMetric(l.Metric))
 		return err
-	case known || slices.ContainsFunc(m.Series, isCaptured):
+	case declared.Name != "" || slices.ContainsFunc(m.Series, isCaptured):
 		return nil // its unit is known only once it has been measured
 	}
-	var choices []string
-	for _, metric := range s.Metrics {
-		choices = append(choices, metric.Name)
-	}
+	choices := lists.Map(s.Metrics, func(metric analyzer.Metric) string { return metric.Name })
 	for _, metric := range m.cleanSeries().Metrics {
 		choices = append(choices, metric.Name)
 	}
