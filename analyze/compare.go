@@ -175,7 +175,8 @@ func (s *studied) warnings(role string) []report.Section {
 			labels := map[string]string{"side": role}
 			maps.Copy(labels, section.Labels)
 			sections = append(sections, report.Section{
-				Analyzer: compare.Name, Title: "Warnings of the " + role, Findings: findings,
+				Analyzer: compare.Name, Kind: role, Title: "Warnings of the " + role,
+				Findings: findings,
 				Workload: section.Workload, Params: section.Params, Variant: section.Variant, Host: section.Host,
 				Labels: labels,
 			})

@@ -3,8 +3,6 @@ package analyze
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -26,12 +24,12 @@ var variedSamples = []string{
 	"aps5/killed-while-writing",
 }
 
-// reworded is an analyzer whose headings say nothing that the real ones do.
+// reworded is an analyzer whose headings are all the same, and say nothing.
 type reworded struct{ analyzer.Analyzer }
 
 func reword(title *string) {
 	if *title != "" {
-		*title = fmt.Sprintf("%.6x", sha256.Sum256([]byte(*title)))
+		*title = "Heading"
 	}
 }
 

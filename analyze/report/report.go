@@ -49,6 +49,9 @@ type Section struct {
 	Findings    []Finding     `json:"findings"`
 	Charts      []Chart       `json:"-"`
 
+	// Kind tells apart the sorts of section that one analyzer gives. The sections of
+	// one kind are shown together, so one with a title of its own needs a kind too.
+	Kind string `json:"-"`
 	// Summary follows the title, and is all that a short report needs of the section.
 	Summary string `json:"-"`
 	Place   Place  `json:"-"`
@@ -210,7 +213,7 @@ type Finding struct {
 	// Table names the table that holds the evidence, in this section or in
 	// another of the same workload and variant.
 	Table string `json:"-"`
-	// Chart is the heading of the chart that holds the evidence, where no table does.
+	// Chart is the kind of the chart that holds the evidence, where no table does.
 	Chart      string     `json:"-"`
 	Prominence Prominence `json:"-"`
 }

@@ -49,6 +49,7 @@ func onHosts(cmd *cobra.Command, hosts *runner.Hosts, out *output, args []string
 		if section.Host = cmp.Or(section.Host, answer.Host); !slurm {
 			section.Host = answer.Host
 		}
+		section.Kind = section.Host
 		section.Title += " " + section.Host
 		if !slurm {
 			aimed := restoreCommand + " " + onFlags(hosts, answer.Host)

@@ -173,6 +173,16 @@ type File struct {
 	Write  func(io.Writer) error
 }
 
+// The kinds of chart, by which a finding names its evidence and the page's script picks how to draw.
+const (
+	PlotKind         = "plot"
+	DistributionKind = "distribution"
+	BarsKind         = "bars"
+	FlameKind        = "flame"
+	TimelineKind     = "timeline"
+	GraphKind        = "graph"
+)
+
 // As returns a chart as one of the kinds above, whether it was stored as a
 // value or as a pointer.
 func As[Kind any](c any) (*Kind, bool) {

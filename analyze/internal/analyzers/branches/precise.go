@@ -109,7 +109,7 @@ func (h *hits) section(asked request) report.Section {
 		Metrics: []report.Metric{preciseSamples.Of(float64(h.samples))},
 	}
 	if h.hasLatency() {
-		section.Title = "Load latency"
+		section.Kind, section.Title = "latency", "Load latency"
 		section.Metrics = append(section.Metrics, loadLatency.Of(h.latency/h.timed), worstLatency.Of(float64(h.worst)))
 	}
 	section.Tables = analyzer.WithRows(h.levelTable(), h.codeTable(asked), h.dataTable(asked),

@@ -166,7 +166,7 @@ func (s *study) results() []analyzer.Result {
 	case 1:
 		// It has no labels, so that it compares with a run that was given another device.
 		d := s.devices[0]
-		d.Title = d.title()
+		d.Kind, d.Title = d.name()+d.model, d.title()
 		verdict := d.verdict("")
 		if verdict.Code == communicationBound.Code {
 			verdict.Next += "; with the traces of all ranks, perfrig names the straggler"
@@ -205,7 +205,7 @@ func (s *study) label() {
 		d.Label("device", d.id)
 		d.Label("trace", d.trace)
 		if d.model != "" {
-			d.Title = "Device: " + d.model
+			d.Kind, d.Title = d.model, "Device: "+d.model
 		}
 	}
 }

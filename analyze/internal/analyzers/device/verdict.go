@@ -98,7 +98,7 @@ func overview(all []*described, source string) report.Section {
 	verdict := meanUsage(judged).verdict(whose)
 	verdict.Table = devicesTable.Name
 	return report.Section{
-		Title: "Devices", Source: source, Tables: []report.Table{devicesTable.Of(rows...)},
+		Kind: "overview", Title: "Devices", Source: source, Tables: []report.Table{devicesTable.Of(rows...)},
 		Findings: append([]report.Finding{verdict}, stragglerOf(all)...),
 	}
 }

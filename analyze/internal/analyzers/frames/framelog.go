@@ -68,7 +68,7 @@ func (r request) frameLog(file *analyzer.File) ([]report.Section, error) {
 			section.Labels["application"] = chain.Application
 			section.Labels["swap_chain"] = strconv.Itoa(seen[chain.Application])
 		} else if chain.Application != "" {
-			section.Title += " of " + chain.Application
+			section.Kind, section.Title = chain.Application, "Frames of "+chain.Application
 		}
 		sections = append(sections, section)
 	}
@@ -85,7 +85,7 @@ func (r request) frameLog(file *analyzer.File) ([]report.Section, error) {
 }
 
 func (r request) chainSection(chain *framelog.Chain, pace pacing.Stats, isSampled bool) report.Section {
-	section := report.Section{Title: "Frames", Labels: map[string]string{}}
+	section := report.Section{Kind: "log", Title: "Frames", Labels: map[string]string{}}
 	measureFrames(&section, pace)
 	row := report.Row{
 		"frames": pace.Count, "total": pace.Total, "mean": float64(pace.Total) / float64(pace.Count), "p95": pace.P95,

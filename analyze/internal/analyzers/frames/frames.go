@@ -77,7 +77,8 @@ func (frames) Analyze(
 	if findings := append(unfinished(subject.Others), elsewhere(subject.Executions)...); len(findings) > 0 {
 		results = append(results, analyzer.Result{
 			Section: report.Section{
-				Title: "AnyPS5", Labels: map[string]string{"kind": "unfinished"}, Findings: findings,
+				Kind: "unfinished", Title: "AnyPS5",
+				Labels: map[string]string{"kind": "unfinished"}, Findings: findings,
 			},
 		})
 	}

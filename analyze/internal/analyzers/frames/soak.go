@@ -62,7 +62,8 @@ func appended(runs [][]*summary.Line) report.Finding {
 
 func (s soak) section(r request) report.Section {
 	section := report.Section{
-		Title: "AnyPS5 long run", Source: s.lines[0].Source, Labels: map[string]string{"kind": "intervals"},
+		Kind: "intervals", Title: "AnyPS5 long run",
+		Source: s.lines[0].Source, Labels: map[string]string{"kind": "intervals"},
 	}
 	section.Findings = slices.Concat(droppedFindings(s.lines), s.benchFindings(), s.identityFindings(),
 		diagnosticFindings(s.lines[0]))

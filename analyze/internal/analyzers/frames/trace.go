@@ -105,7 +105,7 @@ func prefetch[T any](once func() T) {
 }
 
 func (v traceView) describeAnyPS5(section *report.Section) {
-	section.Title = windowTitle
+	section.Kind, section.Title = "window", windowTitle
 	stats := v.Stats
 	switch {
 	case v.HasFrames:

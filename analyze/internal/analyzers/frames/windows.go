@@ -35,7 +35,8 @@ func windowSections(windows []*summary.Line, loose bool, traces int) (builds, ov
 	}
 	if len(windows) > 1 {
 		section := report.Section{
-			Title: "AnyPS5 windows", Source: windows[0].Source, Labels: map[string]string{"kind": "windows"},
+			Kind: "windows", Title: "AnyPS5 windows",
+			Source: windows[0].Source, Labels: map[string]string{"kind": "windows"},
 		}
 		add(&section, windowTable(windows), buildTable(groups, traces))
 		overview = append(overview, section)
@@ -53,7 +54,7 @@ func shorten(sections []report.Section) {
 }
 
 func lineSection(line *summary.Line) report.Section {
-	section := report.Section{Title: windowTitle, Source: fmt.Sprintf("%s:%d", line.Source, line.Number)}
+	section := report.Section{Kind: "window", Title: windowTitle, Source: fmt.Sprintf("%s:%d", line.Source, line.Number)}
 	section.Findings = diagnosticFindings(line)
 	measureLine(&section, line)
 	if line.GPUBusy != nil {

@@ -84,7 +84,7 @@ func describe(h *rundir.Host) report.Section {
 	section := report.Section{Summary: summary(h), Host: h.Name, Tables: []report.Table{overview(h), allFacts(h)}}
 	About().Stamp(&section)
 	if h.Name != rundir.LocalHost {
-		section.Title = joined(" ", section.Title, h.Name)
+		section.Kind, section.Title = h.Name, joined(" ", section.Title, h.Name)
 	}
 	if len(h.Before) > 0 {
 		section.Tables = append(section.Tables, conditions(h))

@@ -75,7 +75,8 @@ func (tree) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.Opt
 	})
 	metric.Headline = !metric.Detail
 	section := report.Section{
-		Title: "Memory, " + method(all), Pass: resolved.CleanPass, Metrics: []report.Metric{metric},
+		Kind: method(all), Title: "Memory, " + method(all),
+		Pass: resolved.CleanPass, Metrics: []report.Metric{metric},
 		Findings: growth(all),
 	}
 	if len(memory.Parts) > 0 {

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 )
@@ -76,10 +77,7 @@ var (
 	disassemblyTable    = analyzer.Table{Name: "disassembly", Columns: instructionColumns, Whole: true, Detail: true}
 )
 
-const (
-	flameTitle  = "Flame graph"
-	moreSamples = "give it more work, or sample at a higher rate"
-)
+const moreSamples = "give it more work, or sample at a higher rate"
 
 var (
 	hotFunction   = analyzer.Finding{Code: "hot_function", Level: report.Advice, Table: selfTable.Name}
@@ -93,7 +91,7 @@ var (
 	fewSamplesTaken = analyzer.Finding{
 		Code: "few_samples", Level: report.Note, Table: selfTable.Name, Next: moreSamples,
 	}
-	stacksTruncated = analyzer.Finding{Code: "stacks_truncated", Level: report.Note, Chart: flameTitle}
+	stacksTruncated = analyzer.Finding{Code: "stacks_truncated", Level: report.Note, Chart: chart.FlameKind}
 
 	unresolvedSymbols = analyzer.Finding{
 		Code: "unresolved_symbols", Level: report.Note, Table: selfTable.Name,

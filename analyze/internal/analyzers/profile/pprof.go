@@ -73,7 +73,7 @@ func explainPprof(file *analyzer.File, options analyzer.Options) ([]analyzer.Res
 	}
 	total := pprofTotal
 	total.Name, total.Unit = "pprof_"+snakeCase(event.Name), event.Unit
-	result.Title = "Profile of " + event.Name
+	result.Kind, result.Title = event.Name, "Profile of "+event.Name
 	result.Metrics = slices.Insert(result.Metrics, 0, total.Of(float64(t.weight)))
 	return []analyzer.Result{result}, nil
 }

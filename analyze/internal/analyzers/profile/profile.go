@@ -130,7 +130,7 @@ func (s *summary) flameGraph() chart.Flame {
 		}
 	}
 	flame := chart.Flame{
-		Caption: chart.Caption{Title: flameTitle}, Profile: s.tree,
+		Caption: chart.Caption{Title: "Flame graph"}, Profile: s.tree,
 		Course: s.course, Tables: []string{selfTable.Name, inclusiveTable.Name},
 	}
 	if s.event.OfTime {

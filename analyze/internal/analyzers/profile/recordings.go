@@ -195,7 +195,7 @@ func (s *summary) recordedResult(event *perfdata.Event, options analyzer.Options
 	if event.UserOnly {
 		result.Method += ", user mode only"
 	}
-	result.Title = "Profile of " + result.Method
+	result.Kind, result.Title = result.Method, "Profile of "+result.Method
 
 	total := eventsMetric
 	if event.IsClock() {

@@ -38,7 +38,7 @@ func explainScript(ctx context.Context, file *analyzer.File, options analyzer.Op
 		event := script.Events[index]
 		s := tallies[index].summarize(event, tallies[index].samples)
 		result := s.result(options)
-		result.Title, result.Method = "Profile of "+event.Name, event.Name
+		result.Kind, result.Title, result.Method = event.Name, "Profile of "+event.Name, event.Name
 		total := eventsMetric
 		if event.Unit == report.Nanoseconds {
 			total = timeMetric

@@ -60,7 +60,8 @@ func (passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer
 			results = append(results, analyzer.Result{Section: costOf(pass, clean, tools)})
 		case len(tools.Rows) > 0:
 			tools.Title = "Their cost is part of the times above"
-			section := report.Section{Title: "Tools", Pass: resolved.CleanPass, Tables: []report.Table{tools}}
+			section := report.Section{Kind: "tools", Title: "Tools", Pass: resolved.CleanPass}
+			section.Tables = []report.Table{tools}
 			results = append(results, analyzer.Result{Section: section})
 		}
 	}
@@ -85,7 +86,7 @@ func costOf(pass, clean []*analyzer.Execution, tools report.Table) report.Sectio
 		cost.Low, cost.High = &change.Low, &change.High
 		section.Metrics = append(section.Metrics, cost)
 	default:
-		section.Title = "Cost of the pass (one execution, so noise included)"
+		section.Kind, section.Title = "one execution", "Cost of the pass (one execution, so noise included)"
 		section.Metrics = append(section.Metrics, cost)
 	}
 	for i := range section.Metrics {

@@ -24,6 +24,6 @@ func noteSampling(section *report.Section, series *resolved.Series) {
 	if !isSampled(series) {
 		return
 	}
-	section.Title = "Timing, with the cost of sampling"
+	section.Kind, section.Title = "sampled", "Timing, with the cost of sampling"
 	section.Findings = append(section.Findings, timesIncludeSampling.Of("The times include the cost of sampling.", ""))
 }

@@ -20,8 +20,6 @@ const (
 // fewestWithShape is how many executions it takes for their spread to be worth a chart or a note.
 const fewestWithShape = 5
 
-const timeOrder = "Executions in time order"
-
 var (
 	spreadTable = analyzer.Table{Name: "spread", Title: "Spread of wall_time", Columns: []report.Column{
 		{Name: "runs", Unit: report.Count},
@@ -30,10 +28,11 @@ var (
 		{Name: "outliers", Unit: report.Count},
 	}}
 	warmupTrend = analyzer.Finding{
-		Code: "warmup_trend", Level: report.Warning, Chart: timeOrder, Next: "raise --warmup until the times settle",
+		Code: "warmup_trend", Level: report.Warning, Chart: chart.PlotKind,
+		Next: "raise --warmup until the times settle",
 	}
 	slowingTrend = analyzer.Finding{
-		Code: "slowing_trend", Level: report.Warning, Chart: timeOrder,
+		Code: "slowing_trend", Level: report.Warning, Chart: chart.PlotKind,
 		Next: "look for rising load or heat, or for files that pile up; a before: hook can reset them",
 	}
 	outliersMoved = analyzer.Finding{
@@ -131,7 +130,8 @@ func charts(wall report.Metric) []report.Chart {
 			Groups: []chart.Group{{Name: wall.Name, Values: wall.Samples}},
 		},
 		chart.Plot{
-			Caption: chart.Caption{Title: timeOrder}, X: chart.Axis{Label: "round"}, Y: axis,
+			Caption: chart.Caption{Title: "Executions in time order"},
+			X:       chart.Axis{Label: "round"}, Y: axis,
 			Series: []chart.Series{{Name: wall.Name, X: rounds, Y: wall.Samples, Dots: true}},
 			Rules:  []chart.Rule{{At: wall.Value, Label: "mean"}},
 		},

@@ -124,6 +124,7 @@ func statResult(stat *perfstat.Report, totals []total) analyzer.Result {
 	section, usage := counts.Describe(record)
 	usage.Imported = true
 	section.Metrics = append(takeTimes(stat, usage), section.Metrics...)
+	section.Kind = fmt.Sprint(stat.Runs, stat.Command)
 	if stat.Command != "" {
 		section.Title = "perf stat of " + stat.Command
 	}

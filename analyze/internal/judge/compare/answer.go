@@ -42,6 +42,7 @@ func answers(pairs []*pair) []report.Section {
 		}
 		for i, s := range all {
 			section := p.candidate.section("Baseline and candidate")
+			section.Kind = "sides"
 			if s.change != nil {
 				section.Findings = []report.Finding{p.finding(s)}
 			}

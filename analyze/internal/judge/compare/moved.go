@@ -34,6 +34,7 @@ func (p *pair) whatMoved() []report.Section {
 	var tables []movedRows
 	for _, both := range p.sections {
 		section := p.candidate.section("What moved: " + cmp.Or(both.candidate.Title, both.candidate.Analyzer))
+		section.Kind = both.candidate.Analyzer + " " + both.candidate.Kind
 		section.Pass, section.Labels = both.candidate.Pass, both.candidate.Labels
 		for _, after := range both.candidate.Tallies {
 			isPartner := func(t Tally) bool { return t.table.Name == after.table.Name }

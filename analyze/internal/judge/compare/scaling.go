@@ -28,7 +28,7 @@ func Scaling(measurements []*Measurement, settings Settings) []report.Section {
 		s := newScaling(m, settings)
 		table := s.table()
 		section := scalingAbout.Section(s.findings(), table)
-		section.Title, section.Workload = table.Title, workload[0].Workload
+		section.Kind, section.Title, section.Workload = s.axis, table.Title, workload[0].Workload
 		if settings.Charts {
 			section.Charts = m.charts(s.columns())
 		}

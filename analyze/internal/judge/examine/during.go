@@ -159,6 +159,7 @@ func (s *spanSearch) hint() string {
 func (e *Found) markNarrowed(results []analyzer.Result, about analyzer.About) {
 	for i := range results {
 		if result := &results[i]; result.Narrowed {
+			result.Kind += " narrowed"
 			result.Title = cmp.Or(result.Title, about.Title) + ", during " + result.Execution.During.Name
 			result.Facts = facts.Facts{}
 			e.narrowed = true

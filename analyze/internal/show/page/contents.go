@@ -37,9 +37,11 @@ func (p *page) contents() (c contents) {
 			c.omitted += len(group)
 		default:
 			shown, _ := first(group, max(p.limits.items/2, 1))
-			head := &sections[group[0]]
-			title := view.Heading(head.Title, head.Analyzer)
-			c.kinds = append(c.kinds, kind{title, view.Clean(head.Summary), group, shown})
+			var own []*report.Section
+			for _, i := range group {
+				own = append(own, &sections[i])
+			}
+			c.kinds = append(c.kinds, kind{view.SharedHeading(own), view.Clean(own[0].Summary), group, shown})
 		}
 	}
 	return c

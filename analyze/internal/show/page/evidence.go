@@ -17,7 +17,7 @@ type exhibit struct {
 // exhibits holds only what is on the page, so no link leads nowhere.
 type exhibits struct {
 	all            []report.Section
-	tables, charts map[string][]exhibit // by name, and by heading
+	tables, charts map[string][]exhibit // by name, and by kind
 	sections       map[int]exhibit
 }
 
@@ -40,8 +40,8 @@ func (p *page) exhibits(c contents) exhibits {
 			}
 			charts, _ := first(e.all[at].Charts, p.limits.items)
 			for i, c := range charts {
-				if p.describer(c) != nil && c.Heading() != "" {
-					e.charts[c.Heading()] = append(e.charts[c.Heading()], exhibit{chartID(at, i), c.Heading(), at})
+				if kind, describe := p.describer(c); describe != nil {
+					e.charts[kind] = append(e.charts[kind], exhibit{chartID(at, i), c.Heading(), at})
 				}
 			}
 		}
@@ -80,7 +80,7 @@ func restsOn(f report.Finding, own, other *report.Section) bool {
 // sameSubject keeps one variant's finding from pointing at another's figures.
 // Passes are views of one subject, so they may differ.
 func sameSubject(a, b *report.Section) bool {
-	if a.Analyzer == b.Analyzer && a.Title == b.Title && hasFigures(a) {
+	if a.Analyzer == b.Analyzer && a.Kind == b.Kind && hasFigures(a) {
 		return false // siblings differ in something, if only in their source
 	}
 	others := view.IdentityOf(b)

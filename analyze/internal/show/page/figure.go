@@ -25,7 +25,7 @@ type figure struct {
 type object map[string]any
 
 func (p *page) figure(c report.Chart, id markup) {
-	describe := p.describer(c)
+	_, describe := p.describer(c)
 	if describe == nil || p.full() {
 		return
 	}
@@ -37,26 +37,26 @@ func (p *page) figure(c report.Chart, id markup) {
 }
 
 // describer is nil for a chart that is empty, or that only export writes.
-func (p *page) describer(c report.Chart) func() *figure {
+func (p *page) describer(c report.Chart) (kind string, describe func() *figure) {
 	if plot, is := chart.As[chart.Plot](c); is && len(plot.Series)+len(plot.Marks) > 0 {
-		return func() *figure { return p.plot(plot) }
+		return chart.PlotKind, func() *figure { return p.plot(plot) }
 	}
 	if distribution, is := chart.As[chart.Distribution](c); is && len(distribution.Groups) > 0 {
-		return func() *figure { return p.distribution(distribution) }
+		return chart.DistributionKind, func() *figure { return p.distribution(distribution) }
 	}
 	if bars, is := chart.As[chart.Bars](c); is && len(bars.Rows) > 0 {
-		return func() *figure { return p.bars(bars) }
+		return chart.BarsKind, func() *figure { return p.bars(bars) }
 	}
 	if flame, is := chart.As[chart.Flame](c); is && flame.Profile != nil && flame.Profile.Len() > 1 {
-		return func() *figure { return p.flame(flame) }
+		return chart.FlameKind, func() *figure { return p.flame(flame) }
 	}
 	if timeline, is := chart.As[chart.Timeline](c); is && len(timeline.Sources) > 0 {
-		return func() *figure { return p.timeline(timeline, p.limits.slices) }
+		return chart.TimelineKind, func() *figure { return p.timeline(timeline, p.limits.slices) }
 	}
 	if graph, is := chart.As[chart.Graph](c); is && len(graph.Nodes) > 0 {
-		return func() *figure { return p.graph(graph) }
+		return chart.GraphKind, func() *figure { return p.graph(graph) }
 	}
-	return nil
+	return "", nil
 }
 
 func (p *page) newFigure(kind string, caption chart.Caption) *figure {

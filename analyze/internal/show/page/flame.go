@@ -29,7 +29,7 @@ func (p *page) placeFlames(c contents) {
 		for _, at := range k.shown {
 			charts, _ := first(p.report.Sections[at].Charts, p.limits.items)
 			for i, c := range charts {
-				if flame, is := chart.As[chart.Flame](c); is && p.describer(c) != nil {
+				if flame, is := chart.As[chart.Flame](c); is && flame.Profile != nil && flame.Profile.Len() > 1 {
 					p.flames = append(p.flames, placedFlame{flame, chartID(at, i), at})
 				}
 			}

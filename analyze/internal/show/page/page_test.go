@@ -169,7 +169,7 @@ func TestFindingsLinkToTheirOwnEvidence(t *testing.T) {
 		"its own table":             {report.Section{Variant: "b", Tables: table}, report.Finding{Table: "hot"}, "s3t0"},
 		"a table of its variant":    {report.Section{Variant: "b", Pass: "clean"}, report.Finding{Table: "hot"}, "s1t0"},
 		"never another variant's":   {report.Section{Variant: "c"}, report.Finding{Table: "hot"}, ""},
-		"a chart":                   {report.Section{Variant: "b"}, report.Finding{Chart: "Stacks of f"}, "s1c4"},
+		"a chart":                   {report.Section{Variant: "b"}, report.Finding{Chart: chart.FlameKind}, "s1c4"},
 		"else its section":          {report.Section{Tables: table}, report.Finding{Table: "gone"}, "s3"},
 		"advice, its pass's times":  {report.Section{Variant: "b", Pass: "clean"}, report.Finding{Level: report.Advice}, "s2"},
 		"what is missing":           {report.Section{Analyzer: "topdown", Unavailable: []report.Unavailable{{Name: "topdown"}}}, report.Finding{}, "not-measured"},

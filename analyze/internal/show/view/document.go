@@ -69,13 +69,13 @@ func Compose(r *report.Report, brief bool) *Document {
 	return doc
 }
 
-// Kinds gathers the indices of the sections that share a heading, and so differ only
+// Kinds gathers the indices of the sections of one kind and one summary, which differ only
 // in identity. Verdicts come first, since they are the answer, and the rest by their place.
 func Kinds(sections []report.Section) [][]int {
 	var kinds [][]int
 	index := map[[3]string]int{}
 	for i, section := range sections {
-		key := [3]string{section.Analyzer, section.Title, section.Summary}
+		key := [3]string{section.Analyzer, section.Kind, section.Summary}
 		if _, known := index[key]; !known {
 			index[key] = len(kinds)
 			kinds = append(kinds, nil)
@@ -91,6 +91,15 @@ func Kinds(sections []report.Section) [][]int {
 	}
 	slices.SortStableFunc(kinds, func(a, b []int) int { return cmp.Compare(place(a), place(b)) })
 	return kinds
+}
+
+// SharedHeading is that of sections of one kind. It has each title that they have.
+func SharedHeading(sections []*report.Section) string {
+	var titles []string
+	for _, section := range sections {
+		titles = appendNew(titles, Heading(section.Title, section.Analyzer))
+	}
+	return strings.Join(titles, "; ")
 }
 
 func groups(sections []report.Section, brief bool) [][]int {
@@ -117,7 +126,7 @@ func (d *Document) block(sections []*report.Section, identities []Identity) Bloc
 		shared, own[shown] = identities[shown], nil
 	}
 	shared = slices.Clone(shared)
-	title := Heading(sections[0].Title, sections[0].Analyzer)
+	title := SharedHeading(sections)
 	if summary := sections[0].Summary; summary != "" {
 		title += ": " + Clean(summary)
 	}

@@ -84,7 +84,7 @@ const cleanPass = "clean"
 func addSources(sections []report.Section, identities []Identity) {
 	alike := map[[3]string][]int{}
 	for i, section := range sections {
-		key := [3]string{section.Analyzer, section.Title, identities[i].String()}
+		key := [3]string{section.Analyzer, section.Kind, identities[i].String()}
 		alike[key] = append(alike[key], i)
 	}
 	for _, group := range alike {

@@ -169,7 +169,8 @@ func explainFailures(ctx context.Context, subject *analyzer.Subject) ([]analyzer
 	if len(findings) == 0 {
 		return nil, nil
 	}
-	return []analyzer.Result{{Section: report.Section{Title: "simpler: what went wrong", Findings: findings}}}, nil
+	section := report.Section{Kind: "failure", Title: "simpler: what went wrong", Findings: findings}
+	return []analyzer.Result{{Section: section}}, nil
 }
 
 func expectsMarkers(execution *analyzer.Execution) bool {

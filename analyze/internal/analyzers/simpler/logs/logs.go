@@ -205,6 +205,7 @@ func (r *reading) rounds(
 	for i := range sections {
 		sections[i].Source = r.source
 		if simulated {
+			sections[i].Kind = "simulated"
 			sections[i].Title += " on the simulator (not NPU times)"
 		}
 	}

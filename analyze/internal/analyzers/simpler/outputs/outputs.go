@@ -144,7 +144,8 @@ func SayWhich(section *report.Section, execution *analyzer.Execution, chosen *an
 		}
 	}
 	if len(folders) > 1 {
-		section.Title += ", from " + filepath.Base(place.Folder)
+		section.Kind = filepath.Base(place.Folder)
+		section.Title += ", from " + section.Kind
 		section.Findings = append(section.Findings, newestOutput.Sayf(
 			"Read %s: of %s, the newest with this file for the case that ran last. Name a folder to read another.",
 			filepath.Base(place.Folder), units.Plural(len(folders), "output folder")))

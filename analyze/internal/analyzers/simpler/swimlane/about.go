@@ -2,6 +2,7 @@ package swimlane
 
 import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
@@ -19,6 +20,6 @@ var (
 	invalidRecords       = analyzer.Finding{Code: "invalid_records", Level: report.Warning}
 	phasesDroppedFinding = analyzer.Finding{Code: "phases_dropped", Level: report.Warning}
 	severalRuns          = analyzer.Finding{Code: "several_runs", Level: report.Warning}
-	tasksNotInGraph      = analyzer.Finding{Code: "tasks_not_in_graph", Level: report.Warning, Chart: sourceName}
-	tasksNotTimed        = analyzer.Finding{Code: "tasks_not_timed", Level: report.Warning, Chart: sourceName}
+	tasksNotInGraph      = analyzer.Finding{Code: "tasks_not_in_graph", Level: report.Warning, Chart: chart.TimelineKind}
+	tasksNotTimed        = analyzer.Finding{Code: "tasks_not_timed", Level: report.Warning, Chart: chart.TimelineKind}
 )

@@ -11,9 +11,6 @@ import (
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// sourceName heads the timeline, to which findings lead.
-const sourceName = "Swimlane"
-
 // Observed gives each core's tasks, then the schedulers' and the orchestrator's
 // work, by the device's clock. The ID of a task's span is its row's index plus 1.
 func (r *Records) Observed(names task.Names) observed.Source {
@@ -22,7 +19,7 @@ func (r *Records) Observed(names task.Names) observed.Source {
 		from := nanoseconds(start)
 		return observed.Span{Name: name, Start: from, End: max(from, nanoseconds(end)), Detail: detail}
 	}
-	source := observed.Source{Name: sourceName, Note: outputs.SimulatorCaveat}
+	source := observed.Source{Name: "Swimlane", Note: outputs.SimulatorCaveat}
 	add := func(device, name string, spans []observed.Span) {
 		if len(spans) > 0 {
 			queue := observed.Task{Kind: observed.Queue, Process: device, Name: name}
