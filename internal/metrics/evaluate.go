@@ -125,7 +125,7 @@ func (m *Model) Flag(values []Value) {
 	for _, metric := range m.Select(func(metric *Metric) bool { return metric.Threshold != "" }) {
 		at := slices.IndexFunc(values, func(v Value) bool { return v.Name == metric.Name })
 		if f, err := m.formula(metric.Threshold); err == nil && at >= 0 {
-			values[at].Flagged = f.evaluate(known) > 0
+			values[at].Flagged = f(known) > 0
 		}
 	}
 }

@@ -14,7 +14,7 @@ func valueOf(text string, values Counts) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return f.evaluate(scope{
+	return f(scope{
 		has: func(key string) bool { return values.holds([]string{key}) },
 		value: func(key string) float64 {
 			if value, found := values[key]; found {
@@ -29,6 +29,9 @@ func TestFormulasFollowTheVendorsDialects(t *testing.T) {
 	values := Counts{"a.b": 6, "a.b:c1:e1": 2, "topdown_fe_bound": 3, "smt_on": 0, "_4k": 1}
 	for text, want := range map[string]float64{
 		"1 + 2 * 3 - 8 / 4 / 2":                 6,
+		"1 < 3 < 2":                             0,
+		"3 > 2 > 1":                             1,
+		"2 - -3 * 4 % 5":                        4,
 		"7 / 2":                                 3.5,
 		"-A.B + 1e1":                            4,
 		`cpu@A.B\,edge\,cmask\=0x1@ * 2`:        4,
@@ -50,7 +53,10 @@ func TestFormulasFollowTheVendorsDialects(t *testing.T) {
 }
 
 func TestBadFormulasAreRefused(t *testing.T) {
-	for _, text := range []string{"", "1 +", "(1", "1)", "1 if 2", "exec(1)", "min(1)", `"text"`, "a[0]", "2 ^ 3", strings.Repeat("(", 1e5)} {
+	for _, text := range []string{
+		"", "1 +", "(1", "1)", "1 if 2", "exec(1)", "min(1)", `"text"`, "a[0]", "2 ^ 3", "1 2", "min(1, 2", "if",
+		strings.Repeat("(", 1e5), strings.Repeat("-", 1e5) + "1", strings.Repeat("1 if 1 else ", 1e3) + "1",
+	} {
 		if _, err := parseFormula(text); err == nil {
 			t.Errorf("%.20s was accepted", text)
 		}

@@ -28,7 +28,7 @@ type Model struct {
 	Counters int              `json:"-"` // general-purpose ones, for each thread
 
 	byKey    map[string]*Metric
-	formulas map[string]*formula
+	formulas map[string]formula
 }
 
 // Metric is a formula and what to make of its value.
@@ -78,7 +78,7 @@ func (m *Model) metric(key string) *Metric {
 	return m.byKey[key]
 }
 
-func (m *Model) formula(text string) (*formula, error) {
+func (m *Model) formula(text string) (formula, error) {
 	if f, parsed := m.formulas[text]; parsed {
 		return f, nil
 	}
@@ -87,7 +87,7 @@ func (m *Model) formula(text string) (*formula, error) {
 		return nil, fmt.Errorf("its formula cannot be read: %w", err)
 	}
 	if m.formulas == nil {
-		m.formulas = map[string]*formula{}
+		m.formulas = map[string]formula{}
 	}
 	m.formulas[text] = f
 	return f, nil
@@ -118,7 +118,7 @@ func (w *walk) of(metric *Metric) float64 {
 		w.err = err
 		return math.NaN()
 	}
-	w.values[metric.Key] = f.evaluate(scope{has: w.has, value: func(key string) float64 {
+	w.values[metric.Key] = f(scope{has: w.has, value: func(key string) float64 {
 		other := w.model.metric(key)
 		switch constant, isConstant := w.model.Constants[key]; {
 		case isConstant:

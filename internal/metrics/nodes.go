@@ -2,10 +2,10 @@ package metrics
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // SlotsMetric is the whole of which level 1 gives the shares.
@@ -51,7 +51,7 @@ func Nodes() []Node {
 	}
 }
 
-var notInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^a-z0-9]+`) })
+var notInName = lazyregexp.New(`[^a-z0-9]+`)
 
 // Named starts the metric that another tool or a vendor calls so. It is a node
 // of level 1 or 2, or else has only a name, with VendorPrefix.

@@ -6,12 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -160,7 +159,7 @@ func (e entry) perfmonMetric(keys map[string]string) Metric {
 	return metric
 }
 
-var legacyPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`metric_[\w.]+\(%\)`) })
+var legacyPattern = lazyregexp.New(`metric_[\w.]+\(%\)`)
 
 func substitute(formula string, aliases map[string]string) string {
 	return tokenPattern().ReplaceAllStringFunc(formula, func(token string) string { return cmp.Or(aliases[token], token) })
