@@ -24,12 +24,14 @@ type Launcher struct {
 	family  Family
 }
 
+// Warm starts the launcher's process ahead of its first use, so that it loads while the caller does other work.
+// If that fails, Start tries again and says why.
+func (l *Launcher) Warm() { _ = l.open() }
+
 // Start sets a process up and holds it just before its exec.
 func (l *Launcher) Start(request *Request) (pid int, err error) {
-	if l.socket == nil {
-		if err := l.open(); err != nil {
-			return 0, fmt.Errorf("cannot start the launcher: %w", err)
-		}
+	if err := l.open(); err != nil {
+		return 0, fmt.Errorf("cannot start the launcher: %w", err)
 	}
 	l.pid = 0
 	l.order(startOrder(request))
@@ -72,6 +74,9 @@ func (l *Launcher) Close() {
 func SignalNamed(name string) syscall.Signal { return unix.SignalNum("SIG" + name) }
 
 func (l *Launcher) open() error {
+	if l.socket != nil {
+		return nil
+	}
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err

@@ -20,6 +20,9 @@ func Supported() error {
 // Launcher cannot start anything on this system.
 type Launcher struct{}
 
+// Warm does nothing.
+func (*Launcher) Warm() {}
+
 // Start fails.
 func (*Launcher) Start(*Request) (int, error) { return 0, Supported() }
 

@@ -65,7 +65,11 @@ func (p *Plan) Run(ctx context.Context, watcher Watcher) (Result, error) {
 		Plan: p, watcher: watcher, pace: newPace(p.phases), sites: map[*resolved.Series]*site{},
 		versions: map[string]string{}, hookCounts: map[string]int{}, expected: expectedOutputs{},
 		trees: map[revision]workTree{}, abandoned: map[*resolved.Series]bool{}, failures: map[*resolved.Series]int{},
-		clean: cleanPasses{},
+		clean: cleanPasses{}, seats: []*seat{{}},
+	}
+	if p.recipe.Series[0].Attach == nil {
+		r.seats[0].workload.Warm()
+		defer r.seats[0].workload.Close()
 	}
 	checkout := make(chan *rundir.Git, 1)
 	go func() { checkout <- git().State(ctx, p.recipe.Series[0].Dir) }()
