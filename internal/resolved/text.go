@@ -1,9 +1,11 @@
 package resolved
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // Text is a string in which {{out}}, {{perfrig}} and {{port.NAME}} are still open, because
@@ -23,7 +25,7 @@ const (
 	PerfrigVariable = "PERFRIG"
 )
 
-var givenName = regexp.MustCompile(`\{\{!*(out|perfrig|port\.[\w-]+)\}\}`)
+var givenName = lazyregexp.New(`\{\{!*(out|perfrig|port\.[\w-]+)\}\}`)
 
 // PortNamed gives the NAME of the given name port.NAME.
 func PortNamed(given string) (name string, isPort bool) { return strings.CutPrefix(given, "port.") }
@@ -47,7 +49,7 @@ func (t Text) port() (name string, isPort bool) { return PortNamed(strings.Trim(
 // Ports names the ports that are open in the text.
 func (t Text) Ports() []string {
 	var names []string
-	for _, given := range givenName.FindAllString(string(t), -1) {
+	for _, given := range givenName().FindAllString(string(t), -1) {
 		if name, isPort := Text(given).port(); isPort {
 			names = append(names, name)
 		}
@@ -57,7 +59,7 @@ func (t Text) Ports() []string {
 
 // Literal is the Text that expands to exactly s.
 func Literal(s string) Text {
-	return Text(givenName.ReplaceAllStringFunc(s, func(name string) string { return "{{!" + name[2:] }))
+	return Text(givenName().ReplaceAllStringFunc(s, func(name string) string { return "{{!" + name[2:] }))
 }
 
 // Given holds the values of the open names. A port that it lacks stays open.
@@ -71,7 +73,7 @@ func (t Text) Expand(g Given) string {
 	if !strings.Contains(string(t), "{{") {
 		return string(t)
 	}
-	return givenName.ReplaceAllStringFunc(string(t), func(name string) string {
+	return givenName().ReplaceAllStringFunc(string(t), func(name string) string {
 		switch Text(name) {
 		case Out:
 			return g.Out
@@ -98,24 +100,35 @@ func (c Command) Expand(g Given) []string {
 	return args
 }
 
-var identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
+var identifier = lazyregexp.New(`[A-Za-z_]\w*`)
 
 // Identifiers are the words of the command that could name a variable.
-func (c Command) Identifiers() []string { return identifier.FindAllString(c.String(), -1) }
+func (c Command) Identifiers() []string { return identifier().FindAllString(c.String(), -1) }
 
 // String is the command as one would type it.
 func (c Command) String() string {
 	return Quote(c.Expand(Given{Out: string(Out), Perfrig: "perfrig"})...)
 }
 
-var plainWord = regexp.MustCompile(`^([\pL\pN_@%+=:,./-]|\{\{(out|secret\.\w+|port\.[\w-]+)\}\})+$`)
+// plainName is a name in braces whose value a shell leaves alone.
+var plainName = lazyregexp.New(`\{\{(out|secret\.\w+|port\.[\w-]+)\}\}`)
+
+func isPlainWord(word string) bool {
+	if strings.Contains(word, "{{") {
+		word = plainName().ReplaceAllLiteralString(word, "_")
+	}
+	needsQuotes := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_@%+=:,./-", r)
+	}
+	return word != "" && !strings.ContainsFunc(word, needsQuotes)
+}
 
 // Quote joins words so that a POSIX shell splits them back unchanged.
 func Quote(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = word
-		if !plainWord.MatchString(word) {
+		if !isPlainWord(word) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

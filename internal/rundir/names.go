@@ -5,15 +5,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/resolved"
 )
 
-var latest = regexp.MustCompile(`^latest(?:~(\d{1,9}))?$`)
+var latest = lazyregexp.New(`^latest(?:~(\d{1,9}))?$`)
 
 // Locate turns the name of a run into its folder: latest, latest~1, or a
 // folder's name under DefaultRoot. A path that exists, or a name that is no
@@ -25,7 +25,7 @@ func Locate(name string) (string, error) {
 		}
 		return name, nil
 	}
-	parts := latest.FindStringSubmatch(name)
+	parts := latest().FindStringSubmatch(name)
 	if parts == nil {
 		if dir := filepath.Join(DefaultRoot, name); IsRun(dir) {
 			return dir, nil

@@ -3,6 +3,8 @@ package secret
 import (
 	"slices"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // likelihood is how surely a name is that of a secret.
@@ -19,12 +21,13 @@ const (
 // Words of a name, in small letters.
 var (
 	// certainWord may be run together with others, as in PGPASSWORD.
-	certainWord = pattern(`(passw(or)?ds?|pass(phrase|code)|secrets?|token|credentials?|authorization|` +
+	certainWord = lazyregexp.New(`(passw(or)?ds?|pass(phrase|code)|secrets?|token|credentials?|authorization|` +
 		`(api|access|secret|private|auth|license|account|master)key|(ssh|db|sql|pg|root|admin|user)pass)\d*$`)
 	// possibleWord holds such a word and goes on, as MYSECRETVALUE does.
-	possibleWord = pattern(`secret|passw`)
+	possibleWord = lazyregexp.New(`secret|passw`)
 	// ambiguousWord has other meanings too.
-	ambiguousWord = pattern(`^(keys?|pass|pwd|pw|auth|pat|dsn|cookies?|creds|bearer|jwt|sig|signature|webhook)\d*$`)
+	ambiguousWord = lazyregexp.New(
+		`^(keys?|pass|pwd|pw|auth|pat|dsn|cookies?|creds|bearer|jwt|sig|signature|webhook)\d*$`)
 	// noSecret precedes a word that means none there, as in --no-password and EOS_TOKEN.
 	noSecret = strings.Fields("no not use ask skip enable disable with without has per eos bos pad unk sep cls mask")
 	// otherSense precedes one that seldom does, as in SORT_KEY, MAX_TOKEN and -debug-pass.
@@ -33,7 +36,7 @@ var (
 		"print compiler llvm opt render method n gen batch total metric result json map lookup search index order " +
 		"shuffle dedup lto optimizer")
 	// whichOne follows the word and leaves it the name of a secret, as in SECRET_KEY_BASE and TOKEN_A.
-	whichOne = pattern(`^([a-z]|v?\d+|id|value|base\d*|b64|hex|string|data|header|` +
+	whichOne = lazyregexp.New(`^([a-z]|v?\d+|id|value|base\d*|b64|hex|string|data|header|` +
 		`old|new|r[ow]|prod|dev|test)$`)
 	// aboutOne follows the word in the name of something about a secret, as in KEY_COUNT and --password-file.
 	aboutOne = strings.Fields("file files path dir directory sock socket stdin fd env var name names count counts " +
@@ -46,20 +49,20 @@ var (
 )
 
 var (
-	nameWord = pattern(`[A-Z]+[a-z]*\d*|[a-z]+\d*|\d+`)
-	number   = pattern(`^[-+]?[\d.,]+(e[-+]?\d+|[kKMGT]i?B|[num]s|[A-Za-z%])?$`)
+	nameWord = lazyregexp.New(`[A-Z]+[a-z]*\d*|[a-z]+\d*|\d+`)
+	number   = lazyregexp.New(`^[-+]?[\d.,]+(e[-+]?\d+|[kKMGT]i?B|[num]s|[A-Za-z%])?$`)
 	// A key in base64 may start with a slash too, but it has capitals and no dot.
-	filePath = pattern(`^((~|\.\.?)/\S*|/[^A-Z\s]*|/\S*\.\S*|/(home|Users|tmp|etc|run|var)/\S*|` +
+	filePath = lazyregexp.New(`^((~|\.\.?)/\S*|/[^A-Z\s]*|/\S*\.\S*|/(home|Users|tmp|etc|run|var)/\S*|` +
 		`\S*\.(pem|key|crt|p12|json|txt|yaml|yml))$`)
-	plainWords  = pattern(`^[A-Za-z_-]+$`)
-	oneWord     = pattern(`^(\pL\p{Ll}*|\p{Lu}*)$`)
-	dashedValue = pattern(`^-[A-Za-z0-9][\w-]{9,}$`)
+	plainWords  = lazyregexp.New(`^[A-Za-z_-]+$`)
+	oneWord     = lazyregexp.New(`^(\pL\p{Ll}*|\p{Lu}*)$`)
+	dashedValue = lazyregexp.New(`^-[A-Za-z0-9][\w-]{9,}$`)
 	// twoWords is the name of a column or a compiler's pass, and too few for a passphrase.
-	twoWords = pattern(`^[a-z]{1,10}[_-][a-z]{1,10}$`)
+	twoWords = lazyregexp.New(`^[a-z]{1,10}[_-][a-z]{1,10}$`)
 	// listOrPath is a key of a store or of sort, as user:1000:name, data/part-1.csv and 1.3,1.5nr are.
-	listOrPath = pattern(`^(\d*[a-z]*[._:/,-])*\d*[a-z]*([/,]|:\d*[a-z]*:)(\d*[a-z]*[._:/,-])*\d*[a-z]*$`)
+	listOrPath = lazyregexp.New(`^(\d*[a-z]*[._:/,-])*\d*[a-z]*([/,]|:\d*[a-z]*:)(\d*[a-z]*[._:/,-])*\d*[a-z]*$`)
 	// method is a way to log in, as in DB_AUTH=md5.
-	method = pattern(`^(?i:basic|digest|trust|md5|scram-sha-\d+|oauth2?|ldap|kerberos|m?tls)$`)
+	method = lazyregexp.New(`^(?i:basic|digest|trust|md5|scram-sha-\d+|oauth2?|ldap|kerberos|m?tls)$`)
 )
 
 // stems holds a part of each word that can mark a secret.

@@ -3,6 +3,8 @@ package secret
 import (
 	"slices"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // pass goes over a recipe or a record. A first pass learns the secrets and their
@@ -17,7 +19,7 @@ type pass struct {
 	filled bool // the text has its params filled in
 }
 
-var word = pattern(`[\pL\pN_]+(?:[.-][\pL\pN_]+)*`)
+var word = lazyregexp.New(`[\pL\pN_]+(?:[.-][\pL\pN_]+)*`)
 
 // text hides the secrets in a text. An argument is one word of a command.
 func (p *pass) text(text string, argument bool) string {
@@ -178,7 +180,7 @@ func (p *pass) words(words []string) {
 	}
 }
 
-var flag = pattern(`^--?[A-Za-z][\w.-]*$`)
+var flag = lazyregexp.New(`^--?[A-Za-z][\w.-]*$`)
 
 // argument hides a word of a command, given those before it.
 func (p *pass) argument(earlier []string, text string) string {

@@ -8,9 +8,9 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // Prefix begins the name within a reference.
@@ -19,14 +19,9 @@ const Prefix = "secret."
 const opening = "{{" + Prefix
 
 var (
-	reference    = pattern(`\{\{secret\.([\w.-]+)\}\}`)
-	anyReference = pattern(`\{\{!* *[A-Za-z_][\w.-]* *\}\}`)
+	reference    = lazyregexp.New(`\{\{secret\.([\w.-]+)\}\}`)
+	anyReference = lazyregexp.New(`\{\{!* *[A-Za-z_][\w.-]* *\}\}`)
 )
-
-// pattern is compiled on first use, since every start of the launcher would pay for it.
-func pattern(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
-}
 
 // Reference is the text that stands for the secret of this name.
 func Reference(name string) string { return opening + name + "}}" }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // Set is the secrets of one run. A nil Set hides nothing. Once it has been made,
@@ -120,7 +122,7 @@ func (s *Set) add(found secret) *secret {
 	return &found
 }
 
-var notInName = pattern(`\W+`)
+var notInName = lazyregexp.New(`\W+`)
 
 // nameFor chooses the variable from which a repeat will take a value. It is never
 // one that holds something else at present.

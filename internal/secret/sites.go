@@ -3,6 +3,8 @@ package secret
 import (
 	"slices"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // site is a place in a text that marks what stands there as a secret.
@@ -19,22 +21,22 @@ const ownArguments = ` (?:[^;|&\n]*? )??`
 
 var (
 	// label is a flag or a name, and what parts it from a value.
-	label = pattern(`(-{0,2}[A-Za-z_][\w.-]*)(=|\\?["']?:[ \t]*|["']?,?(?:[ \t]|\\\n)+)`)
+	label = lazyregexp.New(`(-{0,2}[A-Za-z_][\w.-]*)(=|\\?["']?:[ \t]*|["']?,?(?:[ \t]|\\\n)+)`)
 	// userInfo is that of a URL. A password may hold an @ or a / that was not escaped.
-	userInfo = pattern(`://([^\s/:@"'?#[]*)(?::([^\s/"]+|[^\s"@:,]+))?@`)
+	userInfo = lazyregexp.New(`://([^\s/:@"'?#[]*)(?::([^\s/"]+|[^\s"@:,]+))?@`)
 	// dataSource is the same without a scheme, as Go's driver for MySQL takes it.
-	dataSource = pattern(`(\w+):([^\s"']+)@(?:tcp|unix)\\?\(`)
+	dataSource = lazyregexp.New(`(\w+):([^\s"']+)@(?:tcp|unix)\\?\(`)
 	// clientFlag ends where a client takes its password after a flag that means something else to other programs.
-	clientFlag = pattern(`(?:^|[\s;|&("']|bin/)(?:sshpass +-p *|` +
+	clientFlag = lazyregexp.New(`(?:^|[\s;|&("']|bin/)(?:sshpass +-p *|` +
 		`(?:mysql|mariadb)-?(?:slap|dump|admin|import|check)?` + ownArguments + `-p|` +
 		`(?:(?:redis|valkey)-(?:cli|benchmark)|memtier_benchmark)` + ownArguments + `-a +)`)
-	userName = pattern(`^([\w$"{][^:]*)?$`)
+	userName = lazyregexp.New(`^([\w$"{][^:]*)?$`)
 	// scheme begins the value of an Authorization header.
-	scheme        = pattern(`^(?i:bearer|basic|token) +`)
-	shellVariable = pattern(`^\$\{?([A-Za-z_]\w*)\}?$`)
-	shellCode     = pattern("^(\\$[({A-Za-z_@*0-9]|`)")
-	nextSetting   = pattern(`[&;][\w.-]+=`)
-	portAndPath   = pattern(`^\d*[?#/]`)
+	scheme        = lazyregexp.New(`^(?i:bearer|basic|token) +`)
+	shellVariable = lazyregexp.New(`^\$\{?([A-Za-z_]\w*)\}?$`)
+	shellCode     = lazyregexp.New("^(\\$[({A-Za-z_@*0-9]|`)")
+	nextSetting   = lazyregexp.New(`[&;][\w.-]+=`)
+	portAndPath   = lazyregexp.New(`^\d*[?#/]`)
 )
 
 // sitesIn finds the secrets in a text, in order. An argument is one word of a

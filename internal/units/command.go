@@ -2,14 +2,15 @@ package units
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // fileName ends in an extension. A flag is none, whatever its value.
-var fileName = regexp.MustCompile(`^([^-].*)?[^./-]\.[A-Za-z]\w{0,4}\+*$`)
+var fileName = lazyregexp.New(`^([^-].*)?[^./-]\.[A-Za-z]\w{0,4}\+*$`)
 
 // Command gives a command line in about room letters. What tells two steps of a build apart is
 // neither end of their lines, but the program and the first file that it is given.
@@ -24,7 +25,7 @@ func Command(line string, room int) string {
 		return strings.Join(words, " ")
 	}
 	for at, word := range words[1:] {
-		if takesOtherFile(words[at]) || !fileName.MatchString(word) {
+		if takesOtherFile(words[at]) || !fileName().MatchString(word) {
 			continue
 		}
 		if fits(append(slices.Clone(words[:at+2]), "…")...) {

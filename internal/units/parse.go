@@ -5,17 +5,18 @@ package units
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
-var quantity = regexp.MustCompile(`^\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(\S*)\s*$`)
+var quantity = lazyregexp.New(`^\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(\S*)\s*$`)
 
 // Split parts "2.5 GiB" into its finite number and its unit, which may be empty.
 func Split(text string) (value float64, unit string, ok bool) {
-	parts := quantity.FindStringSubmatch(text)
+	parts := quantity().FindStringSubmatch(text)
 	if parts == nil {
 		return 0, "", false
 	}

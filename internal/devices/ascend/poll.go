@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/perfrig/perfrig/internal/devices/device"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/tools"
 )
@@ -153,7 +153,7 @@ func parseMap(text string) []place {
 	return places
 }
 
-var usage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d+)\s*/\s*(\d+)`) })
+var usage = lazyregexp.New(`(\d+)\s*/\s*(\d+)`)
 
 // parseInfo reads "info": a table with two lines for each chip, and then one of processes.
 func parseInfo(text string) []*chip {

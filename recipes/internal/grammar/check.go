@@ -2,10 +2,10 @@ package grammar
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/recipes/internal/document"
 	"github.com/perfrig/perfrig/recipes/internal/template"
@@ -14,10 +14,10 @@ import (
 // extension starts a top-level key that only holds anchors.
 const extension = "x-"
 
-var givenName = regexp.MustCompile(`^(out|perfrig|port\.[\w-]+|(env|secret)\.[\w.-]+|command(\.\d{1,4})?)$`)
+var givenName = lazyregexp.New(`^(out|perfrig|port\.[\w-]+|(env|secret)\.[\w.-]+|command(\.\d{1,4})?)$`)
 
 // IsGiven reports whether perfrig itself fills in the name.
-func IsGiven(name string) bool { return givenName.MatchString(name) }
+func IsGiven(name string) bool { return givenName().MatchString(name) }
 
 // Checker checks the layers of one recipe, and remembers the names they declare.
 type Checker struct {

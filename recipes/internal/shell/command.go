@@ -9,12 +9,12 @@ package shell
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/recipes/internal/template"
 )
@@ -22,7 +22,7 @@ import (
 // A mark is a slot's number between two noncharacters, which no text may hold.
 const markOpen, markClose = "\ufdd0", "\ufdd1"
 
-var markPattern = regexp.MustCompile(markOpen + `(\d+)` + markClose)
+var markPattern = lazyregexp.New(markOpen + `(\d+)` + markClose)
 
 // script is a parsed command string.
 type script struct {
@@ -123,7 +123,7 @@ func (s *script) read(text string) error {
 	}
 	var fault syntax.ParseError
 	if errors.As(err, &fault) {
-		err = errors.New(markPattern.ReplaceAllString(fault.Text, "{{…}}"))
+		err = errors.New(markPattern().ReplaceAllString(fault.Text, "{{…}}"))
 	}
 	return fmt.Errorf("a shell cannot read it: %w; mend it, or write the command as a list", err)
 }
@@ -163,7 +163,7 @@ func (s *script) appendArguments(args []template.Word) error {
 // eachPart visits the stretches of text and the slots of a marked text, in order.
 func eachPart(marked string, text func(string), slot func(int)) {
 	done := 0
-	for _, at := range markPattern.FindAllStringSubmatchIndex(marked, -1) {
+	for _, at := range markPattern().FindAllStringSubmatchIndex(marked, -1) {
 		text(marked[done:at[0]])
 		number, _ := strconv.Atoi(marked[at[2]:at[3]])
 		slot(number)

@@ -3,18 +3,18 @@ package shell
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/recipes/internal/template"
 )
 
 var (
-	harmless     = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-	openVariable = regexp.MustCompile(`\$\w+$`)
+	harmless     = lazyregexp.New(`^[\w@%+=:,./-]+$`)
+	openVariable = lazyregexp.New(`\$\w+$`)
 )
 
 // renderer writes a script with its values in place.
@@ -59,7 +59,7 @@ func sealed(text string, q quoting) string {
 		return text + `\`
 	case endsInOdd(text, "$") && !endsInOdd(text[:len(text)-1], `\`):
 		return text[:len(text)-1] + `\$`
-	case q != hereDocument && openVariable.MatchString(text):
+	case q != hereDocument && openVariable().MatchString(text):
 		return text + `""`
 	}
 	return text
@@ -133,7 +133,7 @@ func (r *renderer) literal(text string, p place) string {
 		return inSingleQuotes
 	case p.quoting == doubleQuotes:
 		return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(text)
-	case p.argument && harmless.MatchString(text):
+	case p.argument && harmless().MatchString(text):
 		return text
 	}
 	return "'" + inSingleQuotes + "'"

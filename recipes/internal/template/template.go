@@ -6,9 +6,9 @@
 package template
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/resolved"
 )
 
@@ -20,14 +20,14 @@ type Part struct {
 }
 
 // Braces around anything but a name, as in docker's {{.Id}}, are plain text.
-var reference = regexp.MustCompile(`\{\{(!*) *([A-Za-z_][\w.-]*) *\}\}`)
+var reference = lazyregexp.New(`\{\{(!*) *([A-Za-z_][\w.-]*) *\}\}`)
 
 // Parse splits text at its references.
 func Parse(text string) []Part {
 	var parts []Part
 	done := 0
 	if strings.Contains(text, "{{") {
-		for _, at := range reference.FindAllStringSubmatchIndex(text, -1) {
+		for _, at := range reference().FindAllStringSubmatchIndex(text, -1) {
 			if at[0] > done {
 				parts = append(parts, Part{Text: text[done:at[0]]})
 			}
@@ -46,7 +46,7 @@ func (p Part) Unescaped() string { return "{{" + p.Text[len("{{!"):] }
 
 // Escape returns the text that stands for exactly s.
 func Escape(s string) string {
-	return reference.ReplaceAllStringFunc(s, func(typed string) string { return "{{!" + typed[len("{{"):] })
+	return reference().ReplaceAllStringFunc(s, func(typed string) string { return "{{!" + typed[len("{{"):] })
 }
 
 // Names returns the names that text refers to.

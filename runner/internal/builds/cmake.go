@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // CMake reads these variables only while its cache lacks the entries that they set, and configure only once.
@@ -21,8 +23,8 @@ var cachedAs = map[string]string{
 const platformEntry = "CMAKE_PLATFORM_INFO_INITIALIZED"
 
 var (
-	assignment  = regexp.MustCompile(`(?:^|\s)(\w+)=(?:"[^"]*"|'[^']*'|\S*)`)
-	cmakeOption = regexp.MustCompile(`(?:^|\s)-D ?(\w+)`)
+	assignment  = lazyregexp.New(`(?:^|\s)(\w+)=(?:"[^"]*"|'[^']*'|\S*)`)
+	cmakeOption = lazyregexp.New(`(?:^|\s)-D ?(\w+)`)
 )
 
 // isCMakeCache reports whether CMake keeps in this file the flags with which it was first run.
@@ -57,7 +59,7 @@ func (s *Set) foreignEntries(b *build) *regexp.Regexp {
 
 func (b *build) cmakeOptions() []string {
 	var names []string
-	for _, match := range cmakeOption.FindAllStringSubmatch(strings.Join(b.Build.Args, " "), -1) {
+	for _, match := range cmakeOption().FindAllStringSubmatch(strings.Join(b.Build.Args, " "), -1) {
 		if b.says("cmake") {
 			names = append(names, match[1])
 		}
@@ -69,7 +71,7 @@ func (b *build) cmakeOptions() []string {
 func assignmentsApart(a, b *build) []string {
 	counts := map[[2]string]int{}
 	for weight, c := range map[int]*build{1: a, -1: b} {
-		for _, match := range assignment.FindAllStringSubmatch(strings.Join(c.Build.Args, " "), -1) {
+		for _, match := range assignment().FindAllStringSubmatch(strings.Join(c.Build.Args, " "), -1) {
 			counts[[2]string{match[1], strings.TrimSpace(match[0])}] += weight
 		}
 	}

@@ -5,21 +5,21 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"syscall"
 
 	"github.com/perfrig/perfrig/internal/fresh"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/runner/internal/gitstate"
 )
 
 var (
 	// Other programs write to these folders at any time, so only files that a command names are watched there.
-	sharedFolder = regexp.MustCompile(
+	sharedFolder = lazyregexp.New(
 		`^/(tmp|home|opt|mnt|media|srv|dev/shm|var(/\w+)?|(usr(/local)?)(/\w+)?|(s?bin|lib\d*|etc|run)(/.*)?)?$`)
 	// What these hold are settings and devices, which cannot be moved.
-	kernelFile = regexp.MustCompile(`^/(proc|sys|dev)(/|$)`)
+	kernelFile = lazyregexp.New(`^/(proc|sys|dev)(/|$)`)
 )
 
 // listing is the files, links and folders in the watched places at one moment.
@@ -70,7 +70,7 @@ func (b *build) installFolders(ctx context.Context) []string {
 }
 
 func isShared(path string) bool {
-	if kernelFile.MatchString(path) && !fresh.IsWithin("/dev/shm", path) {
+	if kernelFile().MatchString(path) && !fresh.IsWithin("/dev/shm", path) {
 		return true
 	}
 	info, err := os.Stat(path)
@@ -78,7 +78,7 @@ func isShared(path string) bool {
 		return false
 	}
 	home, _ := os.UserHomeDir()
-	return sharedFolder.MatchString(path) || fresh.IsWithin(path, gitstate.Physical(home)) ||
+	return sharedFolder().MatchString(path) || fresh.IsWithin(path, gitstate.Physical(home)) ||
 		path == gitstate.Physical(os.TempDir())
 }
 

@@ -5,10 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/runner/internal/mention"
 )
 
@@ -76,11 +76,11 @@ func (b *build) ownFiles() listing {
 	return b.files
 }
 
-var objectName = regexp.MustCompile(`\.(o|obj|os|lo|ko|a|lib|rlib|so(\.\d+)*|class|jar|wasm|cubin)$`)
+var objectName = lazyregexp.New(`\.(o|obj|os|lo|ko|a|lib|rlib|so(\.\d+)*|class|jar|wasm|cubin)$`)
 
 // mayBeCode spares the opening of every source and data file.
 func mayBeCode(path string, info fs.FileInfo) bool {
-	return info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || objectName.MatchString(path))
+	return info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || objectName().MatchString(path))
 }
 
 // ownPlaces returns the build's folder, and those with a makefile that it names, as in make -C ../src.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/fresh"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/runner/internal/gitstate"
 	"github.com/perfrig/perfrig/runner/internal/mention"
@@ -15,12 +16,12 @@ import (
 
 var (
 	// These steer a program's threads and memory, and no build.
-	runTimeVariable = regexp.MustCompile(`^(G?OMP_|KMP_|MALLOC_|GOMAXPROCS$|GOGC$)|_NUM_THREADS$|_VISIBLE_DEVICES$`)
-	buildFile       = regexp.MustCompile(
+	runTimeVariable = lazyregexp.New(`^(G?OMP_|KMP_|MALLOC_|GOMAXPROCS$|GOGC$)|_NUM_THREADS$|_VISIBLE_DEVICES$`)
+	buildFile       = lazyregexp.New(
 		`^((GNUm|M|m)akefile.*|CMakeLists\.txt|meson\.build|setup\.py|build\.rs|SConstruct|[Jj]ustfile|.*\.(mk|cmake))$`)
-	generator  = regexp.MustCompile(`\.(sh|py|pl|rb|js|lua|in|m4|tmpl|tpl|template|j2|awk)$`)
-	setting    = regexp.MustCompile(`=|(^|\s)-[DO]`)
-	background = regexp.MustCompile(`[^&>|<]&([^&>]|$)`)
+	generator  = lazyregexp.New(`\.(sh|py|pl|rb|js|lua|in|m4|tmpl|tpl|template|j2|awk)$`)
+	setting    = lazyregexp.New(`=|(^|\s)-[DO]`)
+	background = lazyregexp.New(`[^&>|<]&([^&>]|$)`)
 )
 
 // maxGenerator is the size of the largest program that is searched for the name of a variable.
@@ -68,7 +69,7 @@ func (b *build) isRead(name string) bool {
 	if b.texts == nil {
 		b.texts = b.Build.Texts()
 		for path := range b.ownFiles() {
-			if buildFile.MatchString(filepath.Base(path)) && !mention.InEnvironment(path) {
+			if buildFile().MatchString(filepath.Base(path)) && !mention.InEnvironment(path) {
 				b.texts = append(b.texts, mention.ReadText(path))
 			}
 		}
@@ -82,11 +83,11 @@ func (b *build) isRead(name string) bool {
 // template or a program in its folder, other than those that are measured.
 func (b *build) mayBeGenerated(name string) bool {
 	isNamed, isKnown := b.generated[name]
-	if isKnown || runTimeVariable.MatchString(name) {
+	if isKnown || runTimeVariable().MatchString(name) {
 		return isNamed
 	}
 	for path, info := range b.ownFiles() {
-		isGenerator := info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || generator.MatchString(path))
+		isGenerator := info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || generator().MatchString(path))
 		if !isGenerator || info.Size() > maxGenerator || slices.Contains(b.runs, path) || mention.InEnvironment(path) {
 			continue
 		}
@@ -142,7 +143,7 @@ func mayDiffer(a, b *build) bool {
 // settings returns the command if it gives words such as CFLAGS=-O2 or -DNDEBUG to a tool which
 // does not notice when they change. CMake, ninja, cargo and go do notice.
 func settings(b *build) []string {
-	if b.says("make", "gmake", "setup.py") && slices.ContainsFunc(b.Build.Args, setting.MatchString) {
+	if b.says("make", "gmake", "setup.py") && slices.ContainsFunc(b.Build.Args, setting().MatchString) {
 		return b.Build.Args
 	}
 	return nil
@@ -156,7 +157,7 @@ func differInInput(a, b *build) bool {
 func differsOnlyAtRunTime(a, b *build) bool {
 	return a.dir == b.dir && slices.Equal(a.Build.Args, b.Build.Args) &&
 		!slices.ContainsFunc(variablesApart(a, b), func(name string) bool {
-			return !runTimeVariable.MatchString(name) || a.isRead(name)
+			return !runTimeVariable().MatchString(name) || a.isRead(name)
 		})
 }
 
@@ -237,7 +238,7 @@ func (b *build) isVisible() bool {
 }
 
 func (b *build) startsProcess() bool {
-	return slices.ContainsFunc(b.Build.Args, background.MatchString)
+	return slices.ContainsFunc(b.Build.Args, background().MatchString)
 }
 
 // Recurs reports whether the target is built again whenever another build has come in between.

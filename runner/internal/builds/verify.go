@@ -53,7 +53,7 @@ func (s *Set) verifyPair(ctx context.Context, a, b *build) error {
 		return cachedAs[name] == "" && name != "CPPFLAGS"
 	})
 	// On make's command line, variables override what configure found.
-	if status != "" && len(flags) > 0 && !slices.ContainsFunc(a.Build.Args, assignment.MatchString) {
+	if status != "" && len(flags) > 0 && !slices.ContainsFunc(a.Build.Args, assignment().MatchString) {
 		refuse(fmt.Sprintf("%s and %s differ in %s, but %s keeps the flags with which it was made; "+
 			"run configure in the build, or give each a build folder of its own",
 			a.Label, b.Label, strings.Join(flags, ", "), status), a, b)

@@ -13,11 +13,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/fresh"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // Command is a command where it would run.
@@ -33,9 +33,9 @@ type Script struct{ Path, Text string }
 const Separators = " \t\n:='\";|&()<>,`"
 
 var (
-	quoted     = regexp.MustCompile(`"[^"\n]*"|'[^'\n]*'`)
+	quoted     = lazyregexp.New(`"[^"\n]*"|'[^'\n]*'`)
 	quotes     = strings.NewReplacer(`"`, "", "'", "")
-	joinedFlag = regexp.MustCompile(`^-[A-Za-z]+([/$~])`) // as in -I/usr/include
+	joinedFlag = lazyregexp.New(`^-[A-Za-z]+([/$~])`) // as in -I/usr/include
 )
 
 // Getenv returns one of the command's variables.
@@ -102,7 +102,7 @@ func (c Command) Paths() []string {
 func (c Command) paths(words []string) []string {
 	var paths []string
 	for _, word := range words {
-		word = c.Expand(joinedFlag.ReplaceAllString(word, "$1"))
+		word = c.Expand(joinedFlag().ReplaceAllString(word, "$1"))
 		if word == "" || word[0] == '-' {
 			continue
 		}
@@ -150,7 +150,7 @@ func Words(texts []string) []string {
 		if !strings.Contains(text, "\n") {
 			words = append(words, text)
 		}
-		for _, inQuotes := range quoted.FindAllString(text, -1) {
+		for _, inQuotes := range quoted().FindAllString(text, -1) {
 			words = append(words, inQuotes[1:len(inQuotes)-1])
 		}
 		words = append(words, strings.FieldsFunc(text, isSeparator)...)

@@ -5,13 +5,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
-var pythonName = regexp.MustCompile(`^(python|pypy)[\d.]*t?$`)
+var pythonName = lazyregexp.New(`^(python|pypy)[\d.]*t?$`)
 
 // Pythons returns the Python interpreters that the command or its scripts name.
 func (c Command) Pythons() []string {
@@ -20,7 +21,7 @@ func (c Command) Pythons() []string {
 		if filepath.Base(path) == "activate" {
 			path = filepath.Join(filepath.Dir(path), "python")
 		}
-		if pythonName.MatchString(filepath.Base(path)) && IsExecutable(path) {
+		if pythonName().MatchString(filepath.Base(path)) && IsExecutable(path) {
 			pythons = append(pythons, path)
 		}
 	}

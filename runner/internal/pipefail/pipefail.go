@@ -11,9 +11,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // variable names the file to the shell.
@@ -82,14 +83,14 @@ func shellAt(args []string) int {
 		if ScriptAt(args[i:]) >= 0 {
 			return i
 		}
-		if !isPrefix && !prefixArgument.MatchString(word) {
+		if !isPrefix && !prefixArgument().MatchString(word) {
 			break // another program, such as ssh, whose shell may run elsewhere
 		}
 	}
 	return 0
 }
 
-var prefixArgument = regexp.MustCompile(`^[-\d]|=`)
+var prefixArgument = lazyregexp.New(`^[-\d]|=`)
 
 // ScriptAt returns the position of the script in a command such as sh -c SCRIPT, and -1 for any other command.
 func ScriptAt(args []string) int {

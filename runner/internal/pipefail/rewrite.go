@@ -2,11 +2,12 @@ package pipefail
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 const (
@@ -30,7 +31,7 @@ const (
 // unwatched are builtins that run further commands, or whose no is common enough for its cost to matter.
 const unwatched = ". source eval command wait [ test read false"
 
-var jobControl = regexp.MustCompile(`\$\{?!|\b(jobs|kill|wait +[-%])`)
+var jobControl = lazyregexp.New(`\$\{?!|\b(jobs|kill|wait +[-%])`)
 
 // maxNesting bounds the parser's recursion by the brackets that could open a level.
 const maxNesting = 10_000
@@ -70,7 +71,7 @@ func rewrite(script string, isBash bool) (string, []string) {
 	}
 	r := &rewriter{script: script, isBash: isBash, fates: map[*syntax.Stmt]fate{}}
 	r.readsStatus = strings.Contains(script, "$?")
-	r.dropsJobs = strings.Contains(script, "wait") && !jobControl.MatchString(script)
+	r.dropsJobs = strings.Contains(script, "wait") && !jobControl().MatchString(script)
 	r.list(file.Stmts, fate{decisive: true})
 	syntax.Walk(file, r.visit)
 
@@ -191,10 +192,10 @@ func (r *rewriter) list(statements []*syntax.Stmt, f fate) {
 
 // onlyFails reports whether a statement passes a failure on, as in A || exit 1, and so excuses none.
 func (r *rewriter) onlyFails(statement *syntax.Stmt) bool {
-	return statement.Cmd != nil && passesFailureOn.MatchString(r.text(statement.Cmd))
+	return statement.Cmd != nil && passesFailureOn().MatchString(r.text(statement.Cmd))
 }
 
-var passesFailureOn = regexp.MustCompile(`^exit( +[1-9]\d*)?$`)
+var passesFailureOn = lazyregexp.New(`^exit( +[1-9]\d*)?$`)
 
 func isPipeline(command syntax.Command) bool {
 	binary, isBinary := command.(*syntax.BinaryCmd)

@@ -6,19 +6,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/runner/internal/mention"
 )
 
-var interpreted = regexp.MustCompile(`\b(?:(?:ba|da|z)?sh|python[0-9.]*|perl|ruby|node) ([^\s;|&-][^\s;|&]*)`)
+var interpreted = lazyregexp.New(`\b(?:(?:ba|da|z)?sh|python[0-9.]*|perl|ruby|node) ([^\s;|&-][^\s;|&]*)`)
 
 // bringAll takes the words of a command. A script that is given to an interpreter is an argument, whatever its mode.
 func (m *mover) bringAll(args []string) {
 	isArgument := map[string]bool{}
-	for _, match := range interpreted.FindAllStringSubmatch(strings.Join(args, " "), -1) {
+	for _, match := range interpreted().FindAllStringSubmatch(strings.Join(args, " "), -1) {
 		isArgument[match[1]] = true
 	}
 	measured := m.measured

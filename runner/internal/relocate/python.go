@@ -8,23 +8,23 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/fresh"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/runner/internal/mention"
 )
 
 const pythonPath = "PYTHONPATH"
 
 var (
-	importLine = regexp.MustCompile(`^import[ \t]+(\w+)`)
+	importLine = lazyregexp.New(`^import[ \t]+(\w+)`)
 	// Setuptools writes MAPPING = {'name': '/path'}, and the editables library map_module('name', '/path').
-	mappedModule = regexp.MustCompile(`['"]([\w.]+)['"][:,]\s*['"](/[^'"]*)['"]`)
+	mappedModule = lazyregexp.New(`['"]([\w.]+)['"][:,]\s*['"](/[^'"]*)['"]`)
 	// Python ignores PYTHONPATH with -E or -I.
-	isolated   = regexp.MustCompile(`\b(?:python|pypy)[\d.]*(?:\s+-[bBdOqsSuv]+)*\s+-[bBdOqsSuv]*[EI]`)
-	assignment = regexp.MustCompile(`\bPYTHONPATH=(\S*)`)
+	isolated   = lazyregexp.New(`\b(?:python|pypy)[\d.]*(?:\s+-[bBdOqsSuv]+)*\s+-[bBdOqsSuv]*[EI]`)
+	assignment = lazyregexp.New(`\bPYTHONPATH=(\S*)`)
 )
 
 // imports collects what must come ahead of site-packages, where an editable install leads to the checkout.
@@ -64,7 +64,7 @@ func (im *imports) readSite(site string, c mention.Command) {
 		}
 		for line := range strings.Lines(mention.ReadText(filepath.Join(site, entry.Name()))) {
 			line = strings.TrimSpace(line)
-			module := importLine.FindStringSubmatch(line)
+			module := importLine().FindStringSubmatch(line)
 			switch {
 			case module != nil:
 				im.readFinder(filepath.Join(site, module[1]+".py"))
@@ -122,7 +122,7 @@ func modulesIn(folder string) []string {
 func (im *imports) readFinder(file string) {
 	text := mention.ReadText(file)
 	mapped := false
-	for _, match := range mappedModule.FindAllStringSubmatch(text, -1) {
+	for _, match := range mappedModule().FindAllStringSubmatch(text, -1) {
 		own := im.own(strings.TrimSuffix(match[2], "/__init__.py"))
 		if own != "" {
 			im.addModule(match[1], own)
@@ -228,11 +228,11 @@ func (im *imports) writeStandIns() ([]string, error) {
 // checkHeeded refuses a command that keeps PYTHONPATH from its Python.
 func (im *imports) checkHeeded(c mention.Command) error {
 	text := strings.Join(c.Texts(), " ")
-	if isolated.MatchString(text) {
+	if isolated().MatchString(text) {
 		return errors.New("an editable install leads Python to your checkout, and -E or -I keeps it there; " +
 			"leave that out")
 	}
-	for _, match := range assignment.FindAllStringSubmatch(text, -1) {
+	for _, match := range assignment().FindAllStringSubmatch(text, -1) {
 		value := strings.Trim(match[1], `"';`)
 		leads := slices.ContainsFunc(filepath.SplitList(value), func(entry string) bool {
 			return slices.Contains(im.folders, c.Abs(entry))

@@ -11,11 +11,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/fresh"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/runner/internal/gitstate"
 	"github.com/perfrig/perfrig/runner/internal/mention"
 )
@@ -41,13 +41,13 @@ type mover struct {
 }
 
 // pathStart matches up to the start of a path, which may follow a flag as in -I/usr/include.
-var pathStart = regexp.MustCompile(`(?:^|[` + mention.Separators + `])(?:-[A-Za-z]+|#!|@)?(/|~/|\$\w+/|\$\{\w+\}/)`)
+var pathStart = lazyregexp.New(`(?:^|[` + mention.Separators + `])(?:-[A-Za-z]+|#!|@)?(/|~/|\$\w+/|\$\{\w+\}/)`)
 
 // text rewrites the paths in an argument, a variable's value or a script.
 func (m *mover) text(text string) string {
 	var moved strings.Builder
 	for {
-		match := pathStart.FindStringSubmatchIndex(text)
+		match := pathStart().FindStringSubmatchIndex(text)
 		if match == nil {
 			return moved.String() + text
 		}

@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/suggest"
 )
 
 // placeholder also takes in the character that makes braces another program's: ${HOME}, @{upstream}, %{url},
 // v1^{commit}, {{out}}, and \{name}.
-var placeholder = regexp.MustCompile(`([$@%^{\\]?)\{(!*[A-Za-z_][\w-]*)\}`)
+var placeholder = lazyregexp.New(`([$@%^{\\]?)\{(!*[A-Za-z_][\w-]*)\}`)
 
 // isDeclared reports whether the command itself makes a placeholder of the name, as xargs -I{x} does.
 func isDeclared(text, name string) bool {
@@ -42,7 +43,7 @@ func (o Options) checkPlaceholders() error {
 		oneIsUnused = oneIsUnused || !isUsed
 	}
 	for _, text := range texts {
-		for _, at := range placeholder.FindAllStringSubmatchIndex(text, -1) {
+		for _, at := range placeholder().FindAllStringSubmatchIndex(text, -1) {
 			name := text[at[4]:at[5]]
 			if at[3] > at[2] || slices.Contains(names, name) || isDeclared(text, name) {
 				continue
