@@ -41,6 +41,9 @@ func (c *cursor) u32() uint32 {
 	return 0
 }
 
+// ids reads two ids of processes or threads.
+func (c *cursor) ids() (first, second int32) { return int32(c.u32()), int32(c.u32()) }
+
 // optional reads a u64 that is there only if flags has the bit.
 func (c *cursor) optional(flags, bit uint64) uint64 {
 	if flags&bit == 0 {

@@ -2,8 +2,10 @@ package perfdata
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -113,5 +115,18 @@ func FuzzRecording(f *testing.F) {
 				t.Errorf("%#x is not in %+v", s.IP, m)
 			}
 		})
+	})
+}
+
+func TestTurnsAreSortedAsAStableSortWould(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var turns []turn
+		for i, time := range rapid.SliceOf(rapid.Uint64Range(0, 20)).Draw(t, "times") {
+			turns = append(turns, turn{time, i})
+		}
+		want := slices.SortedStableFunc(slices.Values(turns), func(a, b turn) int { return cmp.Compare(a.time, b.time) })
+		if sortTurns(turns, nil); !slices.Equal(turns, want) {
+			t.Fatalf("got %v, want %v", turns, want)
+		}
 	})
 }

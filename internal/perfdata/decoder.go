@@ -1,7 +1,6 @@
 package perfdata
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ type decoder struct {
 	blocks blocks
 
 	queue           []waiting
-	order           []turn
+	order, scratch  []turn
 	spare           []waiting
 	newest, settled uint64
 
@@ -197,18 +196,36 @@ func (d *decoder) flush(limit uint64) {
 			d.spare = append(d.spare, *w)
 		}
 	}
-	slices.SortFunc(d.order, func(a, b turn) int {
-		if a.time != b.time {
-			return cmp.Compare(a.time, b.time)
-		}
-		return a.index - b.index
-	})
+	d.scratch = slices.Grow(d.scratch[:0], len(d.order))
+	sortTurns(d.order, d.scratch)
 	for _, next := range d.order {
 		w := &d.queue[next.index]
 		d.apply(w)
 		d.blocks.put(w.block)
 	}
 	d.queue, d.spare = d.spare, d.queue
+}
+
+// sortTurns is a merge sort. Each ring's records come in order, so it has little to merge, and takes
+// a third of the time of package slices. The scratch must have room for the turns.
+func sortTurns(turns, scratch []turn) {
+	half := len(turns) / 2
+	if half == 0 {
+		return
+	}
+	sortTurns(turns[:half], scratch)
+	sortTurns(turns[half:], scratch)
+	if turns[half-1].time <= turns[half].time {
+		return
+	}
+	left, right := append(scratch, turns[:half]...), turns[half:]
+	for i := 0; len(left) > 0; i++ {
+		if len(right) > 0 && right[0].time < left[0].time {
+			turns[i], right = right[0], right[1:]
+		} else {
+			turns[i], left = left[0], left[1:]
+		}
+	}
 }
 
 func (d *decoder) apply(w *waiting) {

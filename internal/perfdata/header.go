@@ -132,7 +132,11 @@ func (r *Recording) addFeature(feature uint64, data []byte) {
 		r.Host.Recorder = c.text()
 	case featureArch:
 		r.Host.Arch = c.text()
-		r.dropIgnoredPrecision()
+		for _, event := range r.Events {
+			if r.Host.Arch == "aarch64" { // an Arm PMU accepts any precise_ip and honours none
+				event.Precise = 0
+			}
+		}
 	case featureCPU:
 		r.Host.CPU = c.text()
 	case featureCPUID:
@@ -144,16 +148,6 @@ func (r *Recording) addFeature(feature uint64, data []byte) {
 			_, misc, size := splitHeader(c.take(headerSize))
 			r.addBuildID(misc, c.take(uint64(size)-headerSize))
 		}
-	}
-}
-
-// dropIgnoredPrecision corrects what a recorder asked of an Arm CPU, whose PMU accepts any precise_ip and honours none.
-func (r *Recording) dropIgnoredPrecision() {
-	if r.Host.Arch != "aarch64" {
-		return
-	}
-	for _, event := range r.Events {
-		event.Precise = 0
 	}
 }
 

@@ -91,8 +91,8 @@ const (
 )
 
 func (m *Machine) fork(misc uint16, c *cursor) {
-	pid, parentPID := int32(c.u32()), int32(c.u32())
-	tid, parentTID := int32(c.u32()), int32(c.u32())
+	pid, parentPID := c.ids()
+	tid, parentTID := c.ids()
 	if c.short {
 		return
 	}
@@ -107,7 +107,7 @@ func (m *Machine) fork(misc uint16, c *cursor) {
 }
 
 func (m *Machine) comm(misc uint16, c *cursor) {
-	pid, tid := int32(c.u32()), int32(c.u32())
+	pid, tid := c.ids()
 	if c.short {
 		return
 	}
@@ -119,7 +119,7 @@ func (m *Machine) comm(misc uint16, c *cursor) {
 }
 
 func (m *Machine) mmap(kind uint32, misc uint16, c *cursor) {
-	pid, tid := int32(c.u32()), int32(c.u32())
+	pid, tid := c.ids()
 	start, size, offset := c.u64(), c.u64(), c.u64()
 	end := start + min(size, math.MaxUint64-start)
 	mapping := &Mapping{Start: start, End: end, Offset: offset, Data: misc&miscData != 0}

@@ -138,7 +138,7 @@ func (r *Recording) Close() { r.release() }
 // slices are reused; its Event, Mapping and Module may be kept. Call it once.
 // Damage among the records is no error: see Cut and Unreadable.
 func (r *Recording) Samples(ctx context.Context, visit func(*Sample)) error {
-	d := &decoder{Recording: r, visit: visit, deferred: map[uint64][]byte{}}
+	d := &decoder{Recording: r, visit: visit, deferred: map[uint64][]byte{}, counts: map[uint64]uint64{}}
 	return d.run(ctx)
 }
 

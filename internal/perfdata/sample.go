@@ -106,16 +106,8 @@ func (d *decoder) deliver(w *waiting, c *cursor) {
 	if len(s.readings) == 0 {
 		d.visit(s)
 	}
-	d.deliverReadings(s)
-}
-
-// deliverReadings makes a sample for each counter that was read with this one,
-// which weighs what the counter has gained.
-func (d *decoder) deliverReadings(s *Sample) {
+	// Each counter that was read along makes a sample, which weighs what the counter has gained.
 	for _, r := range s.readings {
-		if d.counts == nil {
-			d.counts = map[uint64]uint64{}
-		}
 		last := d.counts[r.id]
 		d.counts[r.id] = r.count
 		if event := d.byID[r.id]; event != nil && r.count > last {
@@ -125,7 +117,7 @@ func (d *decoder) deliverReadings(s *Sample) {
 	}
 }
 
-// readStart begins with the fields, whose order is not that of their bits.
+// readStart reads the first fields. Their order is not that of their bits.
 func (s *Sample) readStart(event *Event, c *cursor) (pid, tid int32) {
 	has := event.SampleType
 	s.Event, s.Period, s.CPU = event, max(event.Period, 1), -1
@@ -133,7 +125,7 @@ func (s *Sample) readStart(event *Event, c *cursor) (pid, tid int32) {
 	s.IP = c.optional(has, HasIP)
 	pid, tid = -1, -1
 	if has&HasTID != 0 {
-		pid, tid = int32(c.u32()), int32(c.u32())
+		pid, tid = c.ids()
 	}
 	s.Time, s.Address = c.optional(has, HasTime), c.optional(has, HasAddress)
 	c.optional(has, hasID)

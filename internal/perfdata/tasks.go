@@ -39,13 +39,14 @@ func (d *decoder) tell(w *waiting) {
 	switch w.kind {
 	case recordFork, recordExit:
 		var parentPID, parentTID int32
-		pid, parentPID, tid, parentTID = int32(c.u32()), int32(c.u32()), int32(c.u32()), int32(c.u32())
+		pid, parentPID = c.ids()
+		tid, parentTID = c.ids()
 		change.Kind = Exited
 		if w.kind == recordFork {
 			change.Kind, change.Parent = Forked, d.machine.Thread(parentPID, parentTID)
 		}
 	case recordComm:
-		pid, tid = int32(c.u32()), int32(c.u32())
+		pid, tid = c.ids()
 		change.Kind = Renamed
 		if w.misc&miscExec != 0 {
 			change.Kind = Executed
@@ -54,10 +55,11 @@ func (d *decoder) tell(w *waiting) {
 		if w.event == nil || !w.event.Has(HasTID) || w.time == 0 {
 			return
 		}
-		if change.SystemWide = w.kind == recordCPUSwitch; change.SystemWide {
+		change.SystemWide = w.kind == recordCPUSwitch
+		if change.SystemWide {
 			c.u64() // the thread on the other side of the switch
 		}
-		pid, tid = int32(c.u32()), int32(c.u32())
+		pid, tid = c.ids()
 		change.Kind = switchKind(w.misc)
 	default:
 		return

@@ -31,7 +31,7 @@ func (r *Resolver) debugPaths(id string) []string {
 }
 
 // inFolders finds the files of a build in the user's folders, at any depth and under any name.
-func (r *Resolver) inFolders(id string) []string { return r.byID.get(r.indexFolders)[shortID(id)] }
+func (r *Resolver) inFolders(id string) []string { return r.byID()[shortID(id)] }
 
 // findDebugFile follows the rules of GDB's manual, "Separate Debug Files".
 func (r *Resolver) findDebugFile(m *module, im *image) {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"sort"
+	"sync"
 
 	"github.com/perfrig/perfrig/internal/elfimage"
 )
@@ -49,8 +50,8 @@ func (t *tree) rangesOf(entry *dwarf.Entry) [][2]uint64 {
 type unit struct {
 	entry  *dwarf.Entry
 	folder string // the compiler's
-	calls  lazy[ranges[*call]]
-	lines  lazy[ranges[Line]]
+	calls  func() ranges[*call]
+	lines  func() ranges[Line]
 }
 
 // call is one inlined copy of a function.
@@ -148,6 +149,8 @@ func loadDebugInfo(file, shared *elf.File, split *splitFiles) *debugInfo {
 		}
 		covered, _ := data.Ranges(entry)
 		u := &unit{entry: entry, folder: info.text(entry, dwarf.AttrCompDir)}
+		u.calls = sync.OnceValue(func() ranges[*call] { return info.readCalls(u) })
+		u.lines = sync.OnceValue(func() ranges[Line] { return info.readLines(u) })
 		for _, r := range covered {
 			info.units.add(r[0], r[1], u)
 		}
@@ -156,20 +159,26 @@ func loadDebugInfo(file, shared *elf.File, split *splitFiles) *debugInfo {
 	return info
 }
 
-func (d *debugInfo) callAt(address uint64) *call {
-	if d == nil || d.units.at(address) == nil {
+// unitAt gives nil where the address is in no unit.
+func (d *debugInfo) unitAt(address uint64) *unit {
+	if d == nil {
 		return nil
 	}
-	u := d.units.at(address)
-	return u.calls.get(func() ranges[*call] { return d.readCalls(u) }).at(address)
+	return d.units.at(address)
+}
+
+func (d *debugInfo) callAt(address uint64) *call {
+	if u := d.unitAt(address); u != nil {
+		return u.calls().at(address)
+	}
+	return nil
 }
 
 func (d *debugInfo) lineAt(address uint64) Line {
-	if d == nil || d.units.at(address) == nil {
-		return Line{}
+	if u := d.unitAt(address); u != nil {
+		return u.lines().at(address)
 	}
-	u := d.units.at(address)
-	return u.lines.get(func() ranges[Line] { return d.readLines(u) }).at(address)
+	return Line{}
 }
 
 func (d *debugInfo) readCalls(u *unit) ranges[*call] {

@@ -84,7 +84,7 @@ func (h *history) at(address, time uint64) (found *Function, until uint64) {
 	var next *Function
 	for i := firstAfter(h.functions, address) - 1; i >= 0 && h.reach[i] > address; i-- {
 		switch f := h.functions[i]; {
-		case address-f.Offset >= f.Size:
+		case !f.holds(address):
 		case f.From <= time && (found == nil || f.From > found.From):
 			found = f
 		case f.From > time && (next == nil || f.From < next.From):

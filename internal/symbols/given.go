@@ -64,7 +64,7 @@ func (r *Resolver) indexFolders() map[string][]string {
 // trusted lists the files that the user has given for a module without a build id.
 func (r *Resolver) trusted(m *perfdata.Module) (paths []string) {
 	for _, path := range r.files {
-		if filepath.Base(path) == m.Name() || r.renamed.get(r.findRenamed) == m.Path {
+		if filepath.Base(path) == m.Name() || r.renamed() == m.Path {
 			paths = append(paths, path)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // The code of the hottest functions is kept, up to this many and this size in all.
 const keptFunctions, keptBytes = 100, 2 << 20
 
-// heatMap has the functions that the CPU was seen in, rather than was to return to.
+// heatMap has the functions in which samples or branches lay. Their callers are not in it.
 type heatMap map[*Function]*heat
 
 type heat struct {
@@ -19,7 +19,7 @@ type heat struct {
 	offsets map[uint64]bool
 }
 
-// add puts the questions that a report will put, so that the resolver remembers the answers.
+// add also looks up the sample's frames, so that the resolver remembers them.
 func (h heatMap) add(s Sample) {
 	s.Frames()
 	h.hit(s.resolver, s.Mapping, s.IP)

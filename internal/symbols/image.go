@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/perfrig/perfrig/internal/elfimage"
@@ -17,7 +18,6 @@ const maxCode = 1 << 20
 
 // image is an ELF file that is known to be a module. Its large parts are read when first needed.
 type image struct {
-	resolver        *Resolver
 	file            *elf.File
 	debug           *elf.File // a separate debug file, or nil
 	path, debugPath string
@@ -26,21 +26,20 @@ type image struct {
 	anchor  *Function
 	hasMini bool // MiniDebugInfo gave names
 
-	info    lazy[*debugInfo]
-	goTable lazy[*goTable]
-	unwind  lazy[*unwind.Table]
+	dwarf       func() *debugInfo
+	golang      func() *goTable
+	unwindTable func() *unwind.Table
 }
 
-type lazy[T any] struct {
-	value T
-	made  bool
-}
-
-func (l *lazy[T]) get(build func() T) T {
-	if !l.made {
-		l.value, l.made = build(), true
-	}
-	return l.value
+func (r *Resolver) newImage(file *elf.File, path string, modified time.Time) *image {
+	im := &image{file: file, path: path, modified: modified}
+	im.dwarf = sync.OnceValue(func() *debugInfo { return r.readDWARF(im) })
+	im.golang = sync.OnceValue(func() *goTable { return loadGoTable(file) })
+	im.unwindTable = sync.OnceValue(func() *unwind.Table {
+		table, _ := unwind.Load(file) // what it lacks shows as broken stacks
+		return table
+	})
+	return im
 }
 
 func (im *image) close() {
@@ -58,58 +57,56 @@ func (im *image) with(section string) *elf.File {
 	return im.file
 }
 
-func (im *image) golang() *goTable {
-	return im.goTable.get(func() *goTable { return loadGoTable(im.file) })
-}
+func (im *image) has(section string) bool { return im.with(section).Section(section) != nil }
 
-func (im *image) dwarf() *debugInfo {
-	return im.info.get(func() *debugInfo {
-		r, file, path := im.resolver, im.with(".debug_info"), im.path
-		if file == im.debug {
-			path = im.debugPath
-		}
-		split := &splitFiles{
-			folders:  append([]string{filepath.Dir(im.path), filepath.Dir(path)}, r.folders...),
-			packages: append([]string{im.path + ".dwp", path + ".dwp"}, r.files...),
-		}
-		for _, folder := range r.folders {
-			split.packages = append(split.packages, filepath.Join(folder, filepath.Base(im.path)+".dwp"))
-		}
-		shared := r.findSharedFile(file, path)
-		if shared != nil {
-			defer shared.Close()
-		}
-		return loadDebugInfo(file, shared, split)
-	})
-}
-
-func (im *image) unwindTable() *unwind.Table {
-	return im.unwind.get(func() *unwind.Table {
-		table, _ := unwind.Load(im.file) // what it lacks shows as broken stacks
-		return table
-	})
+func (r *Resolver) readDWARF(im *image) *debugInfo {
+	file, path := im.with(".debug_info"), im.path
+	if file == im.debug {
+		path = im.debugPath
+	}
+	packages := append([]string{im.path + ".dwp", path + ".dwp"}, r.files...)
+	for _, folder := range r.folders {
+		packages = append(packages, filepath.Join(folder, filepath.Base(im.path)+".dwp"))
+	}
+	split := &splitFiles{
+		folders: append([]string{filepath.Dir(im.path), filepath.Dir(path)}, r.folders...),
+		packed:  sync.OnceValue(func() *dwarfPackage { return readPackage(packages) }),
+	}
+	shared := r.findSharedFile(file, path)
+	if shared != nil {
+		defer shared.Close()
+	}
+	return loadDebugInfo(file, shared, split)
 }
 
 func (im *image) hasCode() bool { return im.anchor == nil }
 
-func (im *image) hasNames() bool {
-	return im.with(".symtab").Section(".symtab") != nil || im.hasMini || im.golang() != nil
-}
+func (im *image) hasNames() bool { return im.has(".symtab") || im.hasMini || im.golang() != nil }
 
 func (im *image) arch() string {
 	return map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_386: "386", elf.EM_AARCH64: "arm64"}[im.file.Machine]
 }
 
-func (im *image) read(offset, size uint64) []byte {
+// segmentAt gives the loaded segment that holds an offset of the file, or nil.
+func (im *image) segmentAt(offset uint64) *elf.Prog {
 	for _, segment := range im.file.Progs {
-		if segment.Type == elf.PT_LOAD && offset-segment.Off < segment.Filesz && size <= maxCode && im.hasCode() {
-			code := make([]byte, size)
-			if n, _ := segment.ReadAt(code, int64(offset-segment.Off)); n == len(code) {
-				return code
-			}
+		if segment.Type == elf.PT_LOAD && offset-segment.Off < segment.Filesz && im.hasCode() {
+			return segment
 		}
 	}
 	return nil
+}
+
+func (im *image) read(offset, size uint64) []byte {
+	segment := im.segmentAt(offset)
+	if segment == nil || size > maxCode {
+		return nil
+	}
+	code := make([]byte, size)
+	if n, _ := segment.ReadAt(code, int64(offset-segment.Off)); n < len(code) {
+		return nil
+	}
+	return code
 }
 
 func (im *image) inlined(address uint64) (names []string) {
@@ -198,15 +195,6 @@ func (im *image) miniSymbols() []elf.Symbol {
 	symbols, _ := inner.Symbols()
 	im.hasMini = len(symbols) > 0
 	return slices.DeleteFunc(symbols, func(s elf.Symbol) bool { return s.Size == 0 || !isCode(inner, s) })
-}
-
-func (im *image) addressOf(offset uint64) (uint64, bool) {
-	for _, segment := range im.file.Progs {
-		if segment.Type == elf.PT_LOAD && offset-segment.Off < segment.Filesz {
-			return offset - segment.Off + segment.Vaddr, true
-		}
-	}
-	return 0, false
 }
 
 func (im *image) offsetOf(address uint64) (uint64, bool) {

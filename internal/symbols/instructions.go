@@ -132,3 +132,11 @@ func decodeARM64(code []byte, address uint64) decoded {
 	}
 	return d
 }
+
+// function gives the one at an offset, or nil.
+func (m *module) function(offset uint64) *Function {
+	if f := find(m.Functions, offset); f != nil {
+		return f.use()
+	}
+	return m.unnamedAt(offset).use()
+}

@@ -17,9 +17,12 @@ import (
 	"github.com/perfrig/perfrig/internal/perfdata"
 )
 
-// kernelSymbols is the code that /proc/kallsyms lists.
-type kernelSymbols struct {
-	image, modules []Function // in order, at this boot's addresses
+// kernelSymbols is the code that /proc/kallsyms lists, in order, at this boot's addresses.
+type kernelSymbols struct{ image, modules []kernelSymbol }
+
+type kernelSymbol struct {
+	name    string
+	address uint64
 }
 
 func readKernelSymbols() (*kernelSymbols, error) {
@@ -46,31 +49,34 @@ func parseKallsyms(text io.Reader) (*kernelSymbols, error) {
 			return nil, errors.New("/proc/kallsyms hides its addresses from this user")
 		}
 		name, _, inModule := bytes.Cut(rest[2:], []byte("\t"))
-		f := Function{Name: string(name), Offset: address, Address: address}
 		if inModule {
-			k.modules = append(k.modules, f)
+			k.modules = append(k.modules, kernelSymbol{string(name), address})
 		} else {
-			k.image = append(k.image, f)
+			k.image = append(k.image, kernelSymbol{string(name), address})
 		}
 	}
-	setSizes(k.image)
-	setSizes(k.modules)
+	byAddress := func(a, b kernelSymbol) int { return cmp.Compare(a.address, b.address) }
+	slices.SortStableFunc(k.image, byAddress)
+	slices.SortStableFunc(k.modules, byAddress)
 	return &k, lines.Err()
 }
 
-// setSizes lets each reach to the next, but not across the gap between two modules.
-func setSizes(functions []Function) {
+// functionsOf lets each symbol reach to the next, but not across the gap between two modules.
+// Shift is how much higher the kernel lay when it was recorded.
+func functionsOf(listed []kernelSymbol, shift uint64) []*Function {
 	const largest, last = 256 << 10, 4 << 10
-	byOffset := func(a, b Function) int { return cmp.Compare(a.Offset, b.Offset) }
-	if !slices.IsSortedFunc(functions, byOffset) {
-		slices.SortStableFunc(functions, byOffset)
-	}
-	for i := range functions {
-		functions[i].Size = last
-		if i+1 < len(functions) && functions[i+1].Offset-functions[i].Offset <= largest {
-			functions[i].Size = functions[i+1].Offset - functions[i].Offset
+	functions := make([]*Function, 0, len(listed))
+	for i, s := range listed {
+		size := uint64(last)
+		if i+1 < len(listed) && listed[i+1].address-s.address <= largest {
+			size = listed[i+1].address - s.address
+		}
+		if size > 0 {
+			f := &Function{Name: s.name, Offset: s.address + shift, Address: s.address, Size: size}
+			functions = append(functions, f)
 		}
 	}
+	return functions
 }
 
 func (r *Resolver) kernelImage() *perfdata.Module {
@@ -108,23 +114,16 @@ func (r *Resolver) kernelFunctions(m *perfdata.Module) ([]*Function, error) {
 		return nil, err
 	}
 	image := r.kernelImage()
-	anchor := slices.IndexFunc(list.image, func(f Function) bool { return f.Name == image.Anchor })
+	anchor := slices.IndexFunc(list.image, func(s kernelSymbol) bool { return s.name == image.Anchor })
 	if anchor < 0 || image.AnchorAt == 0 {
 		return nil, errors.New("the recorder could not see where the kernel was loaded")
 	}
-	listed, shift := list.image, image.AnchorAt-list.image[anchor].Offset
-	if shift != 0 && (m.Kind == perfdata.KernelModule || image.BuildID == "") {
+	shift := image.AnchorAt - list.image[anchor].address
+	switch {
+	case shift != 0 && (m.Kind == perfdata.KernelModule || image.BuildID == ""):
 		return nil, errors.New("the host has been restarted since")
-	} else if m.Kind == perfdata.KernelModule {
-		listed = list.modules
+	case m.Kind == perfdata.KernelModule:
+		return functionsOf(list.modules, 0), nil
 	}
-	moved := slices.Clone(listed)
-	functions := make([]*Function, 0, len(moved))
-	for i := range moved {
-		moved[i].Offset += shift
-		if moved[i].Size > 0 {
-			functions = append(functions, &moved[i])
-		}
-	}
-	return functions, nil
+	return functionsOf(list.image, shift), nil
 }

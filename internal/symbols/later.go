@@ -43,13 +43,13 @@ func (r *Resolver) restore(m *module) {
 	kept := r.stored.find(m.Module)
 	if r.mayKnowMore(m, kept) {
 		if err := r.load(m); err != nil {
-			m.problem = err.Error()
+			m.Problem = err.Error()
 		}
 		if m.image == nil && m.Kind == perfdata.File {
 			r.loadFromDebugFile(m, kept)
 		}
-		hasLines := m.image != nil && m.image.with(".debug_info").Section(".debug_info") != nil
-		found := detailOf(len(m.functions), m.problem, hasLines)
+		hasLines := m.image != nil && m.image.has(".debug_info")
+		found := detailOf(len(m.Functions), m.Problem, hasLines)
 		// With as much as was kept, the file still gives the code of every function.
 		hasCode := m.BuildID != "" && m.image != nil && m.image.hasCode()
 		isAsGood := hasCode && found == kept.detail() && found > someNames
@@ -62,9 +62,7 @@ func (r *Resolver) restore(m *module) {
 			m.image.close()
 		}
 	}
-	m.image, m.problem, m.arch = nil, kept.Problem, kept.Arch
-	m.functions, m.unnamed = kept.Functions, kept.Unnamed
-	m.inlined, m.lines, m.inlinedLines, m.code = kept.Inlined, kept.Lines, kept.InlinedLines, kept.Code
+	m.image, m.knowledge = nil, kept.knowledge
 }
 
 // mayKnowMore is false for a run that is simply read, which then opens none of this host's files.
@@ -92,15 +90,16 @@ func (r *Resolver) loadFromDebugFile(m *module, kept *storedModule) {
 		file, path, m.fetchFault = r.fetch(m.BuildID, debuginfod.DebugInfo)
 	}
 	if file != nil {
-		m.image = &image{resolver: r, file: file, path: path, anchor: known[0], modified: r.recording.Modified}
-		m.functions, m.arch, m.problem = m.image.functions(), m.image.arch(), ""
+		m.image = r.newImage(file, path, r.recording.Modified)
+		m.image.anchor = known[0]
+		m.Functions, m.Arch, m.Problem = m.image.functions(), m.image.arch(), ""
 	}
 }
 
 // agreesWith checks a file that is taken on trust against the functions that the run saw.
 func (m *module) agreesWith(kept *storedModule) bool {
 	return !slices.ContainsFunc(slices.Concat(kept.Functions, kept.Unnamed), func(seen *Function) bool {
-		f := find(m.functions, seen.Offset)
+		f := find(m.Functions, seen.Offset)
 		return f != nil && f.Offset != seen.Offset
 	})
 }
@@ -108,14 +107,14 @@ func (m *module) agreesWith(kept *storedModule) bool {
 // inherit takes over from the run what the files lack.
 func (m *module) inherit(kept *storedModule) {
 	lacking := slices.DeleteFunc(slices.Clone(kept.Functions), func(f *Function) bool {
-		return find(m.functions, f.Offset) != nil
+		return find(m.Functions, f.Offset) != nil
 	})
-	m.functions, m.unnamed = append(m.functions, lacking...), kept.Unnamed
-	sortByOffset(m.functions)
+	m.Functions, m.Unnamed = append(m.Functions, lacking...), kept.Unnamed
+	sortByOffset(m.Functions)
 	for _, seen := range slices.Concat(kept.Functions, kept.Unnamed) {
-		f := cmp.Or(find(m.functions, seen.Offset), seen)
+		f := cmp.Or(find(m.Functions, seen.Offset), seen)
 		if code := kept.Code[seen.Offset]; f.Offset == seen.Offset && uint64(len(code)) == f.Size {
-			m.code[f.Offset] = code
+			m.Code[f.Offset] = code
 		}
 	}
 }

@@ -14,11 +14,11 @@ type Line struct {
 // inlinedAt lists the functions that were inlined at an offset of f's module, innermost first.
 func (f *Function) inlinedAt(offset uint64) []string {
 	m := f.module
-	names, known := m.inlined[offset]
+	names, known := m.Inlined[offset]
 	if !known && m.image != nil {
 		names = m.image.inlined(f.addressOf(offset))
 		if len(names) > 0 {
-			m.inlined[offset] = names
+			m.Inlined[offset] = names
 		}
 	}
 	return names
@@ -30,9 +30,9 @@ func (f *Function) linesAt(offset uint64) []Line {
 	m := f.module
 	inlined := len(f.inlinedAt(offset))
 	if inlined > 0 && m.image != nil {
-		m.inlinedLines[offset] = m.image.lines(f.addressOf(offset))
+		m.InlinedLines[offset] = m.image.lines(f.addressOf(offset))
 	}
-	if lines := m.inlinedLines[offset]; len(lines) == inlined+1 {
+	if lines := m.InlinedLines[offset]; len(lines) == inlined+1 {
 		return lines
 	}
 	return append(make([]Line, inlined), f.Line(offset))
@@ -41,11 +41,11 @@ func (f *Function) linesAt(offset uint64) []Line {
 // Line gives the source line at an offset of f's module, as UsersLine picks it.
 func (f *Function) Line(offset uint64) Line {
 	m := f.module
-	line, known := m.lines[offset]
+	line, known := m.Lines[offset]
 	if !known && m.image != nil {
 		line = UsersLine(m.image.lines(f.addressOf(offset)))
 		if line.Number > 0 {
-			m.lines[offset] = line
+			m.Lines[offset] = line
 		}
 	}
 	return line

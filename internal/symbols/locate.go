@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/perfrig/perfrig/internal/elfimage"
 	"github.com/perfrig/perfrig/internal/perfdata"
@@ -25,22 +26,24 @@ var (
 )
 
 func newLive(recording *perfdata.Recording) *Resolver {
-	return &Resolver{
+	r := &Resolver{
 		recording: recording, sources: map[string]*sourceFile{}, kernelList: sync.OnceValues(readKernelSymbols),
 		places: newPlaces(), given: &history{}, now: latest, ctx: context.Background(),
 	}
+	r.byID, r.renamed = sync.OnceValue(r.indexFolders), sync.OnceValue(r.findRenamed)
+	return r
 }
 
 // load reads a module's functions from this host.
 func (r *Resolver) load(m *module) (err error) {
 	switch m.Kind {
 	case perfdata.Kernel, perfdata.KernelModule:
-		m.functions, err = r.kernelFunctions(m.Module)
+		m.Functions, err = r.kernelFunctions(m.Module)
 	case perfdata.Generated:
-		m.functions, err = r.generatedFunctions(m.PID)
+		m.Functions, err = r.generatedFunctions(m.PID)
 	default:
 		if m.image, err = r.findImage(m); err == nil {
-			m.functions, m.arch = m.image.functions(), m.image.arch()
+			m.Functions, m.Arch = m.image.functions(), m.image.arch()
 			if !m.image.hasNames() {
 				err = errors.New("it is stripped, and no debug file was found")
 			}
@@ -104,7 +107,7 @@ func (r *Resolver) findCopy(m *module) *image {
 	if file == nil {
 		return nil
 	}
-	return &image{resolver: r, file: file, path: path, modified: r.recording.Modified}
+	return r.newImage(file, path, r.recording.Modified)
 }
 
 func (r *Resolver) openModule(m *perfdata.Module, path string) (*image, error) {
@@ -116,7 +119,7 @@ func (r *Resolver) openModule(m *perfdata.Module, path string) (*image, error) {
 		file.Close()
 		return nil, err
 	}
-	return &image{resolver: r, file: file, path: path, modified: info.ModTime()}, nil
+	return r.newImage(file, path, info.ModTime()), nil
 }
 
 func isOnlyDebugFile(file *elf.File) bool {
@@ -219,7 +222,7 @@ func (r *Resolver) ownVDSO(m *perfdata.Module) (*image, error) {
 		m.BuildID == "" && r.runsThisKernel() != nil {
 		return nil, errors.New("it is that of another kernel")
 	}
-	return &image{resolver: r, file: file}, nil
+	return r.newImage(file, "", time.Time{}), nil
 }
 
 func buildIDOf(file *elf.File) string { return hex.EncodeToString(elfimage.BuildID(file)) }

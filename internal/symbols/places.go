@@ -1,6 +1,8 @@
 package symbols
 
 import (
+	"slices"
+
 	"github.com/perfrig/perfrig/internal/perfdata"
 	"github.com/perfrig/perfrig/internal/stacks"
 	"github.com/perfrig/perfrig/internal/wordmap"
@@ -20,7 +22,7 @@ func (p *places) appendTo(stack []*stacks.Interned, at *place) []*stacks.Interne
 		return append(stack, p.unlisted(at.frame, stack[len(stack)-1]))
 	}
 	stack = append(stack, at.frame)
-	if at.inlined == nil {
+	if at.inlined == nil { // this spares the common case a call
 		return stack
 	}
 	return append(stack, at.inlined...)
@@ -68,6 +70,32 @@ func (r *Resolver) placeAt(mapping *perfdata.Mapping, address uint64) *place {
 	return found
 }
 
+// runningAt is placeAt for an interrupted instruction. Those are so many that their table would outgrow the
+// cache, so it is passed by where all of a function has one frame.
+func (r *Resolver) runningAt(mapping *perfdata.Mapping, address uint64) *place {
+	if mapping == nil || r.WithLines || mapping.Module.Index >= len(r.modules) {
+		return r.placeAt(mapping, address)
+	}
+	m, offset := r.modules[mapping.Module.Index], mapping.OffsetOf(address)
+	if m == nil || !m.isPlain() {
+		return r.placeAt(mapping, address)
+	}
+	after, _ := slices.BinarySearch(m.starts, offset+1)
+	if after == 0 || !m.Functions[after-1].holds(offset) {
+		return r.placeAt(mapping, address)
+	}
+	f := m.Functions[after-1]
+	if f.place == nil {
+		f.place = r.resolve(mapping, address)
+	}
+	return f.place
+}
+
+// isPlain reports whether the module has no inlined code, and no code that other code may replace.
+func (m *module) isPlain() bool {
+	return m.history == nil && len(m.Inlined) == 0 && (m.image == nil || m.image.dwarf() == nil)
+}
+
 func (r *Resolver) resolve(mapping *perfdata.Mapping, address uint64) *place {
 	function, until := r.functionUntil(mapping, address)
 	offset := mapping.OffsetOf(address)
@@ -85,16 +113,16 @@ func (r *Resolver) resolve(mapping *perfdata.Mapping, address uint64) *place {
 	if plain == nil {
 		plain = &place{function: function, frame: r.places.frameOf(key), until: until}
 		m := r.module(mapping.Module)
-		plain.unlisted = function == nil && m.history != nil && m.problem == ""
+		plain.unlisted = function == nil && m.history != nil && m.Problem == ""
 		r.places.plain[key] = plain
 	}
 	if len(inlined) == 0 {
 		return plain
 	}
 	found := &place{function: function, frame: plain.frame, until: until}
-	for i := len(inlined) - 1; i >= 0; i-- {
+	for i, name := range slices.Backward(inlined) {
 		found.inlined = append(found.inlined, r.places.frames.Intern(stacks.Frame{
-			Function: inlined[i], File: lines[i].File, Line: lines[i].Number,
+			Function: name, File: lines[i].File, Line: lines[i].Number,
 			Module: plain.frame.Module, Kind: stacks.Inlined,
 		}))
 	}

@@ -23,8 +23,8 @@ const (
 // skeleton of each unit with its lines, and the inlined calls are in a .dwo file or a package of those.
 type splitFiles struct {
 	info, addr, ranges []byte   // of the binary
-	folders, packages  []string // where to look
-	packed             lazy[*dwarfPackage]
+	folders            []string // where to look
+	packed             func() *dwarfPackage
 }
 
 // treeOf gives nil for a unit that is no skeleton, or whose other part is missing or of another build.
@@ -34,7 +34,7 @@ func (s *splitFiles) treeOf(skeleton *dwarf.Entry) *tree {
 		return nil
 	}
 	id := unitID(skeleton, s.info)
-	if found := s.open(skeleton, id, s.packed.get(s.readPackage).unit(id)); found != nil {
+	if found := s.open(skeleton, id, s.packed().unit(id)); found != nil {
 		return found
 	}
 	built, _ := skeleton.Val(dwarf.AttrCompDir).(string)
@@ -115,9 +115,9 @@ type dwarfPackage struct {
 	index    []byte
 }
 
-func (s *splitFiles) readPackage() *dwarfPackage {
+func readPackage(paths []string) *dwarfPackage {
 	isPackage := func(_ string, file *elf.File) bool { return file.Section(".debug_cu_index") != nil }
-	file, _ := firstELF(s.packages, isPackage)
+	file, _ := firstELF(paths, isPackage)
 	if file == nil {
 		return nil
 	}

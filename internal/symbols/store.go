@@ -38,18 +38,10 @@ type store struct {
 }
 
 type storedModule struct {
-	Index     int                 `json:"index"`
-	Path      string              `json:"path"`
-	BuildID   string              `json:"build_id,omitempty"`
-	Arch      string              `json:"arch,omitempty"`
-	Problem   string              `json:"problem,omitempty"`
-	Functions []*Function         `json:"functions"`
-	Unnamed   []*Function         `json:"unnamed,omitempty"`
-	Inlined   map[uint64][]string `json:"inlined,omitempty"`
-	Lines     map[uint64]Line     `json:"lines,omitempty"`
-	Code      map[uint64][]byte   `json:"code,omitempty"`
-	// InlinedLines may be missing where Inlined is not.
-	InlinedLines map[uint64][]Line `json:"inlined_lines,omitempty"`
+	Index   int    `json:"index"`
+	Path    string `json:"path"`
+	BuildID string `json:"build_id,omitempty"`
+	knowledge
 }
 
 func storePath(recording string) string {
@@ -75,13 +67,12 @@ func Store(ctx context.Context, path string, held map[string][]string, interpret
 	if err := r.askAll(ctx); err != nil {
 		return err
 	}
-	answers := &store{Format: storeFormat, Sources: r.answeredSources()}
+	answers := &store{Format: storeFormat, Sources: r.answeredSources(), Interpreted: interpreted}
 	for _, m := range r.modules {
 		if m != nil {
 			answers.Modules = append(answers.Modules, m.answers())
 		}
 	}
-	answers.Interpreted = interpreted
 	for _, log := range interpreted {
 		if filepath.Base(path) != rundir.SwitchesFile { // no report shows the text of a wait's line
 			keepSources(log)
@@ -90,7 +81,7 @@ func Store(ctx context.Context, path string, held map[string][]string, interpret
 	return answers.write(path)
 }
 
-// askAll puts the questions that any report will put.
+// askAll looks up all that a report may need, so that the resolver remembers the answers.
 func (r *Resolver) askAll(ctx context.Context) error {
 	r.WithLines = true
 	hot := heatMap{}
@@ -128,13 +119,11 @@ func (r *Resolver) answeredSources() map[string]*sourceFile {
 
 func (m *module) answers() *storedModule {
 	isUnused := func(f *Function) bool { return !f.used }
-	functions := slices.AppendSeq(slices.DeleteFunc(m.functions, isUnused), maps.Values(m.adopted))
-	sortByOffset(functions)
-	return &storedModule{
-		Index: m.Index, Path: strings.ToValidUTF8(m.Path, "\uFFFD"), BuildID: m.BuildID,
-		Arch: m.arch, Problem: m.problem, Functions: functions, Unnamed: slices.DeleteFunc(m.unnamed, isUnused),
-		Inlined: m.inlined, Lines: m.lines, InlinedLines: m.inlinedLines, Code: m.code,
-	}
+	kept := &storedModule{m.Index, strings.ToValidUTF8(m.Path, "\uFFFD"), m.BuildID, m.knowledge}
+	kept.Functions = slices.AppendSeq(slices.DeleteFunc(m.Functions, isUnused), maps.Values(m.adopted))
+	kept.Unnamed = slices.DeleteFunc(m.Unnamed, isUnused)
+	sortByOffset(kept.Functions)
+	return kept
 }
 
 func readStore(path string) (*store, error) {
@@ -175,5 +164,5 @@ func (s *store) find(m *perfdata.Module) *storedModule {
 			return kept
 		}
 	}
-	return &storedModule{Problem: "the run kept no symbols for it"}
+	return &storedModule{knowledge: knowledge{Problem: "the run kept no symbols for it"}}
 }

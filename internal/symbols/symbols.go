@@ -34,11 +34,9 @@ type Function struct {
 	From uint64 `json:"from,omitempty"`
 
 	module *module
-	used   bool // it has been given out, and its name demangled
+	place  *place // see runningAt
+	used   bool   // it has been given out, and its name demangled
 }
-
-// Module is the body of code that the function is part of.
-func (f *Function) Module() *perfdata.Module { return f.module.Module }
 
 // Resolver answers for one recording, and is for one goroutine at a time. For a
 // return address, ask about the byte before it.
@@ -56,9 +54,9 @@ type Resolver struct {
 	// What the user pointed to.
 	extra          string
 	folders, files []string
-	byID           lazy[map[string][]string] // see inFolders
-	renamed        lazy[string]              // see findRenamed
-	given          *history                  // from a perf map, at the addresses that it ran at
+	byID           func() map[string][]string // see indexFolders
+	renamed        func() string              // see findRenamed
+	given          *history                   // from a perf map, at the addresses that it ran at
 
 	servers *debuginfod.Client // or nil
 	keeping bool               // see keepFindings
@@ -77,24 +75,30 @@ type Resolver struct {
 	trails     []trail // by the thread's Index
 }
 
-// module is what is known of one body of code. The maps remember each answer.
+// module is one body of code.
 type module struct {
 	*perfdata.Module
+	knowledge
 	resolver   *Resolver
-	functions  []*Function // in order of Offset
-	history    *history    // the same functions, for generated code
-	unnamed    []*Function // that only the unwind tables know, in order of Offset
-	improved   bool        // more is known than the run has kept
-	fetchFault error       // why no server gave its debug file
-	problem    string      // why there are none
-	arch       string      // as Go names it
-	image      *image      // nil but for an ELF file that is at hand
+	starts     []uint64 // the offsets of Functions, which are quicker to search
+	history    *history // the same functions, for generated code
+	improved   bool     // more is known than the run has kept
+	fetchFault error    // why no server gave its debug file
+	image      *image   // nil but for an ELF file that is at hand
+	adopted    map[adoption]*Function
+}
 
-	adopted      map[adoption]*Function
-	inlined      map[uint64][]string
-	lines        map[uint64]Line
-	inlinedLines map[uint64][]Line // see linesAt
-	code         map[uint64][]byte // by the function's offset
+// knowledge is what is known of a module, in the form in which a run stores it. The maps remember each answer.
+type knowledge struct {
+	Arch      string              `json:"arch,omitempty"`    // as Go names it
+	Problem   string              `json:"problem,omitempty"` // why functions are missing
+	Functions []*Function         `json:"functions"`         // in order of Offset
+	Unnamed   []*Function         `json:"unnamed,omitempty"` // the same for those that only the unwind tables know
+	Inlined   map[uint64][]string `json:"inlined,omitempty"`
+	Lines     map[uint64]Line     `json:"lines,omitempty"`
+	Code      map[uint64][]byte   `json:"code,omitempty"` // by the function's offset
+	// InlinedLines may be missing where Inlined is not. See linesAt.
+	InlinedLines map[uint64][]Line `json:"inlined_lines,omitempty"`
 }
 
 // New prepares to resolve the addresses of a recording. Extra names a folder of
@@ -111,10 +115,11 @@ func New(recording *perfdata.Recording, extra string) (*Resolver, error) {
 	if !recording.Host.IsPerfrig() {
 		return r, nil
 	}
-	var err error
-	if r.stored, err = readStore(storePath(recording.Path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	stored, err := readStore(storePath(recording.Path))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	r.stored = stored
 	r.addSplicers()
 	return r, nil
 }
@@ -129,28 +134,32 @@ func (r *Resolver) Close() {
 }
 
 func (r *Resolver) module(of *perfdata.Module) *module {
-	if of.Index >= len(r.modules) {
-		r.modules = append(r.modules, make([]*module, of.Index+1-len(r.modules))...)
+	for len(r.modules) <= of.Index {
+		r.modules = append(r.modules, nil)
 	}
 	if r.modules[of.Index] != nil {
 		return r.modules[of.Index]
 	}
-	m := &module{
-		Module: of, resolver: r, code: map[uint64][]byte{}, adopted: map[adoption]*Function{},
-		inlined: map[uint64][]string{}, lines: map[uint64]Line{}, inlinedLines: map[uint64][]Line{},
+	m := &module{Module: of, resolver: r, adopted: map[adoption]*Function{}}
+	m.knowledge = knowledge{
+		Inlined: map[uint64][]string{}, Lines: map[uint64]Line{}, InlinedLines: map[uint64][]Line{},
+		Code: map[uint64][]byte{},
 	}
 	if r.stored != nil {
 		r.restore(m)
 	} else if err := r.load(m); errors.Is(err, errTooEarly) {
 		return m
 	} else if err != nil {
-		m.problem = err.Error()
+		m.Problem = err.Error()
 	}
-	for _, f := range slices.Concat(m.functions, m.unnamed) {
+	for _, f := range slices.Concat(m.Functions, m.Unnamed) {
 		f.module = m
 	}
+	for _, f := range m.Functions {
+		m.starts = append(m.starts, f.Offset)
+	}
 	if m.Kind == perfdata.Generated {
-		m.history = newHistory(m.functions)
+		m.history = newHistory(m.Functions)
 	}
 	r.modules[of.Index] = m
 	return m
@@ -159,7 +168,7 @@ func (r *Resolver) module(of *perfdata.Module) *module {
 // problem says why code of a module has no name.
 func (r *Resolver) problem(of *perfdata.Module) string {
 	m := r.module(of)
-	problem := cmp.Or(m.problem, "no symbol covers the address")
+	problem := cmp.Or(m.Problem, "no symbol covers the address")
 	if m.fetchFault != nil {
 		problem += " (debuginfod: " + m.fetchFault.Error() + ")"
 	}
@@ -182,7 +191,7 @@ func (r *Resolver) functionUntil(mapping *perfdata.Mapping, address uint64) (f *
 	if m.history != nil {
 		f, until = m.history.at(offset, r.now)
 	} else {
-		f = find(m.functions, offset)
+		f = find(m.Functions, offset)
 	}
 	if f == nil {
 		f, until = r.given.at(address, r.now)
@@ -194,13 +203,6 @@ func (r *Resolver) functionUntil(mapping *perfdata.Mapping, address uint64) (f *
 	return f.use(), until
 }
 
-func (m *module) function(offset uint64) *Function {
-	if f := find(m.functions, offset); f != nil {
-		return f.use()
-	}
-	return m.unnamedAt(offset).use()
-}
-
 func sortByOffset(functions []*Function) {
 	slices.SortStableFunc(functions, func(a, b *Function) int { return cmp.Compare(a.Offset, b.Offset) })
 }
@@ -210,7 +212,7 @@ func firstAfter(functions []*Function, offset uint64) int {
 }
 
 func find(functions []*Function, offset uint64) *Function {
-	if i := firstAfter(functions, offset) - 1; i >= 0 && offset-functions[i].Offset < functions[i].Size {
+	if i := firstAfter(functions, offset) - 1; i >= 0 && functions[i].holds(offset) {
 		return functions[i]
 	}
 	return nil
@@ -219,15 +221,17 @@ func find(functions []*Function, offset uint64) *Function {
 // Code gives the function's bytes, or nil. A run keeps those of its hot functions.
 func (f *Function) Code() []byte {
 	m := f.module
-	if m.code[f.Offset] == nil && m.image != nil {
+	if m.Code[f.Offset] == nil && m.image != nil {
 		if code := m.image.read(f.Offset, f.Size); code != nil {
-			m.code[f.Offset] = code
+			m.Code[f.Offset] = code
 		}
 	}
-	return m.code[f.Offset]
+	return m.Code[f.Offset]
 }
 
 // Arch is the instruction set of Code as Go names it, or empty.
-func (f *Function) Arch() string { return f.module.arch }
+func (f *Function) Arch() string { return f.module.Arch }
+
+func (f *Function) holds(offset uint64) bool { return offset-f.Offset < f.Size }
 
 func (f *Function) addressOf(offset uint64) uint64 { return offset - f.Offset + f.Address }

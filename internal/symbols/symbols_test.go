@@ -38,7 +38,7 @@ func TestDisassemblyKeepsItsStep(t *testing.T) {
 		{"arm64", "\x1f\x20\x03\xd5\xff\xff\xff\x17", "b 0x1000", 2}, // nop; b .-4
 	}
 	for _, test := range tests {
-		f := &Function{Address: 0x1000, module: &module{arch: test.arch, code: map[uint64][]byte{0: []byte(test.code)}}}
+		f := &Function{Address: 0x1000, module: &module{knowledge: knowledge{Arch: test.arch, Code: map[uint64][]byte{0: []byte(test.code)}}}}
 		if got := f.Instructions(); len(got) != test.count || !strings.HasPrefix(got[len(got)-1].Text, test.last) {
 			t.Errorf("%s: %+v", test.arch, got)
 		}
@@ -64,10 +64,7 @@ func TestEveryListedFunctionIsFoundInAnyOrder(t *testing.T) {
 		}
 		generated, _ := parsePerfMap(strings.NewReader(perfMap.String()))
 		kernel, _ := parseKallsyms(strings.NewReader(kallsyms.String()))
-		var image []*Function
-		for i := range kernel.image {
-			image = append(image, &kernel.image[i])
-		}
+		image := functionsOf(kernel.image, 0)
 		for _, slot := range slots {
 			for _, list := range [][]*Function{newHistory(generated).functions, image} {
 				if f := find(list, 64*slot+63); f == nil || f.Name != fmt.Sprint("f ", slot) {
@@ -81,7 +78,7 @@ func TestEveryListedFunctionIsFoundInAnyOrder(t *testing.T) {
 func checkDisassembly(t interface{ Fatalf(string, ...any) }, code []byte) {
 	for _, arch := range []string{"amd64", "386", "arm64"} {
 		var again []byte
-		for _, instruction := range (&Function{module: &module{arch: arch, code: map[uint64][]byte{0: code}}}).Instructions() {
+		for _, instruction := range (&Function{module: &module{knowledge: knowledge{Arch: arch, Code: map[uint64][]byte{0: code}}}}).Instructions() {
 			again = append(again, instruction.Bytes...)
 		}
 		if !bytes.Equal(again, code) {
@@ -119,7 +116,7 @@ func FuzzStore(f *testing.F) {
 		r := newLive(nil)
 		r.stored, r.WithLines = stored, true
 		mapping := &perfdata.Mapping{End: math.MaxUint64, Module: &perfdata.Module{}}
-		for _, function := range r.module(mapping.Module).functions {
+		for _, function := range r.module(mapping.Module).Functions {
 			for _, instruction := range function.Instructions() {
 				function.Source(function.Line(instruction.Offset))
 				at := r.placeAt(mapping, instruction.Offset)

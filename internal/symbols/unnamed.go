@@ -16,19 +16,23 @@ import (
 
 // unnamedAt gives code that no symbol covers the bounds that the unwind tables know, or nil.
 func (m *module) unnamedAt(offset uint64) *Function {
-	if f := find(m.unnamed, offset); f != nil || m.image == nil || !m.image.hasCode() {
+	if f := find(m.Unnamed, offset); f != nil || m.image == nil {
 		return f
 	}
-	address, mapped := m.image.addressOf(offset)
+	segment := m.image.segmentAt(offset)
+	if segment == nil {
+		return nil
+	}
+	address := offset - segment.Off + segment.Vaddr
 	start, size, found := m.image.unwindTable().FunctionAt(address)
-	if !mapped || !found || address-start > offset {
+	if !found || address-start > offset {
 		return nil
 	}
 	f := &Function{
 		Name: stacks.StandInName(m.Name(), start), Offset: offset - (address - start), Address: start, Size: size,
 		module: m,
 	}
-	m.unnamed = slices.Insert(m.unnamed, firstAfter(m.unnamed, f.Offset), f)
+	m.Unnamed = slices.Insert(m.Unnamed, firstAfter(m.Unnamed, f.Offset), f)
 	return f
 }
 

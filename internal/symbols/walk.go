@@ -79,7 +79,7 @@ func (s Sample) Frames() ([]*stacks.Interned, *Function) {
 		t.until = min(t.until, at.until)
 		callers = append(callers, caller{address, len(frames)})
 	}
-	leaf := r.placeAt(s.Mapping, s.IP)
+	leaf := r.runningAt(s.Mapping, s.IP)
 	t.callers = callers
 	t.frames = r.places.appendTo(frames, leaf)
 	return t.frames, leaf.function
