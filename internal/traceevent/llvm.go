@@ -36,14 +36,17 @@ func (e *Event) parseLLVM(data []byte, start int) (end int) {
 	case string(head[i:i+7]) == `,"dur":`:
 		e.Dur, i = wholeNumber(head, i+7)
 		e.HasDur = true
-	case string(head[i:i+22]) == `,"cat":"Source","ph":"` && head[i+22]-'a' < 26 && string(head[i+23:i+31]) == `","id":0`:
+	case string(head[i:i+22]) == `,"cat":"Source","ph":"` && head[i+22]-'a' < 26 &&
+		string(head[i+23:i+31]) == `","id":0`:
 		e.Cat, e.Phase, e.ID = head[i+8:i+14], head[i+22], head[i+30:i+31]
 		i += 31
 	}
 	if string(head[i:i+9]) != `,"name":"` {
 		return 0
 	}
-	e.Time, e.Dur, e.HasTime = e.Time*1000, e.Dur*1000, true
+	e.Time *= nanosPerMicro
+	e.Dur *= nanosPerMicro
+	e.HasTime = true
 
 	name := start + i + 9
 	end = plainStringEnd(data, name-1)
@@ -57,10 +60,10 @@ func (e *Event) parseLLVM(data []byte, start int) (end int) {
 		if end == value+1 || end == len(data) || data[end-2] == '\\' || data[end] != '}' {
 			return 0
 		}
-		e.onlyKey, e.onlyArg, e.Args = data[args+2:value-2], data[value:end], data[args:end+1]
+		e.detail, e.Args = data[value:end], data[args:end+1]
 		end++
 	} else if args < len(data) && string(data[end:args]) == `,"args":` {
-		e.Args, end = e.scanArgs(data, args)
+		e.Args, end = scanValue(data, args)
 	}
 	if end <= 0 || end == len(data) || data[end] != '}' {
 		return 0

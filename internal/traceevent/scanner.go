@@ -8,13 +8,15 @@ package traceevent
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 )
 
-// MaxEvent is the size of the largest event that is read. A larger one is lost.
-const MaxEvent = 64 << 20
+// maxEvent is the size of the largest event that is read. A larger one is lost.
+const maxEvent = 64 << 20
 
 // ErrNotTrace is the error for input that is not an array of objects, an object
 // with a traceEvents array, or one event after another as in JSON Lines.
@@ -32,22 +34,22 @@ type Damage struct {
 
 // String describes the damage for a user. It is empty if there is none.
 func (d Damage) String() string {
-	var parts [][]byte
+	var parts []string
 	if d.Lost == 1 {
-		parts = append(parts, fmt.Appendf(nil, "1 malformed event at byte %d", d.FirstLost))
+		parts = append(parts, fmt.Sprintf("1 malformed event at byte %d", d.FirstLost))
 	} else if d.Lost > 1 {
-		parts = append(parts, fmt.Appendf(nil, "%d malformed events, the first at byte %d", d.Lost, d.FirstLost))
+		parts = append(parts, fmt.Sprintf("%d malformed events, the first at byte %d", d.Lost, d.FirstLost))
 	}
 	if d.Zeros > 0 {
-		parts = append(parts, fmt.Appendf(nil, "%d NUL bytes in place of an unknown number of events", d.Zeros))
+		parts = append(parts, fmt.Sprintf("%d NUL bytes in place of an unknown number of events", d.Zeros))
 	}
 	if d.Cut {
-		parts = append(parts, fmt.Appendf(nil, "cut off after %d bytes", d.End))
+		parts = append(parts, fmt.Sprintf("cut off after %d bytes", d.End))
 	}
 	if d.Trailing {
-		parts = append(parts, fmt.Appendf(nil, "unread text after the end of the trace, from byte %d", d.End))
+		parts = append(parts, fmt.Sprintf("unread text after the end of the trace, from byte %d", d.End))
 	}
-	return string(bytes.Join(parts, []byte("; ")))
+	return strings.Join(parts, "; ")
 }
 
 // Scanner reads one event after another, in file order, without allocating.
@@ -138,10 +140,7 @@ func (s *Scanner) Event() *Event { return &s.event }
 // Err is ErrNotTrace or the error of the reader. A stream that is merely cut
 // off (io.ErrUnexpectedEOF) is not an error but Damage.
 func (s *Scanner) Err() error {
-	if s.readErr != nil {
-		return s.readErr
-	}
-	return s.err
+	return cmp.Or(s.readErr, s.err)
 }
 
 // Damage is complete once Scan has returned false.
@@ -174,7 +173,7 @@ func (s *Scanner) parseEvent() int {
 		if end != short {
 			return end
 		}
-		if len(s.data)-s.pos >= MaxEvent {
+		if len(s.data)-s.pos >= maxEvent {
 			return malformed
 		}
 		if !s.fill() {
@@ -189,8 +188,8 @@ func (s *Scanner) recover(failure int) bool {
 	failedAt := s.Offset()
 	var last byte
 	for s.pos++; ; s.pos++ {
-		found, afterSibling, before := s.seekBrace()
-		last = before
+		var found, afterSibling bool
+		found, afterSibling, last = s.seekBrace()
 		if !found {
 			break
 		}

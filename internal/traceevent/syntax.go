@@ -94,7 +94,8 @@ func skipContainer(data []byte, i, depth int, closer byte) int {
 
 // nextElement moves from the end of a value to the next element or the closer.
 func nextElement(data []byte, i int, closer byte) int {
-	switch i = skipSpace(data, i); {
+	i = skipSpace(data, i)
+	switch {
 	case i == len(data):
 		return short
 	case data[i] == closer:

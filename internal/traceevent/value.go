@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
+
+	"github.com/go-faster/jx"
 )
 
 // Value is the JSON text of a value, decoded only on request. Nil is an absent
@@ -48,10 +49,10 @@ func (v Value) Members() iter.Seq2[[]byte, Value] {
 func (v Value) String() string { return strings.ToValidUTF8(string(v.text()), "\ufffd") }
 
 // Int reads a number, quoted or not, rounded to an integer.
-func (v Value) Int() (int64, bool) { return scaled(v.text(), 0) }
+func (v Value) Int() (int64, bool) { return scaled(v.text(), 1) }
 
 // Nanos reads a number of microseconds, quoted or not, as nanoseconds.
-func (v Value) Nanos() (int64, bool) { return scaled(v.text(), 3) }
+func (v Value) Nanos() (int64, bool) { return scaled(v.text(), nanosPerMicro) }
 
 // Float reads a finite number, quoted or not.
 func (v Value) Float() (float64, bool) {
@@ -62,61 +63,22 @@ func (v Value) Float() (float64, bool) {
 	return f, true
 }
 
-func (v Value) text() []byte {
+func (v Value) text() []byte { return v.unquote(new([]byte)) }
+
+// unquote gives a string's text, and any other value as it is. It adds to scratch only where there are escapes.
+func (v Value) unquote(scratch *[]byte) []byte {
 	if len(v) < 2 || v[0] != '"' {
 		return v
 	}
 	text := v[1 : len(v)-1]
-	if hasEscape(text) {
-		return appendUnescaped(nil, text)
+	if bytes.IndexByte(text, '\\') < 0 {
+		return text
 	}
-	return text
-}
-
-func hasEscape(text []byte) bool { return bytes.IndexByte(text, '\\') >= 0 }
-
-// appendUnescaped decodes the inside of a string. One bad escape shows that the
-// writer escaped nothing, as in C:\new\dir, so then the text is kept as it is.
-func appendUnescaped(out, text []byte) []byte {
-	start := len(out)
-	for rest := text; ; {
-		at := bytes.IndexByte(rest, '\\')
-		if at < 0 {
-			return append(out, rest...)
-		}
-		r, size := decodeEscape(rest[at:])
-		if size == 0 {
-			return append(out[:start], text...)
-		}
-		out = utf8.AppendRune(append(out, rest[:at]...), r)
-		rest = rest[at+size:]
+	grown, err := jx.DecodeBytes(v).StrAppend(*scratch)
+	if err != nil {
+		return text // a bad escape shows that the writer escaped nothing, as in C:\new\dir
 	}
-}
-
-// decodeEscape returns a size of 0 for a bad escape.
-func decodeEscape(text []byte) (r rune, size int) {
-	if len(text) < 2 {
-		return 0, 0
-	}
-	if at := strings.IndexByte(`\"/bfnrt`, text[1]); at >= 0 {
-		return rune("\\\"/\b\f\n\r\t"[at]), 2
-	}
-	r, ok := codeUnit(text)
-	if !ok {
-		return 0, 0
-	}
-	if low, ok := codeUnit(text[6:]); ok {
-		if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
-			return pair, 12
-		}
-	}
-	return r, 6
-}
-
-func codeUnit(text []byte) (rune, bool) {
-	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
-		return 0, false
-	}
-	unit, err := strconv.ParseUint(string(text[2:6]), 16, 16)
-	return rune(unit), err == nil
+	text = grown[len(*scratch):]
+	*scratch = grown
+	return slices.Clip(text)
 }

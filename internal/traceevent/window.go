@@ -29,7 +29,7 @@ func (w *window) fill() bool {
 		return false
 	}
 	rest, buffer := w.data[w.pos:], w.data[:cap(w.data)]
-	if len(rest) >= len(buffer)/2 && len(buffer) < 2*MaxEvent {
+	if len(rest) >= len(buffer)/2 && len(buffer) < 2*maxEvent {
 		buffer = make([]byte, max(windowSize, 2*len(buffer)))
 	}
 	size := copy(buffer, rest)
