@@ -29,19 +29,6 @@ func (c *Cover) Add(s Span) int64 {
 	return added
 }
 
-// BuildClamped is Build with the spans cut down to a range once they are nested.
-// Clipping them first would make a parent and its child equal, and lose which is
-// which. A span outside the range stays, with no length.
-func (t *Tree) BuildClamped(spans []Span, from, to int64) {
-	t.nest(spans)
-	for i, span := range spans {
-		if span.Start < from || span.End > to {
-			spans[i].Start, spans[i].End = min(max(span.Start, from), to), min(max(span.End, from), to)
-		}
-	}
-	t.findSelf()
-}
-
 // Within visits, in order, the spans that overlap a range. It costs no more
 // than those spans and a search.
 func (t *Tree) Within(from, to int64, visit func(i int)) {

@@ -36,8 +36,11 @@ func TestNestingAndSelfTime(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			tree := Tree{Rounded: test.rounded}
+			var tree Tree
 			tree.Build(test.spans)
+			if test.rounded {
+				tree.BuildRounded(tree.Spans)
+			}
 			parents, self := make([]int32, len(test.spans)), make([]int64, len(test.spans))
 			for i, span := range tree.Spans {
 				parents[span.Tag], self[span.Tag] = NoParent, tree.Self[i]
@@ -98,28 +101,19 @@ func TestEachInstantBelongsToTheInnermostSpan(t *testing.T) {
 	})
 }
 
-func TestRecursionCountsOnce(t *testing.T) {
-	var tree Tree
-	rapid.Check(t, func(t *rapid.T) {
-		tree.Build(drawSpans(t))
-		tree.Outermost(nil, func(i int, outermost bool) {
-			want := true
-			for above := tree.Parent[i]; above != NoParent; above = tree.Parent[above] {
-				want = want && tree.Spans[above].Name != tree.Spans[i].Name
-			}
-			if outermost != want {
-				t.Fatalf("span %d of %v: outermost is %v", i, tree.Spans, outermost)
-			}
-		})
-	})
-}
-
 func TestNamesAreNumberedByFirstSight(t *testing.T) {
-	var names Names
-	got := []int32{names.Intern([]byte("b")), names.InternString("a"), names.Intern([]byte("b"))}
-	if !slices.Equal(got, []int32{0, 1, 0}) || names.Name(1) != "a" || names.Len() != 2 {
-		t.Errorf("numbers %v", got)
-	}
+	rapid.Check(t, func(t *rapid.T) {
+		var names Names
+		var seen []string
+		for _, name := range rapid.SliceOf(rapid.StringMatching(`[ab]{0,4}`)).Draw(t, "names") {
+			if !slices.Contains(seen, name) {
+				seen = append(seen, name)
+			}
+			if got := names.Intern([]byte(name)); int(got) != slices.Index(seen, name) || !slices.Equal(names.All(), seen) {
+				t.Fatalf("%q has the number %d among %q", name, got, seen)
+			}
+		}
+	})
 }
 
 func TestARangeKeepsItsSpansAndTheirTime(t *testing.T) {

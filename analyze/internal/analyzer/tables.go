@@ -29,3 +29,14 @@ func (t Table) InDetail() Table {
 	t.Detail = true
 	return t
 }
+
+// Pick gives those of some cells for which the table has a column, so that several tables can share one kind of row.
+func (t Table) Pick(cells report.Row) report.Row {
+	row := report.Row{}
+	for _, column := range t.Columns {
+		if cell := cells[column.Name]; cell != nil {
+			row[column.Name] = cell
+		}
+	}
+	return row
+}

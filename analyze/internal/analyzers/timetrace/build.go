@@ -10,52 +10,50 @@ import (
 // build is the sums over all traces. It keeps no event.
 type build struct {
 	catalogs
-	files     []*analyzer.File
-	names     []string // of the files, as the tables show them
+	tree      *tree
+	names     []string // of the traces, as the tables show them
 	leftovers *leftovers
 
 	mutex                        sync.Mutex // guards what follows, and the entries' sums
-	units, links                 []unit
-	compilerEvents, linkerEvents map[string]*eventSum
-	linkerFunctions              map[*entry]*eventSum
+	units, links                 []*unit
+	compilerEvents, linkerEvents tallies[string]
 	includes                     *chains
-	// These are kept only for charts. The instantiations have a base for each include chain inside which they happen.
+	// These two are kept only for charts. The instantiations have a base for each include chain that they are inside.
 	instantiations *chains
-	directIncludes []directInclude
-	touched        []*entry
-	numbered       int64 // how many spans have been added
-	skipped
-}
+	includeLines   tallies[includeLine] // of the source files, until includers adds those of the headers
+	touched        []*entry             // by the unit that is being added
+	numbered       int64                // how many spans have been added
 
-// skipped is the files that are not counted.
-type skipped struct {
+	// These are the files that are not counted.
 	foreign, probes int
-	stale, filtered []unit
+	stale, filtered []*unit
 	damaged         []damagedFile
 }
 
-// eventSum is the self time of a kind of event.
-type eventSum struct{ time, count int64 }
-
-func newBuild(t *tree, f filter, charts bool) *build {
-	b := &build{
-		files: t.traces, names: t.traceNames(), includes: newChains(maxIncludeDepth),
-		compilerEvents: map[string]*eventSum{}, linkerEvents: map[string]*eventSum{},
-		linkerFunctions: map[*entry]*eventSum{},
-	}
-	b.seed, b.filter = maphash.MakeSeed(), f
-	if charts {
-		b.instantiations = newChains(maxInstantiationDepth)
+func newBuild(t *tree, options analyzer.Options) *build {
+	b := &build{tree: t, names: t.traceNames(), compilerEvents: tallies[string]{}, linkerEvents: tallies[string]{}}
+	b.seed, b.filter = maphash.MakeSeed(), newFilter(options.Flags)
+	b.includes = newChains(&b.headers, maxIncludeDepth)
+	if options.Charts {
+		frames := &b.templateSets
+		if b.filter.template != nil {
+			frames = &b.templates
+		}
+		b.instantiations = newChains(frames, maxInstantiationDepth)
+		b.includeLines = tallies[includeLine]{}
 	}
 	return b
 }
 
-// sum adds a figure over the compiled units.
-func (b *build) sum(figure func(*unit) int64) (total int64) {
-	for i := range b.units {
-		total += figure(&b.units[i])
-	}
-	return total
-}
+// hasTraces also counts those that --file has left out.
+func (b *build) hasTraces() bool { return len(b.units)+len(b.links)+len(b.filtered) > 0 }
 
-func (b *build) compileTime() int64 { return b.sum(func(u *unit) int64 { return u.total }) }
+// tally is the time of some spans, and their number.
+type tally struct{ time, count int64 }
+
+type tallies[Key comparable] map[Key]tally
+
+func (t tallies[Key]) add(key Key, time, count int64) {
+	sum := t[key]
+	t[key] = tally{sum.time + time, sum.count + count}
+}

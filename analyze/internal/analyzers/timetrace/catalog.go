@@ -16,7 +16,7 @@ type catalog struct {
 
 	mutex   sync.Mutex
 	filled  int
-	entries []*entry // by id, with nil at 0
+	entries []*entry // by id
 }
 
 type slot struct {
@@ -54,7 +54,7 @@ func (c *catalog) find(hash uint64, create func() *entry) *entry {
 	if found != nil {
 		return found
 	}
-	if created.id == 0 {
+	if created.hash == 0 {
 		created.id, created.hash = int32(len(c.entries)), hash
 		c.entries = append(c.entries, created)
 	}
@@ -66,9 +66,7 @@ func (c *catalog) find(hash uint64, create func() *entry) *entry {
 // withRoom gives the slots, which it doubles when they are half full.
 func (c *catalog) withRoom() []slot {
 	var old []slot
-	if c.filled == 0 {
-		c.entries = []*entry{nil}
-	} else {
+	if c.filled > 0 {
 		old = *c.slots.Load()
 	}
 	if 2*c.filled < len(old) {
@@ -86,34 +84,23 @@ func (c *catalog) withRoom() []slot {
 	return slots
 }
 
-// used lists the entries that some counted trace has and that pass the filter, in no fixed order.
-// It also counts all that some trace has, and their spans.
-func (c *catalog) used() (wanted []*entry, distinct int, spans int64) {
-	wanted = make([]*entry, 0, len(c.entries))
+// usage is what the counted traces hold of a catalog.
+type usage struct {
+	wanted          []*entry // those that pass the filter, in no fixed order
+	distinct, spans int64
+}
+
+func (c *catalog) usage() usage {
+	u := usage{wanted: make([]*entry, 0, len(c.entries))}
 	for _, e := range c.entries {
-		if e == nil || e.count == 0 {
+		if e.count == 0 {
 			continue
 		}
-		distinct++
-		spans += e.count
+		u.distinct++
+		u.spans += e.count
 		if e.wanted {
-			wanted = append(wanted, e)
+			u.wanted = append(u.wanted, e)
 		}
 	}
-	return wanted, distinct, spans
-}
-
-func (c *catalog) wanted() []*entry {
-	wanted, _, _ := c.used()
-	return wanted
-}
-
-func keep[T any](list []T, test func(T) bool) []T {
-	var kept []T
-	for _, item := range list {
-		if test(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
+	return u
 }

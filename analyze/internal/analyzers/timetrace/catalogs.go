@@ -19,6 +19,7 @@ type catalogs struct {
 	templates, templateSets catalog
 	headers                 catalog
 	functions, functionSets catalog
+	linkFunctions           catalog // the functions again, with their time in the linker
 	// externs are what can be declared extern template. Their self time is that of the backend.
 	externs catalog
 }
@@ -60,8 +61,7 @@ func (c *namer) template(name []byte, at place, isFunction bool) *entry {
 
 func (c *namer) header(spelling []byte) *entry {
 	return c.headers.find(c.hash(spelling), func() *entry {
-		cleaned := cleanPath(string(spelling))
-		if cleaned != string(spelling) {
+		if cleaned := cleanPath(string(spelling)); cleaned != string(spelling) {
 			c.added++
 			return c.named(&c.headers, []byte(cleaned), c.filter.header)
 		}
@@ -72,14 +72,14 @@ func (c *namer) header(spelling []byte) *entry {
 func (c *namer) function(symbol []byte, at place) *entry {
 	return c.functions.find(c.hash(symbol), func() *entry {
 		e := c.newEntry(symbol, at)
-		name := functionName(string(symbol))
+		name := demangled(string(symbol), false)
 		set := setOf([]byte(name))
 		e.set = c.functionSets.find(c.hash(set), func() *entry {
 			created := c.whole(set, c.filter.template)
 			created.printed = c.hash(asClangPrints(string(set)))
 			return created
 		})
-		e.wanted = e.set.wanted || c.filter.template.matches([]byte(signature(string(symbol))))
+		e.wanted = e.set.wanted || c.filter.template.matches([]byte(demangled(string(symbol), true)))
 		if strings.Contains(e.set.name, anyArguments) {
 			printed := asClangPrints(name)
 			e.printed = c.hash(printed)

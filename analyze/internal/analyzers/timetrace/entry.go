@@ -55,7 +55,12 @@ func (e *entry) closeUnit(file int32) {
 	e.open, e.pending = false, 0
 }
 
-func (e *entry) mean() int64 { return (e.inclusive + e.count/2) / e.count }
+func (e *entry) mean() int64 { return (e.inclusive + e.count/2) / max(e.count, 1) }
 
 // saving is the most that doing the work in just one file could save.
 func (e *entry) saving() int64 { return e.inclusive - e.least }
+
+func isShared(e *entry) bool { return e.files > 1 }
+
+// unbooked gives a copy without the sums.
+func (e *entry) unbooked() *entry { return &entry{name: e.name, place: e.place, wanted: e.wanted} }

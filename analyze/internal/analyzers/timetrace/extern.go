@@ -3,6 +3,7 @@ package timetrace
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -44,7 +45,7 @@ func (c *namer) externOf(function []byte, set string, at place) *entry {
 	}
 	return c.externs.find(c.hash(name), func() *entry {
 		e := c.newEntry(name, at)
-		e.wanted = c.filter.template.matches(name) || c.filter.template.matches(declared([]byte(set)))
+		e.wanted = c.filter.template.matches(name) || c.filter.template.matches(owner)
 		e.isClass = len(name) < len(function)
 		return e
 	})
@@ -99,9 +100,6 @@ func (r *reader) backendTime(function spans.Span) int64 {
 // noteEmitted is for each stretch. The backend comes last, so its stretches come first.
 func (w *worker) noteEmitted() {
 	e := &w.emitted
-	if e.byName == nil {
-		e.byName, e.bySet = map[uint64]int64{}, map[uint64]*emittedSet{}
-	}
 	for _, span := range w.functions {
 		function := w.entries[span.Tag]
 		if function.printed == 0 {
@@ -137,7 +135,7 @@ func (w *worker) chargeInstantiations() {
 	}
 	var candidates []candidate
 	for i, span := range tree.Spans {
-		if w.eventType[span.Name].role != functionRole {
+		if span.Name != instantiateFunction {
 			continue
 		}
 		set := e.bySet[template(i).set.hash]
@@ -163,8 +161,8 @@ func (w *worker) chargeInstantiations() {
 		}
 		c.set.isTaken = c.set.unmatched+c.set.nested > 0
 	}
-	for i := len(tree.Spans) - 1; i >= 0; i-- {
-		if parent := tree.Parent[i]; parent != spans.NoParent {
+	for i, parent := range slices.Backward(tree.Parent) {
+		if parent != spans.NoParent {
 			e.times[parent] += e.times[i]
 		}
 	}

@@ -17,24 +17,6 @@ const (
 	latestFlag   = "latest-build"
 )
 
-func flags() []analyzer.Flag {
-	return []analyzer.Flag{
-		{
-			Name: fileFlag, Value: "PATTERN",
-			Help: "count only the compiled files whose trace or source matches (text or a regular expression)",
-		},
-		{
-			Name: headerFlag, Value: "PATTERN",
-			Help: "show the headers that match, their include chains, and the files that pay for them",
-		},
-		{
-			Name: templateFlag, Value: "PATTERN",
-			Help: "show the templates and functions that match, and the files that pay for them",
-		},
-		{Name: latestFlag, Help: "leave out compile traces from before the latest ninja run"},
-	}
-}
-
 // filter is what the drill-down flags ask for.
 type filter struct {
 	file, header, template *pattern

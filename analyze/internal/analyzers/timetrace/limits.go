@@ -38,6 +38,6 @@ func (r *reader) checkLimits() error {
 		within(len(r.open), maxNested, "nested spans"),
 		within(r.names.added, maxNames, "new names"),
 		within(r.names.addedBytes, maxNameBytes, "bytes of new names"),
-		within(r.types.Len(), maxKinds, "kinds of event"),
+		within(r.kinds.Len(), maxKinds, "kinds of event"),
 	)
 }

@@ -11,13 +11,14 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/internal/buildtree"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
 // readLogs reads the ninja logs that may speak of the tree's traces. A copy of a
 // log under another name counts only if there is no .ninja_log.
 func (t *tree) readLogs() (logs []*steps, faults error) {
-	files := keep(t.logs, func(file *analyzer.File) bool {
+	files := lists.Filter(t.logs, func(file *analyzer.File) bool {
 		return file.Named || path.Base(input.Unpacked(file.Name)) == buildtree.NinjaLog
 	})
 	if len(files) == 0 {
@@ -36,13 +37,14 @@ func (t *tree) readLogs() (logs []*steps, faults error) {
 // ownLog picks the log of the build that wrote the units' traces. Logs below it
 // belong to projects that its steps build, so their time is in it already.
 // Builds side by side have a clock each, and no elapsed time together.
-func (t *tree) ownLog(logs []*steps, traced []unit) (*steps, error) {
-	own := keep(logs, func(s *steps) bool {
+func (t *tree) ownLog(logs []*steps, traced []*unit) (*steps, error) {
+	own := lists.Filter(logs, func(s *steps) bool {
 		// The capture stores only its own build's logs.
 		return len(traced) == 0 || s.file.Named || t.Record != nil || slices.ContainsFunc(traced, s.compiled)
 	})
-	outermost := keep(own, func(inner *steps) bool {
-		return !slices.ContainsFunc(own, func(s *steps) bool { return s.folder != inner.folder && s.holds(inner.folder) })
+	outermost := lists.Filter(own, func(inner *steps) bool {
+		isAbove := func(s *steps) bool { return s.folder != inner.folder && s.holds(inner.folder) }
+		return !slices.ContainsFunc(own, isAbove)
 	})
 	switch len(outermost) {
 	case 0:
@@ -50,10 +52,7 @@ func (t *tree) ownLog(logs []*steps, traced []unit) (*steps, error) {
 	case 1:
 		return outermost[0], nil
 	}
-	var names []string
-	for _, s := range outermost {
-		names = append(names, t.name(s.file))
-	}
+	names := lists.Map(outermost, func(s *steps) string { return t.name(s.file) })
 	return nil, fmt.Errorf("%s are the logs of separate builds", units.List(names, listed))
 }
 
@@ -64,7 +63,7 @@ func (s *steps) holds(name string) bool {
 
 // compiled reports whether a step of the log made a unit. If the log does not name
 // its object, as with a project that a step builds, it must have begun during the run.
-func (s *steps) compiled(u unit) bool {
+func (s *steps) compiled(u *unit) bool {
 	const fileTimeSlack = int64(2 * time.Second) // of the coarsest file systems
 	if _, isNamed := s.traces[input.Unpacked(u.name)]; isNamed {
 		// The times of a zip archive may be those of another zone.

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/traceevent"
 )
 
@@ -26,13 +28,9 @@ func (b *build) fetchNames(ctx context.Context, entries []*entry) error {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for index, wanted := range byFile {
 		group.Go(func() error {
-			slices.SortFunc(wanted, func(a, b *entry) int { return cmp.Compare(a.place.offset, b.place.offset) })
-			wanted = slices.Compact(wanted)
-			if ctx.Err() != nil || b.fetchInPlace(index, wanted) {
-				return ctx.Err()
-			}
-			if err := b.fetchUnpacking(index, wanted); err != nil {
-				return fmt.Errorf("%s changed while it was read: %w", b.files[index].Path, err)
+			file := b.tree.traces[index]
+			if err := b.fetchFrom(ctx, file, wanted); err != nil {
+				return cmp.Or(ctx.Err(), fmt.Errorf("%s changed while it was read: %w", file.Path, err))
 			}
 			return nil
 		})
@@ -40,41 +38,34 @@ func (b *build) fetchNames(ctx context.Context, entries []*entry) error {
 	return group.Wait()
 }
 
-// fetchInPlace works for a file that is neither compressed nor re-encoded.
-func (b *build) fetchInPlace(index int32, wanted []*entry) bool {
-	file, err := os.Open(b.files[index].Disk())
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	for _, e := range wanted {
-		raw := make([]byte, e.place.length)
-		if _, err := file.ReadAt(raw, e.place.offset); err != nil || b.takeName(e, raw) != nil {
-			return false
-		}
-	}
-	return true
-}
-
-func (b *build) fetchUnpacking(index int32, wanted []*entry) error {
-	file, err := b.files[index].Open()
+func (b *build) fetchFrom(ctx context.Context, file *analyzer.File, wanted []*entry) error {
+	slices.SortFunc(wanted, func(a, b *entry) int { return cmp.Compare(a.place.offset, b.place.offset) })
+	disk, err := os.Open(file.Disk())
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer disk.Close()
+	text, err := input.Decode(input.Until(ctx, disk))
+	if err != nil {
+		return err
+	}
 	var raw []byte
 	var at int64
-	for _, e := range wanted {
+	for _, e := range slices.Compact(wanted) {
 		// A template and its extern are named by the same event.
 		if e.place.offset >= at {
-			if _, err := io.CopyN(io.Discard, file, e.place.offset-at); err != nil {
-				return err
-			}
 			raw = make([]byte, e.place.length)
-			if _, err := io.ReadFull(file, raw); err != nil {
+			// This is enough for a file that is neither compressed nor re-encoded.
+			if _, err := disk.ReadAt(raw, e.place.offset); err == nil && b.takeName(e, raw) == nil {
+				continue
+			}
+			if _, err := io.CopyN(io.Discard, text, e.place.offset-at); err != nil {
 				return err
 			}
-			at = e.place.offset + int64(e.place.length)
+			if _, err := io.ReadFull(text, raw); err != nil {
+				return err
+			}
+			at = e.place.offset + int64(len(raw))
 		}
 		if err := b.takeName(e, raw); err != nil {
 			return err
@@ -84,12 +75,11 @@ func (b *build) fetchUnpacking(index int32, wanted []*entry) error {
 }
 
 func (b *build) takeName(e *entry, raw traceevent.Value) error {
-	event := traceevent.Event{Args: raw.Get("args")}
-	name := event.Arg("detail")
+	name := new(traceevent.Event).Text(raw.Get("args").Get("detail"))
 	// An extern is named after a template or a symbol.
 	if b.hash(name) != e.hash {
 		if string(raw.Get("name")) == `"OptFunction"` {
-			name = asClangPrints(functionName(string(name)))
+			name = asClangPrints(demangled(string(name), false))
 		}
 		name = declared(name)
 	}

@@ -13,33 +13,24 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/read/ninja"
 	"github.com/perfrig/perfrig/analyze/internal/read/recording"
 	"github.com/perfrig/perfrig/analyze/internal/read/switches"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
-// switchesOf gives the files of the capture wall, if the execution was recorded as a build.
-func switchesOf(execution *analyzer.Execution) (records, lines *analyzer.File) {
+// capturedFile gives a file of the capture wall if the execution was recorded as a build, or else nil.
+func capturedFile(execution *analyzer.Execution, name string) *analyzer.File {
 	if !execution.Captures("time-trace") {
-		return nil, nil
+		return nil
 	}
-	for _, file := range execution.All {
-		switch file.Name {
-		case path.Join(rundir.CapturedDir, rundir.SwitchesFile):
-			records = file
-		case path.Join(rundir.CapturedDir, rundir.WallFile):
-			lines = file
-		}
-	}
-	if lines == nil {
-		return nil, nil
-	}
-	return records, lines
+	file, _ := lists.Find(execution.All, func(file *analyzer.File) bool { return file.Name == analyzer.Captured(name) })
+	return file
 }
 
 // processSteps takes the steps of any build tool from the processes that it started. It may give nil.
 func processSteps(ctx context.Context, execution *analyzer.Execution) (*steps, error) {
-	records, lines := switchesOf(execution)
+	records, lines := capturedFile(execution, rundir.SwitchesFile), capturedFile(execution, rundir.WallFile)
 	clock := execution.Clock()
-	if records == nil || clock == nil {
+	if records == nil || lines == nil || clock == nil {
 		return nil, nil
 	}
 	text, err := lines.Open()
@@ -102,6 +93,9 @@ func stepsOf(schedule *observed.Schedule, clock *observed.Clock) *steps {
 		return s.onPath[i] < s.Steps[i].Duration()/4 && percent(s.onPath[i], s.Elapsed) < 1
 	})
 	slices.Sort(s.path)
+	for _, i := range s.path {
+		s.pathTime += s.onPath[i]
+	}
 	return s
 }
 

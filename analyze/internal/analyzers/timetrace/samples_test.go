@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
@@ -150,7 +151,7 @@ func checkTables(t *testing.T, got outcome, want record) {
 
 // checkChains leaves the order of chains with equal counts open.
 func checkChains(t *testing.T, got outcome, header string, chains []record) {
-	rows := keep(got.rows("include_chains"), func(row report.Row) bool { return row["header"] == header })
+	rows := lists.Filter(got.rows("include_chains"), func(row report.Row) bool { return row["header"] == header })
 	for i, chain := range chains[:min(len(chains), chainsShown)] {
 		equal(t, "count of a chain to "+header, rows[i]["count"].(int64), chain.number("count"))
 		via := cmp.Or(strings.Join(chain.texts("chain_outermost_first"), " > "), sourceFiles)
@@ -192,7 +193,7 @@ func TestSampleLogsGiveTheirCriticalPaths(t *testing.T) {
 		for output := range want.child("dependencies") {
 			inputs := strings.Join(want.child("dependencies").texts(output), " ")
 			fmt.Fprintf(&manifest, "build %s: link %s\n", output, inputs)
-			for _, object := range keep(strings.Fields(inputs), func(in string) bool { return strings.HasSuffix(in, ".o") }) {
+			for _, object := range lists.Filter(strings.Fields(inputs), func(in string) bool { return strings.HasSuffix(in, ".o") }) {
 				fmt.Fprintf(&manifest, "build %s: cc\n", object)
 			}
 		}

@@ -37,10 +37,13 @@ type steps struct {
 	traces map[string]bool
 	graph  ninja.Graph
 	path   []int // the critical one
-	noPath error
-	// onPath is set for processes. Their path is the observed one, which may hold only a part of a step.
-	onPath map[int]int64
+	// onPath has the time of each of those steps. A path of processes is the observed one, which may hold only a part.
+	onPath   map[int]int64
+	pathTime int64
+	noPath   error
 }
+
+func (s *steps) areProcesses() bool { return s.file == nil }
 
 // readSteps gives nil for a log to which no step has been written yet.
 func (t *tree) readSteps(file *analyzer.File) (*steps, error) {
@@ -68,10 +71,14 @@ func (t *tree) readSteps(file *analyzer.File) (*steps, error) {
 	if err == nil {
 		s.graph, s.path = graph, s.CriticalPath(graph)
 	}
-	s.traces = map[string]bool{}
+	s.onPath, s.traces = map[int]int64{}, map[string]bool{}
+	for _, i := range s.path {
+		s.onPath[i] = s.Steps[i].Duration()
+		s.pathTime += s.onPath[i]
+	}
 	for _, step := range log.Steps {
 		if trace, compiles := s.traceOf(step); compiles {
-			_, isMade := s.graph[step.Outputs[0]]
+			_, isMade := s.graph[step.Name()]
 			s.traces[trace] = s.traces[trace] || isMade || s.graph == nil
 		}
 	}
@@ -112,82 +119,46 @@ func isRegular(name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func (s *steps) pathTime() (time int64) {
-	for _, i := range s.path {
-		time += s.timeOnPath(i)
-	}
-	return time
-}
-
-func (s *steps) timeOnPath(i int) int64 {
-	if s.onPath != nil {
-		return s.onPath[i]
-	}
-	return s.Steps[i].Duration()
-}
-
 // rival is what would be critical if a step took no time: the longest step of that chain that is not
 // critical now, if there is one, and the chain's length.
 func (s *steps) rival(at int) (output string, time int64) {
 	faster := s.Run
 	faster.Steps = slices.Clone(s.Steps)
 	faster.Steps[at].End = faster.Steps[at].Start
-	critical := slices.Sorted(slices.Values(s.path))
 	var longest int64
 	for _, i := range faster.CriticalPath(s.graph) {
 		step := faster.Steps[i]
 		time += step.Duration()
-		if _, isCritical := slices.BinarySearch(critical, i); !isCritical && step.Duration() > longest {
-			output, longest = step.Outputs[0], step.Duration()
+		if _, isCritical := s.onPath[i]; !isCritical && step.Duration() > longest {
+			output, longest = step.Name(), step.Duration()
 		}
 	}
 	return output, time
 }
 
-// byWeight lists the steps' indexes, those with the most weighted time first.
-func (s *steps) byWeight() []int {
-	order := make([]int, len(s.Steps))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(s.weight(j), s.weight(i)) })
-	return order
-}
-
-func (s *steps) weight(i int) int64 { return int64(math.Round(s.Weighted[i])) }
-
 // traceOf is the name that a step's trace would have in the tree, unpacked.
 func (s *steps) traceOf(step ninja.Step) (name string, compiles bool) {
-	output := step.Outputs[0]
-	return path.Join(s.folder, buildtree.TraceOf(output)), buildtree.IsObject(output)
+	return path.Join(s.folder, buildtree.TraceOf(step.Name())), buildtree.IsObject(step.Name())
 }
 
-func (e *explanation) addStepTables() {
-	s := e.steps
-	if s == nil {
-		return
-	}
-	weighted := buildStepsTable.Of()
-	for _, i := range firstRows(&weighted, s.byWeight(), e.top) {
-		step := s.Steps[i]
-		row := report.Row{
-			"step": step.Outputs[0], "weighted_time": s.weight(i), "time": step.Duration(), "alone": s.Alone[i],
-			"start": step.Start,
-		}
-		setText(row, "other_outputs", strings.Join(step.Outputs[1:], " "))
-		weighted.Rows = append(weighted.Rows, row)
-	}
-	e.add(weighted, len(e.units) == 0)
-
-	critical := criticalPathTable.Of()
-	if s.onPath != nil {
-		critical.Title += ", as it ran"
-	}
-	for _, i := range s.path {
-		step := s.Steps[i]
-		critical.Rows = append(critical.Rows, report.Row{
-			"step": step.Outputs[0], "time": s.timeOnPath(i), "start": step.Start,
+func (s *steps) weightTable(top int) report.Table {
+	weight := func(step ninja.Step) int64 { return int64(math.Round(step.Weighted)) }
+	heaviest := slices.Clone(s.Steps)
+	slices.SortStableFunc(heaviest, func(a, b ninja.Step) int { return cmp.Compare(weight(b), weight(a)) })
+	return analyzer.Fill(buildStepsTable.Of(), heaviest, top, func(step ninja.Step) report.Row {
+		return analyzer.Sparse(report.Row{
+			"step": step.Name(), "weighted_time": weight(step), "time": step.Duration(), "alone": step.Alone,
+			"start": step.Start, "other_outputs": strings.Join(step.Outputs[1:], " "),
 		})
+	})
+}
+
+func (s *steps) pathTable() report.Table {
+	table := analyzer.Fill(criticalPathTable.Of(), s.path, 0, func(i int) report.Row {
+		return report.Row{"step": s.Steps[i].Name(), "time": s.onPath[i], "start": s.Steps[i].Start}
+	})
+	if s.areProcesses() {
+		table.Title += ", as it ran"
 	}
-	e.add(critical, len(e.units) == 0)
+	return table
 }

@@ -15,35 +15,27 @@ const maxDemangled = 20
 // longestSymbol bounds the work of the demanglers. A longer symbol is shown as it is.
 const longestSymbol = 256 << 10
 
-// signature is a symbol as source code would spell it, or else the symbol itself.
-func signature(symbol string) string {
+// demangled is a symbol as source code would spell it, or else the symbol itself.
+// Only the whole signature has the return type and the parameters.
+func demangled(symbol string, wholeSignature bool) (text string) {
 	if len(symbol) > longestSymbol {
 		return symbol
 	}
-	if name, parameters, ok := msvc.Demangle(symbol); ok {
+	name, parameters, isMicrosofts := msvc.Demangle(symbol)
+	options := []demangle.Option{demangle.MaxLength(maxDemangled)}
+	if !wholeSignature {
+		parameters = ""
+		options = append(options, demangle.NoParams, demangle.NoClones)
+	}
+	if isMicrosofts {
 		return name + parameters
 	}
-	return demangleItanium(symbol)
-}
-
-// functionName is signature without the return type and the parameters.
-func functionName(symbol string) string {
-	if len(symbol) > longestSymbol {
-		return symbol
-	}
-	if name, _, ok := msvc.Demangle(symbol); ok {
-		return name
-	}
-	return demangleItanium(symbol, demangle.NoParams, demangle.NoClones)
-}
-
-func demangleItanium(symbol string, options ...demangle.Option) (text string) {
 	text = symbol
 	defer func() { _ = recover() }() // the library panics on some damaged symbols
 	if strings.HasPrefix(symbol, "__Z") {
 		symbol = symbol[1:] // as Mach-O spells it
 	}
-	if readable, err := demangle.ToString(symbol, append(options, demangle.MaxLength(maxDemangled))...); err == nil {
+	if readable, err := demangle.ToString(symbol, options...); err == nil {
 		return readable
 	}
 	return text

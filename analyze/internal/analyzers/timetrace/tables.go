@@ -7,191 +7,117 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 func (e *explanation) addTables() {
 	overview := !e.filter.drills()
 	onTemplates, onHeaders := e.filter.template != nil, e.filter.header != nil
-	e.add(e.fileTable(), overview || len(e.units) == 0)
-	if onHeaders {
-		e.add(e.matchTable(matchedHeaderFilesTable, func(u unit) match { return u.matchedHeaders }), true)
-	}
-	if onTemplates {
-		e.add(e.matchTable(matchedTemplateFilesTable, func(u unit) match { return u.matchedTemplates }), true)
-	}
-	e.add(eventTable(eventTypesTable, e.compilerEvents, e.total), overview && e.filter.file != nil)
+	onlyLinks := len(e.units) == 0
+	ranked := func(declared analyzer.Table, brief bool) { e.add(e.entryTable(declared), brief) }
+	e.add(unitTable(slowestFilesTable, e.units, e.top), overview)
+	e.add(e.matchTable(matchedHeaderFilesTable, func(u *unit) tally { return u.matchedHeaders }), true)
+	e.add(e.matchTable(matchedTemplateFilesTable, func(u *unit) tally { return u.matchedTemplates }), true)
+	e.add(eventTable(eventTypesTable, e.compilerEvents, e.all.total), overview && e.filter.file != nil)
 
-	e.add(e.templateTable(templatesTable, e.topTemplates), overview || onTemplates)
-	e.add(e.templateTable(templatesBySelfTable, e.topTemplatesBySelf), false)
-	e.add(e.templateTable(templatesByCountTable, e.topTemplatesByCount), false)
-	e.add(e.behindTable(templateFilesTable, "template", e.topTemplates), false)
-	e.add(e.setTable(), overview || onTemplates)
-	e.add(e.behindTable(templateSetFilesTable, "set", e.topTemplateSets), false)
+	ranked(templatesTable, overview || onTemplates)
+	ranked(templatesBySelfTable, false)
+	ranked(templatesByCountTable, false)
+	e.add(e.filesBehind(templatesTable, templateFilesTable), false)
+	ranked(templateSetsTable, overview || onTemplates)
+	e.add(e.filesBehind(templateSetsTable, templateSetFilesTable), false)
 
-	e.add(e.headerTable(headersTable, e.topHeaders), overview || onHeaders)
-	e.add(e.headerTable(headersBySelfTable, e.topHeadersBySelf), false)
+	ranked(headersTable, overview || onHeaders)
+	ranked(headersBySelfTable, false)
 	e.add(e.chainTable(), onHeaders)
 
-	e.add(e.functionTable(), onTemplates)
-	e.add(e.functionSetTable(), false)
-	e.add(e.gpuTable(), overview)
-	e.addLinkTables(overview)
-	e.addStepTables()
-
-	e.add(savingTable(pchCandidatesTable, "header", e.precompile), false)
-	e.add(savingTable(externTemplateCandidatesTable, "template", e.extern), false)
-	e.add(e.cutTable(), false)
-}
-
-func (e *explanation) fileTable() report.Table {
-	table := slowestFilesTable.Of()
-	for _, u := range firstRows(&table, e.units, e.top) {
-		row := report.Row{
-			"file": u.name, "time": u.total, "frontend": u.frontend, "backend": u.backend,
-			"headers": u.headers, "templates": u.templates, "template_share": percent(u.templates, u.total),
-		}
-		setText(row, "source", u.source)
-		table.Rows = append(table.Rows, row)
+	ranked(functionsTable, onTemplates)
+	ranked(functionSetsTable, false)
+	if slices.ContainsFunc(e.units, isOnDevice) {
+		sides := lists.Filter(e.units, func(u *unit) bool { return u.side() != "" })
+		e.add(unitTable(gpuUnitsTable, sides, e.top), overview)
 	}
-	return table
-}
 
-func (e *explanation) matchTable(declared analyzer.Table, matched func(unit) match) report.Table {
-	table := declared.Of()
-	list := keep(e.units, func(u unit) bool { return matched(u).count > 0 })
-	slices.SortStableFunc(list, func(a, b unit) int { return cmp.Compare(matched(b).time, matched(a).time) })
-	for _, u := range firstRows(&table, list, e.top) {
-		m := matched(u)
-		table.Rows = append(table.Rows, report.Row{
-			"file": u.name, "time": m.time, "count": m.count, "file_share": percent(m.time, u.total),
-		})
-	}
-	return table
-}
-
-func eventTable(declared analyzer.Table, sums map[string]*eventSum, total int64) report.Table {
-	table := declared.Of()
-	events := slices.SortedFunc(maps.Keys(sums), func(a, b string) int {
-		return cmp.Or(cmp.Compare(sums[b].time, sums[a].time), cmp.Compare(a, b))
-	})
-	for _, event := range events {
-		sum := sums[event]
-		table.Rows = append(table.Rows, report.Row{
-			"event": validText([]byte(event)), "self": sum.time, "share": percent(sum.time, total), "count": sum.count,
-		})
-	}
-	return table
-}
-
-// nestedRow is what templates, sets and headers have in common.
-func (e *explanation) nestedRow(key string, item *entry) report.Row {
-	return report.Row{
-		key: item.name, "inclusive": item.inclusive, "self": item.self, "count": item.count,
-		"mean": item.mean(), "files": int64(item.files), "costliest_file": e.names[item.costliestFiles[0]],
-	}
-}
-
-// rankedTable has a row for each entry of a ranking.
-func rankedTable(declared analyzer.Table, r *ranking, row func(*entry) report.Row) report.Table {
-	table := analyzer.Fill(declared.Of(), r.entries, 0, row)
-	table.Omitted = r.omitted
-	return table
-}
-
-func (e *explanation) templateTable(declared analyzer.Table, r *ranking) report.Table {
-	return rankedTable(declared, r, func(template *entry) report.Row { return e.nestedRow("template", template) })
-}
-
-func (e *explanation) setTable() report.Table {
-	return rankedTable(templateSetsTable, e.topTemplateSets, func(set *entry) report.Row {
-		row := e.nestedRow("set", set)
-		row["outermost_count"] = set.outermost
-		return row
-	})
-}
-
-func (e *explanation) headerTable(declared analyzer.Table, r *ranking) report.Table {
-	return rankedTable(declared, r, func(header *entry) report.Row {
-		row := e.nestedRow("header", header)
-		row["direct_count"] = header.direct
-		return row
-	})
-}
-
-// askedOf gives the entries that a table is about which is never cut.
-func (e *explanation) askedOf(r *ranking) []*entry {
-	return r.entries[:min(len(r.entries), cmp.Or(e.asked, len(r.entries)))]
-}
-
-func (e *explanation) behindTable(declared analyzer.Table, key string, r *ranking) report.Table {
-	table := declared.Of()
-	for _, item := range e.askedOf(r) {
-		kept := min(int(item.files), filesKept)
-		for i, file := range item.costliestFiles[:kept] {
-			row := report.Row{key: item.name, "file": e.names[file], "time": item.costliest[i]}
-			table.Rows = append(table.Rows, row)
-		}
-	}
-	return table
-}
-
-// functionTable goes by the symbol, since the variants of a constructor read alike.
-func (e *explanation) functionTable() report.Table {
-	return rankedTable(functionsTable, e.topFunctions, func(f *entry) report.Row {
-		return report.Row{
-			"function": signature(f.name), "symbol": f.name, "time": f.inclusive, "count": f.count,
-			"files": int64(f.files), "costliest_file": e.names[f.costliestFiles[0]],
-		}
-	})
-}
-
-func (e *explanation) functionSetTable() report.Table {
-	return rankedTable(functionSetsTable, e.topFunctionSets, func(set *entry) report.Row {
-		return report.Row{
-			"set": set.name, "time": set.inclusive, "count": set.count, "mean": set.mean(), "files": int64(set.files),
-		}
-	})
-}
-
-func (e *explanation) gpuTable() report.Table {
-	table := gpuUnitsTable.Of()
-	if !slices.ContainsFunc(e.units, func(u unit) bool { return u.isDevice }) {
-		return table
-	}
-	for _, u := range firstRows(&table, keep(e.units, func(u unit) bool { return u.side() != "" }), e.top) {
-		row := report.Row{
-			"file": u.name, "side": u.side(), "time": u.total, "frontend": u.frontend, "backend": u.backend,
-		}
-		setText(row, "target", u.target)
-		setText(row, "source", u.source)
-		table.Rows = append(table.Rows, row)
-	}
-	return table
-}
-
-func (e *explanation) addLinkTables(brief bool) {
-	links := linksTable.Of()
-	for _, u := range e.links {
-		links.Rows = append(links.Rows, report.Row{"file": u.name, "time": u.total, "lto": u.lto, "threads": u.threads})
-	}
-	e.add(links, brief)
-
+	e.add(unitTable(linksTable, e.links, 0), overview)
 	var allThreads int64
 	for _, sum := range e.linkerEvents {
 		allThreads += sum.time
 	}
-	e.add(eventTable(linkEventTypesTable, e.linkerEvents, allThreads), len(e.units) == 0)
+	e.add(eventTable(linkEventTypesTable, e.linkerEvents, allThreads), onlyLinks)
+	ranked(linkFunctionsTable, onlyLinks)
+	if e.steps != nil {
+		e.add(e.steps.weightTable(e.top), onlyLinks)
+		e.add(e.steps.pathTable(), onlyLinks)
+	}
 
-	e.add(rankedTable(linkFunctionsTable, e.topLinkerFunctions, func(f *entry) report.Row {
-		sum := e.linkerFunctions[f]
-		return report.Row{"function": signature(f.name), "symbol": f.name, "time": sum.time, "count": sum.count}
-	}), len(e.units) == 0)
+	ranked(pchCandidatesTable, false)
+	ranked(externCandidatesTable, false)
+	e.add(e.cutTable(), false)
 }
 
-func savingTable(declared analyzer.Table, key string, r *ranking) report.Table {
-	return rankedTable(declared, r, func(item *entry) report.Row {
+// add shows a table if it has rows. Only brief ones are in the terminal's short report.
+func (e *explanation) add(table report.Table, brief bool) {
+	table.Detail = !brief
+	e.Show(table)
+}
+
+// unitTable has those figures of each unit for which it has columns.
+func unitTable(declared analyzer.Table, all []*unit, top int) report.Table {
+	return analyzer.Fill(declared.Of(), all, top, func(u *unit) report.Row {
+		return analyzer.Sparse(declared.Pick(report.Row{
+			"file": u.name, "source": u.source, "side": u.side(), "target": u.target, "threads": u.threads,
+			"time": u.total, "frontend": u.frontend, "backend": u.backend, "lto": u.lto,
+			"headers": u.headers, "templates": u.templates, "template_share": percent(u.templates, u.total),
+		}))
+	})
+}
+
+// entryTable has those figures of a ranking's entries for which it has columns.
+func (e *explanation) entryTable(declared analyzer.Table) report.Table {
+	r := e.rankings[declared.Name]
+	table := declared.Of()
+	table.Omitted = len(r.entries) - len(r.first)
+	return analyzer.Fill(table, r.first, 0, func(item *entry) report.Row {
+		row := report.Row{
+			declared.Key[0]: item.name, "inclusive": item.inclusive, "time": item.inclusive, "self": item.self,
+			"mean": item.mean(), "max_saving": item.saving(), "count": item.count, "outermost_count": item.outermost,
+			"direct_count": item.direct, "files": int64(item.files), "costliest_file": e.names[item.costliestFiles[0]],
+		}
+		if declared.Key[0] == symbolColumn.Name {
+			row["function"] = demangled(item.name, true)
+		}
+		return declared.Pick(row)
+	})
+}
+
+func (e *explanation) matchTable(declared analyzer.Table, matched func(*unit) tally) report.Table {
+	paying := lists.Filter(e.units, func(u *unit) bool { return matched(u).count > 0 })
+	slices.SortStableFunc(paying, func(a, b *unit) int { return cmp.Compare(matched(b).time, matched(a).time) })
+	return analyzer.Fill(declared.Of(), paying, e.top, func(u *unit) report.Row {
+		m := matched(u)
+		return report.Row{"file": u.name, "time": m.time, "count": m.count, "file_share": percent(m.time, u.total)}
+	})
+}
+
+func eventTable(declared analyzer.Table, sums tallies[string], total int64) report.Table {
+	events := slices.SortedFunc(maps.Keys(sums), func(a, b string) int {
+		return cmp.Or(cmp.Compare(sums[b].time, sums[a].time), cmp.Compare(a, b))
+	})
+	return analyzer.Fill(declared.Of(), events, 0, func(event string) report.Row {
+		sum := sums[event]
 		return report.Row{
-			key: item.name, "max_saving": item.saving(), "time": item.inclusive, "files": int64(item.files),
+			"event": validText([]byte(event)), "self": sum.time, "share": percent(sum.time, total), "count": sum.count,
 		}
 	})
+}
+
+// filesBehind gives the costliest files of each of the first entries of a table.
+func (e *explanation) filesBehind(ranked, declared analyzer.Table) report.Table {
+	var rows []report.Row
+	for _, item := range e.askedOf(ranked) {
+		for i, file := range item.costliestFiles[:min(item.files, filesKept)] {
+			rows = append(rows, report.Row{ranked.Key[0]: item.name, "file": e.names[file], "time": item.costliest[i]})
+		}
+	}
+	return declared.Of(rows...)
 }

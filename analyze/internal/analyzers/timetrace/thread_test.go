@@ -25,23 +25,19 @@ func nestInBlocks(all []spans.Span, blockSize int) map[int32]figures {
 	}
 	got := map[int32]figures{}
 	for part := range packing.stretches {
-		w := &worker{reader: &reader{eventType: make([]eventType, len(all))}, events: make([]eventSum, len(all))}
-		for _, span := range all {
-			if span.Tag != noEntry {
-				w.eventType[span.Name].role = classRole
-			}
-		}
+		w := &worker{events: make([]tally, runPass+1+len(all))}
 		w.nest(part)
 		for name, sum := range w.events {
 			before := got[int32(name)]
 			got[int32(name)] = figures{before.count + sum.count, before.self + sum.time, before.parent}
 		}
-		for i, parent := range w.tree.Parent {
-			if parent != spans.NoParent {
-				child := got[w.tree.Spans[i].Name]
-				child.parent += 1 + int64(w.tree.Spans[parent].Name)
-				got[w.tree.Spans[i].Name] = child
+		// The templates have one kind, and go by their tags.
+		for i, span := range w.tree.Spans {
+			child := figures{count: got[-span.Tag].count + 1, self: w.tree.Self[i]}
+			if parent := w.tree.Parent[i]; parent != spans.NoParent {
+				child.parent = int64(w.tree.Spans[parent].Tag)
 			}
+			got[-span.Tag] = child
 		}
 	}
 	return got
@@ -51,7 +47,10 @@ func TestStretchesNestAsTheWholeThreadDoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var all []spans.Span
 		for name := range rapid.Int32Range(0, 60).Draw(t, "spans") {
-			span := spans.Span{Start: rapid.Int64Range(-20, 200).Draw(t, "start"), Name: name, Tag: rapid.Int32Range(noEntry, 1).Draw(t, "tag")}
+			span := spans.Span{Start: rapid.Int64Range(-20, 200).Draw(t, "start"), Name: runPass + 1 + name, Tag: noEntry}
+			if rapid.IntRange(0, 2).Draw(t, "kind") > 0 {
+				span.Name, span.Tag = instantiateClass, 1+name
+			}
 			span.End = span.Start + rapid.SampledFrom([]int64{0, 1, 2, 5, 9, 100}).Draw(t, "duration")
 			all = append(all, span)
 		}

@@ -6,28 +6,29 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/analyze/internal/read/ninja"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // job is a span, followed by those inside it.
 type job []observed.Span
 
-// observed gives ninja's steps and the compilers' phases.
-func (e *explanation) observed() observed.Source {
+// timeline gives ninja's steps and the compilers' phases.
+func (e *explanation) timeline() observed.Source {
 	source := observed.Source{Name: "Build timeline"}
 	var tracks observed.Recorder
 	all := slices.Concat(e.units, e.links)
-	dated := keep(all, func(u unit) bool { return u.began > 0 })
+	dated := lists.Filter(all, func(u *unit) bool { return u.began > 0 })
 	var compiles []job
 	switch s := e.steps; {
 	case s != nil:
 		source.Note = "The latest ninja run."
 		source.Origin = s.Origin
-		var steps []job
-		for _, step := range s.Steps {
-			steps = append(steps, job{{Name: step.Outputs[0], Start: step.Start, End: step.End}})
-		}
+		steps := lists.Map(s.Steps, func(step ninja.Step) job {
+			return job{{Name: step.Name(), Start: step.Start, End: step.End}}
+		})
 		tool := "ninja"
-		if s.onPath != nil {
+		if s.areProcesses() {
 			tool, source.Note = "steps", ""
 		}
 		addJobs(&tracks, tool, steps)
@@ -44,7 +45,7 @@ func (e *explanation) observed() observed.Source {
 			end += u.total
 		}
 	case len(all) > 0:
-		source.Origin = slices.MinFunc(all, func(a, b unit) int { return cmp.Compare(a.began, b.began) }).began
+		source.Origin = slices.MinFunc(all, func(a, b *unit) int { return cmp.Compare(a.began, b.began) }).began
 		for _, u := range all {
 			compiles = append(compiles, u.job(u.began-source.Origin))
 		}
@@ -61,7 +62,7 @@ func (e *explanation) observed() observed.Source {
 func (u *unit) job(zero int64) job {
 	spans := job{{Name: u.name, Start: zero + u.start, End: zero + u.start + u.total, Detail: u.source}}
 	for _, p := range u.phases {
-		spans = append(spans, observed.Span{Name: p.name, Start: zero + p.start, End: zero + p.end})
+		spans = append(spans, observed.Span{Name: p.Name, Start: zero + p.Start, End: zero + p.End})
 	}
 	return spans
 }

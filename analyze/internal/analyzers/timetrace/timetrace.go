@@ -16,9 +16,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
-	"github.com/perfrig/perfrig/analyze/internal/read/llvm"
-	"github.com/perfrig/perfrig/analyze/internal/read/ninja"
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 // Analyzers lists the package's analyzers.
@@ -26,37 +24,22 @@ func Analyzers() []analyzer.Analyzer { return []analyzer.Analyzer{buildTime{}} }
 
 type buildTime struct{}
 
-func (buildTime) About() analyzer.About {
-	return analyzer.About{
-		Name: "time-trace", Title: "Build time",
-		Reads:   []string{llvm.Format, llvm.ObjectFormat, ninja.Format},
-		Metrics: metrics(), Tables: tables(), Findings: findings(), Flags: flags(),
-	}
-}
-
 func (buildTime) Analyze(
 	ctx context.Context, subject *analyzer.Subject, options analyzer.Options,
 ) ([]analyzer.Result, error) {
-	var results []analyzer.Result
-	var faults error
-	for _, execution := range subject.Executions {
-		if records, _ := switchesOf(execution); len(execution.Files) == 0 && records == nil {
-			continue
-		}
-		result, err := explain(ctx, execution, options)
-		if result != nil {
-			results = append(results, *result)
-		}
-		faults = errors.Join(faults, err)
-	}
-	return results, faults
+	return analyzer.EachExecution(ctx, subject, func(execution *analyzer.Execution) ([]analyzer.Result, error) {
+		return explain(ctx, execution, options)
+	})
 }
 
 // explain gives no result for files that are not a build's.
-func explain(ctx context.Context, execution *analyzer.Execution, options analyzer.Options) (*analyzer.Result, error) {
+func explain(ctx context.Context, execution *analyzer.Execution, options analyzer.Options) ([]analyzer.Result, error) {
+	if len(execution.Files) == 0 && capturedFile(execution, rundir.SwitchesFile) == nil {
+		return nil, nil
+	}
 	tree := sortFiles(execution)
 	logs, fault := tree.readLogs()
-	b := newBuild(tree, newFilter(options.Flags), options.Charts)
+	b := newBuild(tree, options)
 	b.leftovers = tree.findLeftovers(logs)
 	if b.filter.latestOnly {
 		outermost, err := tree.ownLog(logs, nil)
@@ -69,7 +52,6 @@ func explain(ctx context.Context, execution *analyzer.Execution, options analyze
 	if err := b.load(ctx, options); err != nil {
 		return nil, err
 	}
-	tree.addEmptyTraces(b)
 	steps, noSteps := tree.ownLog(logs, slices.Concat(b.units, b.filtered))
 	if steps == nil {
 		recorded, err := processSteps(ctx, execution)
@@ -78,52 +60,58 @@ func explain(ctx context.Context, execution *analyzer.Execution, options analyze
 		}
 		noSteps = cmp.Or(noSteps, err)
 	}
-	if len(b.units)+len(b.links)+len(b.filtered) == 0 && steps == nil {
+	if !b.hasTraces() && steps == nil {
 		if noSteps != nil {
 			fault = errors.Join(fault, fmt.Errorf("%s: %w; name one of them", execution.Source, noSteps))
 		}
-		return nil, errors.Join(fault, tree.noTraces(b))
+		return nil, errors.Join(fault, b.noTraces())
 	}
 	if err := b.filter.check(); err != nil {
 		return nil, err
 	}
 
-	e := &explanation{build: b, tree: tree, steps: steps, top: options.Top, asked: options.Asked, total: b.compileTime()}
-	e.Source = execution.Source
+	e := &explanation{
+		build: b, steps: steps, top: options.Top, asked: options.Asked, all: sumOf(b.units),
+		usedTemplates: b.templates.usage(), usedHeaders: b.headers.usage(), inclusions: followIncludes(b.includes),
+	}
+	e.Source, e.ownLines = execution.Source, e.inclusions.ownLines()
 	if err := e.rank(ctx); err != nil {
 		return nil, err
 	}
-	e.addMetrics()
-	if noSteps != nil {
-		e.lack(buildElapsedTimeMetric, noSteps.Error(), "analyze or record one build at a time")
+	e.measureTraces()
+	if steps != nil {
+		e.measureSteps(steps)
+	} else if noSteps != nil {
+		e.Lack(elapsedTime, noSteps.Error(), "analyze or record one build at a time")
 	}
 	e.addTables()
 	e.addWarnings()
 	e.addAdvice()
 	e.addNotes()
-	var sources []observed.Source
 	if options.Charts {
 		if err := e.addFlames(ctx, options.Export != ""); err != nil {
 			return nil, err
 		}
-		sources = []observed.Source{e.observed()}
+		e.Observed = []observed.Source{e.timeline()}
 	}
-	return &analyzer.Result{Execution: execution, Section: e.Section, Observed: sources}, fault
+	return []analyzer.Result{e.Result}, fault
 }
 
-// explanation is a section in the making.
+// explanation is a result in the making.
 type explanation struct {
-	report.Section
+	analyzer.Result
 	*build
-	rankings
-	tree  *tree
-	steps *steps // nil without a ninja log or a record of processes
-	top   int
-	asked int   // the rows that the reader asked for
-	total int64 // the compile time
+	steps      *steps // nil without a ninja log or a record of processes
+	top, asked int    // as in analyzer.Options
+
+	all                        unit // the sum of the compiled ones
+	usedTemplates, usedHeaders usage
+	inclusions                 *inclusions
+	ownLines                   []includeLine
+	rankings                   map[string]*ranking // by the names of their tables
 }
 
 // share is a part of the compile time, in percent.
-func (e *explanation) share(time int64) float64 { return percent(time, e.total) }
+func (e *explanation) share(time int64) float64 { return percent(time, e.all.total) }
 
 func percent(part, whole int64) float64 { return 100 * float64(part) / float64(max(whole, 1)) }

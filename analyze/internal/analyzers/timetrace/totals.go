@@ -31,10 +31,10 @@ func (t *totals) note(e *traceevent.Event) {
 // useTotals restores what a raised -ftime-trace-granularity drops: a whole
 // phase, or every span of a quick file.
 func (r *reader) useTotals() {
-	u, t := &r.unit, r.totals
+	u, t := r.unit, r.totals
 	if !u.isCompile && t.compiler > 0 {
-		r.isLLVM, u.isCompile, u.isCoarse, u.total = true, true, true, t.compiler
-		r.add(nil, spans.Span{End: t.compiler, Name: r.typeOf([]byte("ExecuteCompiler")), Tag: noEntry})
+		u.isCompile, u.isCoarse, u.total = true, true, t.compiler
+		r.add(nil, spans.Span{End: t.compiler, Name: executeCompiler, Tag: noEntry})
 	}
 	restore := func(phase *int64, total int64) {
 		if total > *phase+usualLoss && total <= u.total {

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
+	"github.com/perfrig/perfrig/analyze/internal/read/llvm"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 	"github.com/perfrig/perfrig/internal/traceevent"
 	"github.com/perfrig/perfrig/internal/units"
@@ -16,9 +19,6 @@ import (
 const (
 	// traceStart is how clang and lld begin a trace.
 	traceStart = `{"traceEvents":[`
-	// patience is after how many events without a sign of LLVM a trace is left
-	// to other analyzers. Such traces can be gigabytes long.
-	patience = 512
 	// passesChecked is how many pass titles are searched for a GPU target.
 	passesChecked = 64
 	// longestSpan keeps the sums from overflowing.
@@ -43,42 +43,59 @@ type reader struct {
 	buffer  *bufio.Reader
 	scanner *traceevent.Scanner
 
-	types     spans.Names // event names, which are Span.Name
-	eventType []eventType
-	// recentTypes spares most events the hashing of their name.
-	recentTypes [256]int32
+	kinds spans.Names // the names of events, which are Span.Name
 
-	unit    unit
+	unit    *unit
 	threads []thread
-	current int              // the thread of the last event
 	entries []*entry         // what Span.Tag refers to
 	tags    map[*entry]int32 // the later part of entries
-	open    []spans.Span
-	spans   int
-	passes  int
-	totals  totals
-	// Other tools also write args.detail, so it alone only earns a full reading.
-	hasDetail, startsAsLLVM, isLLVM bool
-	impossible                      int // spans with times that no compiler writes
+	pending
 }
 
-type eventType struct {
-	role     role
-	isDevice bool // only a GPU backend has a pass of this name
+// pending is what starts anew with each trace.
+type pending struct {
+	search  llvm.Search
+	totals  totals
+	open    []spans.Span // those that have begun and not ended
+	current int          // the thread of the last event
+	// These count spans. The impossible ones have times that no compiler writes.
+	spans, passes, impossible int
 }
+
+// These events have the first numbers among the kinds.
+const (
+	executeCompiler = iota
+	executeLinker
+	lto
+	frontend
+	backend
+	sourceFile
+	instantiateClass
+	instantiateFunction
+	optFunction
+	optModule
+	passAdaptor
+	runPass
+
+	knownKinds = "ExecuteCompiler ExecuteLinker LTO Frontend Backend Source InstantiateClass InstantiateFunction " +
+		"OptFunction OptModule ModuleToFunctionPassAdaptor RunPass"
+)
 
 func newReader(names *catalogs) *reader {
-	return &reader{
-		names: namer{catalogs: names}, tags: map[*entry]int32{}, buffer: bufio.NewReaderSize(nil, 4096),
+	r := &reader{
+		names: namer{catalogs: names}, tags: map[*entry]int32{}, buffer: bufio.NewReader(nil),
 		scanner: traceevent.NewScanner(nil),
 	}
+	for kind := range strings.FieldsSeq(knownKinds) {
+		r.kinds.InternString(kind)
+	}
+	return r
 }
 
 // read fills unit, threads and entries. Any error but errForeign means damage.
 func (r *reader) read(source io.Reader) error {
-	r.threads, r.entries, r.open = r.threads[:0], r.entries[:0], r.open[:0]
-	r.spans, r.names.added, r.names.addedBytes = 0, 0, 0
-	r.current, r.passes, r.impossible, r.hasDetail, r.totals = 0, 0, 0, false, totals{}
+	r.threads, r.entries = r.threads[:0], r.entries[:0]
+	r.names.added, r.names.addedBytes = 0, 0
 	clear(r.tags)
 	r.buffer.Reset(source)
 	head, err := r.buffer.Peek(r.buffer.Size())
@@ -92,21 +109,19 @@ func (r *reader) read(source io.Reader) error {
 	case !bytes.HasPrefix(head, []byte(traceStart)) && !traceevent.Sniff(head):
 		return errForeign
 	}
-	r.startsAsLLVM = bytes.HasPrefix(head, []byte(traceStart+`{"pid":`))
-	events := 0
-	for r.scanner.Reset(r.buffer); r.scanner.Scan(); events++ {
-		if events == patience && !r.isLLVM && !r.hasDetail {
+	r.search.Found = llvm.Recognize(head)
+	for r.scanner.Reset(r.buffer); r.scanner.Scan(); r.unit.events++ {
+		event := r.scanner.Event()
+		if !r.search.Found && !r.search.Take(event) {
 			return errForeign
 		}
-		event := r.scanner.Event()
 		r.take(event)
-		if events%checkEvery == 0 || len(event.Raw) > longEvent {
+		if r.unit.events%checkEvery == 0 || len(event.Raw) > longEvent {
 			if err := r.checkLimits(); err != nil {
 				return err
 			}
 		}
 	}
-	r.unit.events = int64(events)
 	r.useTotals()
 	if micros, ok := r.scanner.Top("beginningOfTime").Int(); ok {
 		r.unit.began = micros * int64(time.Microsecond)
@@ -114,7 +129,7 @@ func (r *reader) read(source io.Reader) error {
 	switch damage := r.scanner.Damage().String(); {
 	case r.scanner.Err() != nil:
 		return r.scanner.Err()
-	case damage != "" && (r.isLLVM || events == 0):
+	case damage != "" && (r.search.Found || r.unit.events == 0):
 		return errors.New(damage)
 	case !r.unit.isCompile && !r.unit.isLink:
 		return errForeign
@@ -128,26 +143,20 @@ func (r *reader) take(e *traceevent.Event) {
 	if e.Phase == 'e' && len(r.open) > 0 {
 		// Ids are always 0, so an end belongs to the latest begin.
 		span := r.open[len(r.open)-1]
-		span.End, r.open = e.Time, r.open[:len(r.open)-1]
+		r.open = r.open[:len(r.open)-1]
+		span.End = e.Time
 		r.add(e.TID, span)
 	}
 	if e.Phase != 'X' && e.Phase != 'b' {
 		return
 	}
-	span := spans.Span{Start: e.Time, End: e.Time + e.Dur, Name: r.typeOf(e.Name), Tag: noEntry}
-	kind := r.eventType[span.Name]
-	if kind.role == summaryRole {
+	if bytes.HasPrefix(e.Name, []byte("Total ")) {
 		r.totals.note(e)
 		return
 	}
-	if !r.isLLVM {
-		detailed := e.Arg("detail") != nil
-		r.hasDetail = r.hasDetail || detailed
-		r.isLLVM = kind.role == compilerRole || kind.role == linkerRole ||
-			detailed && (kind.role != otherRole || r.startsAsLLVM)
-	}
-	r.unit.isDevice = r.unit.isDevice || kind.isDevice
-	if named := r.note(kind.role, e, span); named != nil {
+	kind := r.kinds.Intern(lists.First(e.Name, longestKind))
+	span := spans.Span{Start: e.Time, End: e.Time + e.Dur, Name: kind, Tag: noEntry}
+	if named := r.note(e, span); named != nil {
 		span.Tag = r.tag(named)
 	}
 	if e.Phase == 'b' {
@@ -158,62 +167,43 @@ func (r *reader) take(e *traceevent.Event) {
 }
 
 // note takes what an event says of its unit, and returns the entry that it names.
-func (r *reader) note(role role, e *traceevent.Event, span spans.Span) *entry {
-	u := &r.unit
-	switch role {
-	case headerRole:
+func (r *reader) note(e *traceevent.Event, span spans.Span) *entry {
+	u := r.unit
+	switch span.Name {
+	case sourceFile:
 		return r.names.header(e.Arg("detail"))
-	case classRole, functionRole:
-		return r.names.template(e.Arg("detail"), r.placeOf(e), role == functionRole)
-	case optimizeRole:
+	case instantiateClass, instantiateFunction:
+		return r.names.template(e.Arg("detail"), r.placeOf(e), span.Name == instantiateFunction)
+	case optFunction:
 		return r.names.function(e.Arg("detail"), r.placeOf(e))
-	case compilerRole:
+	case executeCompiler:
 		u.isCompile, u.start, u.total = true, span.Start, u.total+span.Duration()
-	case linkerRole:
+	case executeLinker:
 		u.isLink, u.start, u.total = true, span.Start, u.total+span.Duration()
-	case ltoRole:
+	case lto:
 		u.lto += span.Duration()
-	case frontendRole:
+	case frontend:
 		u.frontend += span.Duration()
 		u.addPhase("Frontend", span)
 		u.setSource(e.Arg("file"))
-	case backendRole:
+	case backend:
 		u.backend += span.Duration()
 		u.addPhase("Backend", span)
-	case moduleRole:
+	case optModule, passAdaptor:
 		u.setSource(e.Arg("detail"))
-	case passRole:
+	case runPass:
 		r.passes++
 		if r.passes <= passesChecked && isDevicePass(e.Arg("detail")) {
 			u.isDevice = true
 		}
+	default:
+		u.isDevice = u.isDevice || isDevicePass(e.Name)
 	}
 	return nil
 }
 
 func (r *reader) placeOf(e *traceevent.Event) place {
 	return place{file: r.unit.file, offset: r.scanner.Offset() - int64(len(e.Raw)), length: int32(len(e.Raw))}
-}
-
-func (r *reader) typeOf(name []byte) int32 {
-	name = name[:min(len(name), longestKind)]
-	guess := &r.recentTypes[0]
-	if n := len(name); n > 0 {
-		guess = &r.recentTypes[uint8(n)*31+name[0]+name[n/2]*7]
-	}
-	if int(*guess) < r.types.Len() && r.types.Name(*guess) == string(name) {
-		return *guess
-	}
-	number := r.types.Intern(name)
-	*guess = number
-	if int(number) == len(r.eventType) {
-		kind := eventType{role: roleOf(string(name)), isDevice: isDevicePass(name)}
-		if bytes.HasPrefix(name, []byte("Total ")) {
-			kind.role = summaryRole
-		}
-		r.eventType = append(r.eventType, kind)
-	}
-	return number
 }
 
 // maxThreads is far above a linker's. The spans of any further ones join the last.
@@ -225,7 +215,7 @@ func (r *reader) add(tid []byte, span spans.Span) {
 		return
 	}
 	if r.current == len(r.threads) || r.threads[r.current].id != string(tid) {
-		r.switchThread(string(tid[:min(len(tid), longestKind)]))
+		r.switchThread(string(lists.First(tid, longestKind)))
 	}
 	t := &r.threads[r.current]
 	t.spans = append(t.spans, span)

@@ -1,15 +1,14 @@
 package timetrace
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/read/llvm"
 	"github.com/perfrig/perfrig/analyze/internal/read/ninja"
 	"github.com/perfrig/perfrig/internal/buildtree"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -71,17 +70,6 @@ func (t *tree) traceNames() []string {
 	return names
 }
 
-// addEmptyTraces finds the traces of compilers that were killed before their
-// first write. No analyzer is handed an empty file.
-func (t *tree) addEmptyTraces(b *build) {
-	for _, file := range t.All {
-		if file.Size > 0 || file.Format != llvm.Format {
-			continue
-		}
-		b.damaged = append(b.damaged, damagedFile{File: file, err: errors.New("it is empty")})
-	}
-}
-
 type damagedFile struct {
 	*analyzer.File
 	err    error
@@ -92,10 +80,10 @@ func (d damagedFile) isCompilers() bool { return d.isLLVM || llvm.IsNamedAfterSo
 
 // noTraces is the error for files with no usable trace, or nil if nothing says
 // that they are a build's.
-func (t *tree) noTraces(b *build) error {
+func (b *build) noTraces() error {
+	t := b.tree
 	// A file that broke off before any event of clang's may be anyone's.
-	if at := slices.IndexFunc(b.damaged, damagedFile.isCompilers); at >= 0 {
-		first := b.damaged[at]
+	if first, found := lists.Find(b.damaged, damagedFile.isCompilers); found {
 		err := first.Fault(fmt.Errorf("damaged compile trace: %w; compile its source again", first.err))
 		if len(b.damaged) > 1 {
 			err = fmt.Errorf("%w (and %s more)", err, units.Count(len(b.damaged)-1))
@@ -105,19 +93,19 @@ func (t *tree) noTraces(b *build) error {
 	if t.Record != nil || len(t.objects)+b.probes+len(b.stale) == 0 {
 		return nil // in a run, the capture has said why
 	}
-	cause, next := t.whyNoTraces(b)
+	cause, next := b.whyNoTraces()
 	return analyzer.IfAlone{Err: fmt.Errorf("no traces under %s: %s; %s", t.Source, cause, next)}
 }
 
 const recordBuild = "record a clean build with: perfrig run build-time --set clean='make clean' -- make"
 
-func (t *tree) whyNoTraces(b *build) (cause, next string) {
-	switch compiler := compilerOf(t.objects); {
-	case compiler == buildtree.GCC:
+func (b *build) whyNoTraces() (cause, next string) {
+	switch {
+	case areByGCC(b.tree.objects):
 		return "its objects were compiled by gcc, which has no -ftime-trace", buildtree.UseClang
 	case len(b.stale) > 0:
 		return "its only traces are those of an earlier build", recordBuild
-	case len(t.objects) > 0:
+	case len(b.tree.objects) > 0:
 		return "its objects have no trace of -ftime-trace beside them", recordBuild
 	case b.probes > 0:
 		return "its only traces of -ftime-trace are those of a configure step's probes", recordBuild
@@ -125,18 +113,12 @@ func (t *tree) whyNoTraces(b *build) (cause, next string) {
 	return "none of its files is a trace of -ftime-trace", recordBuild
 }
 
-// compilerOf asks a sample of the objects, and goes by the majority.
-func compilerOf(objects []*analyzer.File) string {
+// areByGCC asks a sample of the objects, and goes by the majority.
+func areByGCC(objects []*analyzer.File) bool {
 	const sample = 32
 	votes := map[string]int{}
 	for i := 0; i < len(objects); i += 1 + len(objects)/sample {
 		votes[buildtree.Compiler(objects[i].Disk())]++
 	}
-	switch {
-	case votes[buildtree.GCC] > votes[buildtree.Clang]:
-		return buildtree.GCC
-	case votes[buildtree.Clang] > 0:
-		return buildtree.Clang
-	}
-	return ""
+	return votes[buildtree.GCC] > votes[buildtree.Clang]
 }

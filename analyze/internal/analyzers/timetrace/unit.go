@@ -7,7 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
@@ -31,25 +32,37 @@ type unit struct {
 	headers, templates     int64 // outermost spans only
 	threads                int
 	events                 int64
-	phases                 []phase
+	phases                 []observed.Span
 
 	// What passes --header and --template, with nested matches counted once.
-	matchedHeaders, matchedTemplates match
+	matchedHeaders, matchedTemplates tally
 }
 
-type match struct{ time, count int64 }
-
-type phase struct {
-	name       string
-	start, end int64
+// sumOf adds up the figures that have a metric.
+func sumOf(units []*unit) (sum unit) {
+	for _, u := range units {
+		sum.total += u.total
+		sum.frontend += u.frontend
+		sum.backend += u.backend
+		sum.headers += u.headers
+		sum.templates += u.templates
+		sum.events += u.events
+		sum.matchedHeaders.time += u.matchedHeaders.time
+		sum.matchedTemplates.time += u.matchedTemplates.time
+	}
+	return sum
 }
+
+func namesOf(units []*unit) []string { return lists.Map(units, func(u *unit) string { return u.name }) }
+
+func isOnDevice(u *unit) bool { return u.isDevice }
 
 // maxPhases is more than a real trace has: two of the frontend and a backend.
 const maxPhases = 4
 
 func (u *unit) addPhase(name string, span spans.Span) {
 	if len(u.phases) < maxPhases {
-		u.phases = append(u.phases, phase{name, span.Start, span.End})
+		u.phases = append(u.phases, observed.Span{Name: name, Start: span.Start, End: span.End})
 	}
 }
 
@@ -78,11 +91,11 @@ var deviceSuffix = sync.OnceValue(func() *regexp.Regexp {
 
 // placeOnGPU decides from the names whether the unit is one side of a GPU source.
 func (u *unit) placeOnGPU() {
-	stem := strings.TrimSuffix(path.Base(input.Unpacked(u.name)), ".json")
+	stem := path.Base(stemOf(u.name))
 	if strings.Contains(stem, "-gfx") || strings.Contains(stem, "-sm_") {
 		// A source may itself be named after a GPU.
-		if found := deviceSuffix().FindStringSubmatch(stem); found != nil &&
-			(u.isDevice || !strings.Contains(u.source, found[0])) {
+		found := deviceSuffix().FindStringSubmatch(stem)
+		if found != nil && (u.isDevice || !strings.Contains(u.source, found[0])) {
 			u.isDevice, u.target = true, found[1]
 		}
 	}
@@ -95,7 +108,7 @@ func (u *unit) placeOnGPU() {
 // gpuStem is the same for the host and the devices of one source, wherever the
 // driver put their traces.
 func (u *unit) gpuStem() string {
-	stem := strings.TrimSuffix(path.Base(input.Unpacked(u.name)), ".json")
+	stem := path.Base(stemOf(u.name))
 	if u.source != "" {
 		stem = path.Base(u.source)
 	} else if u.target != "" {

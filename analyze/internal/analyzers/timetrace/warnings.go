@@ -9,6 +9,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/buildtree"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -18,24 +19,33 @@ const listed = 5
 // addWarnings says what the figures leave out.
 func (e *explanation) addWarnings() {
 	e.warnOfDamage()
-	if len(e.units)+len(e.links)+len(e.filtered) == 0 && !e.tree.isOnlyNamedLogs() && !e.tree.Captures("time-trace") {
-		cause, next := e.tree.whyNoTraces(e.build)
-		finding := noTraces.Of("There are no compile traces: "+cause+".", "")
-		finding.Next = next
-		e.say(finding)
+	if !e.hasTraces() && !e.tree.isOnlyNamedLogs() && !e.tree.Captures("time-trace") {
+		cause, next := e.whyNoTraces()
+		e.Say(noTraces.Try(next).Sayf("There are no compile traces: %s.", cause))
 	}
 	if len(e.units) > 0 && e.filter.file == nil {
-		e.warnOfMissingDevices()
+		onDevices := map[string]int64{} // the time of the device sides of each source
+		for _, u := range lists.Filter(e.units, isOnDevice) {
+			onDevices[u.gpuStem()] += u.total
+		}
+		e.warnOfMissingDevices(onDevices)
 		e.warnOfUntracedObjects()
-		e.warnOfUntracedTime()
+		e.warnOfUntracedTime(onDevices)
 	}
-	e.warnOfCoarseTraces()
+	coarse := lists.Filter(e.units, func(u *unit) bool { return u.isCoarse })
+	e.sayOf(namesOf(coarse), "trace", coarseTraces,
+		"Header, template and function times are too low: the granularity of %s drops even whole phases.")
 	if s := e.steps; s != nil && s.badLines > 0 {
-		e.say(ninjaLogDamaged.Skipped(s.badLines, "line", e.tree.name(s.file), ""))
+		e.Say(ninjaLogDamaged.Skipped(s.badLines, "line", e.tree.name(s.file), ""))
 	}
 }
 
-func (e *explanation) say(finding report.Finding) { e.Findings = append(e.Findings, finding) }
+// sayOf gives a finding about some things, if there are any. The message has %s where their number goes.
+func (e *explanation) sayOf(names []string, noun string, finding analyzer.Finding, message string) {
+	if len(names) > 0 {
+		e.Say(finding.Of(fmt.Sprintf(message, units.Plural(len(names), noun)), units.List(names, listed)))
+	}
+}
 
 func (e *explanation) warnOfDamage() {
 	if len(e.damaged) == 0 {
@@ -49,43 +59,13 @@ func (e *explanation) warnOfDamage() {
 		table.Rows = append(table.Rows, report.Row{"file": name, "cause": d.err.Error()})
 	}
 	e.add(table, false)
-	e.say(traceDamaged.Skipped(len(causes), "trace", "", units.List(causes, listed)))
+	e.Say(traceDamaged.Skipped(len(causes), "trace", "", units.List(causes, listed)))
 }
 
-func (e *explanation) warnOfCoarseTraces() {
-	var names []string
-	for _, u := range e.units {
-		if u.isCoarse {
-			names = append(names, u.name)
-		}
-	}
-	if len(names) > 0 {
-		e.say(coarseTraces.Of(
-			fmt.Sprintf("Header, template and function times are too low: "+
-				"the granularity of %s drops even whole phases.", units.Plural(len(names), "trace")),
-			units.List(names, listed)))
-	}
-}
-
-func (e *explanation) warnOfMissingDevices() {
-	hasDevice := map[string]bool{}
-	for _, u := range e.units {
-		if u.isDevice {
-			hasDevice[u.gpuStem()] = true
-		}
-	}
-	var names []string
-	for _, u := range e.units {
-		if u.isGPUHost && !hasDevice[u.gpuStem()] {
-			names = append(names, u.name)
-		}
-	}
-	if len(names) > 0 {
-		e.say(deviceTracesMissing.Of(
-			fmt.Sprintf("Device compilation is missing from the traces of %s: only the host side is counted.",
-				units.Plural(len(names), "HIP or CUDA source")),
-			units.List(names, listed)))
-	}
+func (e *explanation) warnOfMissingDevices(onDevices map[string]int64) {
+	hosts := lists.Filter(e.units, func(u *unit) bool { return u.isGPUHost && onDevices[u.gpuStem()] == 0 })
+	e.sayOf(namesOf(hosts), "HIP or CUDA source", deviceTracesMissing,
+		"Device compilation is missing from the traces of %s: only the host side is counted.")
 }
 
 func (e *explanation) warnOfUntracedObjects() {
@@ -93,39 +73,26 @@ func (e *explanation) warnOfUntracedObjects() {
 	for _, name := range e.names {
 		known[input.Unpacked(name)] = true
 	}
-	var objects []*analyzer.File
-	var names []string
-	for _, object := range e.tree.objects {
+	untraced := lists.Filter(e.tree.objects, func(object *analyzer.File) bool {
 		// An object that no compiler signed was assembled, and never has a trace.
-		if name := e.tree.name(object); !known[buildtree.TraceOf(name)] && buildtree.Compiler(object.Disk()) != "" {
-			objects = append(objects, object)
-			names = append(names, name)
-		}
+		return !known[buildtree.TraceOf(e.tree.name(object))] && buildtree.Compiler(object.Disk()) != ""
+	})
+	message := "The figures lack %s with no trace."
+	if areByGCC(untraced) {
+		message = "The figures lack %s with no trace, compiled by gcc."
 	}
-	if len(names) == 0 {
-		return
-	}
-	by := ""
-	if compilerOf(objects) == buildtree.GCC {
-		by = ", compiled by gcc"
-	}
-	e.say(untracedObjects.Of(
-		fmt.Sprintf("The figures lack %s with no trace%s.", units.Plural(len(names), "object"), by),
-		units.List(names, listed)))
+	e.sayOf(lists.Map(untraced, e.tree.name), "object", untracedObjects, message)
 }
 
 // warnOfUntracedTime finds compile steps that took far longer than their traces,
 // as when the driver also compiled for a GPU.
-func (e *explanation) warnOfUntracedTime() {
-	if e.steps == nil || e.steps.onPath != nil {
+func (e *explanation) warnOfUntracedTime(onDevices map[string]int64) {
+	if e.steps == nil || e.steps.areProcesses() {
 		return
 	}
-	traced, onDevices := map[string]unit{}, map[string]int64{}
+	traced := map[string]*unit{}
 	for _, u := range e.units {
 		traced[input.Unpacked(u.name)] = u
-		if u.isDevice {
-			onDevices[u.gpuStem()] += u.total
-		}
 	}
 	var names []string
 	var untraced int64
@@ -136,16 +103,12 @@ func (e *explanation) warnOfUntracedTime() {
 			continue
 		}
 		if seen := u.total + onDevices[u.gpuStem()]; step.Duration() > seen*3/2+int64(time.Second) {
-			names = append(names, step.Outputs[0])
+			names = append(names, step.Name())
 			untraced += step.Duration() - seen
 		}
 	}
-	if len(names) > 0 {
-		e.say(untracedTime.Of(
-			fmt.Sprintf("Ninja timed %s at %s more than the traces hold.", units.Plural(len(names), "compile step"),
-				units.Duration(untraced)),
-			units.List(names, listed)))
-	}
+	e.sayOf(names, "compile step", untracedTime,
+		"Ninja timed %s at "+units.Duration(untraced)+" more than the traces hold.")
 }
 
 func (e *explanation) addNotes() {
@@ -157,29 +120,16 @@ func (e *explanation) addNotes() {
 		if e.probes > 0 {
 			kinds = append(kinds, units.Plural(e.probes, "compiler probe"))
 		}
-		e.say(filesSkipped.Sayf("Skipped %s (%s).", units.Plural(skipped, "file"), strings.Join(kinds, ", ")))
+		e.Say(filesSkipped.Sayf("Skipped %s (%s).", units.Plural(skipped, "file"), strings.Join(kinds, ", ")))
 	}
 	if len(e.filtered) > 0 {
-		e.say(filteredFinding.Sayf("--%s left out %s.", fileFlag, units.Plural(len(e.filtered), "trace")))
+		e.Say(filteredFinding.Sayf("--%s left out %s.", fileFlag, units.Plural(len(e.filtered), "trace")))
 	}
-	if len(e.stale) > 0 {
-		var names []string
-		for _, u := range e.stale {
-			names = append(names, u.name)
-		}
-		message := fmt.Sprintf("Left out %s of an earlier build.", units.Plural(len(names), "trace"))
-		e.say(olderTraces.Of(message, units.List(names, listed)))
-	}
-	s := e.steps
-	if s == nil {
-		return
-	}
-	older := keep(e.units, func(u unit) bool { return u.began > 0 && u.began < s.Origin-clockSlack })
-	if len(older) > 0 {
-		finding := olderTraces.Sayf(
+	e.sayOf(namesOf(e.stale), "trace", olderTraces, "Left out %s of an earlier build.")
+	isOlder := func(u *unit) bool { return e.steps != nil && u.began > 0 && u.began < e.steps.Origin-clockSlack }
+	if older := lists.Filter(e.units, isOlder); len(older) > 0 {
+		e.Say(olderTraces.Try("--"+latestFlag+" leaves them out").Sayf(
 			"The compile figures include %s from before the latest ninja run, of which the build figures speak.",
-			units.Plural(len(older), "trace"))
-		finding.Next = "--" + latestFlag + " leaves them out"
-		e.say(finding)
+			units.Plural(len(older), "trace")))
 	}
 }

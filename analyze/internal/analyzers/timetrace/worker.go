@@ -2,7 +2,6 @@ package timetrace
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/perfrig/perfrig/internal/spans"
@@ -16,14 +15,21 @@ type worker struct {
 
 	tree, headerTree   spans.Tree
 	headers, functions []spans.Span
-	events             []eventSum // by event type
-	ends               []int64    // by span of the tree being added: the number of the first span after it and all inside it
-	emitted            emitted
+	events             []tally // by kind
+	// ends has, for each span of the tree being added, the number of the first span after it and all inside it.
+	ends    []int64
+	emitted emitted
+}
+
+func newWorker(b *build) *worker {
+	w := &worker{reader: newReader(&b.catalogs), build: b}
+	w.emitted.byName, w.emitted.bySet = map[uint64]int64{}, map[uint64]*emittedSet{}
+	return w
 }
 
 // addUnit adds the trace that was just read.
 func (w *worker) addUnit() error {
-	w.events = append(w.events[:0], make([]eventSum, w.types.Len())...)
+	w.events = append(w.events[:0], make([]tally, w.kinds.Len())...)
 	w.unit.threads = len(w.threads)
 	b := w.build
 	for _, t := range w.threads {
@@ -40,9 +46,9 @@ func (w *worker) addUnit() error {
 		units, events = &b.units, b.compilerEvents
 	}
 	*units = append(*units, w.unit)
-	for number, sum := range w.events {
+	for kind, sum := range w.events {
 		if sum.count > 0 {
-			addTo(events, w.types.Name(int32(number)), sum)
+			events.add(w.kinds.Name(int32(kind)), sum.time, sum.count)
 		}
 	}
 	return nil
@@ -86,91 +92,58 @@ func (b *build) chainCount() int {
 	return b.includes.Len() + b.instantiations.Len()
 }
 
-func addTo[K comparable](sums map[K]*eventSum, key K, more eventSum) {
-	sum := sums[key]
-	if sum == nil {
-		sum = &eventSum{}
-		sums[key] = sum
-	}
-	sum.time += more.time
-	sum.count += more.count
-}
-
 // nest takes the self time of each kind of event from one tree of everything,
 // and then builds one of the headers and one of the instantiations. They must be
 // apart: each has its own self time, and from clang 19 on they cross other spans.
 func (w *worker) nest(part stretch) {
-	all := part.spans
-	w.tree.Rounded = false
-	w.tree.Build(all)
-	if part.from > math.MinInt64 || part.to < math.MaxInt64 {
-		clear(w.tree.Self)
-		w.tree.Segments(func(i int, start, end int64) {
-			start, end = max(start, part.from), min(end, part.to)
-			if start < end {
-				w.tree.Self[i] += end - start
-			}
-		})
-	}
-	w.headers, w.functions = w.headers[:0], w.functions[:0]
-	templates := all[:0]
-	for i, span := range all {
-		w.events[span.Name].time += w.tree.Self[i]
-		if span.Start < part.from {
-			continue // an earlier stretch counts it
+	for _, span := range part.spans {
+		if span.Start >= part.from { // an earlier stretch counts the others
+			w.events[span.Name].count++
 		}
-		w.events[span.Name].count++
-		switch w.eventType[span.Name].role {
-		case headerRole:
+	}
+	w.tree.BuildClamped(part.spans, part.from, part.to)
+	w.headers, w.functions = w.headers[:0], w.functions[:0]
+	templates := part.spans[:0]
+	for i, span := range part.spans {
+		w.events[span.Name].time += w.tree.Self[i]
+		switch span.Name {
+		case sourceFile:
 			w.headers = append(w.headers, span)
-		case classRole, functionRole:
+		case instantiateClass, instantiateFunction:
 			templates = append(templates, span)
-		case optimizeRole:
+		case optFunction:
 			w.functions = append(w.functions, span)
 		}
 	}
-	w.tree.Rounded, w.headerTree.Rounded = true, true
-	w.tree.Build(inFileOrderAtTies(templates))
-	w.headerTree.Build(inFileOrderAtTies(w.headers))
-}
-
-// inFileOrderAtTies undoes what sorting did to equal spans, since a tree takes
-// the later in the file for the parent.
-func inFileOrderAtTies(sorted []spans.Span) []spans.Span {
-	for from, to := 0, 0; from < len(sorted); from = to {
-		for to < len(sorted) && sorted[to].Start == sorted[from].Start && sorted[to].End == sorted[from].End {
-			to++
-		}
-		slices.Reverse(sorted[from:to])
-	}
-	return sorted
+	w.tree.BuildRounded(templates)
+	w.headerTree.BuildRounded(w.headers)
 }
 
 func (w *worker) addHeaders() {
-	tree := &w.headerTree
-	header := func(i int) *entry { return w.entries[tree.Spans[i].Tag] }
+	b, u, tree := w.build, w.unit, &w.headerTree
 	first := w.number(tree)
-	for i, parent := range tree.Parent {
-		w.build.book(header(i), tree.Spans[i].Duration(), tree.Self[i], header(i).enter(first+int64(i), w.ends[i]))
-		if parent == spans.NoParent {
-			header(i).direct++
-			if w.build.instantiations != nil {
-				direct := directInclude{header(i), w.unit.file, tree.Spans[i].Duration()}
-				w.build.directIncludes = append(w.build.directIncludes, direct)
-			}
-			w.unit.headers += tree.Spans[i].Duration()
-			w.unit.isGPUHost = w.unit.isGPUHost || isGPURuntime(header(i).name)
+	for i, span := range tree.Spans {
+		header := w.entries[span.Tag]
+		b.book(header, span.Duration(), tree.Self[i], header.enter(first+int64(i), w.ends[i]))
+		if tree.Parent[i] != spans.NoParent {
+			continue
+		}
+		header.direct++
+		u.headers += span.Duration()
+		u.isGPUHost = u.isGPUHost || isGPURuntime(header.name)
+		if b.includeLines != nil {
+			b.includeLines.add(includeLine{cmp.Or(u.source, u.name), header}, span.Duration(), 1)
 		}
 	}
-	atRoot := func(int) stacks.Node { return stacks.Root }
-	w.build.includes.add(tree, atRoot, func(i int, _ bool) *entry { return header(i) })
-	if w.build.filter.header != nil {
-		w.unit.matchedHeaders.add(tree, header)
+	atRoot := make([]stacks.Node, len(tree.Spans))
+	b.includes.add(tree, atRoot, func(i int, _ bool) *entry { return w.entries[tree.Spans[i].Tag] })
+	if b.filter.header != nil {
+		w.addMatches(tree, &u.matchedHeaders)
 	}
 }
 
 func (w *worker) addTemplates() {
-	tree := &w.tree
+	b, tree := w.build, &w.tree
 	template := func(i int) *entry { return w.entries[tree.Spans[i].Tag] }
 	w.noteEmitted()
 	w.chargeInstantiations()
@@ -178,26 +151,24 @@ func (w *worker) addTemplates() {
 	for i, parent := range tree.Parent {
 		e, duration := template(i), tree.Spans[i].Duration()
 		number, end := first+int64(i), w.ends[i]
-		w.build.book(e, duration, tree.Self[i], e.enter(number, end))
-		w.build.book(e.set, duration, tree.Self[i], e.set.enter(number, end))
+		b.book(e, duration, tree.Self[i], e.enter(number, end))
+		b.book(e.set, duration, tree.Self[i], e.set.enter(number, end))
 		// A declaration spares its functions, with all that they instantiate in turn.
 		if e.extern != nil && e.extern.enter(number, end) {
-			w.build.book(e.extern, duration+w.emitted.times[i], w.emitted.times[i], true)
+			b.book(e.extern, duration+w.emitted.times[i], w.emitted.times[i], true)
 		}
 		if parent == spans.NoParent {
 			w.unit.templates += duration
 		}
 	}
-	drills := w.build.filter.template != nil
+	drills := b.filter.template != nil
 	if drills {
-		w.unit.matchedTemplates.add(tree, template)
+		w.addMatches(tree, &w.unit.matchedTemplates)
 	}
-	if w.build.instantiations == nil {
+	if b.instantiations == nil {
 		return
 	}
-	included := w.includeChains()
-	base := func(i int) stacks.Node { return w.build.instantiations.baseFor(included[i]) }
-	w.build.instantiations.add(tree, base, func(i int, inside bool) *entry {
+	b.instantiations.add(tree, w.bases(), func(i int, inside bool) *entry {
 		switch {
 		case !drills:
 			return template(i).set
@@ -208,13 +179,13 @@ func (w *worker) addTemplates() {
 	})
 }
 
-// includeChains gives each outermost instantiation the include chain that was open in its middle.
-// It walks the two trees side by side, in order of time.
-func (w *worker) includeChains() []stacks.Node {
-	templates, next := w.tree.Spans, 0
-	included := make([]stacks.Node, len(templates))
+// bases gives each outermost instantiation the base of the include chain that was open in its middle.
+// It walks the two trees side by side, in order of time. A drill-down does not show the includes.
+func (w *worker) bases() []stacks.Node {
+	b, templates, next := w.build, w.tree.Spans, 0
+	bases := slices.Repeat([]stacks.Node{b.instantiations.baseFor(stacks.Root)}, len(templates))
 	w.headerTree.Segments(func(header int, start, end int64) {
-		for ; next < len(templates); next++ {
+		for ; next < len(templates) && !b.filter.drills(); next++ {
 			if w.tree.Parent[next] != spans.NoParent {
 				continue
 			}
@@ -223,22 +194,22 @@ func (w *worker) includeChains() []stacks.Node {
 				break
 			}
 			if middle >= start {
-				included[next] = w.build.includes.nodes[header]
+				bases[next] = b.instantiations.baseFor(b.includes.nodes[header])
 			}
 		}
 	})
-	return included
+	return bases
 }
 
 func (w *worker) addFunctions() {
 	for _, span := range w.functions {
 		function := w.entries[span.Tag]
-		if !w.unit.isCompile {
-			addTo(w.build.linkerFunctions, function, eventSum{span.Duration(), 1})
-			continue
+		if w.unit.isCompile {
+			w.build.book(function.set, span.Duration(), span.Duration(), true)
+		} else {
+			function = w.build.linkFunctions.find(function.hash, function.unbooked)
 		}
 		w.build.book(function, span.Duration(), span.Duration(), true)
-		w.build.book(function.set, span.Duration(), span.Duration(), true)
 	}
 }
 
@@ -279,20 +250,18 @@ func (b *build) book(e *entry, duration, self int64, outermost bool) {
 	}
 }
 
-func (m *match) add(tree *spans.Tree, entryOf func(i int) *entry) {
-	const other, wanted = 0, 1
-	key := func(i int) int32 {
-		if entryOf(i).wanted {
-			return wanted
+// addMatches counts the spans that pass the filter, and adds the time of those that are inside no other such span.
+func (w *worker) addMatches(tree *spans.Tree, sum *tally) {
+	matched := make([]bool, len(tree.Spans)) // the span or one around it
+	for i, span := range tree.Spans {
+		isInside := tree.Parent[i] != spans.NoParent && matched[tree.Parent[i]]
+		wanted := w.entries[span.Tag].wanted
+		matched[i] = isInside || wanted
+		if wanted {
+			sum.count++
 		}
-		return other
+		if wanted && !isInside {
+			sum.time += span.Duration()
+		}
 	}
-	tree.Outermost(key, func(i int, outermost bool) {
-		if key(i) == wanted {
-			m.count++
-			if outermost {
-				m.time += tree.Spans[i].Duration()
-			}
-		}
-	})
 }

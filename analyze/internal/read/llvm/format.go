@@ -28,27 +28,38 @@ func Recognize(head []byte) bool {
 	return bytes.HasPrefix(head, []byte(start)) && bytes.Contains(head, []byte(`"args":{"detail":`))
 }
 
-// HasEvents searches a trace for an event of LLVM's. It serves the traces that were reformatted, or are very short.
-func HasEvents(trace io.Reader) bool {
+// Search looks through a trace, event by event, for one of LLVM's. The zero value is ready.
+type Search struct {
+	Found     bool
+	events    int
+	hasDetail bool
+}
+
+// Take looks at the next event. It returns false once the trace is taken for another tool's.
+func (s *Search) Take(event *traceevent.Event) bool {
 	// Other traces can be gigabytes long. Other tools write args.detail too, so that alone only earns more patience.
 	const patience, patienceWithDetail = 512, 1 << 16
-	limit := patience
-	scanner := traceevent.NewScanner(trace)
-	for count := 0; count < limit && scanner.Scan(); count++ {
-		event := scanner.Event()
-		switch string(event.Name) {
-		case "ExecuteCompiler", "Total ExecuteCompiler", "ExecuteLinker":
-			return true
-		case "Source", "InstantiateClass", "InstantiateFunction", "OptFunction", "OptModule", "RunPass", "LTO":
-			if event.Arg("detail") != nil {
-				return true
-			}
-		}
-		if event.Arg("detail") != nil {
-			limit = patienceWithDetail
+	hasDetail := event.Arg("detail") != nil
+	switch string(event.Name) {
+	case "ExecuteCompiler", "Total ExecuteCompiler", "ExecuteLinker":
+		s.Found = true
+	case "Source", "InstantiateClass", "InstantiateFunction", "OptFunction", "OptModule", "RunPass", "LTO":
+		s.Found = hasDetail
+	}
+	s.events++
+	s.hasDetail = s.hasDetail || hasDetail
+	return s.Found || s.events < patience || s.hasDetail && s.events < patienceWithDetail
+}
+
+// HasEvents searches a trace for an event of LLVM's. It serves the traces that were reformatted, or are very short.
+func HasEvents(trace io.Reader) bool {
+	var search Search
+	for scanner := traceevent.NewScanner(trace); !search.Found; {
+		if !scanner.Scan() || !search.Take(scanner.Event()) {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 // IsNamedAfterSource reports whether a name such as a.cpp.json promises a compile trace, whatever the file holds.

@@ -7,8 +7,10 @@ import (
 
 // basicTypes has the types with the codes C to O, and wideTypes those with _J to _W.
 const (
-	basicTypes = "signed char|char|unsigned char|short|unsigned short|int|unsigned int|long|unsigned long||float|double|long double"
-	wideTypes  = "long long|unsigned long long|__int128|unsigned __int128|bool||auto|char8_t||char16_t|decltype(auto)|char32_t||wchar_t"
+	basicTypes = "signed char|char|unsigned char|short|unsigned short|int|unsigned int|long|unsigned long||" +
+		"float|double|long double"
+	wideTypes = "long long|unsigned long long|__int128|unsigned __int128|bool||" +
+		"auto|char8_t||char16_t|decltype(auto)|char32_t||wchar_t"
 )
 
 func (p *parser) listed(list string, at byte) string {

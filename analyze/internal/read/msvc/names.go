@@ -14,7 +14,8 @@ const (
 
 // The operators with the codes 2 to 9 and A to Z, and with _0 to _6.
 const (
-	operators       = "new delete = >> << ! == != [] conversion -> * ++ -- - + & ->* / % < <= > >= , () ~ ^ | && || *= += -="
+	operators = "new delete = >> << ! == != [] conversion -> * ++ -- - + & ->* / " +
+		"% < <= > >= , () ~ ^ | && || *= += -="
 	assignOperators = "/= %= >>= <<= &= |= ^="
 )
 

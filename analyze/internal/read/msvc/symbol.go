@@ -76,14 +76,16 @@ func (p *parser) atDigit() bool { return p.rest != "" && p.rest[0]-'0' <= 9 }
 
 // enter guards a recursion. The caller defers leave.
 func (p *parser) enter() {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail()
 	}
 }
 
 func (p *parser) leave(result *string) {
 	p.depth--
-	if p.output += len(*result); p.output > maxOutput {
+	p.output += len(*result)
+	if p.output > maxOutput {
 		*result = p.fail()
 	}
 }
@@ -93,7 +95,8 @@ func (p *parser) recalled(from []string) string {
 	if at >= len(from) {
 		return p.fail()
 	}
-	if p.output += len(from[at]); p.output > maxOutput {
+	p.output += len(from[at])
+	if p.output > maxOutput {
 		return p.fail()
 	}
 	return from[at]

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 const (
@@ -46,7 +48,8 @@ func (l *Log) Latest() Run {
 	}
 	steps := slices.Clone(l.Steps)
 	byStamp := func(a, b Step) int { return cmp.Compare(a.stamp, b.stamp) }
-	newest, oldest := slices.MaxFunc(steps, byStamp).stamp, slices.MinFunc(steps, byStamp).stamp
+	newest := slices.MaxFunc(steps, byStamp).stamp
+	oldest := slices.MinFunc(steps, byStamp).stamp
 	tail := lastAscent(steps)
 	if newest < leastWindowsStamp || len(steps) > 1 && newest-oldest < int64(time.Millisecond) {
 		return Run{Steps: steps[tail:]}
@@ -105,7 +108,7 @@ func findOrigin(steps []Step, newest Step, version int) (origin, slack int64) {
 			if !near(step.Duration(), newest.Duration(), 2*tick) {
 				startAgrees++
 			}
-		case step.latestOrigin() < byEnd-tick || step.Outputs[0] == newest.Outputs[0]:
+		case step.latestOrigin() < byEnd-tick || step.Name() == newest.Name():
 		case near(step.End, newest.Start, handover) && newest.Start > handover,
 			near(step.latestOrigin(), newest.earliestOrigin(), handover),
 			near(step.earliestOrigin(), newest.earliestOrigin(), handover):
@@ -122,8 +125,8 @@ func findOrigin(steps []Step, newest Step, version int) (origin, slack int64) {
 func lastAscent(steps []Step) int {
 	seen := map[string]bool{}
 	for i := len(steps) - 1; i > 0; i-- {
-		seen[steps[i].Outputs[0]] = true
-		if steps[i-1].End > steps[i].End || seen[steps[i-1].Outputs[0]] {
+		seen[steps[i].Name()] = true
+		if steps[i-1].End > steps[i].End || seen[steps[i-1].Name()] {
 			return i
 		}
 	}
@@ -133,11 +136,7 @@ func lastAscent(steps []Step) int {
 // repeatsAnOutput proves that the log ends with the latest run, in order:
 // recompacting leaves one line for each output.
 func repeatsAnOutput(steps []Step) bool {
-	seen := map[string]bool{}
-	for _, step := range steps {
-		seen[step.Outputs[0]] = true
-	}
-	return len(seen) < len(steps)
+	return len(lists.Distinct(lists.Map(steps, Step.Name))) < len(steps)
 }
 
 // withUnstamped adds to the members the steps that only their place can date:

@@ -24,10 +24,17 @@ const Signature = "# ninja log v"
 type Step struct {
 	Outputs    []string
 	Start, End int64
+	// Weighted shares each instant equally among the steps then running, and Alone
+	// is the time in which the step was the only one. Run.Schedule fills them in.
+	Weighted float64
+	Alone    int64
 
 	stamp int64 // the log's mtime: when the command started, or wrote its output
 	hash  string
 }
+
+// Name is the first of the outputs.
+func (s Step) Name() string { return s.Outputs[0] }
 
 // Duration is how long the command ran.
 func (s Step) Duration() int64 { return s.End - s.Start }
@@ -60,15 +67,16 @@ func ReadLog(r io.Reader) (*Log, error) {
 		hash       string
 	}
 	known := map[identity]int{}
-	size := logLimit()
+	size := limit{noun: "line", maxItems: 800_000, maxBytes: 96 << 20}
 	for lines.Scan() {
 		if err := size.take(len(lines.Bytes())); err != nil {
 			return nil, err
 		}
-		if len(lines.Bytes()) == 0 || lines.Bytes()[0] == '#' {
+		line := lines.Text()
+		if line == "" || line[0] == '#' {
 			continue
 		}
-		step, ok := parseStep(lines.Text())
+		step, ok := parseStep(line)
 		if !ok {
 			log.BadLines++
 			continue
@@ -76,8 +84,8 @@ func ReadLog(r io.Reader) (*Log, error) {
 		// A command with several outputs has a line for each. The same output
 		// again is a later run in which the command took just as long.
 		id := identity{step.Start, step.End, step.hash}
-		if at, seen := known[id]; seen && log.Steps[at].Outputs[0] != step.Outputs[0] {
-			log.Steps[at].Outputs = append(log.Steps[at].Outputs, step.Outputs[0])
+		if at, seen := known[id]; seen && log.Steps[at].Name() != step.Name() {
+			log.Steps[at].Outputs = append(log.Steps[at].Outputs, step.Name())
 			log.Steps[at].stamp = max(log.Steps[at].stamp, step.stamp)
 			continue
 		}

@@ -28,7 +28,10 @@ var errLongStatement = fmt.Errorf("a statement passes the limit of %d MiB", maxS
 // do those that dyndep files add, as for C++ modules.
 func ReadManifest(name string, open func(name string) (io.ReadCloser, error)) (Graph, error) {
 	m := manifest{
-		graph: Graph{}, open: open, paths: newPathTable(), text: textLimit(), dyndeps: map[string][][]string{},
+		graph: Graph{}, open: open, paths: map[string]string{}, dyndeps: map[string][][]string{},
+		text:     limit{noun: "line", maxItems: 20_000_000, maxBytes: 512 << 20},
+		names:    limit{noun: "name", maxItems: 1_000_000, maxBytes: 96 << 20},
+		mentions: limit{noun: "path", maxItems: 6_000_000, maxBytes: 1 << 30},
 	}
 	if err := m.load(name, []scope{{}}, 0); err != nil {
 		return nil, err
@@ -46,8 +49,9 @@ type manifest struct {
 	graph Graph
 	open  func(string) (io.ReadCloser, error)
 	files int
-	text  limit
-	paths *pathTable
+	paths map[string]string // one copy of each
+	// The limits count what is read, the paths and variables that are kept, and each use of a path.
+	text, names, mentions limit
 	// dyndeps gives, for each dyndep file, the outputs of each statement that names it.
 	dyndeps map[string][][]string
 }
@@ -87,13 +91,13 @@ func (m *manifest) bind(into scope, line string, from []scope) error {
 		m.release(scope{name: old})
 	}
 	into[name] = strings.Clone(value[:min(len(value), maxValue)])
-	return m.paths.names.take(len(name) + len(into[name]))
+	return m.names.take(len(name) + len(into[name]))
 }
 
 func (m *manifest) release(variables scope) {
 	for name, value := range variables {
-		m.paths.names.items--
-		m.paths.names.bytes -= len(name) + len(value)
+		m.names.items--
+		m.names.bytes -= len(name) + len(value)
 	}
 }
 
@@ -117,7 +121,7 @@ func (m *manifest) addBuild(statement string, variables []string, scopes []scope
 	if err != nil || own["dyndep"] == "" {
 		return err
 	}
-	file, err := m.paths.intern(own["dyndep"])
+	file, err := m.intern(own["dyndep"])
 	m.dyndeps[file] = append(m.dyndeps[file], outputs)
 	return err
 }
@@ -160,10 +164,23 @@ func (m *manifest) readBuild(statement string, scopes []scope) (outputs, inputs 
 	inputs = slices.Clone(inputs[1:])
 	for _, words := range [][]string{outputs, inputs} {
 		for i, word := range words {
-			if words[i], err = m.paths.intern(canonical(expand(word, scopes))); err != nil {
+			words[i], err = m.intern(canonical(expand(word, scopes)))
+			if err != nil {
 				return nil, nil, err
 			}
 		}
 	}
 	return outputs, inputs, nil
+}
+
+func (m *manifest) intern(name string) (string, error) {
+	if err := m.mentions.take(len(name)); err != nil {
+		return "", err
+	}
+	if known, found := m.paths[name]; found {
+		return known, nil
+	}
+	name = strings.Clone(name)
+	m.paths[name] = name
+	return name, m.names.take(len(name))
 }

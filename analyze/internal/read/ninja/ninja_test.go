@@ -144,9 +144,11 @@ func TestWeightedTimeSharesEachInstant(t *testing.T) {
 				alone[i] += 1 / int64(len(running))
 			}
 		}
-		got := run.Schedule()
-		if !slices.Equal(got.Alone, alone) || !slices.EqualFunc(got.Weighted, weighted, func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {
-			t.Fatalf("got %+v, want %v and %v", got, weighted, alone)
+		run.Schedule()
+		for i, step := range run.Steps {
+			if step.Alone != alone[i] || math.Abs(step.Weighted-weighted[i]) > 1e-9 {
+				t.Fatalf("got %+v, want %v and %v", run.Steps, weighted, alone)
+			}
 		}
 	})
 }

@@ -3,38 +3,34 @@ package ninja
 import (
 	"cmp"
 	"slices"
+
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // Schedule is how a run used its time, in nanoseconds.
 type Schedule struct {
 	Elapsed int64 // from the first start to the last end
 	Idle    int64 // with no step running
+	Serial  int64 // with just one step running
 	Work    int64 // the sum of the steps' durations
-	// Weighted shares each instant equally among the steps then running, and
-	// Alone is the time in which a step was the only one. Both follow Run.Steps.
-	Weighted []float64
-	Alone    []int64
 }
 
-// Schedule sweeps over the run's starts and ends.
+// Schedule sweeps over the run's starts and ends, and gives each step its part of the time.
 func (r Run) Schedule() Schedule {
 	type edge struct {
-		at           int64
-		step, change int
+		at, change int64
+		step       *Step
 	}
-	s := Schedule{Weighted: make([]float64, len(r.Steps)), Alone: make([]int64, len(r.Steps))}
+	var s Schedule
 	var edges []edge
 	for i, step := range r.Steps {
 		s.Work += step.Duration()
-		edges = append(edges, edge{step.Start, i, +1}, edge{step.End, i, -1})
+		edges = append(edges, edge{step.Start, +1, &r.Steps[i]}, edge{step.End, -1, &r.Steps[i]})
 	}
 	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(a.at, b.at) })
 	// A step's part is a running total at its end less that at its start.
-	var (
-		share   float64
-		alone   int64
-		running int
-	)
+	var share float64
+	var running int64
 	for i, e := range edges {
 		passed := e.at - edges[max(i-1, 0)].at
 		s.Elapsed += passed
@@ -44,11 +40,11 @@ func (r Run) Schedule() Schedule {
 			share += float64(passed) / float64(running)
 		}
 		if running == 1 {
-			alone += passed
+			s.Serial += passed
 		}
 		running += e.change
-		s.Weighted[e.step] -= float64(e.change) * share
-		s.Alone[e.step] -= int64(e.change) * alone
+		e.step.Weighted -= float64(e.change) * share
+		e.step.Alone -= e.change * s.Serial
 	}
 	return s
 }
@@ -108,11 +104,6 @@ func (r Run) CriticalPath(graph Graph) []int {
 
 // Unknown counts the run's steps that the graph does not have.
 func (r Run) Unknown(graph Graph) int {
-	unknown := 0
-	for _, step := range r.Steps {
-		if !slices.ContainsFunc(step.Outputs, func(output string) bool { _, known := graph[output]; return known }) {
-			unknown++
-		}
-	}
-	return unknown
+	isKnown := func(output string) bool { _, known := graph[output]; return known }
+	return len(lists.Filter(r.Steps, func(step Step) bool { return !slices.ContainsFunc(step.Outputs, isKnown) }))
 }

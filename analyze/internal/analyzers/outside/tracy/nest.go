@@ -45,14 +45,14 @@ func nest(export *tracy.Export, draw bool) nested {
 		export.Threads[thread] = nil
 		tree.Build(all)
 		var busy int64
-		tree.Outermost(nil, func(i int, outermost bool) {
-			z := &n.zones[tree.Spans[i].Name]
-			z.self += tree.Self[i]
+		covers := map[int32]spans.Cover{} // so that recursion counts once
+		for i, span := range tree.Spans {
+			cover := covers[span.Name]
+			n.zones[span.Name].inclusive += cover.Add(span)
+			n.zones[span.Name].self += tree.Self[i]
+			covers[span.Name] = cover
 			busy += tree.Self[i]
-			if outermost {
-				z.inclusive += tree.Spans[i].Duration()
-			}
-		})
+		}
 		id := strconv.FormatInt(thread, 10)
 		n.busy += busy
 		n.threads = append(n.threads, report.Row{"thread": id, "busy": busy, "zones": len(tree.Spans)})
