@@ -7,13 +7,11 @@ import (
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
-// withCommon adds to an analyzer what the profile of any format can give.
-func withCommon(about analyzer.About) analyzer.About {
-	about.Flags = append(about.Flags, analyzer.FunctionFlag)
-	about.Tables = append(about.Tables, selfTable, inclusiveTable, callerTable, calleeTable)
-	about.Findings = append(about.Findings,
-		hotFunction, functionNotSampled, stacksTruncated, fewSamplesTaken, unresolvedSymbols)
-	return about
+// common is what the profile of any format can give.
+var common = analyzer.About{
+	Flags:    []analyzer.Flag{analyzer.FunctionFlag},
+	Tables:   []analyzer.Table{selfTable, inclusiveTable, callerTable, calleeTable},
+	Findings: []analyzer.Finding{hotFunction, functionNotSampled, stacksTruncated, fewSamplesTaken, unresolvedSymbols},
 }
 
 // weightColumn holds a weight in the unit of the event.
@@ -21,44 +19,33 @@ func weightColumn(name string) report.Column {
 	return report.Column{Name: name, Unit: analyzer.InputUnit}
 }
 
-// weightColumns are those of a thing and its weight, which is of the kind "self" or "inclusive".
-func weightColumns(thing, kind string, more ...report.Column) []report.Column {
-	return append([]report.Column{column.Text(thing), column.Share(kind + "_share"), weightColumn(kind)}, more...)
+// weightTable declares a table of things and their weights, which are of the kind "self" or "inclusive".
+func weightTable(name, title, thing, kind string, more ...report.Column) analyzer.Table {
+	columns := []report.Column{column.Text(thing), column.Share(kind + "_share"), weightColumn(kind)}
+	return analyzer.Keyed(name, title, append(columns, more...)...)
+}
+
+func functionTable(name, title, kind string) analyzer.Table {
+	table := weightTable(name, title, "function", kind, column.Detail(column.Text("module")))
+	table.Optional = []string{"module"}
+	return table
+}
+
+func callTable(name, role string) analyzer.Table {
+	function := report.Column{Name: "function", Detail: true, InTitle: true}
+	return weightTable(name, "", role, "inclusive", column.Share("function_share"), function).By("function", role)
 }
 
 var (
-	selfTable = analyzer.Table{
-		Name: "functions_by_self", Title: "Hottest functions, by themselves", Key: []string{"function"},
-		Columns:  weightColumns("function", "self", column.Detail(column.Text("module"))),
-		Optional: []string{"module"},
-	}
-	inclusiveTable = analyzer.Table{
-		Name: "functions_by_inclusive", Title: "Hottest functions, with what they call", Key: []string{"function"},
-		Columns:  weightColumns("function", "inclusive", column.Detail(column.Text("module"))),
-		Optional: []string{"module"},
-	}
+	selfTable      = functionTable("functions_by_self", "Hottest functions, by themselves", "self")
+	inclusiveTable = functionTable("functions_by_inclusive", "Hottest functions, with what they call", "inclusive")
+	callerTable    = callTable("callers", "caller")
+	calleeTable    = callTable("callees", "callee")
 
-	callColumns = []report.Column{column.Share("function_share"), {Name: "function", Detail: true, InTitle: true}}
-	callerTable = analyzer.Table{
-		Name: "callers", Key: []string{"function", "caller"},
-		Columns: weightColumns("caller", "inclusive", callColumns...),
-	}
-	calleeTable = analyzer.Table{
-		Name: "callees", Key: []string{"function", "callee"},
-		Columns: weightColumns("callee", "inclusive", callColumns...),
-	}
-
-	moduleTable = analyzer.Table{
-		Name: "modules", Title: "Modules", Key: []string{"module"}, Columns: weightColumns("module", "self"),
-	}
-	commandTable = analyzer.Table{
-		Name: "commands", Title: "Commands", Key: []string{"command"}, Columns: weightColumns("command", "self"),
-	}
+	moduleTable  = weightTable("modules", "Modules", "module", "self")
+	commandTable = weightTable("commands", "Commands", "command", "self")
 	// Ids differ from run to run, so this table has no key.
-	threadTable = analyzer.Table{
-		Name: "threads", Title: "Threads",
-		Columns: weightColumns("thread", "self", column.Text("pid"), column.Text("tid")),
-	}
+	threadTable = weightTable("threads", "Threads", "thread", "self", column.Text("pid"), column.Text("tid")).By()
 
 	lineColumns = []report.Column{
 		column.Text("line"), column.Share("self_share"), column.Detail(weightColumn("self")),
@@ -80,14 +67,14 @@ var (
 const moreSamples = "give it more work, or sample at a higher rate"
 
 var (
-	hotFunction   = analyzer.Finding{Code: "hot_function", Level: report.Advice, Table: selfTable.Name}
+	hotFunction   = analyzer.Advice("hot_function", selfTable, "")
 	waitsNotTimed = analyzer.Finding{
 		Code: "waits_not_timed", Level: report.Warning, Table: inclusiveTable.Name,
 		Next: "look at the rare callers too; --set period=1 records every switch, and --top 0 lists them all",
 	}
-	functionNotSampled = analyzer.Finding{Code: "function_not_sampled", Level: report.Warning}
+	functionNotSampled = analyzer.Warning("function_not_sampled", "")
 
-	noSamples       = analyzer.Finding{Code: "no_samples", Level: report.Note}
+	noSamples       = analyzer.Note("no_samples", "")
 	fewSamplesTaken = analyzer.Finding{
 		Code: "few_samples", Level: report.Note, Table: selfTable.Name, Next: moreSamples,
 	}
@@ -97,10 +84,8 @@ var (
 		Code: "unresolved_symbols", Level: report.Note, Table: selfTable.Name,
 		Next: "make the profile again where the very binaries or their debug files are at hand",
 	}
-	sourceNewer = analyzer.Finding{Code: "source_newer", Level: report.Note}
-	noCode      = analyzer.Finding{Code: "no_code", Level: report.Note}
-	noLines     = analyzer.Finding{
-		Code: "no_lines", Level: report.Note,
-		Next: "build with -g, which does not slow the code, or install the debug package",
-	}
+	sourceNewer = analyzer.Note("source_newer", "")
+	noCode      = analyzer.Note("no_code", "")
+	noLines     = analyzer.Note("no_lines",
+		"build with -g, which does not slow the code, or install the debug package")
 )

@@ -3,11 +3,11 @@ package profile
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/stacks"
 	"github.com/perfrig/perfrig/internal/symbols"
@@ -17,28 +17,31 @@ import (
 // of a hotter one whose code is not at hand, such as the kernel's.
 const standIn = 5
 
-// listing is a function with its samples by line and by instruction. A nil one shows nothing.
+// listing is a function with its samples by line and by instruction.
 type listing struct {
 	*body
 	summary *summary
-	lines   []symbols.Line // that have self weight, the heaviest first
+	self    map[symbols.Line]int64
 	// totals has the weight of each line with what it calls. It is nil if that is not known, or nothing is called.
 	totals map[symbols.Line]int64
+	// hottest are the lines by their self weight, and costliest by their totals, if there are any.
+	hottest, costliest []symbols.Line
 	// caller lists the program's own function, where this one is a library's and has no source. It may be nil.
 	caller *listing
 	stale  string // a source file that is newer than the binary
 }
 
-// annotate looks into the function in focus, or for an inlined one into that which holds most of it.
-func (s *summary) annotate(f focus) *listing {
+// annotate looks into the function in focus, or for an inlined one into that which holds most of it. It may give nil.
+func (s *summary) annotate() *listing {
+	f := s.focus
 	chosen := s.heaviestBody(func(b *body) int64 {
 		if b.function == f.function {
 			return b.weight
 		}
 		return b.inlined[f.function]
 	})
-	if chosen == nil && f.asked && s.lines != nil && s.lines.byFunction[f.function] != nil {
-		return s.list(&body{bodyKey: bodyKey{function: f.function}, byLine: map[symbols.Line]int64{}})
+	if chosen == nil && f.asked && f.function != nil && f.lines != nil {
+		return s.list(emptyBody(f.function))
 	}
 	if s.format.code && !f.asked && (chosen == nil || !chosen.hasCode()) {
 		chosen = s.heaviestBody(func(b *body) int64 {
@@ -52,16 +55,19 @@ func (s *summary) annotate(f focus) *listing {
 		return nil
 	}
 	l := s.list(chosen)
-	if !f.asked && s.lines != nil && !l.hasSource() {
+	if !f.asked && !l.hasSource() {
 		l.caller = s.ownCaller(l.function)
 	}
 	return l
 }
 
+// emptyBody is that of a function that only calls others.
+func emptyBody(f *function) *body { return &body{bodyKey: bodyKey{function: f}} }
+
 // ownCaller lists the program's own function that has the most weight, with what it calls in libraries.
 func (s *summary) ownCaller(library *function) *listing {
-	own := ranked(s.lines.innermost)
-	if len(own) == 0 || own[0] == library || s.share(s.lines.innermost[own[0]]) < standIn {
+	own := heaviestBy(s.functions, func(f *function) int64 { return f.innermost }, byName)
+	if len(own) == 0 || own[0] == library || s.share(own[0].innermost) < standIn {
 		return nil
 	}
 	chosen := s.heaviestBody(func(b *body) int64 {
@@ -70,44 +76,27 @@ func (s *summary) ownCaller(library *function) *listing {
 		}
 		return b.weight
 	})
-	return s.list(cmp.Or(chosen, &body{bodyKey: bodyKey{function: own[0]}, byLine: map[symbols.Line]int64{}}))
+	return s.list(cmp.Or(chosen, emptyBody(own[0])))
 }
 
 func (l *listing) hasSource() bool {
-	if l.code == nil || len(l.lines) == 0 {
-		return len(l.lines) > 0
+	if l.code == nil || len(l.hottest) == 0 {
+		return len(l.hottest) > 0
 	}
-	_, found, _ := l.code.Source(l.lines[0])
+	_, found, _ := l.code.Source(l.hottest[0])
 	return found || !isSystems(l.module)
 }
 
 func (s *summary) list(chosen *body) *listing {
-	for offset, weight := range chosen.byOffset.All() {
-		chosen.byLine[chosen.code.Line(offset)] += weight
-	}
-	maps.DeleteFunc(chosen.byLine, func(line symbols.Line, _ int64) bool { return line.Number <= 0 })
-	lines := slices.SortedFunc(maps.Keys(chosen.byLine), func(a, b symbols.Line) int {
-		return cmp.Or(cmp.Compare(chosen.byLine[b], chosen.byLine[a]), compareLines(a, b))
-	})
-	l := &listing{body: chosen, summary: s, lines: lines}
-	if s.lines != nil && chosen.function.total.weight > chosen.function.self {
-		l.totals = maps.Clone(chosen.byLine)
-		for line, total := range s.lines.byFunction[chosen.function] {
-			l.totals[line] = total.weight
-		}
-		maps.DeleteFunc(l.totals, func(_ symbols.Line, weight int64) bool { return weight == 0 })
+	l := &listing{body: chosen, summary: s, self: map[symbols.Line]int64{}}
+	chosen.addLinesTo(l.self)
+	l.hottest = heaviest(l.self, compareLines)
+	l.costliest = l.hottest
+	if f := chosen.function; s.format.calls && f.total.weight > f.self {
+		l.totals = f.withCalls(l.self)
+		l.costliest = heaviest(l.totals, compareLines)
 	}
 	return l
-}
-
-// costliest gives the lines by their weight with what they call.
-func (l *listing) costliest() []symbols.Line {
-	if l.totals == nil {
-		return slices.Clone(l.lines)
-	}
-	return slices.SortedFunc(maps.Keys(l.totals), func(a, b symbols.Line) int {
-		return cmp.Or(cmp.Compare(l.totals[b], l.totals[a]), compareLines(a, b))
-	})
 }
 
 func (b *body) hasCode() bool { return b.code != nil && b.code.Code() != nil }
@@ -115,7 +104,7 @@ func (b *body) hasCode() bool { return b.code != nil && b.code.Code() != nil }
 // heaviestBody chooses among the functions with names. It gives nil if none has any weight.
 func (s *summary) heaviestBody(weigh func(*body) int64) (heaviest *body) {
 	var most int64
-	for _, b := range s.inOrder {
+	for _, b := range s.bodies {
 		if weight := weigh(b); weight > most && b.function.Function != "" {
 			heaviest, most = b, weight
 		}
@@ -131,37 +120,46 @@ func shortLine(line symbols.Line) string {
 	return fmt.Sprintf("%s:%d", path.Base(line.File), line.Number)
 }
 
-func (l *listing) tables() []report.Table {
-	if l == nil {
-		return nil
-	}
+// addTo shows the lines and instructions, or says why it cannot.
+func (l *listing) addTo(result *analyzer.Result) {
+	s, name := l.summary, l.function.Function
 	lined := cmp.Or(l.caller, l)
-	tables := []report.Table{lined.hotLines(), lined.source()}
-	l.stale = lined.stale
-	if l.code != nil {
-		tables = append(tables, l.disassembly()...)
+	for _, table := range append([]report.Table{lined.hotLines(), lined.source()}, l.disassembly()...) {
+		table.Detail = table.Detail || s.isRough()
+		result.Show(table)
 	}
-	for i := range tables {
-		tables[i].Detail = tables[i].Detail || l.summary.isRough()
+	switch {
+	case s.isRough() && !s.focus.asked:
+	case lined.stale != "":
+		const message = "The source is newer than the binary, so the text shown may not be that of these lines."
+		result.Say(sourceNewer.Of(message, lined.stale))
+	case l.caller != nil:
+	case l.code != nil && !l.hasCode() && (s.focus.asked || l.function.Kind != stacks.JIT):
+		const message = "The code of %s is not at hand. A run keeps that of its hottest functions, outside the kernel."
+		result.Say(noCode.Sayf(message, name))
+	case s.format.lines && len(l.costliest) == 0 && l.module != nil &&
+		l.function.Kind == stacks.Native && !l.function.LacksName():
+		result.Say(noLines.Sayf("%s has no line information for %s.", l.module, name))
 	}
-	return withRows(tables...)
 }
 
 // weighed leaves the figures out where there was no sample, so that the eye finds the others.
-func (l *listing) weighed(weight int64) report.Row {
+func (l *listing) weighed(row report.Row, kind string, weight int64) report.Row {
 	if weight == 0 {
-		return report.Row{}
+		return row
 	}
-	return l.summary.weighed("self", weight)
+	return l.summary.weighed(row, kind, weight)
 }
 
 func (l *listing) lineRow(line symbols.Line) report.Row {
-	row := l.weighed(l.byLine[line])
-	row["line"], row["file"] = shortLine(line), line.File
-	if total := l.totals[line]; total > 0 {
-		maps.Copy(row, l.summary.weighed("inclusive", total))
-	}
-	return row
+	row := l.weighed(report.Row{"line": shortLine(line), "file": line.File}, "self", l.self[line])
+	return l.weighed(row, "inclusive", l.totals[line])
+}
+
+// table titles it with the function's name.
+func (l *listing) table(declared analyzer.Table, title string, rows []report.Row) report.Table {
+	declared.Title = title + " of " + l.function.Function
+	return l.summary.table(declared, rows...)
 }
 
 // text gives a line of the source, and notes if its file is stale.
@@ -182,7 +180,7 @@ func (l *listing) text(line symbols.Line) (string, bool) {
 
 // codeNear leads to the source of a function that only calls others, by way of code that was sampled. It may be nil.
 func (s *summary) codeNear(f *function) (code *symbols.Function) {
-	for _, b := range s.inOrder {
+	for _, b := range s.bodies {
 		if b.code != nil && (code == nil || b.module == f.Module) {
 			code = b.code
 		}
@@ -192,23 +190,21 @@ func (s *summary) codeNear(f *function) (code *symbols.Function) {
 
 func (l *listing) hotLines() report.Table {
 	var rows []report.Row
-	for _, line := range l.costliest() {
+	for _, line := range l.costliest {
 		row := l.lineRow(line)
 		if text, found := l.text(line); found {
 			row["source"] = strings.TrimSpace(text)
 		}
 		rows = append(rows, row)
 	}
-	table := hotLineTable.In(l.summary.event.Unit).Of(rows...)
-	table.Title = "Hottest lines of " + l.function.Function
-	return table
+	return l.table(hotLineTable, "Hottest lines", rows)
 }
 
 // source lists the sampled lines in their order, with those around them.
 func (l *listing) source() report.Table {
 	var rows []report.Row
 	var shown []symbols.Line
-	for _, line := range l.costliest() {
+	for _, line := range l.costliest {
 		for step := -symbols.Context; step <= symbols.Context; step++ {
 			shown = append(shown, symbols.Line{File: line.File, Number: line.Number + step})
 		}
@@ -221,29 +217,5 @@ func (l *listing) source() report.Table {
 			rows = append(rows, row)
 		}
 	}
-	table := sourceTable.In(l.summary.event.Unit).Of(rows...)
-	table.Title = "Source of " + l.function.Function
-	return table
-}
-
-// findings is called after tables, which reads the source.
-func (l *listing) findings(asked bool) []report.Finding {
-	switch {
-	case l == nil || l.summary.isRough() && !asked:
-		return nil
-	case l.stale != "":
-		const message = "The source is newer than the binary, so the text shown may not be that of these lines."
-		return []report.Finding{sourceNewer.Of(message, l.stale)}
-	case l.caller != nil:
-		return nil
-	case l.code != nil && !l.hasCode() && (asked || l.function.Kind != stacks.JIT):
-		const message = "The code of %s is not at hand. A run keeps that of its hottest functions, outside the kernel."
-		return []report.Finding{noCode.Of(fmt.Sprintf(message, l.function.Function), "")}
-	case l.summary.format.lines && len(l.lines)+len(l.totals) == 0 &&
-		l.module != nil &&
-		l.function.Kind == stacks.Native && !l.function.LacksName():
-		message := fmt.Sprintf("%s has no line information for %s.", l.module, l.function.Function)
-		return []report.Finding{noLines.Of(message, "")}
-	}
-	return nil
+	return l.table(sourceTable, "Source", rows)
 }

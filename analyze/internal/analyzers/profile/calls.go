@@ -1,22 +1,14 @@
 package profile
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/stacks"
 	"github.com/perfrig/perfrig/internal/symbols"
 	"github.com/perfrig/perfrig/internal/wordmap"
 )
-
-// lineWeights sums up the lines of all functions with what they call. It needs frames that have lines.
-type lineWeights struct {
-	sites      wordmap.Map[*site] // by the site that a frame is inlined into, and the frame
-	count      uint32
-	byFunction map[*function]map[symbols.Line]*onceAStack
-	// innermost is the weight of the stacks whose innermost function outside the system's libraries this is.
-	innermost map[*function]int64
-	stacks    int64
-}
 
 // site is a function's frame, with those inlined into it up to some depth.
 type site struct {
@@ -29,64 +21,74 @@ type site struct {
 	isOwn   bool // it has a line, and is in no library of the system's
 }
 
-func newLineWeights() *lineWeights {
-	return &lineWeights{byFunction: map[*function]map[symbols.Line]*onceAStack{}, innermost: map[*function]int64{}}
+// sites finds each by the site that its last frame is inlined into, and that frame.
+type sites struct {
+	byFrame wordmap.Map[*site]
+	count   uint32
 }
 
-// siteOf takes the site of the frame before, which may be nil.
-func (w *lineWeights) siteOf(before *site, frame *stacks.Interned, of *function) *site {
+// after takes the site of the frame before, which may be nil.
+func (all *sites) after(before *site, frame *stacks.Interned, of *function) *site {
 	if frame.Kind != stacks.Inlined || before == nil {
 		before = &site{function: of}
 	}
 	key := uint64(before.index)<<32 | uint64(frame.ID)
-	if known := w.sites.Get(key); known != nil {
+	if known := all.byFrame.Get(key); known != nil {
 		return known
 	}
-	w.count++
-	s := &site{index: w.count, function: before.function}
-	s.frames = append(append(s.frames, before.frames...), frame)
-	w.sites.Set(key, s)
+	all.count++
+	s := &site{index: all.count, function: before.function, frames: append(slices.Clip(before.frames), frame)}
+	all.byFrame.Set(key, s)
 	if len(s.frames) > 1 && frame.Line > 0 {
-		s.inlined = w.totalOf(of, symbols.Line{File: frame.File, Number: frame.Line})
+		s.inlined = of.totalAt(symbols.Line{File: frame.File, Number: frame.Line})
 	}
 	if line := lineOf(s.frames); line.Number > 0 {
-		s.total, s.isOwn = w.totalOf(s.function, line), frame.Kind != stacks.Kernel && !isSystems(frame.Module)
+		s.total = s.function.totalAt(line)
+		s.isOwn = frame.Kind != stacks.Kernel && !isSystems(frame.Module)
 	}
 	return s
 }
 
-func (w *lineWeights) totalOf(f *function, line symbols.Line) *onceAStack {
-	if w.byFunction[f] == nil {
-		w.byFunction[f] = map[symbols.Line]*onceAStack{}
+func (f *function) totalAt(line symbols.Line) *onceAStack {
+	if f.lines == nil {
+		f.lines = map[symbols.Line]*onceAStack{}
 	}
-	if w.byFunction[f][line] == nil {
-		w.byFunction[f][line] = &onceAStack{}
+	if f.lines[line] == nil {
+		f.lines[line] = &onceAStack{}
 	}
-	return w.byFunction[f][line]
+	return f.lines[line]
+}
+
+// withCalls gives the function's lines their weight with what they call, where that is known.
+func (f *function) withCalls(self map[symbols.Line]int64) map[symbols.Line]int64 {
+	totals := maps.Clone(self)
+	for line, total := range f.lines {
+		totals[line] = total.weight
+	}
+	return totals
 }
 
 func isSystems(module *stacks.Module) bool {
 	return module != nil && (strings.HasPrefix(module.Path, "/usr/lib") || strings.HasPrefix(module.Path, "/lib"))
 }
 
-// add takes the sites of a stack's frames, outermost first.
-func (w *lineWeights) add(sites []*site, weight int64) {
-	w.stacks++
+// addLines takes the sites of a stack's frames, outermost first, and the stack's number.
+func addLines(sites []*site, number, weight int64) {
 	var own *function
 	for i, s := range sites {
 		if s.inlined != nil {
-			s.inlined.add(w.stacks, weight)
+			s.inlined.add(number, weight)
 		}
 		goesOn := i+1 < len(sites) && len(sites[i+1].frames) > 1
 		if s.total == nil || goesOn {
 			continue
 		}
-		s.total.add(w.stacks, weight)
+		s.total.add(number, weight)
 		if s.isOwn {
 			own = s.function
 		}
 	}
 	if own != nil {
-		w.innermost[own] += weight
+		own.innermost += weight
 	}
 }

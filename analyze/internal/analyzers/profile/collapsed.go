@@ -7,25 +7,22 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/read/collapsed"
-	"github.com/perfrig/perfrig/analyze/report"
 )
 
 var (
-	stackSamples = analyzer.Metric{
-		Name: "stack_samples", Unit: report.Count, Meaning: "The sum of the counts in a file of collapsed stacks.",
-	}
-	stacksCut    = analyzer.Finding{Code: "stacks_cut", Level: report.Warning}
-	linesSkipped = analyzer.Finding{Code: "stack_lines_skipped", Level: report.Warning}
+	stackSamples = analyzer.Count("stack_samples", "The sum of the counts in a file of collapsed stacks.")
+	stacksCut    = analyzer.Warning("stacks_cut", "")
+	linesSkipped = analyzer.Warning("stack_lines_skipped", "")
 )
 
 // collapsedFiles explains the text form of stacks that flame graph tools share.
 type collapsedFiles struct{}
 
 func (collapsedFiles) About() analyzer.About {
-	return withCommon(analyzer.About{
+	return analyzer.About{
 		Name: "stacks", Title: "Stacks", Reads: []string{collapsed.Format, collapsed.PairFormat},
 		Metrics: []analyzer.Metric{stackSamples}, Findings: []analyzer.Finding{stacksCut, linesSkipped},
-	})
+	}.With(common)
 }
 
 func (collapsedFiles) Analyze(
@@ -38,58 +35,54 @@ func (collapsedFiles) Analyze(
 
 func explainCollapsed(file *analyzer.File, options analyzer.Options) ([]analyzer.Result, error) {
 	if file.Format != collapsed.PairFormat {
-		result, err := explainColumn(file, collapsed.Only, options)
-		if err != nil {
-			return nil, err
-		}
-		return []analyzer.Result{result}, nil
+		return explainColumn(file, collapsed.Only, options)
 	}
-	var results []analyzer.Result
-	for _, column := range []collapsed.Column{collapsed.Before, collapsed.After} {
-		result, err := explainColumn(file, column, options)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", column, err)
-		}
-		result.Labels = map[string]string{collapsed.ColumnLabel: string(column)}
-		results = append(results, result)
+	before, err := explainColumn(file, collapsed.Before, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", collapsed.Before, err)
 	}
-	return results, nil
+	after, err := explainColumn(file, collapsed.After, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", collapsed.After, err)
+	}
+	return append(before, after...), nil
 }
 
-func explainColumn(file *analyzer.File, column collapsed.Column, options analyzer.Options) (analyzer.Result, error) {
+func explainColumn(file *analyzer.File, column collapsed.Column, options analyzer.Options) ([]analyzer.Result, error) {
 	reader := collapsed.Reader{Column: column}
 	text, err := file.Open()
 	if err != nil {
-		return analyzer.Result{}, err
+		return nil, err
 	}
 	reader.Decimals = reader.FindDecimals(text)
 	_ = text.Close()
 	if text, err = file.Open(); err != nil {
-		return analyzer.Result{}, err
+		return nil, err
 	}
 	defer text.Close()
 
 	t := newTally(format{decimals: reader.Decimals}, options)
 	cut := reader.Samples(text)(t.add)
 	if err := reader.Refusal(); err != nil {
-		return analyzer.Result{}, err
+		return nil, err
 	}
 	if t.weight == 0 {
-		return analyzer.Result{}, errors.Join(errors.New("its stacks have no samples"), cut)
+		return nil, errors.Join(errors.New("its stacks have no samples"), cut)
 	}
 	taken := t.weight
 	if reader.Decimals > 0 {
 		taken = 0 // fractions count no samples
 	}
 	s := t.summarize(reader.Event(), taken)
-	result := s.result(options)
-	result.Metrics = []report.Metric{stackSamples.Of(s.amount(t.weight))}
+	result := s.result()
+	result.Label(collapsed.ColumnLabel, string(column))
+	result.Measure(stackSamples, s.amount(t.weight))
 	if cut != nil {
-		result.Findings = append(result.Findings, stacksCut.Cut("The file", cut.Error()))
+		result.Say(stacksCut.Cut("The file", cut.Error()))
 	}
 	if skipped := reader.Skipped; skipped.Lines > 0 {
 		evidence := fmt.Sprintf("the first is %s:%d; a line must end in a weight", file.Path, skipped.First)
-		result.Findings = append(result.Findings, linesSkipped.Skipped(skipped.Lines, "line", "", evidence))
+		result.Say(linesSkipped.Skipped(skipped.Lines, "line", "", evidence))
 	}
-	return result, nil
+	return []analyzer.Result{result}, nil
 }

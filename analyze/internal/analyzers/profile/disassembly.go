@@ -17,6 +17,9 @@ const (
 
 // disassembly gives the hottest stretch of instructions, and all that matter.
 func (l *listing) disassembly() []report.Table {
+	if l.code == nil {
+		return nil
+	}
 	instructions := l.code.Instructions()
 	weights := make([]int64, len(instructions))
 	for offset, weight := range l.byOffset.All() {
@@ -25,31 +28,27 @@ func (l *listing) disassembly() []report.Table {
 			weights[next-1] += weight
 		}
 	}
-	event := l.summary.event
-	short := hotInstructionTable.In(event.Unit).Of()
-	short.Title = "Hottest stretch of " + l.function.Function
-	if !event.Precise {
-		short.Title += " (a sample lands just after a slow instruction)"
-	}
-	whole := disassemblyTable.In(event.Unit).Of()
-	whole.Title = "Disassembly of " + l.function.Function
-
+	var short, whole []report.Row
 	from, to := hottestStretch(weights)
 	for i, instruction := range instructions {
-		row := l.weighed(weights[i])
-		row["address"], row["instruction"] = fmt.Sprintf("%#x", instruction.Address), instruction.Text
+		row := report.Row{"address": fmt.Sprintf("%#x", instruction.Address), "instruction": instruction.Text}
+		l.weighed(row, "self", weights[i])
 		if line := l.code.Line(instruction.Offset); line.Number > 0 {
 			row["line"] = shortLine(line)
 		}
 		if from <= i && i < to {
-			short.Rows = append(short.Rows, row)
+			short = append(short, row)
 		}
 		around := weights[max(i-instructionContext, 0):min(i+instructionContext+1, len(weights))]
 		if len(weights) <= wholeListing || slices.Max(around) > 0 {
-			whole.Rows = append(whole.Rows, row)
+			whole = append(whole, row)
 		}
 	}
-	return []report.Table{short, whole}
+	stretch := l.table(hotInstructionTable, "Hottest stretch", short)
+	if !l.summary.event.Precise {
+		stretch.Title += " (a sample lands just after a slow instruction)"
+	}
+	return []report.Table{stretch, l.table(disassemblyTable, "Disassembly", whole)}
 }
 
 // hottestStretch gives the heaviest window, from one instruction before its first sample to its last.

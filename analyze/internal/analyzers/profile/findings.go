@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/stacks"
 	"github.com/perfrig/perfrig/internal/stats"
@@ -15,31 +16,32 @@ import (
 )
 
 // answer names the hottest function.
-func (s *summary) answer(f focus, code *listing) []report.Finding {
+func (s *summary) answer(code *listing) []report.Finding {
 	if countsSwitches(s.event.Name) { // the hottest function is always the scheduler
 		return []report.Finding{waitsNotTimed.Of("These shares tell how often it left the CPU, not for how long: "+
 			"one long wait counts as little as a brief one.", "")}
 	}
-	top := s.top()
-	if s.isRough() || s.isMostlyUnread() || top == nil || top.Function == "" {
+	top, mostlyUnread := s.top, s.interpreted.weightOf(stacks.Unread) > s.weight/2
+	if s.isRough() || mostlyUnread || top == nil || top.Function == "" {
 		return nil
 	}
 	var evidence []string
 	if top.Kind.OfInterpreter() {
 		evidence = s.interpretedEvidence(top)
-	} else if code != nil && code.function == top && len(code.lines) > 0 {
-		line := code.lines[0]
-		evidence = append(evidence, fmt.Sprintf("%s at %s", units.Percent(s.share(code.byLine[line])), shortLine(line)))
+	} else if code != nil && code.function == top && len(code.hottest) > 0 {
+		line := code.hottest[0]
+		evidence = append(evidence, s.percent(code.self[line])+" at "+shortLine(line))
 	}
-	if f.function == top && f.chiefCaller != nil {
-		share := units.Percent(stats.Share(f.calls.selfByCaller[f.chiefCaller], top.self))
+	if f := s.focus; f.function == top && f.chiefCaller != nil {
+		share := units.Percent(stats.Share(f.selfByCaller[f.chiefCaller], top.self))
 		evidence = append(evidence, share+" of it is called from "+f.chiefCaller.Name())
 	}
-	share := units.Percent(s.share(top.self))
-	message := fmt.Sprintf("The hottest function is %s, with %s of %s.", top.Name(), share, s.whole())
+	start := "The"
 	if s.during != nil {
-		message = "During " + s.during.Name + ", t" + message[1:]
+		start = "During " + s.during.Name + ", the"
 	}
+	const format = "%s hottest function is %s, with %s of %s."
+	message := fmt.Sprintf(format, start, top.Name(), s.percent(top.self), s.whole())
 	return []report.Finding{hotFunction.Of(message, strings.Join(evidence, "; "))}
 }
 
@@ -64,12 +66,12 @@ func (s *summary) whole() string {
 // caveats say where the profile may mislead.
 func (s *summary) caveats() []report.Finding {
 	var findings []report.Finding
-	if share := s.share(s.graph.truncated()); share >= worthTelling {
+	if broken := s.graph.truncated(); s.share(broken) >= worthTelling {
 		const message = "Broken stacks hold %s of the profile, so the inclusive figures of outer functions are too low."
 		evidence := fmt.Sprintf("%s of %s (%s) are under %s",
-			units.Format(s.amount(s.graph.truncated()), s.event.Unit), units.Format(s.amount(s.weight), s.event.Unit),
+			units.Format(s.amount(broken), s.event.Unit), units.Format(s.amount(s.weight), s.event.Unit),
 			s.event.Name, stacks.Frame{Kind: stacks.Truncated}.Name())
-		findings = append(findings, stacksTruncated.Of(fmt.Sprintf(message, units.Percent(share)), evidence))
+		findings = append(findings, stacksTruncated.Of(fmt.Sprintf(message, s.percent(broken)), evidence))
 	}
 	if s.isRough() {
 		points := 98 / math.Sqrt(float64(s.taken)) // 1.96 standard errors of a share of a half
@@ -85,7 +87,7 @@ func (s *summary) missingNames() []report.Finding {
 	const mostNamed, noticeable, grave = 3, 5, 25
 	var all, generated int64
 	weights, modules := map[string]int64{}, map[string]*stacks.Module{}
-	for _, b := range s.inOrder {
+	for _, b := range s.bodies {
 		if !b.function.LacksName() {
 			continue
 		}
@@ -101,16 +103,15 @@ func (s *summary) missingNames() []report.Finding {
 	}
 
 	var reasons, packages []string
-	for i, module := range heaviestNames(weights) {
-		share := s.share(weights[module])
-		if i == 0 || i < mostNamed && share >= worthTelling {
-			reasons = append(reasons, fmt.Sprintf("%s (%s): %s", module, units.Percent(share), s.whyUnnamed(modules[module])))
-			if name := symbols.DebugPackage(modules[module]); name != "" && !slices.Contains(packages, name) {
-				packages = append(packages, name)
+	for i, name := range lists.First(heaviest(weights, strings.Compare), mostNamed) {
+		if weight, module := weights[name], modules[name]; i == 0 || s.share(weight) >= worthTelling {
+			reasons = append(reasons, fmt.Sprintf("%s (%s): %s", name, s.percent(weight), s.whyUnnamed(module)))
+			if debug := symbols.DebugPackage(module); debug != "" && !slices.Contains(packages, debug) {
+				packages = append(packages, debug)
 			}
 		}
 	}
-	message := units.Percent(s.share(all)) + " of the profile is in code without names, shown as module+0xADDRESS or [module]."
+	message := s.percent(all) + " of the profile is in code without names, shown as module+0xADDRESS or [module]."
 	finding := unresolvedSymbols.Of(message, strings.Join(reasons, "; "))
 	if s.format.modules {
 		finding.Table = moduleTable.Name

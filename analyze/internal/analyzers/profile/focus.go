@@ -2,46 +2,39 @@ package profile
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/suggest"
 )
 
 // focus is the function that a report looks at closely: the one asked for, or else the hottest.
 type focus struct {
-	asked    bool
-	function *function        // nil if there is none
-	missing  []report.Finding // says so, if it was asked for
-	calls    neighbours
+	*function // nil if there is none
+	asked     bool
+	missing   []report.Finding // says so, if it was asked for
+	neighbours
 	// chiefCaller has caused the most of the function's self weight. It may be nil.
 	chiefCaller *function
 }
 
-func (s *summary) focusOn(options analyzer.Options) focus {
-	wanted, asked := options.Flags[analyzer.FunctionFlag.Name]
-	f := focus{asked: asked}
+func (s *summary) chooseFocus() focus {
+	wanted, asked := s.options.Flags[analyzer.FunctionFlag.Name]
+	f := focus{function: s.top, asked: asked}
 	if asked {
 		f.function, f.missing = s.find(wanted)
-	} else {
-		f.function = s.top()
 	}
 	if f.function == nil {
 		return f
 	}
-	f.calls = s.graph.neighbours(f.function)
-	if callers := ranked(f.calls.selfByCaller); len(callers) > 0 {
+	f.neighbours = s.graph.neighbours(f.function)
+	if callers := heaviest(f.selfByCaller, byName); len(callers) > 0 {
 		f.chiefCaller = callers[0]
 	}
 	return f
-}
-
-func ranked(weights map[*function]int64) []*function {
-	return heaviestFunctions(slices.Collect(maps.Keys(weights)), func(f *function) int64 { return weights[f] })
 }
 
 // find takes the function of that very name, or else the heaviest that holds it.
@@ -54,44 +47,36 @@ func (s *summary) find(wanted string) (*function, []report.Finding) {
 		},
 		func(f *function) bool { return strings.Contains(f.Name(), wanted) },
 	} {
-		if at := slices.IndexFunc(s.functions, matches); at >= 0 {
-			return s.functions[at], nil
+		if f, found := lists.Find(s.functions, matches); found {
+			return f, nil
 		}
 	}
-	var names []string
-	for _, f := range s.functions {
-		names = append(names, f.Name())
-	}
-	missing := functionNotSampled.Of(fmt.Sprintf("No sample has a function named %q.", wanted), "")
-	if nearest, ok := suggest.Nearest(wanted, names); ok {
+	missing := functionNotSampled.Sayf("No sample has a function named %q.", wanted)
+	if nearest, ok := suggest.Nearest(wanted, lists.Map(s.functions, (*function).Name)); ok {
 		missing.Next = fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return nil, []report.Finding{missing}
 }
 
 // callTables gives the callers and callees of the function in focus.
-func (s *summary) callTables(f focus) []report.Table {
+func (s *summary) callTables() []report.Table {
+	f := s.focus
 	if f.function == nil {
 		return nil
 	}
-	name := f.function.Name()
-	table := func(declared analyzer.Table, role string, weights map[*function]int64) report.Table {
-		var rows []report.Row
-		for _, other := range ranked(weights) {
-			row := s.weighed("inclusive", weights[other])
-			row[role], row["function"] = other.Name(), name
-			row["function_share"] = stats.Share(weights[other], f.function.total.weight)
-			rows = append(rows, row)
+	table := func(declared analyzer.Table, title string, weights map[*function]int64) report.Table {
+		table := s.table(declared)
+		table.Title = title
+		for _, other := range heaviest(weights, byName) {
+			row := report.Row{
+				declared.Columns[0].Name: other.Name(),
+				"function":               f.Name(), "function_share": stats.Share(weights[other], f.total.weight),
+			}
+			table.Rows = append(table.Rows, s.weighed(row, "inclusive", weights[other]))
 		}
-		return declared.In(s.event.Unit).Of(rows...)
+		return table
 	}
-	callers := table(callerTable, "caller", f.calls.callers)
-	callers.Title = "Who calls " + name
-	callees := table(calleeTable, "callee", f.calls.callees)
-	callees.Title, callees.Detail = "What "+name+" calls", !f.asked
-	return withRows(callers, callees)
-}
-
-func withRows(tables ...report.Table) []report.Table {
-	return slices.DeleteFunc(tables, func(table report.Table) bool { return len(table.Rows) == 0 })
+	callees := table(calleeTable, "What "+f.Name()+" calls", f.callees)
+	callees.Detail = !f.asked
+	return analyzer.WithRows(table(callerTable, "Who calls "+f.Name(), f.callers), callees)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/internal/stacks"
+	"github.com/perfrig/perfrig/internal/symbols"
 	"github.com/perfrig/perfrig/internal/wordmap"
 )
 
@@ -15,7 +16,6 @@ type callGraph struct {
 	functions  []*function // in order of first sight
 	byIdentity map[identity]*function
 	calls      wordmap.Map[*call] // by the indices of caller and callee
-	stacks     int64              // how many were added
 	// interpreted says that some function is an interpreter's.
 	interpreted bool
 	mark        *function // stands for the mark of truncation, and is not listed
@@ -34,6 +34,11 @@ type function struct {
 	index uint32
 	stacks.Frame
 	modules []string // several, if they were not told apart
+
+	// lines has the weight of each line with what it calls. It is nil unless the frames of callers have lines.
+	lines map[symbols.Line]*onceAStack
+	// innermost is the weight of the stacks in which this is the last function outside the system's libraries.
+	innermost int64
 }
 
 // call leads from a function to the next in a stack. The caller is nil where none is known.
@@ -45,7 +50,7 @@ type call struct {
 	self int64
 }
 
-// onceAStack is a weight that a stack adds to only once, however deep its recursion.
+// onceAStack is a weight that a stack adds to only once, however deep its recursion. Stacks are numbered from 1.
 type onceAStack struct{ weight, lastStack int64 }
 
 func (o *onceAStack) add(stack, weight int64) (added bool) {
@@ -97,13 +102,11 @@ func (g *callGraph) callOf(caller, callee *function) *call {
 	return c
 }
 
-// add takes a stack, outermost first. It gives the index of the function that holds the running code.
-func (g *callGraph) add(stack []*call, weight int64) (holder int) {
-	g.stacks++
-	number, mark := g.stacks, g.mark
+// add takes a stack, outermost first, and its number. It gives the index of the function that holds the running code.
+func (g *callGraph) add(stack []*call, number, weight int64) (holder int) {
 	for _, c := range stack {
 		c.total.add(number, weight)
-		if c.callee.total.add(number, weight) && mark.total.lastStack == number {
+		if c.callee.total.add(number, weight) && g.mark.total.lastStack == number {
 			c.callee.truncated += weight
 		}
 	}

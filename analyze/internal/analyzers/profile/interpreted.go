@@ -10,6 +10,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/runtimes"
 	"github.com/perfrig/perfrig/internal/stacks"
 	"github.com/perfrig/perfrig/internal/stats"
@@ -17,36 +18,24 @@ import (
 )
 
 var (
-	importMetric = analyzer.Metric{
-		Name: "import_share", Unit: report.Percent,
-		Meaning: "The share of the profile in Python's imports, with the code that they run.",
-	}
-	collectionMetric = analyzer.Metric{
-		Name: "garbage_collection_share", Unit: report.Percent,
-		Meaning: "The share of the profile in Python's garbage collector.",
-	}
+	importMetric = analyzer.Share("import_share",
+		"The share of the profile in Python's imports, with the code that they run.")
+	collectionMetric = analyzer.Share("garbage_collection_share",
+		"The share of the profile in Python's garbage collector.")
 	unreadMetric = analyzer.Metric{
 		Name: "unread_stack_share", Unit: report.Percent, Overhead: true,
 		Meaning: "The share of the profile whose Python frames were read too late, or changed while they were read.",
 	}
 
-	nativeTable = analyzer.Table{
-		Name: "native_calls", Title: "Native code, by the line that called it", Key: []string{"line", "function"},
-		Columns: slices.Insert(weightColumns("function", "self", column.Text("module")), 0, column.Text("line")),
-	}
-	importTable = analyzer.Table{
-		Name: "imports", Title: "Imports, with what they import", Key: []string{"module"},
-		Columns: weightColumns("module", "inclusive"),
-	}
+	nativeTable = analyzer.Listing("native_calls", "Native code, by the line that called it",
+		column.Text("line"), column.Text("function"), column.Share("self_share"), weightColumn("self"),
+		column.Text("module")).By("line", "function")
+	importTable = weightTable("imports", "Imports, with what they import", "module", "inclusive")
 
-	slowImports = analyzer.Finding{
-		Code: "slow_imports", Level: report.Advice, Table: importTable.Name,
-		Next: "import a module in the function that needs it, or start fewer interpreters",
-	}
-	stacksUnread = analyzer.Finding{
-		Code: "stacks_unread", Level: report.Note, Next: "profile on a quieter host, or at a lower rate",
-	}
-	interpreterUnread = analyzer.Finding{Code: "interpreter_unread", Level: report.Warning}
+	slowImports = analyzer.Advice("slow_imports", importTable,
+		"import a module in the function that needs it, or start fewer interpreters")
+	stacksUnread      = analyzer.Note("stacks_unread", "profile on a quieter host, or at a lower rate")
+	interpreterUnread = analyzer.Warning("interpreter_unread", "")
 )
 
 // muchImporting is the share, in percent, from which imports are worth advice.
@@ -57,7 +46,6 @@ const manyUnread = 10
 
 // interpretedTally adds up the stacks that have an interpreter's frames.
 type interpretedTally struct {
-	stacks  int64
 	lines   map[*stacks.Interned]*interpretedLine
 	natives map[nativeCall]int64
 	imports map[string]int64 // by the outermost module that was being imported
@@ -71,16 +59,16 @@ type interpretedLine struct {
 	called map[string]int64 // the part of self in native code, by module
 }
 
-type nativeCall struct{ line, function, module string }
+// nativeCall is a line, the native function that ran below it, and that function's module.
+type nativeCall [3]string
 
-func newInterpretedTally() *interpretedTally {
-	return &interpretedTally{
+func newInterpretedTally() interpretedTally {
+	return interpretedTally{
 		lines: map[*stacks.Interned]*interpretedLine{}, natives: map[nativeCall]int64{}, imports: map[string]int64{},
 	}
 }
 
-func (t *interpretedTally) add(stack []*stacks.Interned, weight int64) {
-	t.stacks++
+func (t *interpretedTally) add(stack []*stacks.Interned, number, weight int64) {
 	var innermost *interpretedLine
 	var called []*stacks.Interned
 	for i, frame := range stack {
@@ -91,7 +79,7 @@ func (t *interpretedTally) add(stack []*stacks.Interned, weight int64) {
 			t.lines[frame] = &interpretedLine{Interned: frame, called: map[string]int64{}}
 		}
 		innermost, called = t.lines[frame], stack[i+1:]
-		if innermost.total.add(t.stacks, weight) && frame.Kind == stacks.Importing {
+		if innermost.total.add(number, weight) && frame.Kind == stacks.Importing {
 			t.imports[importedIn(called)] += weight
 		}
 	}
@@ -143,32 +131,22 @@ func (t *interpretedTally) weightOf(kind stacks.Kind) (weight int64) {
 	return weight
 }
 
-// isMostlyUnread reports whether so few stacks were read that the hottest function would be a guess.
-func (s *summary) isMostlyUnread() bool {
-	return s.interpreted != nil && s.interpreted.weightOf(stacks.Unread) > s.weight/2
-}
-
 // interpretedLines gives those of one function, or with nil of all, the heaviest first.
 func (s *summary) interpretedLines(of *function, weight func(*interpretedLine) int64) []*interpretedLine {
-	lines := slices.DeleteFunc(slices.Collect(maps.Values(s.interpreted.lines)), func(l *interpretedLine) bool {
-		return l.Line == 0 || weight(l) == 0 || of != nil && s.seen[l.ID].function != of
+	lines := lists.Filter(slices.Collect(maps.Values(s.interpreted.lines)), func(l *interpretedLine) bool {
+		return l.Line != 0 && (of == nil || s.seen[l.ID].function == of)
 	})
-	slices.SortFunc(lines, func(a, b *interpretedLine) int {
-		return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a.ID, b.ID))
-	})
-	return lines
+	return heaviestBy(lines, weight, func(a, b *interpretedLine) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 // joinLines adds up the self weights of functions that share a line, as a comprehension or a lambda does.
 func joinLines(lines []*interpretedLine) (joined []*interpretedLine) {
-	byPlace := map[string]*interpretedLine{}
-	for _, line := range lines {
-		place := line.place()
-		if byPlace[place] == nil {
-			byPlace[place] = &interpretedLine{Interned: line.Interned}
-			joined = append(joined, byPlace[place])
+	for _, sharing := range lists.GroupBy(lines, (*interpretedLine).place) {
+		sum := &interpretedLine{Interned: sharing[0].Interned}
+		for _, line := range sharing {
+			sum.self += line.self
 		}
-		byPlace[place].self += line.self
+		joined = append(joined, sum)
 	}
 	slices.SortStableFunc(joined, func(a, b *interpretedLine) int { return cmp.Compare(b.self, a.self) })
 	return joined
@@ -178,24 +156,24 @@ func selfOfLine(l *interpretedLine) int64  { return l.self }
 func totalOfLine(l *interpretedLine) int64 { return l.total.weight }
 
 // interpretedHotLines lists the lines of the whole program, unless a function was asked for.
-func (s *summary) interpretedHotLines(f focus) report.Table {
+func (s *summary) interpretedHotLines() report.Table {
+	f := s.focus
 	title, lines := "Hottest lines", joinLines(s.interpretedLines(nil, selfOfLine))
 	if f.asked {
-		title, lines = "Hottest lines of "+f.function.Function, s.interpretedLines(f.function, totalOfLine)
+		title, lines = "Hottest lines of "+f.Function, s.interpretedLines(f.function, totalOfLine)
 	}
 	var rows []report.Row
 	for _, line := range lines {
-		row := s.weighed("self", line.self)
-		row["line"], row["file"] = line.place(), line.File
+		row := s.weighed(report.Row{"line": line.place(), "file": line.File}, "self", line.self)
 		if f.asked {
-			maps.Copy(row, s.weighed("inclusive", line.total.weight))
+			s.weighed(row, "inclusive", line.total.weight)
 		}
 		if text, found := line.Module.Source[line.Line]; found {
 			row["source"] = strings.TrimSpace(text)
 		}
 		rows = append(rows, row)
 	}
-	table := hotLineTable.In(s.event.Unit).Of(rows...)
+	table := s.table(hotLineTable, rows...)
 	table.Title, table.Detail = title, s.isRough()
 	return table
 }
@@ -207,8 +185,8 @@ func (s *summary) interpretedEvidence(f *function) (evidence []string) {
 		return nil
 	}
 	top := lines[0]
-	evidence = append(evidence, fmt.Sprintf("%s at %s", units.Percent(s.share(top.self)), top.place()))
-	if names := heaviestNames(top.called); len(names) > 0 && top.called[names[0]] > top.self/2 {
+	evidence = append(evidence, s.percent(top.self)+" at "+top.place())
+	if names := heaviest(top.called, strings.Compare); len(names) > 0 && top.called[names[0]] > top.self/2 {
 		share := stats.Share(top.called[names[0]], top.self)
 		evidence[0] += fmt.Sprintf(", %s of that in %s", units.Percent(share), names[0])
 	}
@@ -219,30 +197,21 @@ func (s *summary) interpretedEvidence(f *function) (evidence []string) {
 	return evidence
 }
 
-func (s *summary) interpretedTables() []report.Table {
-	if s.interpreted == nil {
-		return nil
+func (s *summary) nativeCalls() report.Table {
+	weights, table := s.interpreted.natives, s.table(nativeTable)
+	inOrder := func(a, b nativeCall) int { return slices.Compare(a[:], b[:]) }
+	for _, call := range heaviest(weights, inOrder) {
+		row := report.Row{"line": call[0], "function": call[1], "module": call[2]}
+		table.Rows = append(table.Rows, s.weighed(row, "self", weights[call]))
 	}
-	weights := s.interpreted.natives
-	calls := slices.SortedFunc(maps.Keys(weights), func(a, b nativeCall) int {
-		return cmp.Or(cmp.Compare(weights[b], weights[a]),
-			cmp.Compare(a.line, b.line), cmp.Compare(a.function, b.function), cmp.Compare(a.module, b.module))
-	})
-	natives := analyzer.Fill(nativeTable.In(s.event.Unit).Of(), calls, 0, func(call nativeCall) report.Row {
-		row := s.weighed("self", weights[call])
-		row["line"], row["function"], row["module"] = call.line, call.function, call.module
-		return row
-	})
-	natives.Detail = len(calls) == 0 || s.share(weights[calls[0]]) < standIn
+	table.Detail = s.share(largest(weights)) < standIn
+	return table
+}
 
-	modules := heaviestNames(s.interpreted.imports)
-	imports := analyzer.Fill(importTable.In(s.event.Unit).Of(), modules, 0, func(module string) report.Row {
-		row := s.weighed("inclusive", s.interpreted.imports[module])
-		row["module"] = module
-		return row
-	})
-	imports.Detail = s.share(s.interpreted.weightOf(stacks.Importing)) < muchImporting
-	return analyzer.WithRows(natives, imports)
+func (s *summary) imports() report.Table {
+	table := s.breakdown(importTable, "inclusive", s.interpreted.imports)
+	table.Detail = s.share(s.interpreted.weightOf(stacks.Importing)) < muchImporting
+	return table
 }
 
 // addInterpreters adds the figures of the interpreters that were read, and names those that were not.
@@ -251,10 +220,10 @@ func (s *summary) addInterpreters(result *analyzer.Result, builds []runtimes.Bui
 		if build.Problem != "" {
 			finding := interpreterUnread.Sayf("%s keeps its native frames, as %s.", build.Name, build.Problem)
 			finding.Evidence, finding.Next = build.Path, build.Remedy
-			result.Findings = append(result.Findings, finding)
+			result.Say(finding)
 		}
 	}
-	if s.interpreted == nil {
+	if !s.graph.interpreted {
 		return
 	}
 	shareOf := func(kind stacks.Kind) float64 { return s.share(s.interpreted.weightOf(kind)) }
@@ -263,9 +232,9 @@ func (s *summary) addInterpreters(result *analyzer.Result, builds []runtimes.Bui
 		importMetric.Of(importing), collectionMetric.Of(shareOf(stacks.Collecting)), unreadMetric.Of(unread))
 	if importing >= muchImporting && !s.isRough() {
 		finding := slowImports.Sayf("Imports take %s of %s.", units.Percent(importing), s.whole())
-		heaviest := heaviestNames(s.interpreted.imports)[0]
-		finding.Evidence = units.Percent(s.share(s.interpreted.imports[heaviest])) + " in " + heaviest
-		result.Findings = append(result.Findings, finding)
+		module := heaviest(s.interpreted.imports, strings.Compare)[0]
+		finding.Evidence = s.percent(s.interpreted.imports[module]) + " in " + module
+		result.Say(finding)
 	}
 	if unread >= worthTelling && !s.isRough() {
 		finding := stacksUnread.Sayf("The Python frames of %s of the profile were read late or torn, "+
@@ -273,6 +242,6 @@ func (s *summary) addInterpreters(result *analyzer.Result, builds []runtimes.Bui
 		if unread >= manyUnread {
 			finding.Level = report.Warning
 		}
-		result.Findings = append(result.Findings, finding)
+		result.Say(finding)
 	}
 }

@@ -14,53 +14,41 @@ import (
 )
 
 var (
-	recordingCut   = analyzer.Finding{Code: "recording_cut", Level: report.Warning}
-	recordsSkipped = analyzer.Finding{Code: "records_skipped", Level: report.Warning}
-	traceSkipped   = analyzer.Finding{
-		Code: "hardware_trace_skipped", Level: report.Note, Next: "perf inject --itrace turns a trace into samples",
-	}
-	samplesLost = analyzer.Finding{
-		Code: "samples_lost", Level: report.Note, Next: "sample at a lower rate, or with larger rings",
-	}
-	samplesThrottled = analyzer.Finding{
-		Code: "samples_throttled", Level: report.Warning, Next: "sample at a lower rate, or with a longer period",
-	}
-	timeNotSampled = analyzer.Finding{
-		Code: "time_not_sampled", Level: report.Warning, Next: "sample at a higher rate, such as --rate 10000",
-	}
+	recordingCut     = analyzer.Warning("recording_cut", "")
+	recordsSkipped   = analyzer.Warning("records_skipped", "")
+	traceSkipped     = analyzer.Note("hardware_trace_skipped", "perf inject --itrace turns a trace into samples")
+	samplesLost      = analyzer.Note("samples_lost", "sample at a lower rate, or with larger rings")
+	samplesThrottled = analyzer.Warning("samples_throttled", "sample at a lower rate, or with a longer period")
+	timeNotSampled   = analyzer.Warning("time_not_sampled", "sample at a higher rate, such as --rate 10000")
 )
 
-// damage says what of the file was not read.
-func damage(r *perfdata.Recording) []report.Finding {
-	var findings []report.Finding
+// addDamage says what of the file was not read.
+func addDamage(result *analyzer.Result, r *perfdata.Recording) {
 	if r.Cut != nil {
-		findings = append(findings, recordingCut.Cut("The recording", r.Cut.Error()))
+		result.Say(recordingCut.Cut("The recording", r.Cut.Error()))
 	}
 	if r.Unreadable > 0 {
-		findings = append(findings, recordsSkipped.Skipped(int(r.Unreadable), "record", "", ""))
+		result.Say(recordsSkipped.Skipped(int(r.Unreadable), "record", "", ""))
 	}
 	if r.TraceBytes > 0 {
 		const message = "Skipped %s of hardware trace, such as Intel PT; only the samples are read."
-		findings = append(findings, traceSkipped.Of(fmt.Sprintf(message, units.Bytes(r.TraceBytes)), ""))
+		result.Say(traceSkipped.Sayf(message, units.Bytes(r.TraceBytes)))
 	}
-	return findings
 }
 
-// losses says what the kernel did not record.
-func losses(r *perfdata.Recording, kept int64) []report.Finding {
-	var findings []report.Finding
+// addLosses says what the kernel did not record.
+func addLosses(result *analyzer.Result, r *perfdata.Recording, kept int64) {
 	if r.Lost > 0 {
 		finding := samplesLost.Dropped(int(r.Lost), int(kept), "sample", "")
 		if stats.Share(float64(r.Lost), float64(r.Lost)+float64(kept)) >= worthTelling {
 			finding.Level = report.Warning
 		}
-		findings = append(findings, finding)
+		result.Say(finding)
 	}
 	if r.Throttled > 0 {
 		const message = "The kernel paused sampling %s, so the busiest stretches have too few samples."
-		findings = append(findings, samplesThrottled.Of(fmt.Sprintf(message, units.Plural(r.Throttled, "time")), ""))
+		result.Say(samplesThrottled.Sayf(message, units.Plural(r.Throttled, "time")))
 	}
-	return findings
 }
 
 // unsampled warns if a clock's samples stand for under half of their execution's CPU

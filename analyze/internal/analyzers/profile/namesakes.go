@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stacks"
 )
 
@@ -14,9 +15,7 @@ const dominant = 0.9
 // renameNamesakes gives each function its shortest spelling that leaves no doubt.
 // One name may be overloaded, or in several modules.
 func renameNamesakes(functions []*function) {
-	named := slices.DeleteFunc(slices.Clone(functions), func(f *function) bool {
-		return f.Function == "" || f.Kind == stacks.Inlined
-	})
+	named := lists.Filter(functions, func(f *function) bool { return f.Function != "" && f.Kind != stacks.Inlined })
 	claims := map[string]float64{}
 	for _, f := range named {
 		for _, name := range f.spellings() {

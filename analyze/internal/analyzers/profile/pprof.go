@@ -26,12 +26,14 @@ var (
 type pprofFiles struct{}
 
 func (pprofFiles) About() analyzer.About {
-	return withCommon(analyzer.About{
+	return analyzer.About{
 		Name: "pprof", Title: "Profile", Reads: []string{pprof.Format}, Flags: []analyzer.Flag{typeFlag},
-		Metrics:  []analyzer.Metric{pprofTotal, importMetric, collectionMetric, unreadMetric},
-		Tables:   []analyzer.Table{moduleTable, hotLineTable, nativeTable, importTable},
-		Findings: []analyzer.Finding{noSamples, waitsNotTimed, noLines, analyzer.HeapCoverage(), slowImports, stacksUnread},
-	})
+		Metrics: []analyzer.Metric{pprofTotal, importMetric, collectionMetric, unreadMetric},
+		Tables:  []analyzer.Table{moduleTable, hotLineTable, nativeTable, importTable},
+		Findings: []analyzer.Finding{
+			noSamples, waitsNotTimed, noLines, analyzer.HeapCoverage(), slowImports, stacksUnread,
+		},
+	}.With(common)
 }
 
 func (pprofFiles) Analyze(
@@ -41,7 +43,7 @@ func (pprofFiles) Analyze(
 		results, err := explainPprof(file, options)
 		for i, result := range results {
 			if total := result.Metrics[0]; total.Name == "pprof_inuse_space" {
-				results[i].Findings = append(result.Findings, subject.Coverage(e, int64(total.Value))...)
+				results[i].Say(subject.Coverage(e, int64(total.Value))...)
 			}
 		}
 		return results, err
@@ -66,10 +68,10 @@ func explainPprof(file *analyzer.File, options analyzer.Options) ([]analyzer.Res
 	var result analyzer.Result
 	if t.weight > 0 {
 		s := t.summarize(event, parsed.Count())
-		result = s.result(options)
+		result = s.result()
 		s.addInterpreters(&result, nil)
 	} else {
-		result.Findings = []report.Finding{noSamples.Of("The profile has no samples of "+event.Name+".", "")}
+		result.Say(noSamples.Sayf("The profile has no samples of %s.", event.Name))
 	}
 	total := pprofTotal
 	total.Name, total.Unit = "pprof_"+snakeCase(event.Name), event.Unit

@@ -16,8 +16,9 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stacks"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // Analyzers lists the package's analyzers.
@@ -52,28 +53,22 @@ type summary struct {
 	event  observed.Event
 	taken  int64               // the number of samples, or 0 where the format does not tell
 	during *observed.Selection // nil if the samples are those of all the time
+	focus  focus
 	// functions are all that weigh something, by their total weight, and hottest those with self weight, by that.
 	functions, hottest []*function
+	top                *function // the hottest that is known, or nil
 }
 
 func (t *tally) summarize(event observed.Event, taken int64) *summary {
 	s := &summary{tally: t, event: event, taken: taken}
-	s.functions = heaviestFunctions(t.graph.functions, totalWeight)
+	s.functions = heaviestBy(t.graph.functions, totalWeight, byName)
 	if t.format.code {
 		renameNamesakes(s.functions)
 	}
-	s.hottest = heaviestFunctions(s.functions, selfWeight)
+	s.hottest = heaviestBy(s.functions, selfWeight, byName)
+	s.top, _ = lists.Find(s.hottest, func(f *function) bool { return f.Kind != stacks.Unread })
+	s.focus = s.chooseFocus()
 	return s
-}
-
-// top is the hottest function, or nil.
-func (s *summary) top() *function {
-	for _, f := range s.hottest {
-		if f.Kind != stacks.Unread {
-			return f
-		}
-	}
-	return nil
 }
 
 // amount is a weight in the unit of the event.
@@ -81,41 +76,42 @@ func (s *summary) amount(weight int64) float64 {
 	return float64(weight) / math.Pow10(s.format.decimals)
 }
 
+// percent words a weight's share of the profile.
+func (s *summary) percent(weight int64) string { return units.Percent(s.share(weight)) }
+
 // isRough reports whether the samples are known to be too few to name the hottest function.
 func (s *summary) isRough() bool { return s.taken > 0 && s.taken < fewSamples }
 
 // result gives all that is the same for every format.
-func (s *summary) result(options analyzer.Options) analyzer.Result {
-	focus := s.focusOn(options)
-	var code *listing
-	var lines []report.Table
-	if focus.function != nil && focus.function.Kind.OfInterpreter() {
-		lines = analyzer.WithRows(s.interpretedHotLines(focus))
-	} else {
-		code = s.annotate(focus)
-	}
-
-	var result analyzer.Result
-	functions := slices.Concat(s.functionTables(options.Top), s.callTables(focus))
+func (s *summary) result() (result analyzer.Result) {
+	functions := slices.Concat(s.functionTables(), s.callTables())
 	breakdowns := s.breakdowns()
 	hasName := func(f *function) bool { return f.Function != "" }
-	if s.format.modules && !slices.ContainsFunc(s.functions, hasName) && !focus.asked {
+	if s.format.modules && !slices.ContainsFunc(s.functions, hasName) && !s.focus.asked {
 		// The functions are the modules over again.
 		for i := range functions {
 			functions[i].Detail = true
 		}
 		breakdowns[0].Detail = false
 	}
-	result.Tables = slices.Concat(functions, lines, s.interpretedTables(), breakdowns, code.tables())
-	result.Findings = slices.Concat(s.answer(focus, code), focus.missing, s.caveats(), code.findings(focus.asked))
-	if s.tree != nil {
-		flame := s.flameGraph()
-		if options.Export == "" {
-			flame.Origins = s.origins()
-		}
-		result.Charts = append(result.Charts, flame)
+
+	result.Tables = functions
+	var code *listing
+	if s.focus.function != nil && s.focus.Kind.OfInterpreter() {
+		result.Show(s.interpretedHotLines())
+	} else {
+		code = s.annotate()
 	}
-	result.Facts.Profile = s.facts(focus)
+	result.Show(s.nativeCalls(), s.imports())
+	result.Tables = append(result.Tables, breakdowns...)
+	result.Findings = slices.Concat(s.answer(code), s.focus.missing, s.caveats())
+	if code != nil {
+		code.addTo(&result)
+	}
+	if s.tree != nil {
+		result.Draw(s.flameGraph())
+	}
+	result.Facts.Profile = s.facts()
 	return result
 }
 
@@ -136,17 +132,20 @@ func (s *summary) flameGraph() chart.Flame {
 	if s.event.OfTime {
 		flame.Measure = chart.CPUTime
 	}
+	if s.options.Export == "" {
+		flame.Origins = s.origins()
+	}
 	return flame
 }
 
-func (s *summary) facts(focus focus) *facts.Profile {
+func (s *summary) facts() *facts.Profile {
 	known := &facts.Profile{
 		Samples: cmp.Or(s.taken, s.weight), OfTime: s.event.OfTime, UserOnly: s.event.UserOnly,
 		Table: selfTable.Name,
 	}
 	processes := map[int]bool{}
 	for task := range s.byTask() {
-		if task.PID != 0 || task.TID == 0 { // perf script prints no process unless asked
+		if hasPID(task) {
 			processes[task.PID] = true
 		}
 	}
@@ -158,8 +157,8 @@ func (s *summary) facts(focus focus) *facts.Profile {
 			continue
 		}
 		fact := facts.Function{Name: f.Name(), Share: s.share(f.self), Kernel: f.Kind == stacks.Kernel}
-		if f == focus.function && focus.chiefCaller != nil {
-			fact.Caller = focus.chiefCaller.Name()
+		if f == s.focus.function && s.focus.chiefCaller != nil {
+			fact.Caller = s.focus.chiefCaller.Name()
 		}
 		known.Functions = append(known.Functions, fact)
 	}

@@ -19,10 +19,8 @@ import (
 )
 
 var (
-	samplesMetric = analyzer.Metric{
-		Name: "samples", Unit: report.Count, Meaning: "How many samples of the event the profile holds.",
-	}
-	timeMetric = analyzer.Metric{
+	samplesMetric = analyzer.Count("samples", "How many samples of the event the profile holds.")
+	timeMetric    = analyzer.Metric{
 		Name: "sampled_time", Unit: report.Nanoseconds, Better: report.Lower, Primary: true,
 		Meaning: "The CPU time that the samples of a clock stand for.", Formula: "the sum of their periods",
 	}
@@ -30,32 +28,22 @@ var (
 		Name: "sampled_events", Unit: report.Count, Better: report.Lower, Primary: true,
 		Meaning: "How many events, such as cycles, the samples stand for.", Formula: "the sum of their periods",
 	}
-	kernelMetric = analyzer.Metric{
-		Name: "kernel_share", Unit: report.Percent, Meaning: "The share of the profile that was in kernel mode.",
-	}
-	brokenMetric = analyzer.Metric{
-		Name: "broken_stack_share", Unit: report.Percent,
-		Meaning: "The share of the profile whose stack is known not to reach the outermost function.",
-	}
-	unresolvedMetric = analyzer.Metric{
-		Name: "unresolved_frame_share", Unit: report.Percent,
-		Meaning: "The share of the frames of all samples that have no function name.",
-	}
-	lostMetric = analyzer.Metric{
-		Name: "lost_samples", Unit: report.Count, Detail: true,
-		Meaning: "Samples of any event of the recording that the kernel could not store.",
-	}
-	throttleMetric = analyzer.Metric{
-		Name: "sampling_pauses", Unit: report.Count, Detail: true,
-		Meaning: "How often the kernel paused sampling because it came too fast.",
-	}
+	kernelMetric = analyzer.Share("kernel_share", "The share of the profile that was in kernel mode.")
+	brokenMetric = analyzer.Share("broken_stack_share",
+		"The share of the profile whose stack is known not to reach the outermost function.")
+	unresolvedMetric = analyzer.Share("unresolved_frame_share",
+		"The share of the frames of all samples that have no function name.")
+	lostMetric = analyzer.Count("lost_samples",
+		"Samples of any event of the recording that the kernel could not store.").InDetail()
+	throttleMetric = analyzer.Count("sampling_pauses",
+		"How often the kernel paused sampling because it came too fast.").InDetail()
 )
 
 // recordings explains each event of a perf.data, or of the text that perf script made of one.
 type recordings struct{}
 
 func (recordings) About() analyzer.About {
-	return withCommon(analyzer.About{
+	return analyzer.About{
 		Name: "profile", Title: "Profile", PassImplied: true,
 		Reads: []string{perfdata.Format, perfscript.Format},
 		Flags: []analyzer.Flag{analyzer.SymbolsFlag, analyzer.CommFlag, analyzer.DuringFlag},
@@ -72,7 +60,7 @@ func (recordings) About() analyzer.About {
 			recordingCut, recordsSkipped, traceSkipped, samplesLost, samplesThrottled, timeNotSampled,
 			slowImports, stacksUnread, interpreterUnread,
 		},
-	})
+	}.With(common)
 }
 
 func (recordings) Analyze(
@@ -98,13 +86,14 @@ func explainRecording(
 	// A run has stored the lines of all calls. Reading them from the binaries is slow, so that must be asked for.
 	_, focused := options.Flags[analyzer.FunctionFlag.Name]
 	calls := sampled != nil || focused || wantsLines(options)
-	naming := recording.Options{Symbols: options.Flags[analyzer.SymbolsFlag.Name], Lines: calls, Progress: options.Progress}
+	naming := recording.Options{
+		Symbols: options.Flags[analyzer.SymbolsFlag.Name], Lines: calls, Progress: options.Progress,
+	}
 	r, err := recording.Open(file.Disk(), naming)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	comm, filtered := options.Flags[analyzer.CommFlag.Name]
 	timed := newTiming(execution, r, options)
 	samples := timed.selected(ofCommand(r.Samples(ctx), options))
 	holds := format{modules: true, lines: true, calls: calls, code: true}
@@ -127,33 +116,35 @@ func explainRecording(
 	var results []analyzer.Result
 	var kept int64
 	labels := eventLabels(r.Events)
+	_, filtered := options.Flags[analyzer.CommFlag.Name]
 	for _, index := range slices.Sorted(maps.Keys(tallies)) {
 		s := tallies[index].summarize(recording.Describe(r.Events[index]), tallies[index].samples)
 		s.during = during
-		result := s.recordedResult(r.Events[index], options)
+		result := s.recordedResult(r.Events[index])
 		result.Narrowed = during != nil
 		s.addInterpreters(&result, r.Interpreters())
 		if len(labels) > 1 {
-			result.Labels = map[string]string{"event": labels[index]}
+			result.Label("event", labels[index])
 		}
 		if sampled != nil && !filtered && during == nil && r.Lost+r.Throttled == 0 {
 			gaps := unsampled(s.event, s.weight, sampled.Times)
-			result.Findings = append(result.Findings, gaps...)
+			result.Say(gaps...)
 			result.Facts.Profile.Partial = len(gaps) > 0
 		}
 		results = append(results, result)
 		kept += s.samples
 	}
 	if len(results) == 0 {
-		results = append(results, emptyResult(comm, filtered))
+		results = emptyResults(options)
 	}
 
 	first := &results[0]
 	first.Observed = timed.observed()
-	first.Metrics = append(first.Metrics, lostMetric.Of(float64(r.Lost)), throttleMetric.Of(float64(r.Throttled)))
-	first.Findings = append(first.Findings, damage(r.Recording)...)
+	first.Measure(lostMetric, float64(r.Lost))
+	first.Measure(throttleMetric, float64(r.Throttled))
+	addDamage(first, r.Recording)
 	if sampled == nil { // the sampler has put its own notes on the execution
-		first.Findings = append(first.Findings, losses(r.Recording, kept)...)
+		addLosses(first, r.Recording, kept)
 	}
 	return results, nil
 }
@@ -185,48 +176,52 @@ func tallyEvents(samples observed.Samples, of format, timed *timing, options ana
 	return tallies, err
 }
 
-// recordedResult adds what only a perf.data tells.
-func (s *summary) recordedResult(event *perfdata.Event, options analyzer.Options) analyzer.Result {
-	result := s.result(options)
-	result.Method = event.Name
-	if event.Rate > 0 {
-		result.Method += fmt.Sprintf(" at %d Hz", event.Rate)
-	}
-	if event.UserOnly {
-		result.Method += ", user mode only"
-	}
-	result.Kind, result.Title = result.Method, "Profile of "+result.Method
-
-	total := eventsMetric
-	if event.IsClock() {
-		total = timeMetric
-	}
-	result.Metrics = []report.Metric{samplesMetric.Of(float64(s.samples)), total.Of(float64(s.weight))}
-	if !event.UserOnly {
-		result.Metrics = append(result.Metrics, kernelMetric.Of(s.share(s.kernel)))
-	}
-	if event.Has(perfdata.HasChain) {
-		result.Metrics = append(result.Metrics, brokenMetric.Of(s.share(s.graph.truncated())))
+// sampledResult adds the figures of an event that perf or perfrig has sampled. The method says how.
+func (s *summary) sampledResult(method string) analyzer.Result {
+	result := s.result()
+	result.Kind, result.Title, result.Method = method, "Profile of "+method, method
+	result.Measure(samplesMetric, float64(s.samples))
+	if s.event.Unit == report.Nanoseconds {
+		result.Measure(timeMetric, float64(s.weight))
 	} else {
-		const reason = "the samples were recorded without stacks"
-		result.Unavailable = []report.Unavailable{{Name: callerTable.Name, State: report.Absent, Reason: reason}}
+		result.Measure(eventsMetric, float64(s.weight))
 	}
-	result.Metrics = append(result.Metrics, unresolvedMetric.Of(stats.Share(s.unnamedFrames, s.frames)))
+	if !s.event.UserOnly {
+		result.Measure(kernelMetric, s.share(s.kernel))
+	}
 	return result
 }
 
-func emptyResult(comm string, filtered bool) analyzer.Result {
-	finding := noSamples.Of("No sample was taken: the workload hardly ran, or the event never happened.", "")
-	finding.Next = moreSamples
-	if filtered {
-		finding = noSamples.Of(fmt.Sprintf("No sample is of a thread named %q.", comm), "")
-		finding.Level, finding.Next = report.Warning, "leave out --comm to see the names"
+// recordedResult adds what only a perf.data tells.
+func (s *summary) recordedResult(event *perfdata.Event) analyzer.Result {
+	method := event.Name
+	if event.Rate > 0 {
+		method += fmt.Sprintf(" at %d Hz", event.Rate)
 	}
-	var result analyzer.Result
-	result.Metrics = []report.Metric{samplesMetric.Of(0)}
-	result.Findings = []report.Finding{finding}
-	result.Facts.Profile = &facts.Profile{}
+	if event.UserOnly {
+		method += ", user mode only"
+	}
+	result := s.sampledResult(method)
+	if event.Has(perfdata.HasChain) {
+		result.Measure(brokenMetric, s.share(s.graph.truncated()))
+	} else {
+		result.Lack(analyzer.Metric{Name: callerTable.Name}, "the samples were recorded without stacks", "")
+	}
+	result.Measure(unresolvedMetric, stats.Share(s.unnamedFrames, s.frames))
 	return result
+}
+
+func emptyResults(options analyzer.Options) []analyzer.Result {
+	const message = "No sample was taken: the workload hardly ran, or the event never happened."
+	finding := noSamples.Try(moreSamples).Of(message, "")
+	if comm, filtered := options.Flags[analyzer.CommFlag.Name]; filtered {
+		finding = noSamples.Try("leave out --comm to see the names").Sayf("No sample is of a thread named %q.", comm)
+		finding.Level = report.Warning
+	}
+	result := analyzer.Result{Facts: facts.Facts{Profile: &facts.Profile{}}}
+	result.Measure(samplesMetric, 0)
+	result.Say(finding)
+	return []analyzer.Result{result}
 }
 
 // eventLabels gives each event that can have samples a name that no other has, by its index.

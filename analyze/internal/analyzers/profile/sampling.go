@@ -4,10 +4,9 @@ import (
 	"fmt"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/report"
 )
 
-var samplesUnavailable = analyzer.Finding{Code: "samples_unavailable", Level: report.Warning}
+var samplesUnavailable = analyzer.Warning("samples_unavailable", "")
 
 // sampling speaks of a workload that was to be sampled as a whole. It says if
 // the host refused, and asks the diagnoser for the verdict.
@@ -21,9 +20,8 @@ func sampling(subject *analyzer.Subject) []analyzer.Result {
 		for _, cause := range execution.Record.Unavailable {
 			if cause.Name == "samples" && result.Findings == nil {
 				const message = "Sampling was not possible in the pass %q, so its profile is missing."
-				finding := samplesUnavailable.Of(fmt.Sprintf(message, execution.Record.Pass), cause.Reason)
-				finding.Next = cause.Remedy
-				result.Findings = []report.Finding{finding}
+				finding := samplesUnavailable.Try(cause.Remedy)
+				result.Say(finding.Of(fmt.Sprintf(message, execution.Record.Pass), cause.Reason))
 			}
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/read/perfscript"
-	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
 )
 
@@ -23,12 +22,12 @@ func explainScript(ctx context.Context, file *analyzer.File, options analyzer.Op
 	script := perfscript.New()
 	samples := ofCommand(script.Samples(input.Until(ctx, text)), options)
 	tallies, cut := tallyEvents(samples, format{modules: true}, nil, options)
-	comm, filtered := options.Flags[analyzer.CommFlag.Name]
+	_, filtered := options.Flags[analyzer.CommFlag.Name]
 	switch {
 	case script.Refusal() != nil:
 		return nil, script.Refusal()
 	case len(tallies) == 0 && filtered:
-		return []analyzer.Result{emptyResult(comm, filtered)}, nil
+		return emptyResults(options), nil
 	case len(tallies) == 0:
 		return nil, errors.Join(errors.New("it holds no sample"), cut)
 	}
@@ -36,29 +35,18 @@ func explainScript(ctx context.Context, file *analyzer.File, options analyzer.Op
 	var results []analyzer.Result
 	for _, index := range slices.Sorted(maps.Keys(tallies)) {
 		event := script.Events[index]
-		s := tallies[index].summarize(event, tallies[index].samples)
-		result := s.result(options)
-		result.Kind, result.Title, result.Method = event.Name, "Profile of "+event.Name, event.Name
-		total := eventsMetric
-		if event.Unit == report.Nanoseconds {
-			total = timeMetric
-		}
-		result.Metrics = []report.Metric{samplesMetric.Of(float64(s.samples)), total.Of(float64(s.weight))}
-		if !event.UserOnly {
-			result.Metrics = append(result.Metrics, kernelMetric.Of(s.share(s.kernel)))
-		}
+		result := tallies[index].summarize(event, tallies[index].samples).sampledResult(event.Name)
 		if len(script.Events) > 1 {
-			result.Labels = map[string]string{"event": event.Name}
+			result.Label("event", event.Name)
 		}
 		results = append(results, result)
 	}
-	first := &results[0]
 	if cut != nil {
-		first.Findings = append(first.Findings, recordingCut.Cut("The file", cut.Error()))
+		results[0].Say(recordingCut.Cut("The file", cut.Error()))
 	}
 	if skipped := script.Skipped; skipped.Lines > 0 {
 		evidence := fmt.Sprintf("the first is %s:%d", file.Path, skipped.First)
-		first.Findings = append(first.Findings, recordsSkipped.Skipped(skipped.Lines, "line", "", evidence))
+		results[0].Say(recordsSkipped.Skipped(skipped.Lines, "line", "", evidence))
 	}
 	return results, nil
 }

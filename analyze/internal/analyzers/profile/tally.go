@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
@@ -14,28 +15,27 @@ import (
 
 // tally adds up the samples of one event.
 type tally struct {
-	format format
-	graph  *callGraph
-	lines  *lineWeights // nil unless callers have lines
+	format  format
+	options analyzer.Options
+	graph   *callGraph
+	sites   sites // empty unless callers have lines
 	// tree has all the stacks. It takes most of the time and memory, so it is nil unless charts are wanted.
 	tree *stacks.Profile
 	// course has the time of each sample, as timed places it. It is nil unless the page has a timeline of them.
 	course *chart.Course
 	timed  *timing
-	// keepsLines gives the tree a frame for each line rather than for each function.
-	keepsLines bool
 
 	samples        int64
 	weight, kernel int64
 	// frames counts those of all samples that stand for an address.
 	frames, unnamedFrames int64
 
-	interpreted *interpretedTally // nil until a stack has an interpreter's frames
+	interpreted interpretedTally
 
-	seen    []seenFrame // by the ID that the stream gives them
-	tasks   map[*observed.Task]*task
-	bodies  map[bodyKey]*body
-	inOrder []*body // of first sight
+	seen   []seenFrame // by the ID that the stream gives them
+	tasks  map[*observed.Task]*task
+	bodies []*body // in order of first sight
+	bodyAt map[bodyKey]*body
 }
 
 // seenFrame is what a frame of the stream has become.
@@ -82,11 +82,8 @@ func wantsLines(options analyzer.Options) bool { return options.Export == "pprof
 
 func newTally(of format, options analyzer.Options) *tally {
 	t := &tally{
-		format: of, graph: newCallGraph(of.code), keepsLines: wantsLines(options),
-		tasks: map[*observed.Task]*task{}, bodies: map[bodyKey]*body{},
-	}
-	if of.calls {
-		t.lines = newLineWeights()
+		format: of, options: options, graph: newCallGraph(of.code), interpreted: newInterpretedTally(),
+		tasks: map[*observed.Task]*task{}, bodyAt: map[bodyKey]*body{},
 	}
 	if options.Charts {
 		t.tree = stacks.New("", "")
@@ -102,12 +99,11 @@ func (t *tally) add(s *observed.Sample) {
 		of = &task{}
 		t.tasks[s.Task] = of
 	}
+	t.samples++
 	leaf := t.follow(of, s.Stack)
-	holder := t.graph.add(of.calls, s.Weight)
+	holder := t.graph.add(of.calls, t.samples, s.Weight)
 	t.addSelf(s, s.Stack[holder:])
-	if t.lines != nil {
-		t.lines.add(of.sites, s.Weight)
-	}
+	addLines(of.sites, t.samples, s.Weight)
 	if t.tree != nil {
 		t.tree.AddAt(leaf.node, s.Weight)
 	}
@@ -115,16 +111,11 @@ func (t *tally) add(s *observed.Sample) {
 		at := s.Time - t.timed.origin - 1 // on the timeline, a sample ends the span that it stands for
 		t.course.Add(chart.Piece{Start: at, End: at, Node: leaf.node, Weight: s.Weight})
 	}
-
 	if t.graph.interpreted {
-		if t.interpreted == nil {
-			t.interpreted = newInterpretedTally()
-		}
-		t.interpreted.add(s.Stack, s.Weight)
+		t.interpreted.add(s.Stack, t.samples, s.Weight)
 	}
 
 	of.weight += s.Weight
-	t.samples++
 	t.weight += s.Weight
 	t.frames += int64(leaf.frames)
 	t.unnamedFrames += int64(leaf.unnamedFrames)
@@ -168,14 +159,15 @@ func (t *tally) follow(of *task, stack []*stacks.Interned) (last step) {
 		caller = seen.function
 	}
 	of.steps, of.calls = steps, calls
-	if t.lines != nil {
+	if t.format.calls {
+		var site *site
+		if shared > 0 {
+			site = of.sites[shared-1]
+		}
 		of.sites = of.sites[:shared]
 		for i := shared; i < len(stack); i++ {
-			var before *site
-			if i > 0 {
-				before = of.sites[i-1]
-			}
-			of.sites = append(of.sites, t.lines.siteOf(before, stack[i], calls[i].callee))
+			site = t.sites.after(site, stack[i], calls[i].callee)
+			of.sites = append(of.sites, site)
 		}
 	}
 	return last
@@ -187,7 +179,7 @@ func (t *tally) learn(frame *stacks.Interned) {
 	}
 	seen := &t.seen[frame.ID]
 	seen.function, seen.lacksName = t.graph.functionOf(frame.Frame), frame.LacksName()
-	if t.tree != nil && t.keepsLines {
+	if t.tree != nil && wantsLines(t.options) {
 		seen.inTree = t.tree.InternFrame(frame.Frame)
 	} else if t.tree != nil {
 		seen.inTree = t.tree.InternFrame(seen.function.Frame)
@@ -219,12 +211,23 @@ func (t *tally) bodyOf(frame *stacks.Interned, code *symbols.Function) *body {
 		return seen.body
 	}
 	key := bodyKey{seen.function, frame.Module, code}
-	if t.bodies[key] == nil {
-		t.bodies[key] = &body{bodyKey: key, inlined: map[*function]int64{}, byLine: map[symbols.Line]int64{}}
-		t.inOrder = append(t.inOrder, t.bodies[key])
+	if t.bodyAt[key] == nil {
+		t.bodyAt[key] = &body{bodyKey: key, inlined: map[*function]int64{}, byLine: map[symbols.Line]int64{}}
+		t.bodies = append(t.bodies, t.bodyAt[key])
 	}
-	seen.body = t.bodies[key]
+	seen.body = t.bodyAt[key]
 	return seen.body
+}
+
+// addLinesTo adds the self weight of each line that is known.
+func (b *body) addLinesTo(weights map[symbols.Line]int64) {
+	for line, weight := range b.byLine {
+		weights[line] += weight
+	}
+	for offset, weight := range b.byOffset.All() {
+		weights[b.code.Line(offset)] += weight
+	}
+	maps.DeleteFunc(weights, func(line symbols.Line, _ int64) bool { return line.Number <= 0 })
 }
 
 // lineOf gives the line that a function's frame and those inlined into it count for.

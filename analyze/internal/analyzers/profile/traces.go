@@ -7,28 +7,24 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/internal/read/tracesamples"
-	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/traceevent"
 )
 
 var (
-	traceSamples = analyzer.Metric{
-		Name: "trace_samples", Unit: report.Count,
-		Meaning: `The entries of a trace's list "samples" that have a stack.`,
-	}
-	traceSamplesCut     = analyzer.Finding{Code: "trace_cut", Level: report.Warning}
-	traceSamplesSkipped = analyzer.Finding{Code: "trace_samples_skipped", Level: report.Warning}
+	traceSamples        = analyzer.Count("trace_samples", `The entries of a trace's list "samples" that have a stack.`)
+	traceSamplesCut     = analyzer.Warning("trace_cut", "")
+	traceSamplesSkipped = analyzer.Warning("trace_samples_skipped", "")
 )
 
 // traceFiles explains the samples of a Chrome trace. Its events are another analyzer's.
 type traceFiles struct{}
 
 func (traceFiles) About() analyzer.About {
-	return withCommon(analyzer.About{
+	return analyzer.About{
 		Name: "trace-samples", Title: "Samples of the trace", Reads: []string{traceevent.Format},
 		Metrics:  []analyzer.Metric{traceSamples},
 		Findings: []analyzer.Finding{traceSamplesCut, traceSamplesSkipped},
-	})
+	}.With(common)
 }
 
 func (traceFiles) Analyze(
@@ -59,10 +55,10 @@ func explainTrace(file *analyzer.File, options analyzer.Options) ([]analyzer.Res
 		if tallies[i].weight == 0 {
 			continue
 		}
-		result := tallies[i].summarize(event, parsed.Counts[i]).result(options)
-		result.Metrics = []report.Metric{traceSamples.Of(float64(parsed.Counts[i]))}
+		result := tallies[i].summarize(event, parsed.Counts[i]).result()
+		result.Measure(traceSamples, float64(parsed.Counts[i]))
 		if len(tallies) > 1 {
-			result.Labels = map[string]string{"event": event.Name}
+			result.Label("event", event.Name)
 		}
 		results = append(results, result)
 	}
@@ -73,12 +69,11 @@ func explainTrace(file *analyzer.File, options analyzer.Options) ([]analyzer.Res
 	case len(results) == 0:
 		return nil, errors.New("none of its samples can be read: " + needs)
 	}
-	first := &results[0]
 	if parsed.Damage.Cut || parsed.Damage.Trailing || parsed.Damage.Zeros > 0 {
-		first.Findings = append(first.Findings, traceSamplesCut.Cut("The trace", parsed.Damage.String()))
+		results[0].Say(traceSamplesCut.Cut("The trace", parsed.Damage.String()))
 	}
 	if parsed.Skipped > 0 {
-		first.Findings = append(first.Findings, traceSamplesSkipped.Skipped(parsed.Skipped, "sample", "", needs))
+		results[0].Say(traceSamplesSkipped.Skipped(parsed.Skipped, "sample", "", needs))
 	}
 	return results, nil
 }
