@@ -8,21 +8,20 @@ import (
 	"github.com/perfrig/perfrig/internal/perfdata"
 )
 
-func timeMetric(name, meaning string, detail bool) analyzer.Metric {
-	return analyzer.Metric{Name: name, Unit: report.Nanoseconds, Better: report.Lower, Meaning: meaning, Detail: detail}
-}
-
 var (
-	pathRunning = timeMetric("path_running_time",
-		"The part of the wall time in which the critical path was on a CPU.", false)
-	pathRunnable = timeMetric("path_runnable_time",
-		"The part of the wall time in which the critical path waited for a CPU.", false)
-	pathBlocked = timeMetric("path_blocked_time",
-		"The part of the wall time in which the critical path was blocked, with no known thread at work for it.", false)
-	allRunning  = timeMetric("running_time", "The time on a CPU, summed over all threads.", true)
-	allRunnable = timeMetric("runnable_time", "The time spent waiting for a CPU, summed over all threads.", true)
-	allBlocked  = timeMetric("blocked_time", "The time spent blocked, summed over all threads, idle ones too.", true)
-	serialTime  = timeMetric("serial_time", "The time in the phases in which one thread at most was working.", true)
+	pathRunning = analyzer.Duration("path_running_time",
+		"The part of the wall time in which the critical path was on a CPU.")
+	pathRunnable = analyzer.Duration("path_runnable_time",
+		"The part of the wall time in which the critical path waited for a CPU.")
+	pathBlocked = analyzer.Duration("path_blocked_time",
+		"The part of the wall time in which the critical path was blocked, with no known thread at work for it.")
+	allRunning  = analyzer.Duration("running_time", "The time on a CPU, summed over all threads.").InDetail()
+	allRunnable = analyzer.Duration("runnable_time",
+		"The time spent waiting for a CPU, summed over all threads.").InDetail()
+	allBlocked = analyzer.Duration("blocked_time",
+		"The time spent blocked, summed over all threads, idle ones too.").InDetail()
+	serialTime = analyzer.Duration("serial_time",
+		"The time in the phases in which one thread at most was working.").InDetail()
 	parallelism = analyzer.Metric{
 		Name: "parallelism", Unit: "x", Detail: true,
 		Meaning: "How many threads were working at once, on average, whether or not they had a CPU.",
@@ -43,37 +42,21 @@ var (
 		},
 		Optional: []string{"waker"},
 	}
-	waitTable = analyzer.Table{
-		Name: "waits", Title: "Waits of all threads", Key: []string{"program", "kind", "function"},
-		Columns: []report.Column{
-			column.Text("program"), column.Text("kind"), column.Text("function"), column.Detail(column.Text("line")),
-			column.Text("object"), column.Time("time"), column.Count("count"), column.Detail(column.Count("threads")),
-			column.Detail(column.Text("call")), column.Detail(column.Text("stack")),
-		},
-	}
-	programTable = analyzer.Table{
-		Name: "programs", Title: "Programs", Key: []string{"program"},
-		Columns: []report.Column{
-			column.Text("program"), column.Time("cpu_time"), column.Share("cpu_share"), column.Count("count"),
-			column.Time("elapsed"),
-		},
-	}
+	waitTable = analyzer.Listing("waits", "Waits of all threads",
+		column.Text("program"), column.Text("kind"), column.Text("function"), column.Detail(column.Text("line")),
+		column.Text("object"), column.Time("time"), column.Count("count"), column.Detail(column.Count("threads")),
+		column.Detail(column.Text("call")), column.Detail(column.Text("stack")),
+	).By("program", "kind", "function")
+	programTable = analyzer.Keyed("programs", "Programs",
+		column.Text("program"), column.Time("cpu_time"), column.Share("cpu_share"), column.Count("count"),
+		column.Time("elapsed"))
 	// Ids and temporary names differ from run to run, so this table has no key.
-	processTable = analyzer.Table{
-		Name: "processes", Title: "Processes",
-		Columns: []report.Column{
-			column.Text("process"), column.Text("pid"), column.Text("parent"),
-			column.Detail(column.Text("parent_program")),
-			column.Time("start"), column.Time("elapsed"), column.Time("cpu_time"),
-		},
-	}
-	serialTable = analyzer.Table{
-		Name: "serial_phases", Title: "Serial phases",
-		Columns: []report.Column{
-			column.Time("start"), column.Time("time"), column.Share("share"),
-			column.Text("process"), column.Detail(column.Share("process_share")),
-		},
-	}
+	processTable = analyzer.Listing("processes", "Processes",
+		column.Text("process"), column.Text("pid"), column.Text("parent"), column.Detail(column.Text("parent_program")),
+		column.Time("start"), column.Time("elapsed"), column.Time("cpu_time"))
+	serialTable = analyzer.Listing("serial_phases", "Serial phases",
+		column.Time("start"), column.Time("time"), column.Share("share"),
+		column.Text("process"), column.Detail(column.Share("process_share")))
 	parallelismTable = analyzer.Table{
 		Name: "parallelism", Title: "Parallelism over time", Whole: true, Detail: true,
 		Columns: []report.Column{
@@ -84,15 +67,11 @@ var (
 )
 
 var (
-	pathAdvice = analyzer.Finding{
-		Code: "wall_path", Level: report.Advice, Prominence: report.Answer, Table: pathTable.Name,
-	}
-	wallUnavailable = analyzer.Finding{Code: "wall_unavailable", Level: report.Warning}
-	switchesLost    = analyzer.Finding{
-		Code: "switches_lost", Level: report.Warning, Next: "leave a CPU free, or raise ulimit -l",
-	}
-	switchesMerged = analyzer.Finding{Code: "switches_merged", Level: report.Note}
-	switchesCut    = analyzer.Finding{Code: "switches_cut", Level: report.Warning}
+	pathAdvice      = analyzer.Answer("wall_path", pathTable, "")
+	wallUnavailable = analyzer.Warning("wall_unavailable", "")
+	switchesLost    = analyzer.Warning("switches_lost", "leave a CPU free, or raise ulimit -l")
+	switchesMerged  = analyzer.Note("switches_merged", "")
+	switchesCut     = analyzer.Warning("switches_cut", "")
 )
 
 // About declares the analyzer.

@@ -8,7 +8,9 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -22,36 +24,34 @@ func (c *criticalPath) advice(holdups []holdup, during *observed.Selection) []re
 	if during != nil {
 		whole += " during " + during.Name
 	}
-	finding := pathAdvice.Sayf("Of %s, %s.", whole, c.leaders(holdups))
-	finding.Evidence, finding.Next = c.byProgram(), holdups[0].remedy()
-	return []report.Finding{finding}
+	leaders, next := c.leaders(holdups)
+	return []report.Finding{pathAdvice.Try(next).Of("Of "+whole+", "+leaders+".", c.byProgram())}
 }
 
-func (c *criticalPath) leaders(holdups []holdup) string {
-	// A second row is named from this share on, in percent.
+// leaders words the first row, and the second if it is large. It also gives what to try against the first.
+func (c *criticalPath) leaders(holdups []holdup) (message, next string) {
 	const leastShare = 10
 	top := holdups[0]
-	message := fmt.Sprintf("%.0f%% went to %s, %s", c.share(top.time), top.who(), top.doing())
-	if len(holdups) > 1 && c.share(holdups[1].time) >= leastShare {
-		second := holdups[1]
-		message += fmt.Sprintf(", and %.0f%% to %s, %s", c.share(second.time), second.who(), second.doing())
+	message = fmt.Sprintf("%.0f%% went to %s", stats.Share(top.time, c.elapsed), top.describe())
+	if len(holdups) > 1 {
+		if share := stats.Share(holdups[1].time, c.elapsed); share >= leastShare {
+			message += fmt.Sprintf(", and %.0f%% to %s", share, holdups[1].describe())
+		}
 	}
-	return message
+	_, next = top.wording()
+	return message, next
 }
 
 // byProgram sums the path of a build, whose rows are many and small. It is empty if it would say nothing new.
 func (c *criticalPath) byProgram() string {
 	const mostNamed, leastShare = 4, 2
-	times := map[string]int64{}
-	for what, time := range c.times {
-		times[what.program.Name] += time
-	}
-	for who, done := range c.work {
-		times[who.program.Name] += done.time
+	times := tally{}
+	for _, p := range c.timedParts() {
+		times[p.program.Name] += p.time
 	}
 	var parts []string
-	for _, name := range longestFirst(times) {
-		if share := c.share(times[name]); share >= leastShare && len(parts) < mostNamed {
+	for _, name := range lists.First(times.longestFirst(), mostNamed) {
+		if share := stats.Share(times[name], c.elapsed); share >= leastShare {
 			parts = append(parts, fmt.Sprintf("%s %.0f%%", name, share))
 		}
 	}
@@ -61,12 +61,10 @@ func (c *criticalPath) byProgram() string {
 	return "the critical path by program: " + strings.Join(parts, ", ")
 }
 
-func (h holdup) who() string {
+// describe says who did what, and where.
+func (h holdup) describe() string {
 	const longest = 40
-	return text.Snip(units.Command(h.process, longest), longest, "…")
-}
-
-func (h holdup) doing() string {
+	who := text.Snip(units.Command(h.process, longest), longest, "…") + ", "
 	words, _ := h.wording()
 	if h.object != "" && h.kind != rundir.WaitSleep && !strings.HasPrefix(h.object, "0x") {
 		words += " (" + h.object + ")"
@@ -74,22 +72,14 @@ func (h holdup) doing() string {
 	switch h.function {
 	case "", notSampled, otherFunctions:
 	case exiting:
-		return "exiting"
+		return who + "exiting"
 	default:
-		words += " in " + h.function
-	}
-	if h.line != "" {
-		words += " (" + h.line + ")"
+		words += place{function: h.function, line: h.line}.String()
 	}
 	if h.wakerUnknown {
 		words += ", with no known waker"
 	}
-	return words
-}
-
-func (h holdup) remedy() string {
-	_, remedy := h.wording()
-	return remedy
+	return who + words
 }
 
 // wording has no remedy for running code, on which the profile advises.

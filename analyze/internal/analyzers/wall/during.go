@@ -9,6 +9,18 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 )
 
+// selected is a stretch to explain, and the thread at its end. That is nil where there is no path.
+type selected struct {
+	observed.Window
+	last *observed.Life
+}
+
+// between gives those of some stretches, which are in order and apart, that have time between start and end.
+func between(stretches []selected, start, end int64) []selected {
+	stretches = stretches[sort.Search(len(stretches), func(i int) bool { return stretches[i].End > start }):]
+	return stretches[:sort.Search(len(stretches), func(i int) bool { return stretches[i].Start >= end })]
+}
+
 // selectFrom gives the stretches of a selection, or the whole schedule for nil. The path
 // through a span ends in that span's thread. Any other stretch has its part of the whole path.
 func (in *input) selectFrom(selection *observed.Selection) []selected {
@@ -36,10 +48,10 @@ func (in *input) selectFrom(selection *observed.Selection) []selected {
 	hasNoThread := func(s selected) bool { return s.last == nil }
 	if last := in.Last(); last != nil && slices.ContainsFunc(stretches, hasNoThread) {
 		in.wakers.Path(last, in.Window, func(step observed.Step) {
-			at := sort.Search(len(stretches), func(i int) bool { return stretches[i].End > step.Start })
-			for ; at < len(stretches) && stretches[at].End <= step.End; at++ {
-				if stretches[at].last == nil {
-					stretches[at].last = step.Life
+			touched := between(stretches, step.Start, step.End)
+			for i, stretch := range touched {
+				if stretch.last == nil && stretch.End <= step.End {
+					touched[i].last = step.Life
 				}
 			}
 		})
@@ -50,15 +62,14 @@ func (in *input) selectFrom(selection *observed.Selection) []selected {
 // answer tells what leads the critical path during the spans that another analyzer has asked about.
 func (in *input) answer(ctx context.Context, question *analyzer.Question) error {
 	stretches := in.selectFrom(question.During)
-	if _, whole := in.flaws(); !whole || len(stretches) == 0 || stretches[0].last == nil {
+	if !in.isWhole() || len(stretches) == 0 || stretches[0].last == nil {
 		return nil
 	}
-	critical := walk(in.wakers, stretches, nil)
-	if err := in.addSamples(ctx, critical); err != nil {
+	critical, err := in.walk(ctx, stretches, nil)
+	if err != nil {
 		return err
 	}
-	holdups := critical.holdups()
-	question.Answer = "During " + question.During.Name + ", " + critical.leaders(holdups) + "."
-	question.Next = holdups[0].remedy()
+	leaders, next := critical.leaders(critical.holdups())
+	question.Answer, question.Next = "During "+question.During.Name+", "+leaders+".", next
 	return nil
 }

@@ -2,114 +2,89 @@ package wall
 
 import (
 	"cmp"
-	"fmt"
-	"path"
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/stacks"
 )
 
-// history notes when each part of the path took its time, before the flame graph has nodes for them.
-// A part is an activity, a *work or a *sampledStack. A nil history notes nothing.
-type history struct {
-	course  *chart.Course // with the parts' numbers for nodes
-	origin  int64
-	numbers map[any]stacks.Node
-	sums    []int64 // by number
+// branch is a stack of a flame graph, with a program below it. Its leaf may be empty.
+type branch struct {
+	program string
+	stack   []*stacks.Interned
+	leaf    string
+	time    int64
+	part    *part // nil for waits that are not of the path
+	node    stacks.Node
 }
 
-func newHistory(course *chart.Course, origin int64) *history {
-	if course == nil {
-		return nil
-	}
-	return &history{course: course, origin: origin, numbers: map[any]stacks.Node{}}
-}
-
-func (h *history) note(part any, window observed.Window, weight int64) {
-	if h == nil {
-		return
-	}
-	number, known := h.numbers[part]
-	if !known {
-		number = stacks.Node(len(h.sums))
-		h.numbers[part] = number
-		h.sums = append(h.sums, 0)
-	}
-	h.sums[number] += weight
-	h.course.Add(chart.Piece{Start: window.Start - h.origin, End: window.End - h.origin, Node: number, Weight: weight})
-}
-
-// courseOf spreads the time of each path as its part was noted: a stack's over its samples, and what no sample
-// stands for over all the time that its thread ran.
-func (h *history) courseOf(paths []weighted) *chart.Course {
-	if h == nil {
-		return nil
-	}
-	byNumber := make([]weighted, len(h.sums))
-	for _, path := range paths {
-		if number, known := h.numbers[path.part]; known {
-			byNumber[number] = path
-		}
-	}
-	for i, piece := range h.course.Pieces {
-		path := byNumber[piece.Node]
-		scale := float64(path.time) / float64(h.sums[piece.Node])
-		h.course.Pieces[i].Node, h.course.Pieces[i].Weight = path.node, int64(float64(piece.Weight)*scale)
-	}
-	h.course.Pieces = slices.DeleteFunc(h.course.Pieces, func(piece chart.Piece) bool { return piece.Weight == 0 })
-	return h.course
-}
-
-// flameGraph has each program at the root, and above each stack that did not run what it waited for.
+// flameGraph has above each stack that did not run what it waited for.
 func (c *criticalPath) flameGraph() chart.Flame {
-	var paths []weighted
-	for what, time := range c.times {
-		leaf := "[" + cmp.Or(what.kind, string(what.state)) + "]"
-		if what.exiting {
-			leaf = exiting
+	var branches []branch
+	for _, p := range c.timedParts() {
+		leaf := p.standIn()
+		if leaf == "" && p.state != observed.Running {
+			leaf = "[" + cmp.Or(p.kind, string(p.state)) + "]"
 		}
-		paths = append(paths,
-			weighted{root: what.program.Name, stack: stackOf(what.wait), leaf: leaf, time: time, part: what})
+		branches = append(branches, branch{program: p.program.Name, stack: p.stack, leaf: leaf, time: p.time, part: p})
 	}
-	for who, done := range c.work {
-		for sampled, time := range done.shares {
-			path := weighted{root: who.program.Name, leaf: notSampled, time: time, part: done}
-			if sampled != nil {
-				path.stack, path.leaf, path.part = sampled.stack, "", sampled
-			}
-			paths = append(paths, path)
-		}
+	flame := flameOf("wall time", branches)
+	flame.Caption = chart.Caption{Title: "Wall-time flame graph", Note: "The critical path, running or not."}
+	flame.Measure, flame.Course = chart.WallTime, c.course
+	if c.course == nil {
+		return flame
 	}
-	tree := treeOf("wall time", paths)
-	return chart.Flame{
-		Caption: chart.Caption{Title: "Wall-time flame graph", Note: "The critical path, running or not."},
-		Profile: tree, Measure: chart.WallTime, Course: c.history.courseOf(paths), Origins: linesOf(paths),
+	// A part's time is spread as it was noted: that of a stack over its
+	// samples, and what no sample stands for over all the time that its thread ran.
+	nodes := make([]stacks.Node, len(c.parts))
+	for _, b := range branches {
+		nodes[b.part.index] = b.node
 	}
+	for i, piece := range c.course.Pieces {
+		p := c.parts[piece.Node]
+		scale := float64(p.time) / float64(p.weight)
+		c.course.Pieces[i].Node, c.course.Pieces[i].Weight = nodes[p.index], int64(float64(piece.Weight)*scale)
+	}
+	c.course.Pieces = slices.DeleteFunc(c.course.Pieces, func(piece chart.Piece) bool { return piece.Weight == 0 })
+	return flame
 }
 
-// linesOf gives the time of each function's lines, once for each stack.
-func linesOf(paths []weighted) *chart.Origins {
-	type line struct {
-		kind           stacks.Kind
-		function, file string
-		number         int
-	}
-	times, lastPath := map[line]int64{}, map[line]int{}
-	for i, p := range paths {
-		for _, frame := range p.stack {
-			l := line{frame.Kind, frame.Function, frame.File, frame.Line}
-			if l.number > 0 && lastPath[l] != i+1 {
-				times[l] += p.time
-				lastPath[l] = i + 1
+// flameOf sorts the branches by name, and gives each its node.
+func flameOf(measure string, branches []branch) chart.Flame {
+	byName := func(a, b *stacks.Interned) int { return cmp.Compare(a.Function, b.Function) }
+	slices.SortFunc(branches, func(a, b branch) int {
+		return cmp.Or(cmp.Compare(a.program, b.program), slices.CompareFunc(a.stack, b.stack, byName),
+			cmp.Compare(a.leaf, b.leaf))
+	})
+	tree := stacks.New(measure, report.Nanoseconds)
+	// A line counts once for each stack, however often it is in it.
+	times, lastBranch := map[stacks.Frame]int64{}, map[stacks.Frame]int{}
+	for i, b := range branches {
+		node := tree.Child(stacks.Root, tree.Intern(b.program))
+		for _, frame := range b.stack {
+			// Waits and samples are named from two recordings, whose modules and lines would split a function.
+			plain := stacks.Frame{Kind: frame.Kind, Function: frame.Function}
+			if frame.Function == "" && frame.Kind != stacks.Truncated {
+				plain.Function = frame.Name()
+			}
+			node = tree.Child(node, tree.InternFrame(plain))
+			plain.File, plain.Line = frame.File, frame.Line
+			if plain.Line > 0 && lastBranch[plain] != i+1 {
+				times[plain] += b.time
+				lastBranch[plain] = i + 1
 			}
 		}
+		if b.leaf != "" {
+			node = tree.Child(node, tree.Intern(b.leaf))
+		}
+		tree.AddAt(node, b.time)
+		branches[i].node = node
 	}
 	origins := &chart.Origins{Title: "Source lines, with what they call"}
-	for l, time := range times {
-		name := stacks.Frame{Kind: l.kind, Function: l.function}.Name()
-		origins.Add(name, chart.Part{Label: fmt.Sprintf("%s:%d", path.Base(l.file), l.number), Weight: time})
+	for frame, time := range times {
+		origins.Add(frame.Name(), chart.Part{Label: lineOf(frame), Weight: time})
 	}
-	return origins
+	return chart.Flame{Profile: tree, Origins: origins}
 }

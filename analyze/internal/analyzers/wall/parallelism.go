@@ -22,8 +22,8 @@ const (
 	leastPhase = 2
 )
 
-// course is how much went on at once, in equal slots of a window.
-type course struct {
+// concurrency is how much went on at once, in equal slots of a window.
+type concurrency struct {
 	observed.Window
 	width int64
 	slots []slot
@@ -40,9 +40,7 @@ type slot struct {
 	lead  int64
 }
 
-func (s *slot) work() int64 { return s.running + s.runnable + s.occupied }
-
-// vote is Boyer and Moore's, with weights.
+// vote finds a majority in one pass, by Boyer and Moore's algorithm with weights.
 func (s *slot) vote(p *observed.Process, time int64) {
 	switch {
 	case s.chief == p:
@@ -54,8 +52,8 @@ func (s *slot) vote(p *observed.Process, time int64) {
 	}
 }
 
-func newCourse(lives []*observed.Life, window observed.Window) *course {
-	c := &course{Window: window, width: max(window.Duration()/mostSlots+1, shortestSlot)}
+func newConcurrency(lives []*observed.Life, window observed.Window) *concurrency {
+	c := &concurrency{Window: window, width: max(window.Duration()/mostSlots+1, shortestSlot)}
 	c.slots = make([]slot, (window.Duration()+c.width-1)/c.width)
 	for _, life := range lives {
 		life.Stretches(window, c.add)
@@ -63,7 +61,7 @@ func newCourse(lives []*observed.Life, window observed.Window) *course {
 	return c
 }
 
-func (c *course) add(s observed.Stretch) {
+func (c *concurrency) add(s observed.Stretch) {
 	if s.State == observed.Blocked {
 		ownWaits := []string{rundir.WaitSleep, rundir.WaitFile, rundir.WaitDevice, rundir.WaitPageFault}
 		p := s.Life.Process
@@ -86,7 +84,7 @@ func (c *course) add(s observed.Stretch) {
 }
 
 // span is the time of the slots from one index up to another.
-func (c *course) span(from, to int) observed.Window {
+func (c *concurrency) span(from, to int) observed.Window {
 	return c.Intersect(observed.Window{Start: c.Start + int64(from)*c.width, End: c.Start + int64(to)*c.width})
 }
 
@@ -96,19 +94,19 @@ type load struct {
 	running, runnable, working float64
 }
 
-func (c *course) load(from, to int) load {
+func (c *concurrency) load(from, to int) load {
 	l := load{Window: c.span(from, to)}
 	length := float64(l.Duration())
 	for _, s := range c.slots[from:to] {
 		l.running += float64(s.running) / length
 		l.runnable += float64(s.runnable) / length
-		l.working += float64(s.work()) / length
+		l.working += float64(s.running+s.runnable+s.occupied) / length
 	}
 	return l
 }
 
 // loads cuts the window into at most so many equal parts.
-func (c *course) loads(parts int) []load {
+func (c *concurrency) loads(parts int) []load {
 	var loads []load
 	for from, step := 0, (len(c.slots)+parts-1)/parts; from < len(c.slots); from += step {
 		loads = append(loads, c.load(from, min(from+step, len(c.slots))))
@@ -117,7 +115,7 @@ func (c *course) loads(parts int) []load {
 }
 
 // serialPhases gives the first slot and the end of each, the longest first.
-func (c *course) serialPhases() (phases [][2]int) {
+func (c *concurrency) serialPhases() (phases [][2]int) {
 	// A phase goes on through a burst this short, such as a shell's pipeline between two long steps.
 	burst := len(c.slots) / 200
 	for i := range c.slots {
@@ -136,7 +134,7 @@ func (c *course) serialPhases() (phases [][2]int) {
 }
 
 // phaseRow counts times from origin.
-func (c *course) phaseRow(from, to int, origin int64) report.Row {
+func (c *concurrency) phaseRow(from, to int, origin int64) report.Row {
 	span := c.span(from, to)
 	row := report.Row{
 		"start": span.Start - origin, "time": span.Duration(), "share": stats.Share(span.Duration(), c.Duration()),
@@ -156,8 +154,8 @@ func (c *course) phaseRow(from, to int, origin int64) report.Row {
 	return row
 }
 
-// describe adds the parallelism over time and the serial phases to a result, and gives their metrics.
-func (c *course) describe(result *analyzer.Result, origin int64) []report.Metric {
+// describe adds the parallelism over time and the serial phases to a result.
+func (c *concurrency) describe(result *analyzer.Result, origin int64) {
 	const rows, points = 20, 200
 	table := parallelismTable.Of()
 	for _, l := range c.loads(rows) {
@@ -175,7 +173,7 @@ func (c *course) describe(result *analyzer.Result, origin int64) []report.Metric
 	// A workload that is serial throughout has no phases to tell apart.
 	const throughout = 95
 	serial.Detail = stats.Share(serialSum, c.Duration()) >= throughout
-	result.Tables = append(result.Tables, analyzer.WithRows(serial, table)...)
+	result.Show(serial, table)
 
 	working, running := chart.Series{Name: "working"}, chart.Series{Name: "running"}
 	for _, l := range c.loads(points) {
@@ -184,7 +182,7 @@ func (c *course) describe(result *analyzer.Result, origin int64) []report.Metric
 		running.Y = append(running.Y, l.running)
 	}
 	running.X = working.X
-	result.Charts = append(result.Charts, chart.Plot{
+	result.Draw(chart.Plot{
 		Caption: chart.Caption{
 			Title: "Parallelism",
 			Note:  "Working threads run or wait for a CPU, or are a process that sleeps or waits for a file.",
@@ -192,11 +190,12 @@ func (c *course) describe(result *analyzer.Result, origin int64) []report.Metric
 		X: chart.Axis{Label: "time", Unit: report.Nanoseconds}, Y: chart.Axis{Label: "threads", Unit: "x"},
 		Series: []chart.Series{working, running}, Spark: !serial.Detail,
 	})
-	return []report.Metric{parallelism.Of(c.load(0, len(c.slots)).working), serialTime.Of(float64(serialSum))}
+	result.Measure(parallelism, c.load(0, len(c.slots)).working)
+	result.Measure(serialTime, float64(serialSum))
 }
 
 // counters are for the timeline, with times from origin.
-func (c *course) counters(origin int64) []observed.Series {
+func (c *concurrency) counters(origin int64) []observed.Series {
 	running := observed.Series{Name: "running threads", Unit: "x"}
 	runnable := observed.Series{Name: "runnable threads", Unit: "x"}
 	for _, l := range c.loads(mostSlots / 4) {

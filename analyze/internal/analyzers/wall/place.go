@@ -9,7 +9,6 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/internal/resolved"
-	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/stacks"
 )
 
@@ -47,6 +46,17 @@ func (p placer) isOwn(frame *stacks.Interned) bool {
 // place is a function, and a line in it. Either may be empty.
 type place struct{ function, line string }
 
+// String is the place in words that continue a sentence.
+func (at place) String() (words string) {
+	if at.function != "" {
+		words = " in " + at.function
+	}
+	if at.line != "" {
+		words += " (" + at.line + ")"
+	}
+	return words
+}
+
 // placeOf gives the innermost frame that is the program's own. A stack with none, such as
 // that of a runtime's thread, has only its module.
 func (p placer) placeOf(stack []*stacks.Interned) place {
@@ -64,12 +74,9 @@ func (p placer) placeOf(stack []*stacks.Interned) place {
 		if !isOwn(frame) {
 			continue
 		}
-		found := place{function: frame.Function}
+		found := place{function: frame.Function, line: lineOf(frame.Frame)}
 		if frame.Function == "" {
 			found.function = frame.Name() + p.namedCaller(stack)
-		}
-		if frame.Line > 0 {
-			found.line = fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
 		}
 		return found
 	}
@@ -91,28 +98,17 @@ func (p placer) namedCaller(stack []*stacks.Interned) string {
 	return ""
 }
 
+func lineOf(frame stacks.Frame) string {
+	if frame.Line <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
+}
+
 // commandOf gives a program's command line, or its name where that was not read.
 func commandOf(program *observed.Program) string {
 	if program.Command == nil {
 		return program.Name
 	}
 	return resolved.Quote(program.Command...)
-}
-
-// notSeen stands for the kind of a wait in which the thread was not read.
-const notSeen = "not seen"
-
-// describe gives the kind and the object of a wait. One that a child has ended is a wait for that child.
-func describe(wakers *observed.Wakers, life *observed.Life, pause int) (kind, object string) {
-	wait := life.Pauses[pause].Wait
-	if child := wakers.Child(life, pause); child != nil {
-		return rundir.WaitChild, child.ProgramAt(child.End).Name
-	}
-	if wait.Kind == "" {
-		return notSeen, ""
-	}
-	if wait.Kind == rundir.WaitGIL && wait.Owner != nil {
-		return wait.Kind, fmt.Sprint(heldBy, wait.Owner.TID)
-	}
-	return wait.Kind, wait.Object
 }

@@ -2,21 +2,39 @@ package wall
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"slices"
-	"sort"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/stacks"
 	"github.com/perfrig/perfrig/internal/stats"
-	"github.com/perfrig/perfrig/internal/units"
 )
 
-// longWait is the length from which a wait should have been seen, in nanoseconds.
-const longWait = 5e6
+const (
+	// longWait is the length from which a wait should have been seen, in nanoseconds.
+	longWait = 5e6
+	// notSeen stands for the kind of a wait in which the thread was not read.
+	notSeen = "not seen"
+	heldBy  = "held by thread "
+)
+
+// describe gives the kind and the object of a wait. One that a child has ended is a wait for that child.
+func describe(wakers *observed.Wakers, life *observed.Life, pause int) (kind, object string) {
+	if child := wakers.Child(life, pause); child != nil {
+		return rundir.WaitChild, child.LastProgram().Name
+	}
+	wait := life.Pauses[pause].Wait
+	if wait.Kind == rundir.WaitGIL && wait.Owner != nil {
+		return wait.Kind, fmt.Sprint(heldBy, wait.Owner.TID)
+	}
+	return cmp.Or(wait.Kind, notSeen), wait.Object
+}
 
 // allWaits is the time of all threads, on the path or not.
 type allWaits struct {
@@ -35,7 +53,7 @@ type groupKey struct {
 type waitGroup struct {
 	groupKey
 	frames         []*stacks.Interned
-	objects        map[string]int64 // their times
+	objects        tally
 	time           int64
 	count, threads int
 	last           *observed.Life
@@ -44,11 +62,7 @@ type waitGroup struct {
 func tallyWaits(schedule *observed.Schedule, wakers *observed.Wakers, stretches []selected) *allWaits {
 	all := &allWaits{states: map[observed.State]int64{}, byKey: map[groupKey]*waitGroup{}}
 	for _, life := range schedule.Lives {
-		first := sort.Search(len(stretches), func(i int) bool { return stretches[i].End > life.Start })
-		for _, stretch := range stretches[first:] {
-			if stretch.Start >= life.End {
-				break
-			}
+		for _, stretch := range between(stretches, life.Start, life.End) {
 			life.Stretches(stretch.Window, func(s observed.Stretch) { all.add(wakers, s) })
 		}
 	}
@@ -75,7 +89,7 @@ func (all *allWaits) add(wakers *observed.Wakers, s observed.Stretch) {
 	}
 	group := all.byKey[key]
 	if group == nil {
-		group = &waitGroup{groupKey: key, frames: pause.Wait.Stack, objects: map[string]int64{}}
+		group = &waitGroup{groupKey: key, frames: pause.Wait.Stack, objects: tally{}}
 		all.byKey[key] = group
 		all.groups = append(all.groups, group)
 	}
@@ -90,55 +104,31 @@ func (all *allWaits) add(wakers *observed.Wakers, s observed.Stretch) {
 	}
 }
 
-func (all *allWaits) metrics() []report.Metric {
-	metrics := []report.Metric{
-		allRunning.Of(float64(all.states[observed.Running])),
-		allRunnable.Of(float64(all.states[observed.Runnable])),
-		allBlocked.Of(float64(all.states[observed.Blocked])),
-	}
+func (all *allWaits) measure(result *analyzer.Result) {
+	result.Measure(allRunning, float64(all.states[observed.Running]))
+	result.Measure(allRunnable, float64(all.states[observed.Runnable]))
+	result.Measure(allBlocked, float64(all.states[observed.Blocked]))
 	if all.long > 0 {
-		metrics = append(metrics, seenShare.Of(stats.Share(float64(all.seen), float64(all.long))))
+		result.Measure(seenShare, stats.Share(all.seen, all.long))
 	}
-	return metrics
 }
 
 func (all *allWaits) table() report.Table {
 	places := placer{}
-	var rows []report.Row
-	for _, g := range all.groups {
-		var names []string
-		for _, frame := range g.frames {
-			names = append(names, frame.Name())
-		}
+	return waitTable.Of(lists.Map(all.groups, func(g *waitGroup) report.Row {
 		at := places.placeOf(g.frames)
-		rows = append(rows, report.Row{
-			"program": g.program, "kind": g.kind, "function": at.function, "line": at.line, "object": g.chiefObjects(),
-			"time": g.time, "count": g.count, "threads": g.threads, "call": g.call, "stack": strings.Join(names, ";"),
-		})
-	}
-	return waitTable.Of(rows...)
+		return report.Row{
+			"program": g.program, "kind": g.kind, "function": at.function, "line": at.line,
+			"object": g.objects.chiefs(), "time": g.time, "count": g.count, "threads": g.threads,
+			"call": g.call, "stack": strings.Join(lists.Map(g.frames, (*stacks.Interned).Name), ";"),
+		}
+	})...)
 }
 
-func (g *waitGroup) chiefObjects() string {
-	const mostNamed = 2
-	return units.List(longestFirst(g.objects), mostNamed)
-}
-
-func longestFirst(times map[string]int64) []string {
-	return slices.SortedFunc(maps.Keys(times), func(a, b string) int {
-		return cmp.Or(cmp.Compare(times[b], times[a]), cmp.Compare(a, b))
-	})
-}
-
-// flameGraphs is empty if nothing waited.
-func (all *allWaits) flameGraphs() []report.Chart {
-	var paths []weighted
-	for _, g := range all.groups {
-		paths = append(paths, weighted{root: g.program, stack: g.frames, leaf: "[" + g.kind + "]", time: g.time})
-	}
-	if paths == nil {
-		return nil
-	}
-	caption := chart.Caption{Title: "Waits of all threads", Note: "Idle threads count too."}
-	return []report.Chart{chart.Flame{Caption: caption, Profile: treeOf("blocked time", paths), Origins: linesOf(paths)}}
+func (all *allWaits) flameGraph() chart.Flame {
+	flame := flameOf("blocked time", lists.Map(all.groups, func(g *waitGroup) branch {
+		return branch{program: g.program, stack: g.frames, leaf: "[" + g.kind + "]", time: g.time}
+	}))
+	flame.Caption = chart.Caption{Title: "Waits of all threads", Note: "Idle threads count too."}
+	return flame
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/internal/units"
@@ -12,11 +13,12 @@ import (
 // What keeps a page small enough to read and to share.
 const threadsOnPage = 32
 
-// observed gives the critical path, the processes and the threads' states, with times from the schedule's start.
-func (in *input) observed(whole bool, spansOnPage int) observed.Source {
+// timeline gives the critical path, the processes and the threads' states, with times from the schedule's start.
+func (in *input) timeline() observed.Source {
+	whole := in.options.Export != ""
 	source := observed.Source{Name: "Processes and threads", Base: in.Base, Origin: in.Start}
-	source.Counters = newCourse(in.Lives, in.Window).counters(in.Start)
-	namer := &stateNamer{in: in, places: placer{}, details: map[*observed.Wait]string{}}
+	source.Counters = newConcurrency(in.Lives, in.Window).counters(in.Start)
+	places, details := placer{}, map[*observed.Wait]string{}
 	add := func(task observed.Task, spans observed.Spans) {
 		source.Tracks = append(source.Tracks, observed.Track{Task: task, Spans: spans})
 	}
@@ -35,7 +37,7 @@ func (in *input) observed(whole bool, spansOnPage int) observed.Source {
 				return
 			}
 			current = who
-			path = append(path, in.span(who.key(step.State).thread, step.Window, who.program.Brief()))
+			path = append(path, in.span(who.thread(), step.Window, who.program.Brief()))
 		})
 		add(observed.Task{Kind: observed.Lane, Name: "critical path"}, observed.Listed(path))
 	}
@@ -59,13 +61,23 @@ func (in *input) observed(whole bool, spansOnPage int) observed.Source {
 		task := life.Task()
 		task.Process, task.Name = fmt.Sprint(task.Process, " ", task.PID), fmt.Sprint(task.Name, " ", task.TID)
 		add(task, func(_ observed.Window, visit func(observed.Span)) {
-			life.Stretches(in.Window, func(s observed.Stretch) { visit(namer.span(s)) })
+			life.Stretches(in.Window, func(s observed.Stretch) {
+				span := in.span(string(s.State), s.Window, "")
+				if wait := s.Wait(); s.State == observed.Blocked {
+					if details[wait] == "" {
+						details[wait] = strings.TrimSpace(cmp.Or(wait.Kind, notSeen)+" "+wait.Object) +
+							places.placeOf(wait.Stack).String()
+					}
+					span.Detail = details[wait]
+				}
+				visit(span)
+			})
 		})
 	}
 	if whole {
 		return source
 	}
-	return source.Longest(spansOnPage)
+	return source.Longest(in.options.Spans() / 2)
 }
 
 func (in *input) span(name string, window observed.Window, detail string) observed.Span {
@@ -82,33 +94,4 @@ func (in *input) weightiest(weights map[*observed.Life]int64) []*observed.Life {
 	lives = lives[:threadsOnPage]
 	slices.SortStableFunc(lives, func(a, b *observed.Life) int { return cmp.Compare(a.Start, b.Start) })
 	return lives
-}
-
-// stateNamer words each wait once.
-type stateNamer struct {
-	in      *input
-	places  placer
-	details map[*observed.Wait]string
-}
-
-func (n *stateNamer) span(s observed.Stretch) observed.Span {
-	if s.State != observed.Blocked {
-		return n.in.span(string(s.State), s.Window, "")
-	}
-	wait := s.Wait()
-	if _, known := n.details[wait]; !known {
-		detail := cmp.Or(wait.Kind, notSeen)
-		if wait.Object != "" {
-			detail += " " + wait.Object
-		}
-		at := n.places.placeOf(wait.Stack)
-		if at.function != "" {
-			detail += " in " + at.function
-		}
-		if at.line != "" {
-			detail += " (" + at.line + ")"
-		}
-		n.details[wait] = detail
-	}
-	return n.in.span(string(s.State), s.Window, n.details[wait])
 }

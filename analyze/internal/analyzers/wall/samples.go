@@ -1,0 +1,87 @@
+package wall
+
+import (
+	"context"
+	"encoding/binary"
+	"slices"
+	"sort"
+
+	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/analyze/internal/read/recording"
+	"github.com/perfrig/perfrig/internal/perfdata"
+)
+
+// addSamples reads those of the first event that measures time, and names only the ones on the path.
+func (in *input) addSamples(ctx context.Context, c *criticalPath) error {
+	if in.samples == nil {
+		return nil
+	}
+	r, err := recording.Open(in.samples.Disk(), in.naming)
+	if err != nil {
+		return nil // the profile tells why, and the times stand without functions
+	}
+	defer r.Close()
+	var event *perfdata.Event
+	var current *part
+	r.Wanted = func(s *perfdata.Sample) bool {
+		if !s.Event.IsOfTime() || event != nil && s.Event.IsClock() != event.IsClock() {
+			return false
+		}
+		event, current = s.Event, c.partAt(int(s.Thread.TID), int64(s.Time))
+		return current != nil
+	}
+	type stackKey struct {
+		within *part
+		frames string
+	}
+	byStack := map[stackKey]*part{}
+	var frames []byte
+	return r.Samples(ctx)(func(s *observed.Sample) {
+		frames = frames[:0]
+		for _, frame := range s.Stack {
+			frames = binary.LittleEndian.AppendUint32(frames, uint32(frame.ID))
+		}
+		sampled := byStack[stackKey{current, string(frames)}]
+		if sampled == nil {
+			sampled = c.newPart(current.activity, slices.Clone(s.Stack))
+			byStack[stackKey{current, string(frames)}] = sampled
+			current.sampled = append(current.sampled, sampled)
+			current.userOnly = event.UserOnly && event.IsClock()
+		}
+		c.note(sampled, observed.Window{Start: s.Time - 1, End: s.Time - 1}, s.Weight)
+	})
+}
+
+// partAt gives the part to which a thread's sample belongs, or nil if it is not on the path.
+func (c *criticalPath) partAt(tid int, time int64) *part {
+	runs := c.runs[tid]
+	at := sort.Search(len(runs), func(i int) bool { return runs[i].End > time })
+	if at == len(runs) || !runs[at].Contains(time) {
+		return nil
+	}
+	return runs[at].part
+}
+
+// divide hands a part's time to its samples, and keeps what no sample stands for. The sum stays exact.
+func (p *part) divide() {
+	var total, sum, given int64
+	for _, sampled := range p.sampled {
+		total += sampled.weight
+	}
+	// A smaller gap is chance, or the cost of switching. A larger one is time in the kernel.
+	const nearlyAll = 0.9
+	divided := p.time
+	if total == 0 || p.userOnly && float64(total) < nearlyAll*float64(p.time) {
+		divided = total
+	}
+	for _, sampled := range p.sampled {
+		sum += sampled.weight
+		upToHere := divided
+		if sum < total {
+			upToHere = int64(float64(divided) * float64(sum) / float64(total))
+		}
+		sampled.time = upToHere - given
+		given = upToHere
+	}
+	p.time -= given
+}
