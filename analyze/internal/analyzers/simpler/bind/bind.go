@@ -5,18 +5,19 @@
 package bind
 
 import (
-	"fmt"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// Name is the "analyzer" of the sections.
-const Name = "bind-phases"
+const name, title = "bind-phases", "simpler bind phases"
 
 // controlPlane are the phases that simpler's hbg_bind_phases counts as dispatch. The others stage data or allocate.
 var controlPlane = []string{"host_orch", "graph_upload", "relocate", "sm_h2d", "arena_h2d"}
@@ -27,14 +28,9 @@ var (
 		Meaning: "Median time in which simpler's host builds and uploads the graph of a run.",
 		Formula: "host_orch + graph_upload + relocate + sm_h2d + arena_h2d, within each bind",
 	}
-	phasesTable = analyzer.Table{
-		Name: "bind_phases", Title: "Phases", Key: []string{"phase"}, Whole: true, Columns: timeColumns("phase"),
-	}
-	operationsTable = analyzer.Table{
-		Name: "bind_operations", Title: "Within host_orch", Key: []string{"operation"},
-		Columns: timeColumns("operation"),
-	}
-	incomplete = analyzer.Finding{Code: "bind_incomplete", Level: report.Warning}
+	phasesTable     = analyzer.Keyed("bind_phases", "Phases", timeColumns("phase")...).Uncut()
+	operationsTable = analyzer.Keyed("bind_operations", "Within host_orch", timeColumns("operation")...)
+	incomplete      = analyzer.Warning("bind_incomplete", "")
 )
 
 func timeColumns(key string) []report.Column {
@@ -63,62 +59,52 @@ type phase struct {
 // bind is the phases before one run.
 type bind []phase
 
-func section(binds []bind) report.Section {
-	result := report.Section{
-		Analyzer: Name, Title: "simpler bind phases", Summary: units.Plural(len(binds), "bind"),
-		Tables: analyzer.WithRows(phasesTable.Of(timeRows("phase", slices.Concat(binds...))...)),
-	}
+func (p phase) time() float64 { return float64(p.End - p.Start) }
+
+func total(phases []phase) float64 { return floats.Sum(lists.Map(phases, phase.time)) }
+
+// byName groups phases in the order in which their names first come.
+func byName(phases []phase) [][]phase {
+	return lists.GroupBy(phases, func(p phase) string { return p.Name })
+}
+
+func newResult() analyzer.Result {
+	return analyzer.Result{Section: report.Section{Analyzer: name, Title: title}}
+}
+
+func summarize(binds []bind) analyzer.Result {
+	result := newResult()
+	result.Summary = units.Plural(len(binds), "bind")
+	result.Show(timeTable(phasesTable, byName(slices.Concat(binds...))))
 	// A version may have retired a phase. But a bind that lacks one which another has was cut.
-	sums, counts := make([]float64, len(binds)), make([]int, len(binds))
-	most := 0
-	for i, b := range binds {
-		for _, p := range b {
-			if slices.Contains(controlPlane, p.Name) {
-				sums[i] += float64(p.End - p.Start)
-				counts[i]++
-			}
-		}
-		most = max(most, counts[i])
-	}
 	var whole []float64
-	for i, sum := range sums {
-		if counts[i] == most && most > 0 {
-			whole = append(whole, sum)
+	most := 1
+	for _, b := range binds {
+		own := lists.Filter(b, func(p phase) bool { return slices.Contains(controlPlane, p.Name) })
+		if len(own) > most {
+			most, whole = len(own), nil
+		}
+		if len(own) == most {
+			whole = append(whole, total(own))
 		}
 	}
 	if len(whole) > 0 {
-		result.Metrics = []report.Metric{controlPlaneTime.Of(stats.Median(whole))}
+		result.Measure(controlPlaneTime, stats.Median(whole))
 	}
 	if cut := len(binds) - len(whole); cut > 0 {
-		message := fmt.Sprintf("%s leaves out %s with a phase missing.",
-			controlPlaneTime.Name, units.Plural(cut, "bind"))
-		result.Findings = []report.Finding{incomplete.Of(message, "")}
+		result.Say(incomplete.Sayf("%s leaves out %s with a phase missing.",
+			controlPlaneTime.Name, units.Plural(cut, "bind")))
 	}
 	return result
 }
 
-// timeRows has a row for each name, in the order in which they first come.
-func timeRows(key string, phases []phase) []report.Row {
-	var names []string
-	times := map[string][]float64{}
-	for _, p := range phases {
-		if times[p.Name] == nil {
-			names = append(names, p.Name)
+// timeTable has a row for each group of phases with one name.
+func timeTable(table analyzer.Table, groups [][]phase) report.Table {
+	return analyzer.Fill(table.Of(), groups, 0, func(group []phase) report.Row {
+		times := lists.Map(group, phase.time)
+		return report.Row{
+			table.Key[0]: group[0].Name, "count": len(times), "total": total(group), "median": stats.Median(times),
+			"min": slices.Min(times), "max": slices.Max(times), "first": times[0],
 		}
-		times[p.Name] = append(times[p.Name], float64(p.End-p.Start))
-	}
-	var rows []report.Row
-	for _, name := range names {
-		own, total := times[name], 0.0
-		for _, time := range own {
-			total += time
-		}
-		row := report.Row{
-			key: name, "count": len(own), "total": total,
-			"min": slices.Min(own), "max": slices.Max(own), "first": own[0],
-		}
-		row["median"] = stats.Median(own)
-		rows = append(rows, row)
-	}
-	return rows
+	})
 }

@@ -58,7 +58,7 @@ func FuzzTimesAreNeverNegative(f *testing.F) {
 		results := fromLog(text, 0)
 		r, _ := parseRecords(strings.NewReader(text))
 		for _, invocations := range r.byProcess {
-			results = append(results, analyzer.Result{Section: describe(invocations)})
+			results = append(results, describe(invocations))
 		}
 		for _, result := range results {
 			for _, table := range result.Tables {

@@ -9,7 +9,8 @@ import (
 	"sync"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/spans"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -30,13 +31,17 @@ var grammar = sync.OnceValue(func() (p struct{ phase, span *regexp.Regexp }) {
 // is printed after them, tells whose they are. The zero value is ready.
 type Log struct {
 	pending  []phase
-	owners   []owner // in the order of their first binds
-	binds    map[owner][]bind
+	binds    []ownedBind
 	hasSpans bool
 	mixed    int // lines that could be of either of two processes
 }
 
 type owner struct{ testCase, pid, callable string }
+
+type ownedBind struct {
+	owner
+	phases bind
+}
 
 // Phase takes in a line that has Sign.
 func (l *Log) Phase(line []byte) {
@@ -65,8 +70,8 @@ func (l *Log) Span(testCase string, line []byte) {
 			return within
 		})
 		l.pending = l.pending[:from+len(others)]
-		if binds := split(own); len(binds) == 1 {
-			l.add(owner{testCase, string(m[1]), string(m[2])}, own)
+		if len(split(own)) == 1 {
+			l.binds = append(l.binds, ownedBind{owner{testCase, string(m[1]), string(m[2])}, own})
 		} else {
 			l.mixed += len(own)
 		}
@@ -79,7 +84,8 @@ func split(phases []phase) []bind {
 	seen := map[string]bool{}
 	for _, p := range phases {
 		if len(binds) == 0 || seen[p.Name] {
-			binds, seen = append(binds, nil), map[string]bool{}
+			binds = append(binds, nil)
+			clear(seen)
 		}
 		seen[p.Name] = true
 		binds[len(binds)-1] = append(binds[len(binds)-1], p)
@@ -87,68 +93,43 @@ func split(phases []phase) []bind {
 	return binds
 }
 
-func (l *Log) add(o owner, binds ...bind) {
-	if l.binds == nil {
-		l.binds = map[owner][]bind{}
-	}
-	if l.binds[o] == nil {
-		l.owners = append(l.owners, o)
-	}
-	l.binds[o] = append(l.binds[o], binds...)
-}
-
 // Results has one for each case, process and callable, without the first binds of each.
 func (l *Log) Results(warmup int) []analyzer.Result {
-	if !l.hasSpans && len(l.pending) > 0 {
-		l.add(owner{}, split(l.pending)...)
+	if !l.hasSpans {
+		l.binds = lists.Map(split(l.pending), func(phases bind) ownedBind { return ownedBind{phases: phases} })
 		l.pending = nil
 	}
-	// Pids and hashes change from run to run, so the labels count them.
-	processes, callables := numbering{}, numbering{}
-	for _, o := range l.owners {
-		processes.add(o.testCase, o.pid)
-		callables.add(o.testCase, o.callable)
-	}
 	var results []analyzer.Result
-	for _, o := range l.owners {
-		if len(l.binds[o]) <= warmup {
-			continue
+	for _, ofCase := range lists.GroupBy(l.binds, func(b ownedBind) string { return b.testCase }) {
+		// Pids and hashes change from run to run, so the labels count them.
+		var pids, callables spans.Names
+		for _, b := range ofCase {
+			pids.InternString(b.pid)
+			callables.InternString(b.callable)
 		}
-		result := analyzer.Result{Section: section(l.binds[o][warmup:])}
-		result.Label("case", o.testCase)
-		result.Label("process", processes.of(o.testCase, o.pid))
-		result.Label("callable", callables.of(o.testCase, o.callable))
-		results = append(results, result)
+		for _, own := range lists.GroupBy(ofCase, func(b ownedBind) owner { return b.owner }) {
+			if len(own) <= warmup {
+				continue
+			}
+			result := summarize(lists.Map(own[warmup:], func(b ownedBind) bind { return b.phases }))
+			result.Label("case", own[0].testCase)
+			if pids.Len() > 1 {
+				result.Label("process", fmt.Sprint(pids.InternString(own[0].pid)))
+			}
+			if callables.Len() > 1 {
+				result.Label("callable", fmt.Sprint(callables.InternString(own[0].callable)))
+			}
+			results = append(results, result)
+		}
 	}
 	if lost := l.mixed + len(l.pending); lost > 0 {
 		if len(results) == 0 {
-			results = []analyzer.Result{{Section: report.Section{Analyzer: Name, Title: "simpler bind phases"}}}
+			results = append(results, newResult())
 		}
-		results[0].Findings = append(results[0].Findings, incomplete.Of(
-			"Left out "+units.Plural(lost, "line")+" of bind phases.",
+		results[0].Say(incomplete.Of("Left out "+units.Plural(lost, "line")+" of bind phases.",
 			"the span of their bind is missing, or two processes printed theirs at once"))
 	}
 	return results
-}
-
-// numbering counts the names within each case.
-type numbering map[string]map[string]int
-
-func (n numbering) add(testCase, name string) {
-	if n[testCase] == nil {
-		n[testCase] = map[string]int{}
-	}
-	if _, known := n[testCase][name]; !known {
-		n[testCase][name] = len(n[testCase])
-	}
-}
-
-// of is empty for the only name of its case.
-func (n numbering) of(testCase, name string) string {
-	if len(n[testCase]) < 2 {
-		return ""
-	}
-	return fmt.Sprint(n[testCase][name])
 }
 
 func integer(digits []byte) int64 {

@@ -17,8 +17,8 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/outputs"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/internal/read/simpler"
-	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 const (
@@ -31,40 +31,28 @@ type Analyzer struct{}
 
 // About implements analyzer.Analyzer.
 func (Analyzer) About() analyzer.About {
-	return analyzer.About{Name: Name, Title: "simpler bind phases", Reads: []string{simpler.HostPhases}}.
-		With(About(), outputs.About())
+	return analyzer.About{Name: name, Title: title, Reads: []string{simpler.HostPhases}}.With(About(), outputs.About())
 }
 
 // Analyze implements analyzer.Analyzer.
 func (Analyzer) Analyze(
-	_ context.Context, subject *analyzer.Subject, options analyzer.Options,
+	ctx context.Context, subject *analyzer.Subject, options analyzer.Options,
 ) ([]analyzer.Result, error) {
-	var results []analyzer.Result
-	var faults []error
-	for _, execution := range subject.Executions {
-		files, err := outputs.OfKind(execution, simpler.HostPhases)
-		faults = append(faults, err)
-		for _, file := range files {
-			r, err := analyzer.Parse(file, parseRecords)
-			if err != nil {
-				faults = append(faults, err)
-				continue
+	describeFile := func(r records, file outputs.File) (results []analyzer.Result) {
+		for i, pid := range slices.Sorted(maps.Keys(r.byProcess)) {
+			result := describe(r.byProcess[pid])
+			result.Say(incomplete.SkippedLines(r.skipped, file.Path)...)
+			if len(r.byProcess) > 1 {
+				result.Label("process", fmt.Sprint(i))
 			}
-			for i, pid := range slices.Sorted(maps.Keys(r.byProcess)) {
-				result := outputs.Result(execution, file, describe(r.byProcess[pid]))
-				result.Findings = append(result.Findings, incomplete.SkippedLines(r.skipped, file.Path)...)
-				if len(r.byProcess) > 1 {
-					result.Label("process", fmt.Sprint(i))
-				}
-				if options.Charts {
-					result.Observed = []observed.Source{timeline(r.byProcess[pid])}
-				}
-				results = append(results, result)
+			if options.Charts {
+				result.Observed = []observed.Source{timeline(r.byProcess[pid])}
 			}
+			results = append(results, result)
 		}
+		return results
 	}
-	outputs.Distinguish(results)
-	return results, errors.Join(faults...)
+	return outputs.Each(ctx, subject, simpler.HostPhases, parseRecords, describeFile)
 }
 
 // invocation is a line of the file.
@@ -108,16 +96,13 @@ func parseRecords(text io.Reader) (records, error) {
 }
 
 // describe keeps the orchestrator's operations apart from the phases, since host_orch contains them.
-func describe(invocations []invocation) report.Section {
+func describe(invocations []invocation) analyzer.Result {
 	var binds []bind
 	var operations []phase
 	dropped := 0
 	for _, one := range invocations {
 		dropped += max(0, one.Dropped)
-		var whole phase
-		if at := slices.IndexFunc(one.Records, func(p phase) bool { return p.Name == orchestration }); at >= 0 {
-			whole = one.Records[at]
-		}
+		whole, _ := lists.Find(one.Records, func(p phase) bool { return p.Name == orchestration })
 		var own bind
 		var covered []intervals.Interval
 		for _, p := range one.Records {
@@ -134,17 +119,14 @@ func describe(invocations []invocation) report.Section {
 		}
 		binds = append(binds, own)
 	}
-	result := section(binds)
-	rows := timeRows("operation", operations)
-	slices.SortStableFunc(rows, func(a, b report.Row) int {
-		return cmp.Compare(b["total"].(float64), a["total"].(float64))
-	})
-	result.Tables = append(result.Tables, analyzer.WithRows(operationsTable.Of(rows...))...)
+	result := summarize(binds)
+	groups := byName(operations)
+	slices.SortStableFunc(groups, func(a, b []phase) int { return cmp.Compare(total(b), total(a)) })
+	result.Show(timeTable(operationsTable, groups))
 	if dropped > 0 { // the phases that come last are the first to go
 		result.Metrics = nil
-		result.Unavailable = []report.Unavailable{controlPlaneTime.Absent("simpler dropped records", "")}
-		result.Findings = append(result.Findings,
-			incomplete.Dropped(dropped, 0, "record", "counts and totals are too low"))
+		result.Lack(controlPlaneTime, "simpler dropped records", "")
+		result.Say(incomplete.Dropped(dropped, 0, "record", "counts and totals are too low"))
 	}
 	return result
 }

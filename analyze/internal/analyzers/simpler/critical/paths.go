@@ -25,51 +25,41 @@ const (
 
 func (c cause) String() string { return [...]string{"data-wait", "core-wait", "front-gap"}[c] }
 
-const none = -1
+const none = swimlane.None
 
 // finder walks one capture. Times are in ticks.
-type finder struct {
-	*swimlane.Linked
-	tolerance int64
-}
+type finder struct{ *swimlane.Linked }
 
 // before reports whether the stamps bear out that one task came before another.
 // That also rules out cycles, as starts only grow along such edges.
 func (f finder) before(pred, succ int32) bool {
-	return f.Tasks[pred].End <= f.Tasks[succ].Start+f.tolerance && f.Tasks[pred].Start < f.Tasks[succ].Start
+	return f.Tasks[pred].End <= f.Tasks[succ].Start+f.Tolerance && f.Tasks[pred].Start < f.Tasks[succ].Start
 }
 
 func (f finder) length(t int32) int64 { return f.Tasks[t].End - f.Tasks[t].Start }
 
 // static returns the heaviest chain of dependencies, its length, and how many edges the stamps bear out.
 func (f finder) static() (path []int32, length int64, edges int) {
-	type stamped struct {
-		start int64
-		task  int32
+	order := make([]int32, len(f.Tasks))
+	for t := range order {
+		order[t] = int32(t)
 	}
-	order := make([]stamped, len(f.Tasks))
-	for i := range order {
-		order[i] = stamped{f.Tasks[i].Start, int32(i)}
-	}
-	slices.SortFunc(order, func(a, b stamped) int {
-		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.task, b.task))
+	slices.SortFunc(order, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(f.Tasks[a].Start, f.Tasks[b].Start), cmp.Compare(a, b))
 	})
 	weight, previous := make([]int64, len(order)), make([]int32, len(order))
-	last := order[0].task
-	for _, next := range order {
-		t, heaviest := next.task, int32(none)
-		f.Predecessors(t, func(pred int32) {
+	last := order[0]
+	for _, t := range order {
+		previous[t] = none
+		for pred := range f.Predecessors(t) {
 			if f.before(pred, t) {
 				edges++
-				if heaviest == none || weight[pred] > weight[heaviest] {
-					heaviest = pred
+				if previous[t] == none || weight[pred] > weight[t] {
+					previous[t], weight[t] = pred, weight[pred]
 				}
 			}
-		})
-		weight[t], previous[t] = f.length(t), heaviest
-		if heaviest != none {
-			weight[t] += weight[heaviest]
 		}
+		weight[t] += f.length(t)
 		if weight[t] > weight[last] {
 			last = t
 		}
@@ -90,8 +80,8 @@ type step struct {
 
 // observed walks back from the last task to end, always to what held it up
 // longest, and then shares the makespan out along that path.
-func (f finder) observed(rows []swimlane.Row) []step {
-	onCore := f.corePredecessors(rows)
+func (f finder) observed() []step {
+	onCore := f.corePredecessors()
 	at, frontier := int32(0), f.Tasks[0].Start
 	for t := range f.Tasks {
 		frontier = min(frontier, f.Tasks[t].Start)
@@ -108,7 +98,8 @@ func (f finder) observed(rows []swimlane.Row) []step {
 	slices.Reverse(path)
 	for i := range path {
 		t := f.Tasks[path[i].task]
-		path[i].stall, path[i].compute = max(0, t.Start-frontier), max(0, t.End-max(t.Start, frontier))
+		path[i].stall = max(0, t.Start-frontier)
+		path[i].compute = max(0, t.End-max(t.Start, frontier))
 		frontier = max(frontier, t.End)
 	}
 	return path
@@ -124,41 +115,39 @@ type holder struct {
 // the ids as text, and for data over core.
 func (f finder) blocker(t int32, onCore holder) (int32, cause) {
 	best, why := holder{task: none}, frontGap
-	if onCore.task != none && onCore.until <= f.Tasks[t].Start+f.tolerance &&
+	if onCore.task != none && onCore.until <= f.Tasks[t].Start+f.Tolerance &&
 		f.Tasks[onCore.task].Start < f.Tasks[t].Start {
 		best, why = onCore, coreWait
 	}
-	f.Predecessors(t, func(pred int32) {
+	for pred := range f.Predecessors(t) {
 		end := f.Tasks[pred].End
 		if f.before(pred, t) &&
 			(best.task == none || end > best.until ||
 				end == best.until && f.Tasks[pred].ID.Decimal() >= f.Tasks[best.task].ID.Decimal()) {
 			best, why = holder{pred, end}, dataWait
 		}
-	})
+	}
 	return best.task, why
 }
 
 // corePredecessors finds, for each task, the row that ended last before it on the core where it first started.
-func (f finder) corePredecessors(rows []swimlane.Row) []holder {
-	taskOf := make([]int32, 0, len(rows))
-	holders := make([]holder, len(f.Tasks))
+func (f finder) corePredecessors() []holder {
+	taskOf := make([]int32, 0, len(f.Rows))
 	for t := range f.Tasks {
-		holders[t].task = none
 		for range f.Tasks[t].Rows {
 			taskOf = append(taskOf, int32(t))
 		}
 	}
-	found := make([]bool, len(f.Tasks))
-	for _, lane := range swimlane.ByCore(rows) {
+	holders, found := make([]holder, len(f.Tasks)), make([]bool, len(f.Tasks))
+	for _, lane := range f.ByCore() {
 		latest := holder{task: none}
 		for _, at := range lane {
-			t := taskOf[at]
-			if !found[t] && rows[at].Start == f.Tasks[t].Start {
+			t, row := taskOf[at], f.Rows[at]
+			if !found[t] && row.Start == f.Tasks[t].Start {
 				found[t], holders[t] = true, latest
 			}
-			if latest.task == none || rows[at].End > latest.until {
-				latest = holder{t, rows[at].End}
+			if latest.task == none || row.End > latest.until {
+				latest = holder{t, row.End}
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func TestThePathsFollowDataAndCores(t *testing.T) {
 		{Task: 0, Core: 0, Start: 100, End: 130}, {Task: 1, Core: 1, Start: 100, End: 110},
 		{Task: 2, Core: 1, Start: 135, End: 145}, {Task: 3, Core: 1, Start: 152, End: 160},
 	}
-	f := finder{Linked: swimlane.Link(rows, graph)}
+	f := finder{(&swimlane.Records{Rows: rows}).Link(graph)}
 	if path, length, edges := f.static(); !slices.Equal(path, []int32{0, 2}) || length != 40 || edges != 1 {
 		t.Errorf("the static path is %v, of %d ticks and with %d edges", path, length, edges)
 	}
@@ -32,7 +32,7 @@ func TestThePathsFollowDataAndCores(t *testing.T) {
 		{task: 2, cause: dataWait, stall: 5, compute: 10},
 		{task: 3, cause: coreWait, stall: 7, compute: 8},
 	}
-	if got := f.observed(rows); !slices.Equal(got, want) {
+	if got := f.observed(); !slices.Equal(got, want) {
 		t.Errorf("the observed path is %+v, want %+v", got, want)
 	}
 }

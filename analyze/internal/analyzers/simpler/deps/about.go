@@ -17,7 +17,7 @@ func About() analyzer.About {
 			impliedMetric, redundantMetric,
 		},
 		Flags: []analyzer.Flag{
-			task.Flag(),
+			task.Flag,
 			{
 				Name: modeFlag, Value: "MODE",
 				Help: "list and draw these edges of the task graph: " + strings.Join(modes, ", "),
@@ -31,39 +31,48 @@ func About() analyzer.About {
 }
 
 var (
-	nodeKindsTable = analyzer.Table{
-		Name: "node_kinds", Title: "Nodes by kind", Key: []string{"kind"}, Whole: true, Detail: true,
-		Columns: []report.Column{column.Text("kind"), column.Count("count")},
-	}
-	edgeSourcesTable = analyzer.Table{
-		Name: "edge_sources", Title: "Edge records by source", Key: []string{"source"}, Whole: true, Detail: true,
-		Columns: []report.Column{column.Text("source"), column.Count("count")},
-	}
+	nodeKindsTable = analyzer.Keyed("node_kinds", "Nodes by kind",
+		column.Text("kind"), column.Count("count"),
+	).Uncut().InDetail()
+	edgeSourcesTable = analyzer.Keyed("edge_sources", "Edge records by source",
+		column.Text("source"), column.Count("count"),
+	).Uncut().InDetail()
 	neighbourColumns = []report.Column{
 		column.Text("task"), column.Text("kernel"), column.Text("source"), column.Detail(column.Text("task_id")),
 	}
-	needsTable    = analyzer.Table{Name: "needs", Key: []string{"task"}, Whole: true, Columns: neighbourColumns}
-	neededByTable = analyzer.Table{Name: "needed_by", Key: []string{"task"}, Whole: true, Columns: neighbourColumns}
+	needsTable    = analyzer.Keyed("needs", "", neighbourColumns...).Uncut()
+	neededByTable = analyzer.Keyed("needed_by", "", neighbourColumns...).Uncut()
 
-	edgesTable = analyzer.Table{
-		Name: "edges", Key: []string{"from", "to"},
-		Columns: []report.Column{
-			column.Text("from"), column.Text("to"), column.Text("from_kernel"), column.Text("to_kernel"),
-			column.Text("source"),
-		},
-	}
-	taskFanTable = analyzer.Table{
-		Name: "task_fan", Title: "Tasks by fan-in and fan-out", Key: []string{"task"}, Detail: true,
-		Columns: []report.Column{
-			column.Text("task"), column.Text("kernel"), column.Count("fan_in"), column.Count("fan_out"),
-			column.Detail(column.Text("task_id")),
-		},
-	}
+	edgesTable = analyzer.Keyed("edges", "",
+		column.Text("from"), column.Text("to"), column.Text("from_kernel"), column.Text("to_kernel"),
+		column.Text("source"),
+	).By("from", "to")
+	taskFanTable = analyzer.Keyed("task_fan", "Tasks by fan-in and fan-out",
+		column.Text("task"), column.Text("kernel"), column.Count("fan_in"), column.Count("fan_out"),
+		column.Detail(column.Text("task_id")),
+	).InDetail()
 )
 
+func count(name, meaning string) analyzer.Metric {
+	return analyzer.Metric{Name: name, Unit: report.Count, Steady: true, Meaning: meaning}
+}
+
 var (
-	taskDependencies = analyzer.Finding{Code: "task_dependencies", Level: report.Advice, Table: needsTable.Name}
-	graphCycle       = analyzer.Finding{Code: "graph_cycle", Level: report.Warning}
-	reductionStopped = analyzer.Finding{Code: "reduction_stopped", Level: report.Warning}
-	noSuchTask       = analyzer.Finding{Code: "no_such_task", Level: report.Note}
+	tasksMetric = count("graph_tasks", "The tasks that simpler's deps.json lists.")
+	nodesMetric = count("graph_nodes",
+		"The tasks with a kernel, and the dummy and alloc nodes that an edge names.").InDetail()
+	edgesMetric   = count("graph_edges", "The pairs of tasks of which one depends on the other.")
+	recordsMetric = count("graph_edge_records",
+		"The edges as deps.json lists them, once for each argument.").InDetail()
+	tensorsMetric   = count("graph_tensors", "The tensors that deps.json lists.").InDetail()
+	fanInMetric     = count("max_fan_in", "The most tasks that one task needs directly.")
+	fanOutMetric    = count("max_fan_out", "The most tasks that need one task directly.")
+	depthMetric     = count("graph_depth", "The nodes on the longest chain of dependencies.").InDetail()
+	impliedMetric   = count("implied_edges", "The edges whose order a longer path already gives.").InDetail()
+	redundantMetric = count("redundant_edges", "The implied edges that could go: not those that keep a tensor alive.")
+
+	taskDependencies = analyzer.Advice("task_dependencies", needsTable, "")
+	graphCycle       = analyzer.Warning("graph_cycle", "")
+	reductionStopped = analyzer.Warning("reduction_stopped", "")
+	noSuchTask       = analyzer.Note("no_such_task", "")
 )

@@ -14,9 +14,11 @@ const maxPieces = 4096
 
 // Dataflow knows which bytes each edge is about.
 type Dataflow struct {
-	owned   map[[2]task.ID][]access // what a task takes from a creator, by creator and task
+	owned   map[pair][]access // what a task takes from a creator
 	in, out map[task.ID][]handover
 }
+
+type pair struct{ creator, user task.ID }
 
 // access is one argument of a task. With unknown bytes it proves nothing.
 type access struct {
@@ -27,8 +29,8 @@ type access struct {
 
 // handover is bytes that one task wrote and the next changes in place.
 type handover struct {
-	from, to task.ID
-	access   // of to
+	other  task.ID
+	access // of the later task
 }
 
 // wide is a 64-bit value, as a number or as a string.
@@ -90,7 +92,7 @@ func ParseDataflow(data []byte) (*Dataflow, error) {
 	for _, tensor := range file.Tensors {
 		buffers[tensor.ID] = task.ID(tensor.Buffer).Decimal()
 	}
-	f := &Dataflow{owned: map[[2]task.ID][]access{}, in: map[task.ID][]handover{}, out: map[task.ID][]handover{}}
+	f := &Dataflow{owned: map[pair][]access{}, in: map[task.ID][]handover{}, out: map[task.ID][]handover{}}
 	for _, e := range file.Edges {
 		from, to := task.ID(e.Pred), task.ID(e.Succ)
 		a := access{arg: e.Arg, role: roles[argument{e.Succ, e.Arg}], buffer: buffers[e.Tensor]}
@@ -99,11 +101,12 @@ func ParseDataflow(data []byte) (*Dataflow, error) {
 		}
 		switch {
 		case e.Source == "creator":
-			f.owned[[2]task.ID{from, to}] = append(f.owned[[2]task.ID{from, to}], a)
+			f.owned[pair{from, to}] = append(f.owned[pair{from, to}], a)
 		case e.Source == "tensormap" && a.role == "INOUT":
 			produced := viewBytes(e.ProducerShape, e.ProducerStrides, e.ProducerOffset, task.Width(e.Type))
 			a.bytes = a.bytes.Intersect(produced)
-			f.in[to], f.out[from] = append(f.in[to], handover{from, to, a}), append(f.out[from], handover{from, to, a})
+			f.in[to] = append(f.in[to], handover{from, a})
+			f.out[from] = append(f.out[from], handover{to, a})
 		}
 	}
 	return f, nil
@@ -142,7 +145,7 @@ func viewBytes(shape, strides []wide, offset wide, width int) intervals.Set {
 // to its owner's tensors: each byte that it takes comes from one task of that
 // owner and goes on to another, and those keep the tensor alive.
 func (f *Dataflow) passesThrough(owner, user task.ID) bool {
-	taken := f.owned[[2]task.ID{owner, user}]
+	taken := f.owned[pair{owner, user}]
 	for _, a := range taken {
 		if a.role != "INOUT" || len(a.bytes) == 0 {
 			return false
@@ -150,12 +153,12 @@ func (f *Dataflow) passesThrough(owner, user task.ID) bool {
 		unsourced, unused := a.bytes, a.bytes
 		for _, h := range f.in[user] {
 			if h.arg == a.arg && h.buffer == a.buffer {
-				unsourced = unsourced.Subtract(h.bytes.Intersect(f.held(owner, h.from, a.buffer, anyArg)))
+				unsourced = unsourced.Subtract(h.bytes.Intersect(f.held(owner, h.other, a.buffer, anyArg)))
 			}
 		}
 		for _, h := range f.out[user] {
 			if h.buffer == a.buffer {
-				unused = unused.Subtract(h.bytes.Intersect(f.held(owner, h.to, a.buffer, h.arg)))
+				unused = unused.Subtract(h.bytes.Intersect(f.held(owner, h.other, a.buffer, h.arg)))
 			}
 		}
 		if len(unsourced)+len(unused) > 0 {
@@ -170,7 +173,7 @@ const anyArg = -1
 // held is the bytes of a buffer that a task writes under a creator edge from owner.
 func (f *Dataflow) held(owner, user task.ID, buffer string, arg int) intervals.Set {
 	var held intervals.Set
-	for _, a := range f.owned[[2]task.ID{owner, user}] {
+	for _, a := range f.owned[pair{owner, user}] {
 		if a.buffer == buffer && (arg == anyArg || arg == a.arg) {
 			held = held.Union(a.bytes)
 		}

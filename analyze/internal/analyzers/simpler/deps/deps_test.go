@@ -32,9 +32,9 @@ func graphOf(pairs [][2]int) *Graph {
 
 // checkImplied searches from each source in turn.
 func checkImplied(t interface{ Fatalf(string, ...any) }, g *Graph) {
-	r := g.reduce(Budget)
+	r := g.reduce(budget)
 	for from := range int32(len(g.Nodes)) {
-		reached, _ := g.reach(from, true)
+		reached := g.reach(from, true)
 		for _, edge := range g.Out(from) {
 			want := slices.ContainsFunc(g.In(g.Edges[edge].To), func(rival Edge) bool { return reached[rival.From] })
 			if r.implied[edge] != want {
@@ -79,9 +79,9 @@ func TestReductionSaysWhenItStops(t *testing.T) {
 	for code, test := range map[string]struct {
 		graph  *Graph
 		budget int
-	}{"reduction_stopped": {largeGraph(), 1}, "graph_cycle": {graphOf([][2]int{{0, 1}, {1, 2}, {0, 2}, {2, 0}}), Budget}} {
-		var section report.Section
-		(&view{Graph: test.graph}).addReduction(&section, test.graph.reduce(test.budget), nil)
+	}{"reduction_stopped": {largeGraph(), 1}, "graph_cycle": {graphOf([][2]int{{0, 1}, {1, 2}, {0, 2}, {2, 0}}), budget}} {
+		var section analyzer.Result
+		(&View{Graph: test.graph, reduction: test.graph.reduce(test.budget)}).addReduction(&section)
 		counted := slices.ContainsFunc(section.Metrics, func(m report.Metric) bool { return m.Name == redundantMetric.Name })
 		if len(section.Findings) != 1 || section.Findings[0].Code != code || counted {
 			t.Errorf("%s: findings %v, metrics %v", code, section.Findings, section.Metrics)
@@ -111,8 +111,13 @@ func FuzzParse(f *testing.F) {
 		"edges":[{"pred":"0","succ":"1","source":"creator","tensor_id":"1","consumer_dtype":"INT8","consumer_shape":[2],"consumer_strides":[2]}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		flows, _ := ParseDataflow(data)
-		if g, err := Parse(bytes.NewReader(data)); err == nil && len(g.Section(Query{mode: "omitted"}, flows, nil, analyzer.Options{Charts: true}).Metrics) == 0 {
-			t.Error("a graph without counts")
+		g, err := Parse(bytes.NewReader(data))
+		if err != nil {
+			return
+		}
+		drawn := func(mode string) int { return len(g.View(Query{mode: mode}, flows, nil).Picture(nil).Edges) }
+		if drawn("omitted")+drawn("reduced") != len(g.Edges) {
+			t.Errorf("%d edges are omitted and %d kept, of %d", drawn("omitted"), drawn("reduced"), len(g.Edges))
 		}
 	})
 }

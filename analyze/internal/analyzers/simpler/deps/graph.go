@@ -8,6 +8,7 @@ package deps
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/task"
 )
@@ -27,19 +28,9 @@ func (k Kind) String() string { return [...]string{"alloc", "dummy", "submit"}[k
 // Node is a task.
 type Node struct {
 	ID      task.ID
-	Kernels [3]int32 // aic, aiv0, aiv1
+	Kernels task.Kernels
 	Kind    Kind
 	Early   bool // it takes part in early dispatch
-}
-
-// Kernel is the kernel after which the task is named.
-func (n Node) Kernel() int32 {
-	for _, kernel := range n.Kernels {
-		if kernel >= 0 {
-			return kernel
-		}
-	}
-	return task.NoKernel
 }
 
 // Name is the task's kernel, or its kind if it has none.
@@ -47,20 +38,26 @@ func (n Node) Name(names task.Names) string {
 	if n.Kind != Submit {
 		return n.Kind.String()
 	}
-	return names.Of(n.Kernel())
+	return names.Of(n.Kernels.First())
 }
 
 // sources is the set of reasons for an edge.
 type sources uint8
 
-const (
-	explicit sources = 1 << iota
-	creator
-	tensormap
-	otherSource
-)
-
 var sourceNames = [...]string{"explicit", "creator", "tensormap", "other"}
+
+// These are indexes of sourceNames, and so the bits of sources.
+const creator, otherSource = 1, 3
+
+func (s sources) String() string {
+	var names []string
+	for i, name := range sourceNames {
+		if s&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
 
 // Edge joins two nodes, given by their index.
 type Edge struct {
@@ -75,7 +72,7 @@ type Graph struct {
 	Nodes []Node
 	Edges []Edge // unique, by To and then From
 
-	index           index
+	index
 	firstIn         []int32 // for each node, where its edges start
 	outgoing        []int32 // indexes into Edges, by From
 	firstOut        []int32
@@ -83,24 +80,11 @@ type Graph struct {
 	records         [len(sourceNames)]int // edges as the file lists them
 }
 
-// Find gives a task's index.
-func (g *Graph) Find(id task.ID) (int32, bool) { return g.index.find(id) }
-
 // In is the edges that end at a node.
 func (g *Graph) In(node int32) []Edge { return g.Edges[g.firstIn[node]:g.firstIn[node+1]] }
 
 // Out is the indexes of the edges that start at a node.
 func (g *Graph) Out(node int32) []int32 { return g.outgoing[g.firstOut[node]:g.firstOut[node+1]] }
-
-func (g *Graph) node(id task.ID) int32 {
-	node, known := g.index.find(id)
-	if !known {
-		node = int32(len(g.Nodes))
-		g.index.add(id, node)
-		g.Nodes = append(g.Nodes, Node{ID: id, Kernels: [3]int32{task.NoKernel, task.NoKernel, task.NoKernel}})
-	}
-	return node
-}
 
 // link merges repeated edges, and indexes them from both ends.
 func (g *Graph) link() {
@@ -173,8 +157,8 @@ func (g *Graph) order() (order []int32, acyclic bool) {
 }
 
 // reach marks all that a node needs, directly or not; or with forward, all that needs it.
-func (g *Graph) reach(start int32, forward bool) (reached []bool, count int) {
-	reached = make([]bool, len(g.Nodes))
+func (g *Graph) reach(start int32, forward bool) []bool {
+	reached := make([]bool, len(g.Nodes))
 	queue := []int32{start}
 	visit := func(node int32) {
 		if !reached[node] && node != start {
@@ -193,5 +177,5 @@ func (g *Graph) reach(start int32, forward bool) (reached []bool, count int) {
 			visit(edge.From)
 		}
 	}
-	return reached, len(queue) - 1
+	return reached
 }

@@ -11,25 +11,31 @@ type index struct {
 	sparse map[task.ID]int32
 }
 
-func (x *index) find(id task.ID) (int32, bool) {
-	if ring, local := id>>32, uint32(id); ring < denseRings && uint64(local) < uint64(len(x.dense[ring])) {
+// Find gives the index of a task's node.
+func (x *index) Find(id task.ID) (int32, bool) {
+	if ring, local := id>>32, int(uint32(id)); ring < denseRings && local < len(x.dense[ring]) {
 		return x.dense[ring][local] - 1, x.dense[ring][local] > 0
 	}
 	node, found := x.sparse[id]
 	return node, found
 }
 
-func (x *index) add(id task.ID, node int32) {
-	ring, local := id>>32, uint32(id)
+// node is Find, but adds a task that is not known yet.
+func (g *Graph) node(id task.ID) int32 {
+	node, known := g.Find(id)
+	if known {
+		return node
+	}
+	node = int32(len(g.Nodes))
+	g.Nodes = append(g.Nodes, Node{ID: id, Kernels: task.NoKernels()})
+	ring, local := id>>32, int(uint32(id))
 	if ring >= denseRings || local >= denseTasks {
-		if x.sparse == nil {
-			x.sparse = map[task.ID]int32{}
-		}
-		x.sparse[id] = node
-		return
+		g.sparse[id] = node
+		return node
 	}
-	if lacking := int(local) + 1 - len(x.dense[ring]); lacking > 0 {
-		x.dense[ring] = append(x.dense[ring], make([]int32, lacking)...)
+	for len(g.dense[ring]) <= local {
+		g.dense[ring] = append(g.dense[ring], 0)
 	}
-	x.dense[ring][local] = node + 1
+	g.dense[ring][local] = node + 1
+	return node
 }

@@ -2,66 +2,52 @@ package deps
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/task"
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 )
 
-const noFocus = -1
-
-// picture draws the graph, or with a focus that task's ancestors and descendants.
-func (v *view) picture(focus int32) chart.Graph {
+// Picture draws the graph, or the ancestors and descendants of the query's task.
+// It marks the tasks of a critical path, and the edges from each to the next.
+func (v *View) Picture(path []task.ID) chart.Graph {
 	graph := chart.Graph{Caption: chart.Caption{Title: "Task graph"}}
 	if v.mode != "" {
 		graph.Title += ", " + v.mode + " edges"
 	}
-	var before, after []bool
-	if focus != noFocus {
-		before, _ = v.reach(focus, false)
-		after, _ = v.reach(focus, true)
-		graph.Title += ", around " + v.Nodes[focus].ID.String()
+	isShown := v.counted
+	if v.HasTask() {
+		graph.Title += ", around " + v.Task.String()
+		isShown = func(node int32) bool { return v.before[node] || v.after[node] || node == v.focus }
 	}
-	drawn := make([]int, len(v.Nodes)) // each node's place in the picture, or -1
-	for node, own := range v.Nodes {
-		drawn[node] = -1
-		if focus == noFocus && v.counted(int32(node)) ||
-			focus != noFocus && (before[node] || after[node] || int32(node) == focus) {
-			name := own.Name(v.names)
-			if own.Kind == Submit {
-				name = v.names.OfTask(own.Kernels[:]...)
-			}
-			drawn[node] = len(graph.Nodes)
-			graph.Nodes = append(graph.Nodes, chart.Node{
-				Label: own.ID.String() + " " + name, Kind: name, Highlight: int32(node) == focus,
-				Detail: fmt.Sprintf("id %s, fan-in %d, fan-out %d", own.ID.Decimal(),
-					len(v.In(int32(node))), len(v.Out(int32(node)))),
-			})
+	steps := map[task.ID]int{} // from 1
+	for i, id := range path {
+		steps[id] = i + 1
+	}
+	drawn := slices.Repeat([]int{-1}, len(v.Nodes)) // each node's place in the picture
+	for node := range int32(len(v.Nodes)) {
+		if !isShown(node) {
+			continue
 		}
+		own := v.Nodes[node]
+		name := own.Kind.String()
+		if own.Kind == Submit {
+			name = task.Mixed(v.names.OfTask(own.Kernels))
+		}
+		drawn[node] = len(graph.Nodes)
+		graph.Nodes = append(graph.Nodes, chart.Node{
+			Label: own.ID.String() + " " + name, Kind: name, Highlight: node == v.focus, Critical: steps[own.ID] > 0,
+			Detail: fmt.Sprintf("id %s, fan-in %d, fan-out %d", own.ID.Decimal(), len(v.In(node)), len(v.Out(node))),
+		})
 	}
 	for i, edge := range v.Edges {
 		if from, to := drawn[edge.From], drawn[edge.To]; from >= 0 && to >= 0 && v.shows(i) {
+			step := steps[v.Nodes[edge.From].ID]
 			graph.Edges = append(graph.Edges, chart.Edge{
-				From: from, To: to, Highlight: edge.From == focus || edge.To == focus,
+				From: from, To: to, Highlight: edge.From == v.focus || edge.To == v.focus,
+				Critical: step > 0 && steps[v.Nodes[edge.To].ID] == step+1,
 			})
 		}
 	}
 	return graph
-}
-
-// MarkPath marks in a picture the tasks of the critical path, and the edges from each to the next.
-func MarkPath(picture *chart.Graph, path []task.ID) {
-	steps := map[string]int{}
-	for i, id := range path {
-		steps[id.String()] = i + 1
-	}
-	stepOf := make([]int, len(picture.Nodes))
-	for i, node := range picture.Nodes {
-		id, _, _ := strings.Cut(node.Label, " ")
-		stepOf[i] = steps[id]
-		picture.Nodes[i].Critical = stepOf[i] > 0
-	}
-	for i, edge := range picture.Edges {
-		picture.Edges[i].Critical = stepOf[edge.From] > 0 && stepOf[edge.To] == stepOf[edge.From]+1
-	}
 }

@@ -1,8 +1,8 @@
 package deps
 
-// Budget is how many nodes and edges the reduction may visit: a few seconds'
+// budget is how many nodes and edges the reduction may visit: a few seconds'
 // work. No graph of 100,000 tasks and 800,000 edges needs more.
-const Budget = 200_000_000
+const budget = 200_000_000
 
 // batch is one bit for each of a group of source nodes. It fills a cache line.
 type batch [8]uint64
@@ -30,15 +30,15 @@ type reducer struct {
 	bit             []int16 // one more than each source's number in the batch; 0 for other positions
 	// ancestors is the batch's sources that reach each position, and indirect those that do over two edges or more.
 	ancestors, indirect []batch
-	budget              int
+	steps               int // that are left of the budget
 }
 
 // reduce finds the implied edges. It takes the sources a batch at a time, and
 // spreads their bits forward only as far as their own edges go. Most edges are
 // short, and the few long ones get batches of their own, so that is nearly
 // linear. Memory is linear in any case.
-func (g *Graph) reduce(budget int) reduction {
-	r := reducer{Graph: g, reduction: reduction{implied: make([]bool, len(g.Edges))}, budget: budget}
+func (g *Graph) reduce(steps int) reduction {
+	r := reducer{Graph: g, reduction: reduction{implied: make([]bool, len(g.Edges))}, steps: steps}
 	var acyclic bool
 	r.order, acyclic = g.order()
 	if !acyclic {
@@ -98,7 +98,7 @@ func (r *reducer) pass(wanted func(length int32) bool) {
 }
 
 func (r *reducer) answer(sources []int32, questions []question) {
-	if r.budget <= 0 {
+	if r.steps <= 0 {
 		r.unexamined += len(questions)
 		return
 	}
@@ -107,7 +107,7 @@ func (r *reducer) answer(sources []int32, questions []question) {
 		last = max(last, q.to)
 	}
 	r.spread(sources, last)
-	r.budget -= int(last-sources[0]) + int(r.starts[last+1]-r.starts[sources[0]])
+	r.steps -= int(last-sources[0]) + int(r.starts[last+1]-r.starts[sources[0]])
 	for _, q := range questions {
 		r.implied[q.edge] = r.indirect[q.to][q.bit/64]&(1<<(q.bit%64)) != 0
 	}
@@ -147,18 +147,4 @@ func (r *reducer) addDirect(at int32, preds []int32) {
 			r.ancestors[at][bit/64] |= 1 << (bit % 64)
 		}
 	}
-}
-
-// redundant marks the implied edges that can go. A creator edge also keeps its
-// tensor alive, which no path does, so it stays unless flows proves it idle.
-func (g *Graph) redundant(r reduction, flows *Dataflow) (redundant []bool, count int) {
-	redundant = make([]bool, len(g.Edges))
-	for i, edge := range g.Edges {
-		if r.implied[i] && (edge.sources&creator == 0 ||
-			flows != nil && flows.passesThrough(g.Nodes[edge.From].ID, g.Nodes[edge.To].ID)) {
-			redundant[i] = true
-			count++
-		}
-	}
-	return redundant, count
 }

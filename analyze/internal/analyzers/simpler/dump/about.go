@@ -12,9 +12,9 @@ import (
 func (Analyzer) About() analyzer.About {
 	return analyzer.About{
 		Name: "args-dump", Title: title, Reads: []string{simpler.DumpManifest},
-		Flags: flags(), Exports: exportFormats(),
-		Metrics: []analyzer.Metric{entriesMetric, tensorsMetric, bytesMetric, nonFiniteMetric, differingMetric()},
-		Tables:  []analyzer.Table{tensorDifferencesTable, argsTable},
+		Flags: flags(), Exports: exportFormats,
+		Metrics: []analyzer.Metric{entriesMetric, tensorsMetric, bytesMetric, nonFiniteMetric, differingMetric},
+		Tables:  []analyzer.Table{differencesTable, argsTable},
 		Findings: []analyzer.Finding{
 			dumpsEqual, firstTensorDifference, differenceOrigin, dumpsUnlike, tensorsNotCompared, tensorsPartlyCompared,
 			noMatchingArgs, argsDropped, noPayload, payloadsLost, partialPayloads, nonFiniteValues, dumpAllZero,
@@ -23,53 +23,55 @@ func (Analyzer) About() analyzer.About {
 }
 
 var (
-	tensorDifferencesTable = analyzer.Table{
-		Name: "tensor_differences", Title: "Differences", Key: []string{"task", "stage", "arg"},
-		Columns: []report.Column{
-			column.Text("index"), column.Text("task"), column.Text("stage"), column.Text("arg"),
-			column.Count("elements"), column.Text("largest"), column.Text("first"),
-		},
+	differencesTable = analyzer.Keyed("tensor_differences", "Differences",
+		column.Text("index"), column.Text("task"), column.Text("stage"), column.Text("arg"),
+		column.Count("elements"), column.Text("largest"), column.Text("first"),
+	).By("task", "stage", "arg")
+	argsTable = analyzer.Keyed("args", "Arguments",
+		column.Text("index"), column.Text("task"), column.Text("stage"), column.Text("arg"), column.Text("dtype"),
+		column.Text("shape"), column.Text("min"), column.Text("max"), column.Text("mean"), column.Count("zeros"),
+		column.Count("nan"), column.Count("inf"), column.Text("value"), column.Text("payload"),
+		column.Detail(column.Count("elements")), column.Detail(column.Text("role")),
+		column.Detail(column.Text("kind")), column.Detail(column.Text("checksum")),
+		column.Detail(column.Text("name")),
+	).By("task", "stage", "arg")
+)
+
+var (
+	entriesMetric = analyzer.Metric{
+		Name: "dumped_args", Unit: report.Count, Steady: true,
+		Meaning: "The entries of simpler's args dump that the filters keep.",
 	}
-	argsTable = analyzer.Table{
-		Name: "args", Title: "Arguments", Key: []string{"task", "stage", "arg"},
-		Columns: []report.Column{
-			column.Text("index"), column.Text("task"), column.Text("stage"), column.Text("arg"), column.Text("dtype"),
-			column.Text("shape"), column.Text("min"), column.Text("max"), column.Text("mean"), column.Count("zeros"),
-			column.Count("nan"), column.Count("inf"), column.Text("value"), column.Text("payload"),
-			column.Detail(column.Count("elements")), column.Detail(column.Text("role")),
-			column.Detail(column.Text("kind")), column.Detail(column.Text("checksum")),
-			column.Detail(column.Text("name")),
-		},
+	tensorsMetric = analyzer.Metric{
+		Name: "dumped_tensors", Unit: report.Count, Steady: true, Meaning: "The tensors among dumped_args.",
+	}
+	bytesMetric = analyzer.Metric{
+		Name: "dumped_bytes", Unit: report.Bytes, Steady: true, Meaning: "The payload bytes of dumped_args.",
+	}
+	nonFiniteMetric = analyzer.Metric{
+		Name: "non_finite_tensors", Unit: report.Count, Better: report.Lower, Steady: true, Primary: true,
+		Meaning: "The dumped tensors that hold a NaN or an Inf.",
+	}
+	differingMetric = analyzer.Metric{
+		Name: "differing_tensors", Unit: report.Count, Better: report.Lower, Steady: true,
+		Meaning: "The tensors whose type, shape or bytes are not the same in two of simpler's args dumps.",
 	}
 )
 
 var (
-	dumpsEqual = analyzer.Finding{
-		Code: "dumps_equal", Level: report.Advice, Table: tensorDifferencesTable.Name,
-	}
-	firstTensorDifference = analyzer.Finding{
-		Code: "first_tensor_difference", Level: report.Advice, Table: tensorDifferencesTable.Name,
-	}
-	differenceOrigin = analyzer.Finding{
-		Code: "difference_origin", Level: report.Advice, Table: tensorDifferencesTable.Name,
-	}
-	dumpsUnlike = analyzer.Finding{
-		Code: "dumps_unlike", Level: report.Warning, Table: tensorDifferencesTable.Name,
-	}
-	tensorsNotCompared = analyzer.Finding{
-		Code: "tensors_not_compared", Level: report.Warning, Table: tensorDifferencesTable.Name,
-	}
-	tensorsPartlyCompared = analyzer.Finding{
-		Code: "tensors_partly_compared", Level: report.Warning, Table: tensorDifferencesTable.Name,
-	}
-	noMatchingArgs  = analyzer.Finding{Code: "no_matching_args", Level: report.Note}
-	argsDropped     = analyzer.Finding{Code: "args_dropped", Level: report.Warning}
-	noPayload       = analyzer.Finding{Code: "no_payload", Level: report.Note}
-	payloadsLost    = analyzer.Finding{Code: "payloads_lost", Level: report.Warning}
-	partialPayloads = analyzer.Finding{Code: "partial_payloads", Level: report.Warning}
-	dumpAllZero     = analyzer.Finding{
-		Code: "dump_all_zero", Level: report.Warning, Table: argsTable.Name,
-		Next: "unless the test's data is all zeros, record the dump again",
-	}
-	nonFiniteValues = analyzer.Finding{Code: "non_finite_values", Level: report.Advice, Table: argsTable.Name}
+	dumpsEqual            = analyzer.Advice("dumps_equal", differencesTable, "")
+	firstTensorDifference = analyzer.Advice("first_tensor_difference", differencesTable, "")
+	differenceOrigin      = analyzer.Advice("difference_origin", differencesTable, "")
+	dumpsUnlike           = analyzer.Warning("dumps_unlike", "").In(differencesTable)
+	tensorsNotCompared    = analyzer.Warning("tensors_not_compared", "").In(differencesTable)
+	tensorsPartlyCompared = analyzer.Warning("tensors_partly_compared", "").In(differencesTable)
+	noMatchingArgs        = analyzer.Note("no_matching_args", "")
+	argsDropped           = analyzer.Warning("args_dropped", "")
+	noPayload             = analyzer.Note("no_payload", "")
+	payloadsLost          = analyzer.Warning("payloads_lost", "")
+	partialPayloads       = analyzer.Warning("partial_payloads", "")
+	nonFiniteValues       = analyzer.Advice("non_finite_values", argsTable, "")
+
+	dumpAllZero = analyzer.Warning("dump_all_zero",
+		"unless the test's data is all zeros, record the dump again").In(argsTable)
 )

@@ -10,7 +10,8 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/jsonread"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/outputs"
 	"github.com/perfrig/perfrig/analyze/internal/read/simpler"
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 const title = "simpler args dump"
@@ -21,11 +22,10 @@ type Analyzer struct{}
 // dump is a manifest with its payloads.
 type dump struct {
 	*manifest
-	file        *analyzer.File
-	payloadPath string // empty if there is no such file
-	payloads    *payloads
+	outputs.File
+	payloadPath string    // empty if there is no such file
+	payloads    *payloads // nil then, and no argument has stored elements
 	chosen      []*arg
-	statistics  map[*arg]statistics
 }
 
 // Analyze implements analyzer.Analyzer.
@@ -36,15 +36,10 @@ func (Analyzer) Analyze(
 	if err != nil {
 		return nil, err
 	}
-	var results []analyzer.Result
-	var faults []error
-	for _, execution := range subject.Executions {
-		own, err := analyzeExecution(ctx, execution, keep, options)
-		results = append(results, own...)
-		faults = append(faults, err)
-	}
-	outputs.Distinguish(results)
-	return results, errors.Join(faults...)
+	results, err := analyzer.EachExecution(ctx, subject, func(e *analyzer.Execution) ([]analyzer.Result, error) {
+		return analyzeExecution(ctx, e, keep, options)
+	})
+	return outputs.Distinguish(results), err
 }
 
 func analyzeExecution(
@@ -52,56 +47,55 @@ func analyzeExecution(
 ) ([]analyzer.Result, error) {
 	var dumps []*dump
 	var results []analyzer.Result
-	files, err := outputs.OfKind(execution, simpler.DumpManifest)
-	faults := []error{err}
+	files, faults := outputs.Newest(execution, simpler.DumpManifest)
 	for _, file := range files {
-		d, err := load(execution, file, keep)
+		d, err := load(file, keep)
+		var result analyzer.Result
+		if err == nil {
+			defer d.payloads.close()
+			result, err = d.describe(ctx, options)
+		}
 		if err != nil {
-			faults = append(faults, err)
+			faults = errors.Join(faults, err)
 			continue
 		}
-		defer d.payloads.close()
-		section, err := d.describe(ctx, options)
-		if err != nil {
-			faults = append(faults, err)
-			continue
-		}
-		section.Title = title
+		result.Title = title
 		dumps = append(dumps, d)
-		results = append(results, outputs.Result(execution, file, section))
+		results = append(results, file.Result(result))
 	}
-	// Two ranks of one run are meant to differ.
-	if len(dumps) == 2 && execution.Record == nil && options.Export == "" &&
-		(outputs.PlaceOf(dumps[0].file).Rank == outputs.PlaceOf(dumps[1].file).Rank ||
-			!outputs.FoundTogether(execution, dumps[0].file, dumps[1].file)) {
-		c, err := compare(dumps[0], dumps[1])
-		if faults = append(faults, err); err == nil {
-			for _, result := range results {
-				for i := range result.Tables {
-					result.Tables[i].Detail = true
-				}
-			}
-			results = slices.Insert(results, 0, analyzer.Result{
-				Execution: execution, Section: c.section(dumps[0], dumps[1]),
-			})
+	if len(dumps) != 2 || execution.Record != nil || options.Export != "" {
+		return results, faults
+	}
+	a, b := dumps[0], dumps[1]
+	if a.Rank != b.Rank && a.Given == b.Given { // two ranks of one run are meant to differ
+		return results, faults
+	}
+	differences, err := compare(a, b)
+	if err != nil {
+		return results, errors.Join(faults, err)
+	}
+	for _, result := range results {
+		for i := range result.Tables {
+			result.Tables[i].Detail = true
 		}
 	}
-	return results, errors.Join(faults...)
+	return slices.Insert(results, 0, differences), faults
 }
 
 // load takes the payloads only from beside the manifest, wherever that says they are.
-func load(execution *analyzer.Execution, file *analyzer.File, keep filter) (*dump, error) {
-	m, err := jsonread.LoadWhole(file, parseManifest)
+func load(file outputs.File, keep filter) (*dump, error) {
+	m, err := jsonread.LoadWhole(file.File, parseManifest)
 	if err != nil {
 		return nil, err
 	}
-	d := &dump{manifest: m, file: file, chosen: keep.apply(m.Args)}
-	for _, beside := range outputs.Beside(execution, file, simpler.DumpPayload) {
-		if d.payloadPath == "" && (m.PayloadFile == nil || outputs.BaseName(beside) == d.payloadName()) {
-			d.payloadPath = beside.Disk()
-		}
+	d := &dump{manifest: m, File: file, chosen: lists.Filter(m.Args, keep.keeps)}
+	isPayload := func(beside *analyzer.File) bool {
+		return m.PayloadFile == "" || input.Unpacked(path.Base(beside.Name)) == path.Base(m.PayloadFile)
 	}
-	if d.payloads, err = d.open(); err != nil {
+	if payload, found := lists.Find(file.Beside(simpler.DumpPayload), isPayload); found {
+		d.payloadPath = payload.Disk()
+	}
+	if d.payloads, err = openPayloads(d.payloadPath); err != nil {
 		return nil, err
 	}
 	for _, a := range m.Args {
@@ -110,33 +104,19 @@ func load(execution *analyzer.Execution, file *analyzer.File, keep filter) (*dum
 	return d, nil
 }
 
-func (d *dump) payloadName() string {
-	if d.PayloadFile == nil {
-		return "args.bin"
-	}
-	return path.Base(*d.PayloadFile)
-}
-
-// open gives nil if there is no payload file. No argument then has stored elements.
-func (d *dump) open() (*payloads, error) {
-	if d.payloadPath == "" {
-		return nil, nil
-	}
-	return openPayloads(d.payloadPath)
-}
-
-func (d *dump) describe(ctx context.Context, options analyzer.Options) (report.Section, error) {
-	if slices.Contains(exportFormats(), options.Export) {
+func (d *dump) describe(ctx context.Context, options analyzer.Options) (result analyzer.Result, err error) {
+	if slices.Contains(exportFormats, options.Export) {
 		file, err := d.export(options.Export)
-		return report.Section{Charts: []report.Chart{file}}, err
+		result.Draw(file)
+		return result, err
 	}
-	d.statistics = make(map[*arg]statistics, len(d.chosen))
 	for _, a := range d.chosen {
-		s, err := d.payloads.statistics(a)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return report.Section{}, err
+		if err := errors.Join(d.payloads.measure(a), ctx.Err()); err != nil {
+			return result, err
 		}
-		d.statistics[a] = s
 	}
-	return d.section(options.Top), nil
+	return d.result(options.Top), nil
 }
+
+// isWhole reports whether the filters keep every argument.
+func (d *dump) isWhole() bool { return len(d.chosen) == len(d.Args) }

@@ -9,15 +9,10 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/task"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
-
-func differingMetric() analyzer.Metric {
-	return analyzer.Metric{
-		Name: "differing_tensors", Unit: report.Count, Better: report.Lower, Steady: true,
-		Meaning: "The tensors whose type, shape or bytes are not the same in two of simpler's args dumps.",
-	}
-}
 
 // difference is how one argument differs between two dumps.
 type difference struct {
@@ -29,14 +24,15 @@ type difference struct {
 
 // comparison is two dumps, in the order of the first one's manifest.
 type comparison struct {
-	differences      []difference
-	compared         int // tensors
-	partial          int // of those, the ones that agree as far as a truncated payload goes
-	unknown, lacking int // entries with no payload to compare, and those that one dump lacks
-	firstLacking     *arg
+	differences []difference
+	lacking     []*arg // the entries that one dump alone has
+	compared    int    // tensors
+	partial     int    // of those, the ones that agree as far as a truncated payload goes
+	unknown     int    // tensors with no payload to compare
 }
 
-func compare(a, b *dump) (c comparison, err error) {
+func compare(a, b *dump) (analyzer.Result, error) {
+	var c comparison
 	others := map[identity]*arg{}
 	for _, other := range b.chosen {
 		others[other.identity()] = other
@@ -47,7 +43,7 @@ func compare(a, b *dump) (c comparison, err error) {
 		d := difference{arg: own}
 		switch {
 		case other == nil:
-			c.lacks(own)
+			c.lacking = append(c.lacking, own)
 			continue
 		case own.Type != other.Type || own.Kind != other.Kind || !slices.Equal(own.Shape, other.Shape):
 			d.how = fmt.Sprintf("%s %s against %s %s", own.Type, own.shape(), other.Type, other.shape())
@@ -58,9 +54,9 @@ func compare(a, b *dump) (c comparison, err error) {
 		case own.stored() == 0 || other.stored() == 0:
 			c.unknown++
 			continue
-		case a.statistics[own].checksum != b.statistics[other].checksum:
+		case own.checksum != other.checksum:
 			if err := d.measure(a.payloads, b.payloads, other); err != nil {
-				return c, err
+				return analyzer.Result{}, err
 			}
 		}
 		if !own.isScalar() {
@@ -73,47 +69,37 @@ func compare(a, b *dump) (c comparison, err error) {
 			c.differences = append(c.differences, d)
 		}
 	}
-	for _, other := range b.chosen {
-		if others[other.identity()] != nil {
-			c.lacks(other)
-		}
-	}
-	return c, nil
-}
-
-func (c *comparison) lacks(a *arg) {
-	c.lacking++
-	if c.firstLacking == nil {
-		c.firstLacking = a
-	}
+	c.lacking = append(c.lacking, lists.Filter(b.chosen, func(a *arg) bool { return others[a.identity()] != nil })...)
+	return c.result(a, b), nil
 }
 
 // measure compares the elements that both payloads hold, bit for bit.
 func (d *difference) measure(own, others *payloads, other *arg) error {
-	kind, width := dtypeOf(d.Type), int64(task.Width(d.Type))
 	shared := *d.arg
-	shared.Size = min(d.stored(), other.stored()) * width
+	shared.Size = min(d.stored(), other.stored()) * d.width
 	return own.chunks(&shared, func(first int64, left []byte) error {
-		right := others.buffer[:len(left)]
-		if _, err := others.ReadAt(right, other.Offset+first*width); err != nil {
-			return fmt.Errorf("%s: %w", others.Name(), err)
+		right, err := others.read(other.Offset+first*d.width, int64(len(left)))
+		for i := first; len(left) > 0 && err == nil; i++ {
+			d.add(i, left[:d.width], right[:d.width])
+			left, right = left[d.width:], right[d.width:]
 		}
-		for i := first; len(left) > 0; i, left, right = i+1, left[width:], right[width:] {
-			if bytes.Equal(left[:width], right[:width]) {
-				continue
-			}
-			d.elements++
-			if d.elements == 1 {
-				d.how = fmt.Sprintf("%s is %s against %s", d.coordinates(i), kind.text(left), kind.text(right))
-			}
-			if kind.value != nil {
-				if gap := math.Abs(kind.value(left) - kind.value(right)); gap > d.largest && !math.IsInf(gap, 0) {
-					d.largest = gap
-				}
-			}
-		}
-		return nil
+		return err
 	})
+}
+
+func (d *difference) add(element int64, left, right []byte) {
+	if bytes.Equal(left, right) {
+		return
+	}
+	d.elements++
+	if d.elements == 1 {
+		d.how = fmt.Sprintf("%s is %s against %s", d.coordinates(element), d.text(left), d.text(right))
+	}
+	if d.value != nil {
+		if gap := math.Abs(d.value(left) - d.value(right)); stats.Finite(gap) {
+			d.largest = max(d.largest, gap)
+		}
+	}
 }
 
 func (d difference) evidence() string {
@@ -122,86 +108,69 @@ func (d difference) evidence() string {
 	}
 	evidence := fmt.Sprintf("%s; %s of %s differ", d.how, units.Count(d.elements), units.Plural(d.stored(), "element"))
 	if d.largest > 0 {
-		evidence += ", by up to " + significant(d.largest)
+		evidence += fmt.Sprintf(", by up to %.6g", d.largest)
 	}
 	return evidence
 }
 
 // origin is the first output that differs although all that its task was given
 // is the same. The manifest is in order of id, so the first difference in it may only be an effect.
-func origin(tensors, all []difference) (difference, bool) {
+func (c comparison) origin() (difference, bool) {
 	given := map[task.ID]bool{}
-	for _, d := range all {
+	for _, d := range c.differences {
 		given[d.task] = given[d.task] || d.stage() == "before"
 	}
-	at := slices.IndexFunc(tensors, func(d difference) bool { return !given[d.task] })
-	if at < 0 {
-		return difference{}, false
-	}
-	return tensors[at], true
+	return lists.Find(c.differences, func(d difference) bool { return !d.isScalar() && !given[d.task] })
 }
 
-func (c comparison) section(a, b *dump) report.Section {
-	section := report.Section{
-		Analyzer: "args-diff", Title: "simpler args: two dumps", Source: a.file.Path + " against " + b.file.Path,
-	}
-	tensors := slices.DeleteFunc(slices.Clone(c.differences), func(d difference) bool { return d.isScalar() })
-	add := func(finding analyzer.Finding, message, evidence string) {
-		section.Findings = append(section.Findings, finding.Of(message, evidence))
-	}
+func (c comparison) result(a, b *dump) analyzer.Result {
+	r := analyzer.Result{Section: report.Section{
+		Analyzer: "args-diff", Title: "simpler args: two dumps", Source: a.Path + " against " + b.Path,
+	}}
+	tensors := lists.Filter(c.differences, func(d difference) bool { return !d.isScalar() })
 	switch {
 	case c.compared == 0:
-		section.Unavailable = []report.Unavailable{differingMetric().Absent(
-			"no tensor has a payload in both dumps", "record the same case twice with --dump-args 2")}
+		r.Lack(differingMetric, "no tensor has a payload in both dumps",
+			"record the same case twice with --dump-args 2")
 	case len(tensors) == 0:
-		add(dumpsEqual, fmt.Sprintf("No tensor differs: both dumps have the same bytes in %s.",
-			units.Plural(c.compared, "tensor")), "")
+		r.Measure(differingMetric, 0)
+		r.Say(dumpsEqual.Sayf("No tensor differs: both dumps have the same bytes in %s.",
+			units.Plural(c.compared, "tensor")))
 	default:
-		add(firstTensorDifference,
-			fmt.Sprintf("The first tensor that differs is %s (%s).", tensors[0].arg, tensors[0].name()),
-			tensors[0].evidence())
-		unfiltered := len(a.chosen) == len(a.Args) // a filter may hide the input that differs
-		if cause, found := origin(tensors, c.differences); found && unfiltered && cause.arg != tensors[0].arg {
-			add(differenceOrigin, fmt.Sprintf("No dumped input of %s differs, yet its %s does: start there.",
-				cause.task, cause.slot()), cause.evidence())
+		first := tensors[0]
+		r.Measure(differingMetric, float64(len(tensors)))
+		r.Say(firstTensorDifference.Of(
+			fmt.Sprintf("The first tensor that differs is %s (%s).", first.arg, first.name()), first.evidence()))
+		// A filter may hide the input that differs.
+		if cause, found := c.origin(); found && a.isWhole() && cause.arg != first.arg {
+			r.Say(differenceOrigin.Of(
+				fmt.Sprintf("No dumped input of %s differs, yet its %s does: start there.", cause.task, cause.slot()),
+				cause.evidence()))
 		}
 	}
-	if c.compared > 0 {
-		section.Metrics = []report.Metric{differingMetric().Of(float64(len(tensors)))}
-	}
-	if c.lacking > 0 {
-		add(dumpsUnlike, fmt.Sprintf("One dump alone has %s.", units.Plural(c.lacking, "argument")),
-			"the first is "+c.firstLacking.String())
+	if len(c.lacking) > 0 {
+		r.Say(dumpsUnlike.Of("One dump alone has "+units.Plural(len(c.lacking), "argument")+".",
+			"the first is "+c.lacking[0].String()))
 	}
 	if c.unknown > 0 {
-		add(tensorsNotCompared,
-			fmt.Sprintf("Could not compare %s, for want of a payload in both dumps.",
-				units.Plural(c.unknown, "tensor")), "")
+		r.Say(tensorsNotCompared.Sayf("Could not compare %s, for want of a payload in both dumps.",
+			units.Plural(c.unknown, "tensor")))
 	}
 	if c.partial > 0 {
-		add(tensorsPartlyCompared,
-			fmt.Sprintf("Compared only the start of %s: the rest was not dumped, and may differ.",
-				units.Plural(c.partial, "tensor")), "")
+		r.Say(tensorsPartlyCompared.Sayf("Compared only the start of %s: the rest was not dumped, and may differ.",
+			units.Plural(c.partial, "tensor")))
 	}
-	if len(c.differences) > 0 {
-		section.Tables = []report.Table{c.table()}
-	}
-	return section
+	r.Show(differencesTable.Of(lists.Map(c.differences, difference.row)...))
+	return r
 }
 
-func (c comparison) table() report.Table {
-	table := tensorDifferencesTable.Of()
-	for _, d := range c.differences {
-		row := report.Row{
-			"index": d.position, "task": d.task.String(), "stage": d.stage(), "arg": d.slot(), "first": d.how,
-		}
-		if d.elements > 0 {
-			row["elements"] = d.elements
-		}
-		if d.largest > 0 {
-			row["largest"] = d.largest
-		}
-		table.Rows = append(table.Rows, row)
+func (d difference) row() report.Row {
+	row := report.Row{"index": d.position, "task": d.task.String(), "stage": d.stage(), "arg": d.slot(), "first": d.how}
+	if d.elements > 0 {
+		row["elements"] = d.elements
 	}
-	return table
+	if d.largest > 0 {
+		row["largest"] = d.largest
+	}
+	return row
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 )
 
 // dtype says how to read the elements of one type.
@@ -70,16 +71,8 @@ func (t dtype) text(element []byte) string {
 	if t.exact != nil {
 		return t.exact(element)
 	}
-	switch value := t.value(element); {
-	case math.IsNaN(value):
-		return "nan"
-	case math.IsInf(value, 1):
-		return "inf"
-	case math.IsInf(value, -1):
-		return "-inf"
-	default:
-		return strconv.FormatFloat(value, 'g', -1, 32)
-	}
+	// NumPy's spelling is nan, inf and -inf.
+	return strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(t.value(element), 'g', -1, 32), "+"))
 }
 
 // float16 is IEEE 754 binary16.

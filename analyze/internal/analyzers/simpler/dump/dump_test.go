@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/outputs"
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
@@ -40,7 +41,7 @@ func dumpOf(dir, manifest, payloadName string, payload []byte) (*dump, error) {
 			return nil, err
 		}
 	}
-	d, err := load(execution, execution.All[0], nil)
+	d, err := load(outputs.Locate(execution, execution.All[0]), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +86,7 @@ func TestExtremesOfLargeIntegersAreExact(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer d.payloads.close()
-		row := d.table(0, false).Rows[0]
+		row := d.Args[0].row()
 		for name, want := range map[string]int64{"min": slices.Min(values), "max": slices.Max(values)} {
 			if row[name] != fmt.Sprint(want) && (row[name] != float64(want) || math.Abs(float64(want)) >= exactBelow) {
 				t.Fatalf("%s is %v, want %d", name, row[name], want)
@@ -100,7 +101,7 @@ func TestPayloadIsNeverTakenForCompressedText(t *testing.T) {
 	for _, payload := range [][]byte{{0x1f, 0x8b, 8, 0}, {0xff, 0xfe, 1, 0}} {
 		for name, stored := range map[string][]byte{"args.bin": payload, "args.bin.zst": packer.EncodeAll(payload, nil)} {
 			d := mustDump(t, manifestOf(entry(0, "before_dispatch", "UINT8", "[4]", 0, 4)), name, stored)
-			if got := d.statistics[d.Args[0]].greatest.value; got != float64(slices.Max(payload)) {
+			if got := d.Args[0].greatest.value; got != float64(slices.Max(payload)) {
 				t.Errorf("%s of %v: max %v", name, payload, got)
 			}
 		}
@@ -109,7 +110,7 @@ func TestPayloadIsNeverTakenForCompressedText(t *testing.T) {
 
 func TestPartialPayloadsAreNamed(t *testing.T) {
 	d := mustDump(t, manifestOf(entry(0, "before_dispatch", "INT8", "[4]", 0, 2), entry(1, "before_dispatch", "INT8", "[4]", 1, 4)), "args.bin", []byte{3, 5})
-	s := d.section(0)
+	s := d.result(0)
 	if rows := s.Tables[0].Rows; rows[0]["payload"] != "truncated" || rows[0]["mean"] != 4.0 || rows[1]["payload"] != "lost" || rows[1]["mean"] != nil || len(s.Findings) != 2 {
 		t.Errorf("%v, %v", rows, s.Findings)
 	}
@@ -130,8 +131,7 @@ func TestFindsTheFirstDifferenceAndItsOrigin(t *testing.T) {
 	// Task 0 reads what task 1 wrote.
 	manifest := manifestOf(entry(0, "before_dispatch", "INT8", "[2, 2]", 4, 4), entry(1, "before_dispatch", "INT8", "[4]", 0, 4), entry(1, "after_completion", "INT8", "[2, 2]", 4, 4))
 	a, b := mustDump(t, manifest, "args.bin", []byte{1, 1, 1, 1, 5, 6, 7, 8}), mustDump(t, manifest, "args.bin", []byte{1, 1, 1, 1, 5, 6, 9, 1})
-	c, err := compare(a, b)
-	s := c.section(a, b)
+	s, err := compare(a, b)
 	if err != nil || len(s.Findings) != 2 || !strings.Contains(s.Findings[0].Message, "in0 of t0") || !strings.Contains(s.Findings[1].Message, "input of t1") ||
 		s.Findings[0].Evidence != "[1, 0] is 7 against 9; 2 of 4 elements differ, by up to 7" {
 		t.Errorf("%v, %v", s.Findings, err)
@@ -144,7 +144,7 @@ func TestComparisonClaimsOnlyWhatItSaw(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, finding := range c.section(a, b).Findings {
+		for _, finding := range c.Findings {
 			codes = append(codes, finding.Code)
 		}
 		return codes
@@ -174,7 +174,7 @@ func FuzzDump(f *testing.F) {
 			return
 		}
 		defer d.payloads.close()
-		for _, format := range exportFormats() {
+		for _, format := range exportFormats {
 			if file, err := d.export(format); err == nil && file.Write(io.Discard) != nil {
 				t.Errorf("%s was offered, and cannot be written", format)
 			}
@@ -185,7 +185,7 @@ func FuzzDump(f *testing.F) {
 func TestADumpOfNothingButZerosIsWarnedOf(t *testing.T) {
 	manifest := manifestOf(entry(1, "before_dispatch", "UINT8", "[2]", 0, 2), entry(2, "before_dispatch", "UINT8", "[2]", 2, 2))
 	for payload, want := range map[string]int{"\x00\x00\x00\x00": 1, "\x00\x00\x00\x01": 0} {
-		findings := mustDump(t, manifest, "args.bin", []byte(payload)).section(0).Findings
+		findings := mustDump(t, manifest, "args.bin", []byte(payload)).result(0).Findings
 		if len(findings) != want || want == 1 && findings[0].Code != "dump_all_zero" {
 			t.Errorf("%q: %v", payload, findings)
 		}

@@ -3,53 +3,50 @@ package dump
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/task"
 	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-func exportFormats() []string { return []string{"text", "npy", "npz"} }
+var exportFormats = []string{"text", "npy", "npz"}
 
 // export prepares the chosen arguments for one of exportFormats. The payloads
 // are opened again when it is written, which is after the analysis has ended.
 func (d *dump) export(format string) (chart.File, error) {
-	tensors := slices.DeleteFunc(slices.Clone(d.chosen), func(a *arg) bool { return a.stored() == 0 })
+	tensors := lists.Filter(d.chosen, func(a *arg) bool { return a.stored() > 0 })
+	refuse := func(why string) (chart.File, error) { return chart.File{}, analyzer.Usage(d.Fault(errors.New(why))) }
 	write := func(w io.Writer, p *payloads) error { return writeText(w, p, d.chosen) }
 	switch {
 	case len(d.chosen) == 0:
-		return chart.File{}, analyzer.Usage(fmt.Errorf("%s: no entry matches; perfrig analyze lists them", d.file.Path))
+		return refuse("no entry matches; perfrig analyze lists them")
 	case format == "text":
 	case len(tensors) == 0:
-		return chart.File{}, analyzer.Usage(fmt.Errorf(
-			"%s: no chosen entry has a payload; --dump-args 2 records all of them", d.file.Path))
+		return refuse("no chosen entry has a payload; --dump-args 2 records all of them")
 	case format == "npz":
 		write = func(w io.Writer, p *payloads) error { return writeArchive(w, p, tensors) }
 	case len(tensors) > 1:
-		return chart.File{}, analyzer.Usage(fmt.Errorf(
-			"%s: an .npy file holds one tensor, and %s match; choose one with --index, or export all with --to npz",
-			d.file.Path, units.Count(len(tensors))))
+		return refuse("an .npy file holds one tensor, and " + units.Count(len(tensors)) +
+			" match; choose one with --index, or export all with --to npz")
 	default:
 		write = func(w io.Writer, p *payloads) error { return writeArray(w, p, tensors[0]) }
 	}
 	return chart.File{Caption: chart.Caption{Title: "Args"}, Format: format, Write: func(w io.Writer) error {
-		p, err := d.open()
+		p, err := openPayloads(d.payloadPath)
 		if err != nil {
 			return err
 		}
 		defer p.close()
 		buffered := bufio.NewWriter(w)
-		if err := write(buffered, p); err != nil {
-			return err
-		}
-		return buffered.Flush()
+		return cmp.Or(write(buffered, p), buffered.Flush())
 	}}, nil
 }
 
@@ -60,10 +57,9 @@ func writeText(w io.Writer, p *payloads, args []*arg) error {
 			continue
 		}
 		fmt.Fprintln(w, strings.TrimSpace(fmt.Sprintf("# %s %s %s %s", a.name(), a.Type, a.shape(), a.state())))
-		kind, width := dtypeOf(a.Type), task.Width(a.Type)
 		err := p.chunks(a, func(first int64, chunk []byte) (err error) {
-			for i := first; len(chunk) > 0 && err == nil; i, chunk = i+1, chunk[width:] {
-				_, err = fmt.Fprintln(w, a.coordinates(i), kind.text(chunk))
+			for i := first; len(chunk) > 0 && err == nil; i, chunk = i+1, chunk[a.width:] {
+				_, err = fmt.Fprintln(w, a.coordinates(i), a.text(chunk))
 			}
 			return err
 		})
@@ -93,20 +89,15 @@ func writeArchive(w io.Writer, p *payloads, tensors []*arg) error {
 // flat, with the elements that there are: its shape would promise more.
 func writeArray(w io.Writer, p *payloads, a *arg) error {
 	const magic, alignment, maxDimensions = "\x93NUMPY\x01\x00", 64, 32
-	kind, width := dtypeOf(a.Type), task.Width(a.Type)
 	shape := a.Shape
 	if a.stored() < *a.Elements || len(shape) > maxDimensions {
 		shape = []int64{a.stored()}
 	}
-	var lengths strings.Builder
-	for _, length := range shape {
-		fmt.Fprintf(&lengths, "%d, ", length)
+	tuple := strings.Trim(listed(shape), "[]")
+	if len(shape) == 1 {
+		tuple += ","
 	}
-	tuple := strings.TrimSuffix(lengths.String(), " ")
-	if len(shape) > 1 {
-		tuple = strings.TrimSuffix(tuple, ",")
-	}
-	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", kind.numpy, tuple)
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", a.numpy, tuple)
 	header += strings.Repeat(" ", alignment-1-(len(magic)+2+len(header))%alignment) + "\n"
 	start := binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(header)))
 	if _, err := w.Write(append(start, header...)); err != nil {
@@ -114,9 +105,9 @@ func writeArray(w io.Writer, p *payloads, a *arg) error {
 	}
 	var wide []byte
 	return p.chunks(a, func(_ int64, chunk []byte) error {
-		if kind.widen {
-			for wide = wide[:0]; len(chunk) > 0; chunk = chunk[width:] {
-				wide = binary.LittleEndian.AppendUint32(wide, math.Float32bits(float32(kind.value(chunk))))
+		if a.widen {
+			for wide = wide[:0]; len(chunk) > 0; chunk = chunk[a.width:] {
+				wide = binary.LittleEndian.AppendUint32(wide, math.Float32bits(float32(a.value(chunk))))
 			}
 			chunk = wide
 		}

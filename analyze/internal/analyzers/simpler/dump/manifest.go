@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,13 +18,13 @@ import (
 )
 
 type manifest struct {
-	PayloadFile *string `json:"bin_file"`
+	PayloadFile string `json:"bin_file"`
 	Format      struct {
 		Type      string `json:"type"`
 		ByteOrder string `json:"byte_order"`
 	} `json:"bin_format"`
-	DroppedRecords   int64  `json:"dropped_records"`
-	DroppedOverwrite int64  `json:"dropped_overwrite"`
+	DroppedRecords   int    `json:"dropped_records"`
+	DroppedOverwrite int    `json:"dropped_overwrite"`
 	Args             []*arg `json:"args"`
 	Tensors          []*arg `json:"tensors"` // the older name of Args
 }
@@ -44,6 +45,9 @@ type arg struct {
 	Overwritten bool            `json:"overwritten"`
 	Value       json.RawMessage `json:"value"`
 
+	*dtype
+	statistics
+	width    int64 // of an element, in bytes; 0 for an unknown type
 	task     task.ID
 	position int  // in the manifest
 	repeat   int  // how many earlier entries have the same task, stage and index
@@ -66,7 +70,7 @@ func parseManifest(data []byte) (*manifest, error) {
 		return nil, fmt.Errorf("its payloads are %s, %s; only logical_contiguous, little_endian is known",
 			layout, order)
 	}
-	m.Args, m.Tensors = append(m.Args, m.Tensors...), nil
+	m.Args = append(m.Args, m.Tensors...)
 	repeats := map[identity]int{}
 	for i, a := range m.Args {
 		if a == nil {
@@ -87,6 +91,7 @@ func (a *arg) check() (err error) {
 		return err
 	}
 	a.Type, a.Kind = strings.ToUpper(a.Type), cmp.Or(a.Kind, "tensor")
+	a.dtype, a.width = new(dtypeOf(a.Type)), int64(task.Width(a.Type))
 	elements := int64(1)
 	for _, length := range a.Shape {
 		if length < 0 || length > 0 && elements > maxElements/length {
@@ -137,16 +142,21 @@ func (a *arg) name() string { return "task_" + a.task.Hex() + "_" + a.stage() + 
 
 func (a *arg) String() string { return fmt.Sprintf("%s of %s, %s it ran", a.slot(), a.task, a.stage()) }
 
-func (a *arg) shape() string { return strings.ReplaceAll(fmt.Sprint(a.Shape), " ", ", ") }
+func (a *arg) shape() string { return listed(a.Shape) }
+
+// listed prints numbers as in [1, 2].
+func listed(numbers []int64) string { return strings.ReplaceAll(fmt.Sprint(numbers), " ", ", ") }
 
 // stored is how many elements the payload holds. That is none when it cannot be trusted.
 func (a *arg) stored() int64 {
-	width := int64(task.Width(a.Type))
-	if a.isScalar() || a.Overwritten || a.cut || width == 0 {
+	if a.isScalar() || a.Overwritten || a.cut || a.width == 0 {
 		return 0
 	}
-	return min(*a.Elements, a.Size/width)
+	return min(*a.Elements, a.Size/a.width)
 }
+
+// The states of a payload that have findings of their own.
+const lost, notRecorded = "lost", "no payload"
 
 // state says why a tensor's payload is not whole, and is empty if it is.
 func (a *arg) state() string {
@@ -156,10 +166,10 @@ func (a *arg) state() string {
 	case a.Overwritten:
 		return "overwritten"
 	case a.cut:
-		return "lost"
+		return lost
 	case a.Size == 0:
-		return "no payload"
-	case task.Width(a.Type) == 0:
+		return notRecorded
+	case a.width == 0:
 		return "unknown type"
 	}
 	return "truncated"
@@ -179,11 +189,12 @@ func (a *arg) scalar() string {
 	}
 }
 
-// coordinates spells the position of an element, as in [1, 2].
+// coordinates spells the position of an element.
 func (a *arg) coordinates(element int64) string {
 	parts := make([]string, len(a.Shape))
-	for axis := len(a.Shape) - 1; axis >= 0; axis-- {
-		parts[axis], element = strconv.FormatInt(element%a.Shape[axis], 10), element/a.Shape[axis]
+	for axis, length := range slices.Backward(a.Shape) {
+		parts[axis] = strconv.FormatInt(element%length, 10)
+		element /= length
 	}
 	return "[" + strings.Join(parts, ", ") + "]"
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/task"
 )
+
+const chunkSize = 256 << 10
 
 // payloads is an open args.bin.
 type payloads struct {
@@ -23,19 +23,23 @@ type payloads struct {
 
 // openPayloads goes by the name, unlike every other reader: tensor bytes may
 // well start like gzip or like a byte order mark. A compressed file is unpacked
-// to a temporary one, as payloads are not read in order.
+// to a temporary one, as payloads are not read in order. An empty path gives nil.
 func openPayloads(path string) (*payloads, error) {
+	if path == "" {
+		return nil, nil
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	p := &payloads{File: file, buffer: make([]byte, 256<<10)}
+	p := &payloads{File: file, buffer: make([]byte, chunkSize)}
 	if extension := filepath.Ext(path); extension == ".zst" || extension == ".gz" {
 		defer file.Close()
 		if p.File, err = os.CreateTemp("", "perfrig-args-"); err != nil {
 			return nil, err
 		}
-		p.temporary, err = true, unpack(p.File, file, extension)
+		p.temporary = true
+		err = unpack(p.File, file, extension)
 	}
 	if err == nil {
 		p.size, err = p.Seek(0, io.SeekEnd)
@@ -82,16 +86,24 @@ func (p *payloads) close() {
 
 // chunks visits an argument's stored elements, some whole ones at a time. first counts those before.
 func (p *payloads) chunks(a *arg, visit func(first int64, chunk []byte) error) error {
-	width := int64(task.Width(a.Type))
-	for done, size := int64(0), a.stored()*width; done < size; {
-		chunk := p.buffer[:min(int64(len(p.buffer)), size-done)]
-		if _, err := p.ReadAt(chunk, a.Offset+done); err != nil {
-			return fmt.Errorf("%s: %w", p.Name(), err)
+	size := a.stored() * a.width
+	for done := int64(0); done < size; done += chunkSize {
+		chunk, err := p.read(a.Offset+done, min(chunkSize, size-done))
+		if err == nil {
+			err = visit(done/a.width, chunk)
 		}
-		if err := visit(done/width, chunk); err != nil {
+		if err != nil {
 			return err
 		}
-		done += int64(len(chunk))
 	}
 	return nil
+}
+
+// read gives at most chunkSize bytes, which are valid until the next call.
+func (p *payloads) read(offset, size int64) ([]byte, error) {
+	_, err := p.ReadAt(p.buffer[:size], offset)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", p.Name(), err)
+	}
+	return p.buffer[:size], err
 }

@@ -6,9 +6,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
-	"strconv"
 
-	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/task"
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
 )
 
@@ -30,30 +29,30 @@ type extreme struct {
 	exact string
 }
 
-func (p *payloads) statistics(a *arg) (statistics, error) {
-	s := statistics{least: extreme{value: math.Inf(1)}, greatest: extreme{value: math.Inf(-1)}}
+// measure fills in an argument's statistics.
+func (p *payloads) measure(a *arg) error {
+	a.least.value, a.greatest.value = math.Inf(1), math.Inf(-1)
 	hash := sha256.New()
 	fmt.Fprint(hash, a.Type, a.Shape)
 	if a.isScalar() {
 		fmt.Fprint(hash, a.scalar())
 	} else if a.stored() == 0 {
-		return s, nil
+		return nil
 	}
-	kind, width := dtypeOf(a.Type), task.Width(a.Type)
 	err := p.chunks(a, func(_ int64, chunk []byte) error {
 		hash.Write(chunk)
-		s.hasBits = s.hasBits || len(bytes.TrimLeft(chunk, "\x00")) > 0
-		for ; kind.value != nil && len(chunk) > 0; chunk = chunk[width:] {
-			value := kind.value(chunk)
-			s.add(value)
-			if width == 8 && math.Abs(value) >= exactBelow {
-				s.addLarge(value, kind.exact(chunk))
+		a.hasBits = a.hasBits || len(bytes.TrimLeft(chunk, "\x00")) > 0
+		for ; a.value != nil && len(chunk) > 0; chunk = chunk[a.width:] {
+			value := a.value(chunk)
+			a.add(value)
+			if a.width == 8 && math.Abs(value) >= exactBelow {
+				a.addLarge(value, a.exact(chunk))
 			}
 		}
 		return nil
 	})
-	s.checksum = hex.EncodeToString(hash.Sum(nil)[:8])
-	return s, err
+	a.checksum = hex.EncodeToString(hash.Sum(nil)[:8])
+	return err
 }
 
 func (s *statistics) add(value float64) {
@@ -72,7 +71,8 @@ func (s *statistics) add(value float64) {
 		if value > s.greatest.value {
 			s.greatest = extreme{value: value}
 		}
-		s.finite, s.sum = s.finite+1, s.sum+value
+		s.finite++
+		s.sum += value
 	}
 }
 
@@ -94,29 +94,19 @@ func (e extreme) cell() any {
 	return e.value
 }
 
-func (a *arg) row(s statistics) report.Row {
+func (a *arg) row() report.Row {
 	row := report.Row{
 		"index": a.position, "task": a.task.String(), "stage": a.stage(), "arg": a.slot(), "role": a.Role,
-		"kind": a.Kind, "dtype": a.Type, "name": a.name(),
-	}
-	if s.checksum != "" {
-		row["checksum"] = s.checksum
+		"kind": a.Kind, "dtype": a.Type, "name": a.name(), "checksum": a.checksum, "payload": a.state(),
 	}
 	if a.isScalar() {
 		row["value"] = a.scalar()
-		return row
+	} else {
+		row["shape"], row["elements"] = a.shape(), a.stored()
 	}
-	row["shape"], row["elements"] = a.shape(), a.stored()
-	if state := a.state(); state != "" {
-		row["payload"] = state
+	if a.finite+a.nans+a.infinities > 0 {
+		row["zeros"], row["nan"], row["inf"] = a.zeros, a.nans, a.infinities
+		row["min"], row["max"], row["mean"] = a.least.cell(), a.greatest.cell(), a.sum/float64(a.finite)
 	}
-	if s.finite+s.nans+s.infinities > 0 {
-		row["zeros"], row["nan"], row["inf"] = s.zeros, s.nans, s.infinities
-	}
-	if s.finite > 0 {
-		row["min"], row["max"], row["mean"] = s.least.cell(), s.greatest.cell(), s.sum/float64(s.finite)
-	}
-	return row
+	return analyzer.Sparse(row)
 }
-
-func significant(value float64) string { return strconv.FormatFloat(value, 'g', 6, 64) }

@@ -7,18 +7,21 @@ package intervals
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
 // Interval runs from Start up to, but not including, End.
 type Interval struct{ Start, End int64 }
 
+// Length is how long the interval is.
+func (i Interval) Length() int64 { return i.End - i.Start }
+
 // Set is intervals in order, none empty, none touching another.
 type Set []Interval
 
 // Of is the union of the intervals. It reuses their storage.
 func Of(list []Interval) Set {
-	list = slices.DeleteFunc(list, func(i Interval) bool { return i.End <= i.Start })
 	slices.SortFunc(list, func(a, b Interval) int { return cmp.Compare(a.Start, b.Start) })
 	set := Set(list[:0])
 	for _, i := range list {
@@ -39,24 +42,38 @@ func (s Set) with(i Interval) Set {
 	return s
 }
 
-// AtLeast is where depth or more of the intervals overlap. They are given as
-// their starts and their ends, which it sorts in place.
-func AtLeast(depth int, starts, ends []int64) Set {
+// Depths cuts a window into stretches, and says how many of some intervals are open in each. They lie within it.
+func Depths(window Interval, list []Interval) iter.Seq2[Interval, int] {
+	// The window's end comes last in both, so that neither runs out.
+	starts, ends := slices.Repeat([]int64{window.End}, len(list)+1), slices.Repeat([]int64{window.End}, len(list)+1)
+	for at, i := range list {
+		starts[at], ends[at] = i.Start, i.End
+	}
 	slices.Sort(starts)
 	slices.Sort(ends)
-	// When the i-th interval starts, depth are open until the (i-depth+1)-th end.
-	var set Set
-	for i := depth - 1; i < len(starts); i++ {
-		set = set.with(Interval{starts[i], ends[i-depth+1]})
+	return func(yield func(Interval, int) bool) {
+		started, ended := 0, 0
+		for now := window.Start; now < window.End; {
+			for starts[started] <= now {
+				started++
+			}
+			for ends[ended] <= now {
+				ended++
+			}
+			next := min(starts[started], ends[ended])
+			if !yield(Interval{now, next}, started-ended) {
+				return
+			}
+			now = next
+		}
 	}
-	return set
 }
 
 // Length is how much the set covers.
 func (s Set) Length() int64 {
 	var length int64
 	for _, i := range s {
-		length += i.End - i.Start
+		length += i.Length()
 	}
 	return length
 }
@@ -68,14 +85,15 @@ func (s Set) Union(other Set) Set {
 		if len(s) == 0 || len(other) > 0 && other[0].Start < s[0].Start {
 			s, other = other, s
 		}
-		either, s = either.with(s[0]), s[1:]
+		either = either.with(s[0])
+		s = s[1:]
 	}
 	return either
 }
 
 // Intersect is what both sets cover.
 func (s Set) Intersect(other Set) Set {
-	both := make(Set, 0, min(len(s), len(other)))
+	both := make(Set, 0, max(len(s), len(other)))
 	for len(s) > 0 && len(other) > 0 {
 		both = both.with(Interval{max(s[0].Start, other[0].Start), min(s[0].End, other[0].End)})
 		if s[0].End < other[0].End {
@@ -95,7 +113,8 @@ func (s Set) Subtract(other Set) Set {
 	gaps := make(Set, 0, len(other)+1)
 	from := s[0].Start
 	for _, i := range other {
-		gaps, from = gaps.with(Interval{from, i.Start}), max(from, i.End)
+		gaps = gaps.with(Interval{from, i.Start})
+		from = max(from, i.End)
 	}
 	return s.Intersect(gaps.with(Interval{from, s[len(s)-1].End}))
 }
@@ -104,7 +123,7 @@ func (s Set) Subtract(other Set) Set {
 func (s Set) Meter() func(Interval) int64 {
 	before := make([]int64, len(s)+1)
 	for k, i := range s {
-		before[k+1] = before[k] + i.End - i.Start
+		before[k+1] = before[k] + i.Length()
 	}
 	upTo := func(point int64) int64 {
 		k, _ := slices.BinarySearchFunc(s, point, func(i Interval, point int64) int {

@@ -33,11 +33,12 @@ func TestAgreesWithCountingEachPoint(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		left, right, depth := someIntervals(t, "left"), someIntervals(t, "right"), rapid.IntRange(1, 3).Draw(t, "depth")
 		a, b := Of(slices.Clone(left)), Of(slices.Clone(right))
-		var starts, ends []int64
-		for _, i := range left {
-			starts, ends = append(starts, i.Start), append(ends, i.End)
+		var deep Set
+		for stretch, open := range Depths(Interval{0, universe}, left) {
+			if open >= depth {
+				deep = append(deep, stretch)
+			}
 		}
-		deep := AtLeast(depth, starts, ends)
 		var covered int64
 		for point := range int64(universe) {
 			inA, inB := depthAt(left, point) > 0, depthAt(right, point) > 0

@@ -2,9 +2,11 @@
 //
 // Most of their bytes are of no interest, and a graph of 100,000 tasks is 90 MB.
 // A library such as go-faster/jx copies each key and checks each skipped value,
-// which makes the whole analysis half as long again: see BenchmarkGraph. This
-// decoder does neither, and what it skips only has to have its quotes and
-// brackets closed. The tests hold it against both jx and encoding/json.
+// which takes longer: see BenchmarkGraph. This decoder does neither, and what it
+// skips only has to have its quotes and brackets closed. The tests hold it against
+// both jx and encoding/json.
+//
+// The first error ends all loops, and later reads give zeros, so a parser need not check each step.
 package jsonread
 
 import (
@@ -23,44 +25,56 @@ const lookahead = 64 << 10
 // maxRaw limits a value that Small takes whole, and maxDepth the nesting of what is not skipped.
 const maxRaw, maxDepth = 16 << 20, 64
 
-var errCut = errors.New("the file is cut off, as when the test is still running or was killed")
-
-var errHole = errors.New("it has a block of NUL bytes, as a crash leaves where data was never written")
+var (
+	errCut  = errors.New("the file is cut off, as when the test is still running or was killed")
+	errHole = errors.New("it has a block of NUL bytes, as a crash leaves where data was never written")
+)
 
 // Decoder reads one JSON document. Bytes that it returns are valid until the next member or element.
 type Decoder struct {
 	source io.Reader
 	buffer []byte
 	at     int
-	passed int64 // bytes before the buffer
-	keep   int   // where a value that must stay in the buffer starts, or -1
+	passed int // bytes before the buffer
+	keep   int // where a value that must stay in the buffer starts, or -1
 	depth  int
 	budget input.Budget
 	done   error // why no more can be read
+	err    error // the first thing that was wrong
 }
 
-// Document reads a document that is one object, and refuses anything after it.
-func Document(source io.Reader, member func(d *Decoder, key []byte) error) error {
+// Document gives each member of a document that is one object to a parser, and refuses anything after that object.
+func Document(source io.Reader, member func(d *Decoder, key string)) error {
 	d := &Decoder{source: source, buffer: make([]byte, 0, 4*lookahead), keep: -1}
 	// While a slice grows, the old and the new one are both alive, and earlier ones are garbage.
 	d.budget = input.Budget{MiB: 128, Of: "records"}
 	d.advance()
-	err := d.Object(func(d *Decoder, key []byte) error {
-		name := string(key)
-		if err := member(d, key); err != nil {
-			return fmt.Errorf("in %.40q: %w", name, err)
-		}
-		return nil
-	})
+	name := ""
+	for key := range d.Members {
+		name = string(key)
+		member(d, name)
+	}
 	switch {
-	case err != nil:
-		return err
+	case d.err != nil && name != "":
+		return fmt.Errorf("in %.40q: %w", name, d.err)
+	case d.err != nil:
+		return d.err
 	case d.advance() != 0:
 		return errors.New("more follows the end of the JSON object; did two runs write to it?")
 	case !errors.Is(d.done, io.EOF):
 		return d.done
 	}
 	return nil
+}
+
+// Failf ends the reading with an error, unless it has ended already.
+func (d *Decoder) Failf(format string, args ...any) { d.check(fmt.Errorf(format, args...)) }
+
+func (d *Decoder) check(err error) {
+	if err != nil && d.err == nil {
+		d.err, d.done = err, err
+		d.at = len(d.buffer)
+	}
 }
 
 func (d *Decoder) refill() {
@@ -76,11 +90,13 @@ func (d *Decoder) refill() {
 		d.buffer = make([]byte, 2*cap(d.buffer))
 	}
 	d.buffer = append(d.buffer[:0], rest...)
-	d.at, d.passed = d.at-from, d.passed+int64(from)
+	d.at -= from
+	d.passed += from
 	for d.done == nil && len(d.buffer)-d.at < 2*lookahead {
+		free := d.buffer[len(d.buffer):cap(d.buffer)]
 		var n int
-		n, d.done = d.source.Read(d.buffer[len(d.buffer):cap(d.buffer)])
-		if input.HasHole(d.buffer[len(d.buffer):][:n]) {
+		n, d.done = d.source.Read(free)
+		if input.HasHole(free[:n]) {
 			n, d.done = 0, errHole
 		}
 		d.buffer = d.buffer[:len(d.buffer)+n]
@@ -91,7 +107,7 @@ func (d *Decoder) refill() {
 func (d *Decoder) advance() byte {
 	for {
 		c := d.peek()
-		if d.done != nil || len(d.buffer)-d.at >= lookahead {
+		if len(d.buffer)-d.at >= lookahead || d.done != nil {
 			return c
 		}
 		d.refill()
@@ -108,127 +124,120 @@ func (d *Decoder) peek() byte {
 	return 0
 }
 
-// unexpected is the error for whatever stands where something else was wanted.
-func (d *Decoder) unexpected(wanted string) error {
+func (d *Decoder) position() int { return d.passed + d.at }
+
+// unexpected fails with the error for whatever stands where something else was wanted.
+func (d *Decoder) unexpected(wanted string) {
 	switch {
 	case d.at < len(d.buffer):
-		return fmt.Errorf("byte %d is %q, where JSON has %s", d.passed+int64(d.at), d.buffer[d.at], wanted)
+		d.Failf("byte %d is %q, where JSON has %s", d.position(), d.buffer[d.at], wanted)
 	case d.done == nil:
-		return fmt.Errorf("at byte %d, a string or number is longer than the limit of %d bytes",
-			d.passed+int64(d.at), lookahead)
+		d.Failf("at byte %d, a string or number is longer than the limit of %d bytes", d.position(), lookahead)
 	case errors.Is(d.done, io.EOF) || errors.Is(d.done, io.ErrUnexpectedEOF):
-		return errCut
+		d.check(errCut)
+	default:
+		d.check(d.done)
 	}
-	return d.done
 }
 
-// Null consumes a null, and reports whether there was one.
-func (d *Decoder) Null() bool { return d.peek() == 'n' && d.word("null") }
-
-// IsArray reports whether a list comes next.
-func (d *Decoder) IsArray() bool { return d.peek() == '[' }
-
-func (d *Decoder) word(word string) bool {
-	found := len(d.buffer)-d.at >= len(word) && string(d.buffer[d.at:d.at+len(word)]) == word
+// null consumes a null, and reports whether there was one.
+func (d *Decoder) null() bool {
+	found := d.peek() == 'n' && string(d.buffer[d.at:min(d.at+4, len(d.buffer))]) == "null"
 	if found {
-		d.at += len(word)
+		d.at += 4
 	}
 	return found
 }
 
+// IsArray reports whether a list comes next.
+func (d *Decoder) IsArray() bool { return d.peek() == '[' }
+
 // enter steps into an object or a list, and reports whether it has any content.
-func (d *Decoder) enter(opening, closing byte, wanted string) (bool, error) {
+func (d *Decoder) enter(opening, closing byte, wanted string) bool {
 	if d.peek() != opening {
-		return false, d.unexpected(wanted)
+		d.unexpected(wanted)
+		return false
 	}
 	d.at++
-	if d.advance() == closing {
-		d.at++
-		return false, nil
+	d.depth++
+	if d.depth > maxDepth {
+		d.Failf("nested more than %d deep", maxDepth)
 	}
-	if d.depth++; d.depth > maxDepth {
-		return false, fmt.Errorf("nested more than %d deep", maxDepth)
-	}
-	return true, nil
+	return d.advance() != closing || d.next(closing)
 }
 
 // next steps over a comma, or out of the object or list.
-func (d *Decoder) next(closing byte) (bool, error) {
+func (d *Decoder) next(closing byte) bool {
+	// The common case is a comma right after the value, and at most one space.
 	if d.at+lookahead < len(d.buffer) && d.buffer[d.at] == ',' {
-		// The common case: a comma, and at most one space.
-		if d.at++; d.buffer[d.at] == ' ' {
+		d.at++
+		if d.buffer[d.at] == ' ' {
 			d.at++
 		}
 		if d.buffer[d.at] <= ' ' {
 			d.advance()
 		}
-		return true, nil
+		return true
 	}
 	switch d.advance() {
 	case ',':
 		d.at++
 		d.advance()
-		return true, nil
+		return true
 	case closing:
 		d.at++
 		d.depth--
-		return false, nil
+	default:
+		d.unexpected("a comma or " + string(closing))
 	}
-	return false, d.unexpected("a comma or " + string(closing))
+	return false
 }
 
-// Object calls member for each key, which must then read or skip the value.
-func (d *Decoder) Object(member func(d *Decoder, key []byte) error) error {
-	more, err := d.enter('{', '}', "an object")
-	for ; more; more, err = d.next('}') {
-		key, err := d.Text()
-		if err != nil {
-			return err
-		}
+// Members gives the keys of an object. A value that the loop does not read is skipped, and a null counts as absent.
+func (d *Decoder) Members(yield func(key []byte) bool) {
+	for more := d.enter('{', '}', "an object"); more; more = d.next('}') {
+		key := d.Text()
 		if d.peek() != ':' {
-			return d.unexpected("a colon")
+			d.unexpected("a colon")
+			return
 		}
 		d.at++
-		if err := member(d, key); err != nil {
-			return err
+		if d.null() {
+			continue
 		}
+		start := d.position()
+		if !yield(key) {
+			return
+		}
+		d.skipUnread(start)
 	}
-	return err
 }
 
-// Array calls element for each one. A null counts as an empty list.
-func (d *Decoder) Array(element func(d *Decoder) error) error {
-	if d.Null() {
-		return nil
-	}
-	more, err := d.enter('[', ']', "a list")
-	for ; more; more, err = d.next(']') {
-		if err := element(d); err != nil {
-			return err
+// Elements gives the indexes of a list. An element that the loop does not read is skipped, and a null is an empty list.
+func (d *Decoder) Elements(yield func(index int) bool) {
+	more := !d.null() && d.enter('[', ']', "a list")
+	for index := 0; more; index++ {
+		start := d.position()
+		if !yield(index) {
+			return
 		}
+		d.skipUnread(start)
+		more = d.next(']')
 	}
-	return err
 }
 
-// Records is Array for a list whose elements are kept, at that many bytes of memory each.
-func (d *Decoder) Records(size int, element func(d *Decoder) error) error {
-	return d.Array(func(d *Decoder) error {
-		d.budget.Spend(size)
-		if err := d.budget.Err(); err != nil {
-			return err
-		}
-		return element(d)
-	})
+// Spend counts the bytes of memory in which a parser keeps an element.
+func (d *Decoder) Spend(bytes int) {
+	d.budget.Spend(bytes)
+	d.check(d.budget.Err())
 }
 
 // Small decodes the next value with encoding/json.
-func (d *Decoder) Small(into any) error {
-	d.peek()
+func (d *Decoder) Small(into any) {
 	d.keep = d.at
-	err := d.Skip()
-	raw := d.buffer[d.keep:d.at]
-	if d.keep = -1; err != nil {
-		return err
+	d.skipUnread(d.position())
+	if d.err == nil {
+		d.check(json.Unmarshal(d.buffer[d.keep:d.at], into))
 	}
-	return json.Unmarshal(raw, into)
+	d.keep = -1
 }

@@ -3,7 +3,9 @@ package jsonread
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"maps"
 	"reflect"
 	"strconv"
 	"strings"
@@ -29,13 +31,17 @@ func anyJSON(depth int) *rapid.Generator[any] {
 
 func members(r io.Reader) (map[string]any, error) {
 	found := map[string]any{}
-	return found, Document(r, func(d *Decoder, key []byte) error {
-		name := string(key)
+	return found, Document(r, func(d *Decoder, key string) {
 		var value any
-		err := d.Small(&value)
-		found[name] = value
-		return err
+		d.Small(&value)
+		found[key] = value
 	})
+}
+
+// withoutNulls gives the members that a decoder does not take for absent.
+func withoutNulls(object map[string]any) map[string]any {
+	maps.DeleteFunc(object, func(_ string, value any) bool { return value == nil })
+	return object
 }
 
 func TestAgreesWithTheStandardLibraryAcrossRefills(t *testing.T) {
@@ -49,7 +55,7 @@ func TestAgreesWithTheStandardLibraryAcrossRefills(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, err := members(iotest.HalfReader(bytes.NewReader(data)))
-		if err != nil || !reflect.DeepEqual(got, want) {
+		if err != nil || !reflect.DeepEqual(got, withoutNulls(want)) {
 			t.Fatalf("got %v, %v; want %v", got, err, want)
 		}
 		if _, err := members(bytes.NewReader(data[:rapid.IntRange(0, len(data)-1).Draw(t, "cut")])); err == nil {
@@ -62,7 +68,7 @@ func TestSkipsEscapesOverManyBuffers(t *testing.T) {
 	for shift := range 7 {
 		document := `{"a":["` + strings.Repeat("x", shift) + `"` + strings.Repeat(`,"\"]\\"`, lookahead) + `],"b":1}`
 		var keys []string
-		err := Document(strings.NewReader(document), func(d *Decoder, key []byte) error { keys = append(keys, string(key)); return d.Skip() })
+		err := Document(strings.NewReader(document), func(_ *Decoder, key string) { keys = append(keys, key) })
 		if err != nil || strings.Join(keys, "") != "ab" {
 			t.Errorf("shift %d: keys %v, %v", shift, keys, err)
 		}
@@ -75,7 +81,7 @@ func TestKeepsAllSixtyFourBits(t *testing.T) {
 		plain, signed := strconv.FormatUint(want, 10), strconv.FormatInt(int64(want), 10)
 		for _, text := range []string{plain, signed, `"` + plain + `"`, plain + " ", `"0x` + strconv.FormatUint(want, 16) + `"`} {
 			var got uint64
-			err := Document(strings.NewReader(`{"n": `+text+`}`), func(d *Decoder, _ []byte) (err error) { got, err = d.Uint64(); return err })
+			err := Document(strings.NewReader(`{"n": `+text+`}`), func(d *Decoder, _ string) { got = d.Uint64() })
 			if err != nil || got != want {
 				t.Fatalf("%s gave %d, %v", text, got, err)
 			}
@@ -98,12 +104,27 @@ func TestNamesTheFault(t *testing.T) {
 	}
 }
 
+func TestTheFirstErrorEndsEveryLoop(t *testing.T) {
+	var read []uint64
+	err := Document(strings.NewReader(`{"a": [[1, "x", 3], [4]], "b": [[5]]}`), func(d *Decoder, _ string) {
+		for range d.Elements {
+			for range d.Elements {
+				read = append(read, d.Uint64())
+			}
+			d.Failf("a later complaint")
+		}
+	})
+	if fmt.Sprint(read, err) != `[1 0] in "a": "x" is not a 64-bit integer` {
+		t.Error(read, err)
+	}
+}
+
 func FuzzDocument(f *testing.F) {
 	f.Add([]byte(`{"a": [1, {"b": "\"]"}], "c": null}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var want map[string]any
 		got, err := members(bytes.NewReader(data))
-		if json.Unmarshal(data, &want) == nil && want != nil && len(data) < lookahead && (err != nil || len(got) < len(want)) {
+		if json.Unmarshal(data, &want) == nil && want != nil && len(data) < lookahead && (err != nil || len(got) < len(withoutNulls(want))) {
 			t.Errorf("got %v, %v; want %v", got, err, want)
 		}
 	})

@@ -21,16 +21,14 @@ func graph(tasks int) []byte {
 }
 
 func idsByOurs(data []byte) (ids []uint64, err error) {
-	field := func(d *Decoder, key []byte) error {
-		if string(key) != "task_id" {
-			return d.Skip()
+	err = Document(bytes.NewReader(data), func(d *Decoder, _ string) {
+		for range d.Elements {
+			for key := range d.Members {
+				if string(key) == "task_id" {
+					ids = append(ids, d.Uint64())
+				}
+			}
 		}
-		id, err := d.Uint64()
-		ids = append(ids, id)
-		return err
-	}
-	err = Document(bytes.NewReader(data), func(d *Decoder, _ []byte) error {
-		return d.Array(func(d *Decoder) error { return d.Object(field) })
 	})
 	return ids, err
 }

@@ -3,7 +3,7 @@ package jsonread
 import (
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
+	"math"
 	"math/bits"
 	"strconv"
 
@@ -11,20 +11,22 @@ import (
 )
 
 // Text reads a string.
-func (d *Decoder) Text() ([]byte, error) {
+func (d *Decoder) Text() []byte {
 	if d.peek() != '"' {
-		return nil, d.unexpected("a string")
+		d.unexpected("a string")
+		return nil
 	}
 	start := d.at + 1
 	end := start + quoteOrBackslash(d.buffer[start:])
 	if end < len(d.buffer) && d.buffer[end] == '"' {
 		d.at = end + 1
-		return d.buffer[start:end], nil
+		return d.buffer[start:end]
 	}
-	return d.escapedText(start, end)
+	return d.escapedText(end)
 }
 
-func (d *Decoder) escapedText(start, end int) ([]byte, error) {
+// escapedText reads a string that has a backslash at some index, or no end.
+func (d *Decoder) escapedText(end int) []byte {
 	for ; end < len(d.buffer) && d.buffer[end] != '"'; end++ {
 		if d.buffer[end] == '\\' {
 			end++
@@ -32,12 +34,14 @@ func (d *Decoder) escapedText(start, end int) ([]byte, error) {
 	}
 	if end >= len(d.buffer) {
 		d.at = len(d.buffer)
-		return nil, d.unexpected("")
+		d.unexpected("")
+		return nil
 	}
+	quoted := d.buffer[d.at : end+1]
 	d.at = end + 1
 	var text string
-	err := json.Unmarshal(d.buffer[start-1:d.at], &text)
-	return []byte(text), err
+	d.check(json.Unmarshal(quoted, &text))
+	return []byte(text)
 }
 
 // quoteOrBackslash finds the first of either, eight bytes at a time, or gives the length.
@@ -57,106 +61,78 @@ func quoteOrBackslash(text []byte) int {
 	return at
 }
 
-// bare reads a number or a word such as true.
-func (d *Decoder) bare() ([]byte, error) {
-	d.peek()
-	start := d.at
-	for ; d.at < len(d.buffer); d.at++ {
-		if c := d.buffer[d.at]; c <= ' ' || c == ',' || c == ']' || c == '}' {
-			break
+// Scalar reads a string, a number or a word such as true.
+func (d *Decoder) Scalar() []byte {
+	if d.peek() == '"' {
+		return d.Text()
+	}
+	for length, c := range d.buffer[d.at:] {
+		if c <= ' ' || c == ',' || c == ']' || c == '}' {
+			if length == 0 {
+				d.unexpected("a value")
+				return nil
+			}
+			d.at += length
+			return d.buffer[d.at-length : d.at]
 		}
 	}
-	if d.at == start || d.at == len(d.buffer) {
-		return nil, d.unexpected("a value")
-	}
-	return d.buffer[start:d.at], nil
+	d.at = len(d.buffer)
+	d.unexpected("")
+	return nil
 }
 
 // Uint64 reads a number or a string, as simpler writes either. A negative one is taken as two's complement.
-func (d *Decoder) Uint64() (uint64, error) {
-	quoted := d.peek() == '"'
-	start := d.at
-	if quoted {
-		start++
-	}
+func (d *Decoder) Uint64() uint64 {
+	text := d.Scalar()
 	var value uint64
-	rest, digits := d.buffer[start:], 0
-	for ; digits < len(rest) && rest[digits]-'0' <= 9; digits++ {
-		value = value*10 + uint64(rest[digits]-'0')
+	digits := 0
+	for ; digits < len(text) && text[digits]-'0' <= 9; digits++ {
+		value = value*10 + uint64(text[digits]-'0')
 	}
-	if digits > 0 && digits < 20 && digits < len(rest) {
-		if c := rest[digits]; quoted && c == '"' {
-			d.at = start + digits + 1
-			return value, nil
-		} else if !quoted && (c == ',' || c == ']' || c == '}') {
-			d.at = start + digits
-			return value, nil
-		}
-	}
-	return d.unusualUint64(quoted)
-}
-
-func (d *Decoder) unusualUint64(quoted bool) (uint64, error) {
-	read := d.bare
-	if quoted {
-		read = d.Text
-	}
-	text, err := read()
-	if err != nil {
-		return 0, err
-	}
-	if string(text) == "-1" { // every task has unused kernel slots
-		return 1<<64 - 1, nil
+	switch {
+	case digits == len(text) && digits > 0 && digits < 20:
+		return value
+	case string(text) == "-1": // every task has unused kernel slots
+		return math.MaxUint64
 	}
 	id, err := task.ParseID(string(text))
 	if err != nil {
-		return 0, fmt.Errorf("%.40q is not a 64-bit integer", text)
+		d.Failf("%.40q is not a 64-bit integer", text)
 	}
-	return uint64(id), nil
+	return uint64(id)
 }
 
-// Int reads a small signed number, where null is the fallback.
-func (d *Decoder) Int(fallback int32) (int32, error) {
-	if d.Null() {
-		return fallback, nil
+// Int reads a small signed number. A null is -1, which simpler writes for what it does not have.
+func (d *Decoder) Int() int32 {
+	if d.null() {
+		return -1
 	}
-	value, err := d.Uint64()
-	if err == nil && int64(value) != int64(int32(value)) {
-		err = fmt.Errorf("%d is out of range", int64(value))
+	value := int64(d.Uint64())
+	if value != int64(int32(value)) {
+		d.Failf("%d is out of range", value)
 	}
-	return int32(value), err
+	return int32(value)
 }
 
 // Float64 reads a number.
-func (d *Decoder) Float64() (float64, error) {
-	text, err := d.bare()
-	if err != nil {
-		return 0, err
-	}
+func (d *Decoder) Float64() float64 {
+	text := d.Scalar()
 	value, err := strconv.ParseFloat(string(text), 64)
 	if err != nil {
-		return 0, fmt.Errorf("%.40q is not a number", text)
+		d.Failf("%.40q is not a number", text)
 	}
-	return value, nil
+	return value
 }
 
-// Bool reads true, and takes any other word for false.
-func (d *Decoder) Bool() (bool, error) {
-	text, err := d.bare()
-	return string(text) == "true", err
-}
-
-// Skip passes over a value.
-func (d *Decoder) Skip() (err error) {
-	switch d.peek() {
-	case '"':
-		_, err = d.Text()
-	case '{', '[':
-		err = d.skipNested()
+// skipUnread passes over the value at a position, if the decoder is still there.
+func (d *Decoder) skipUnread(start int) {
+	switch {
+	case d.position() != start:
+	case d.peek() == '{' || d.IsArray():
+		d.skipNested()
 	default:
-		_, err = d.bare()
+		d.Scalar()
 	}
-	return err
 }
 
 // nesting is what each byte adds to the depth, and quoting has all bits set for a quote.
@@ -167,16 +143,17 @@ var (
 
 // skipNested counts brackets outside strings. It masks rather than branches,
 // since quotes come too irregularly for a CPU to predict.
-func (d *Decoder) skipNested() error {
+func (d *Decoder) skipNested() {
 	depth, inString := 0, int8(0)
 	for {
 		buffer, at := d.buffer, d.at
 		for ; at < len(buffer); at++ {
 			c := buffer[at]
 			inString ^= quoting[c]
-			if depth += int(nesting[c] &^ inString); depth == 0 {
+			depth += int(nesting[c] &^ inString)
+			if depth == 0 {
 				d.at = at + 1
-				return nil
+				return
 			}
 			if c == '\\' {
 				if at+1 == len(buffer) {
@@ -185,10 +162,12 @@ func (d *Decoder) skipNested() error {
 				at++
 			}
 		}
-		if d.at = at; d.done != nil {
+		if d.done != nil {
 			d.at = len(buffer)
-			return d.unexpected("")
+			d.unexpected("")
+			return
 		}
+		d.at = at
 		d.refill()
 	}
 }

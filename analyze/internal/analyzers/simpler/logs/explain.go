@@ -12,15 +12,12 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/schedlog"
-	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/strace"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
-
-// retiredVariable is what the hints in older logs name. Current simpler ignores those.
-var retiredVariable = regexp.MustCompile(`PTO2_RING_\w+`)
 
 // failures repeats what the log says went wrong.
 func (r *reading) failures() []report.Finding {
@@ -33,91 +30,81 @@ func (r *reading) failures() []report.Finding {
 			swimlaneRefused.Of("This version of simpler records no swimlane for a multi-chip test.", ""))
 	}
 	if r.errorDetail != "" {
-		finding := runtimeFailed.Of("simpler's runtime failed.", r.errorDetail)
-		finding.Next = retiredVariable.ReplaceAllString(r.errorHint, "runtime_env in the case's config")
-		findings = append(findings, finding)
+		// The hints in older logs name variables that current simpler ignores.
+		hint := regexp.MustCompile(`PTO2_RING_\w+`).ReplaceAllString(r.errorHint, "runtime_env in the case's config")
+		findings = append(findings, runtimeFailed.Try(hint).Of("simpler's runtime failed.", r.errorDetail))
 	}
 	return findings
 }
 
-// losses reports what the log admits to lacking.
-func (r *reading) losses() []report.Finding {
-	var findings []report.Finding
-	var dropped int64
+// addLosses reports what the log admits to lacking.
+func (r *reading) addLosses(result *analyzer.Result) {
+	dropped := 0
 	for _, count := range r.drops {
-		dropped += count
+		dropped += int(count)
 	}
 	if dropped > 0 {
-		const evidence = "simpler's logger dropped them, so rounds may lack spans"
-		findings = append(findings, logLinesDropped.Dropped(int(dropped), 0, "line", evidence))
+		result.Say(logLinesDropped.Dropped(dropped, 0, "line",
+			"simpler's logger dropped them, so rounds may lack spans"))
 	}
 	for _, file := range r.cut {
-		findings = append(findings, logCut.Cut(file, ""))
+		result.Say(logCut.Cut(file, ""))
 	}
-	if len(r.switchedOff) > 0 {
-		names := strings.Join(slices.Compact(slices.Sorted(slices.Values(r.switchedOff))), ", ")
-		message := "simpler switched off " + names + ", because --rounds was above 1."
-		findings = append(findings, diagnosticDisabled.Of(message, ""))
+	if names := slices.Sorted(maps.Keys(r.switchedOff)); len(names) > 0 {
+		result.Say(diagnosticDisabled.Sayf("simpler switched off %s, because --rounds was above 1.",
+			units.List(names, 0)))
 	}
-	return findings
 }
 
-// whyNoMarkers looks for the cause in the log and in the command, if that is known.
-func (r *reading) whyNoMarkers(command []string) (report.Finding, bool) {
-	finding := noMarkers.Of("The test printed no [STRACE] markers.", "")
-	level := optionValue(command, "--log-level")
+// whyNoMarkers looks for the cause in the log and in the command. It is empty if neither tells, or there are markers.
+func (r *reading) whyNoMarkers() (cause, next string) {
+	level := r.option("--log-level")
 	switch {
+	case r.markers.HasMarkers():
 	case r.sawLauncher:
-		finding.Evidence = "simpler's multi-chip launcher ran the test in a child process and discarded its output"
-		finding.Next = "add --runtime NAME --level 3 (or --level 2, with a single device) to run it directly"
+		return "simpler's multi-chip launcher ran the test in a child process and discarded its output",
+			"add --runtime NAME --level 3 (or --level 2, with a single device) to run it directly"
 	case slices.Contains([]string{"warn", "warning", "error", "null"}, strings.ToLower(level)):
-		finding.Evidence, finding.Next = "--log-level "+level+" hides them", "use --log-level timing, the default"
-	case isPytest(command) && !slices.ContainsFunc(command, showsOutput) && optionValue(command, "--capture") != "no":
-		finding.Evidence, finding.Next = "pytest keeps the output of a test that passes to itself", "add -s"
+		return "--log-level " + level + " hides them", "use --log-level timing, the default"
+	case r.isPytest() && !slices.ContainsFunc(r.command, showsOutput) && r.option("--capture") != "no":
+		return "pytest keeps the output of a test that passes to itself", "add -s"
 	case r.sawTest && len(r.cases) == 0:
-		finding.Evidence = "no case ran"
-		finding.Next = "check --case, and add --manual include for a case that is marked manual"
+		return "no case ran", "check --case, and add --manual include for a case that is marked manual"
 	case r.sawTest:
-		finding.Evidence = "they go to stderr, and only at --log-level timing (the default), info or debug"
-		finding.Next = "keep stderr with 2>&1, and check the log level"
-	default:
-		return finding, false
+		return "they go to stderr, and only at --log-level timing (the default), info or debug",
+			"keep stderr with 2>&1, and check the log level"
 	}
-	return finding, true
+	return "", ""
 }
 
-func isPytest(command []string) bool {
-	return slices.ContainsFunc(command, func(word string) bool { return path.Base(word) == "pytest" })
+func (r *reading) isPytest() bool {
+	return slices.ContainsFunc(r.command, func(word string) bool { return path.Base(word) == "pytest" })
 }
 
 // checkRounds holds the rounds against the command, if that is known. pytest runs
 // all cases of a class without naming them, and a wrapper may keep --rounds to itself.
-func (r *reading) checkRounds(sections []strace.Section, command []string) {
-	asked, _ := strconv.Atoi(optionValue(command, "--rounds"))
-	mixed := casesMixed.Of("These rounds probably belong to several cases, which pytest does not name.", "")
+func (r *reading) checkRounds(results []analyzer.Result) {
+	asked, _ := strconv.Atoi(r.option("--rounds"))
 	all := 0
-	for i, section := range sections {
-		count := section.Rounds
+	for i, count := range r.markers.Rounds() {
 		all += count
-		finding := mixed
+		finding := casesMixed.Sayf("These rounds probably belong to several cases, which pytest does not name.")
 		switch {
-		case count < 2 || r.testsPassed == 0 && !isPytest(command):
+		case count < 2 || count <= asked || r.testsPassed == 0 && !r.isPytest():
 			continue
-		case asked > 0 && count > asked:
-			finding.Evidence = fmt.Sprintf("%s, with --rounds %d", units.Plural(count, "round"), asked)
 		case asked > 0:
-			continue
+			finding.Evidence = fmt.Sprintf("%s, with --rounds %d", units.Plural(count, "round"), asked)
 		case r.testsPassed > 1 && len(r.cases) == 0:
 			finding.Evidence = units.Plural(r.testsPassed, "test") + " passed"
 		default:
 			finding.Level = report.Note
 			finding.Message = "If the test has several cases, these rounds mix them: pytest does not name them."
 		}
-		sections[i].Findings = append(section.Findings, finding)
+		results[i].Say(finding)
 	}
 	if all > 0 && all <= asked/2 {
-		sections[0].Findings = append(sections[0].Findings, roundsIgnored.Sayf(
-			"The test ran %s, though the command has --rounds %d.", units.Plural(all, "round"), asked))
+		results[0].Say(roundsIgnored.Sayf("The test ran %s, though the command has --rounds %d.",
+			units.Plural(all, "round"), asked))
 	}
 }
 
@@ -126,14 +113,14 @@ func showsOutput(word string) bool {
 	return strings.HasPrefix(word, "-") && strings.Contains(word, "s") && strings.Trim(word[1:], "svqxl") == ""
 }
 
-// optionValue is the last value given to an option, in either spelling.
-func optionValue(command []string, option string) string {
+// option is the last value that the command gives to an option, in either spelling.
+func (r *reading) option(name string) string {
 	value := ""
-	for i, word := range command {
-		if joined, found := strings.CutPrefix(word, option+"="); found {
+	for i, word := range r.command {
+		if joined, found := strings.CutPrefix(word, name+"="); found {
 			value = joined
-		} else if word == option && i+1 < len(command) {
-			value = command[i+1]
+		} else if word == name && i+1 < len(r.command) {
+			value = r.command[i+1]
 		}
 	}
 	return value
@@ -150,26 +137,19 @@ func explainFailures(ctx context.Context, subject *analyzer.Subject) ([]analyzer
 		if execution.Record.Outcome.Succeeded() {
 			continue
 		}
-		r, err := readAll(ctx, execution.Files)
+		r, err := readAll(ctx, execution, execution.Files)
 		if err != nil {
 			return nil, err
 		}
-		own := r.failures()
-		if !r.hasMarkers() && execution.Record.Outcome == rundir.MissingData {
-			if finding, known := r.whyNoMarkers(execution.Series.Command.Expand(resolved.Given{})); known {
-				own = append(own, finding)
-			}
-		}
-		for _, finding := range own {
-			if !slices.Contains(findings, finding) {
-				findings = append(findings, finding)
-			}
+		findings = append(findings, r.failures()...)
+		if cause, next := r.whyNoMarkers(); cause != "" && execution.Record.Outcome == rundir.MissingData {
+			findings = append(findings, noMarkers.Try(next).Of("The test printed no [STRACE] markers.", cause))
 		}
 	}
 	if len(findings) == 0 {
 		return nil, nil
 	}
-	section := report.Section{Kind: "failure", Title: "simpler: what went wrong", Findings: findings}
+	section := report.Section{Kind: "failure", Title: "simpler: what went wrong", Findings: lists.Distinct(findings)}
 	return []analyzer.Result{{Section: section}}, nil
 }
 
@@ -189,12 +169,11 @@ func onlyAVariable(subject *analyzer.Subject) []analyzer.Result {
 	for _, execution := range slices.Concat(subject.Executions, subject.Others) {
 		for _, name := range compileSwitches {
 			if value := variable(subject, execution, name); value != "" && value != "0" {
-				finding := compileTimeSwitch.Of(
+				result := schedlog.NewResult()
+				result.Say(compileTimeSwitch.Of(
 					name+" is a compile-time switch: setting it in the environment does nothing.",
-					fmt.Sprintf("%s=%s was set, and no phase lines came", name, value))
-				section := report.Section{Analyzer: schedlog.Name, Title: "simpler scheduler log"}
-				section.Findings = []report.Finding{finding}
-				return []analyzer.Result{{Section: section}}
+					name+"="+value+" was set, and no phase lines came"))
+				return []analyzer.Result{result}
 			}
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -19,10 +18,8 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/outputs"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/strace"
 	"github.com/perfrig/perfrig/analyze/internal/read/simpler"
-	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
-	"github.com/perfrig/perfrig/internal/units"
 )
 
 const warmupFlag = "warmup-rounds"
@@ -50,82 +47,39 @@ func (Analyzer) Analyze(
 func analyzeLoose(
 	ctx context.Context, execution *analyzer.Execution, warmup int, options analyzer.Options,
 ) ([]analyzer.Result, error) {
+	// Each log is a run of its own, except that the host.<pid>.log files of one output folder are its ranks.
+	var runs [][]*analyzer.File
+	for _, file := range execution.Files {
+		if !simpler.IsHostLog(file.Name) {
+			runs = append(runs, []*analyzer.File{file})
+		}
+	}
+	hostLogs, faults := outputs.Newest(execution, outputs.HostLog)
+	for _, ranks := range lists.GroupBy(hostLogs, func(f outputs.File) string { return cmp.Or(f.Folder, f.Dir()) }) {
+		runs = append(runs, lists.Map(ranks, func(f outputs.File) *analyzer.File { return f.File }))
+	}
 	var results []analyzer.Result
-	var silent []error
-	groups, err := programRuns(execution)
-	faults := []error{err}
-	for _, files := range groups {
-		r, err := readAll(ctx, files)
+	var silent error
+	for _, files := range runs {
+		r, err := readAll(ctx, execution, files)
 		if err != nil {
-			faults = append(faults, err)
+			faults = errors.Join(faults, err)
 			continue
 		}
-		rounds := r.rounds(execution, warmup, options, nil)
-		own := slices.Concat(rounds, r.bindResults(execution, warmup), r.threadResults(execution))
-		faults = append(faults, r.refusals...)
-		if len(own) > 0 {
-			if simpler.IsHostLog(files[0].Name) {
-				outputs.SayWhich(&own[0].Section, execution, files[0])
-			}
-			results = append(results, own...)
-		} else if lack, known := r.whyNoMarkers(nil); known && !r.hasMarkers() {
-			silent = append(silent,
-				fmt.Errorf("%s has no [STRACE] markers: %s; %s", r.source, lack.Evidence, lack.Next))
+		own := slices.Concat(r.rounds(warmup, options), r.own(r.binds.Results(warmup)), r.threadResults())
+		faults = errors.Join(faults, r.refusals)
+		if len(own) > 0 && simpler.IsHostLog(files[0].Name) {
+			outputs.Locate(execution, files[0]).SayWhich(&own[0])
+		}
+		results = append(results, own...)
+		if cause, next := r.whyNoMarkers(); cause != "" {
+			silent = errors.Join(silent, fmt.Errorf("%s has no [STRACE] markers: %s; %s", r.source, cause, next))
 		}
 	}
-	outputs.Distinguish(results)
 	if len(results) == 0 {
-		faults = append(faults, silent...)
+		return nil, errors.Join(faults, silent)
 	}
-	return results, errors.Join(faults...)
-}
-
-// programRuns groups loose logs. Each is a run of its own, except that the
-// host.<pid>.log files of one output folder are its ranks.
-func programRuns(execution *analyzer.Execution) ([][]*analyzer.File, error) {
-	var hostLogs, others []*analyzer.File
-	for _, file := range execution.Files {
-		if simpler.IsHostLog(file.Name) {
-			hostLogs = append(hostLogs, file)
-		} else {
-			others = append(others, file)
-		}
-	}
-	var groups [][]*analyzer.File
-	index := map[string]int{}
-	hostLogs, err := outputs.Newest(execution, hostLogs)
-	for _, file := range append(others, hostLogs...) {
-		key := file.Path
-		if simpler.IsHostLog(file.Name) {
-			key = outputs.PlaceOf(file).Folder
-			if key == "" {
-				key = filepath.Dir(file.Path)
-			}
-		}
-		at, known := index[key]
-		if !known {
-			at = len(groups)
-			index[key] = at
-			groups = append(groups, nil)
-		}
-		groups[at] = append(groups[at], file)
-	}
-	return groups, err
-}
-
-func readAll(ctx context.Context, files []*analyzer.File) (*reading, error) {
-	r := &reading{failed: map[string]string{}, drops: map[string]int64{}}
-	r.markers.Budget = input.Budget{MiB: 300, Of: "markers and scheduler lines"}
-	for i, file := range files {
-		r.source = file.Path
-		if i > 0 {
-			r.source = filepath.Dir(file.Path)
-		}
-		if err := r.read(ctx, file); err != nil {
-			return nil, err
-		}
-	}
-	return r, nil
+	return outputs.Distinguish(results), faults
 }
 
 // analyzeRun takes rounds from the clean pass alone when that has any: the
@@ -134,129 +88,74 @@ func analyzeRun(
 	ctx context.Context, subject *analyzer.Subject, warmup int, options analyzer.Options,
 ) ([]analyzer.Result, error) {
 	var clean, probed, results []analyzer.Result
-	var reported []strace.Section
-	watched := map[*analyzer.Execution][]strace.Section{}
+	var reported *strace.Log
+	var watched []*reading
 	var profiled bool
-	var faults []error
+	var faults error
 	for _, execution := range subject.Executions {
-		r, err := readAll(ctx, execution.Files)
+		r, err := readAll(ctx, execution, execution.Files)
 		if err != nil {
-			faults = append(faults, err)
+			faults = errors.Join(faults, err)
 			continue
 		}
-		r.source = execution.Source
-		rounds := r.rounds(execution, warmup, options, execution.Series.Command.Expand(resolved.Given{}))
+		rounds := r.rounds(warmup, options)
 		if execution.Record.Pass == resolved.CleanPass {
 			clean = append(clean, rounds...)
-			results = append(results, r.bindResults(execution, warmup)...)
-			if reported == nil {
-				reported = r.sections
+			results = append(results, r.own(r.binds.Results(warmup))...)
+			if reported == nil && len(rounds) > 0 {
+				reported = r.markers
 			}
 		} else {
 			probed = append(probed, rounds...)
 		}
-		if execution.Captures("wall") || execution.Captures("samples") {
-			watched[execution] = r.sections
+		if isWatched(execution) {
+			watched = append(watched, r)
 		}
-		results = append(results, r.threadResults(execution)...)
-		faults = append(faults, r.refusals...)
-		for _, log := range r.threads {
-			profiled = profiled || log.Profiled()
-		}
+		results = append(results, r.threadResults()...)
+		faults = errors.Join(faults, r.refusals)
+		profiled = profiled || slices.ContainsFunc(r.threads, threadLog.Profiled)
 	}
-	for execution, own := range watched {
-		if len(clean) == 0 {
-			reported = own
-		}
-		askAboutHost(execution, own, reported)
+	for _, r := range watched {
+		r.askAboutHost(cmp.Or(reported, r.markers))
 	}
 	if len(clean) == 0 {
 		clean, probed = probed, nil
 	}
 	for _, result := range probed { // their spans still belong beside their samples
-		if watched[result.Execution] != nil && result.Observed != nil {
+		if isWatched(result.Execution) && result.Observed != nil {
 			results = append(results, analyzer.Result{Execution: result.Execution, Observed: result.Observed})
 		}
 	}
-	results = append(clean, results...)
 	explained, err := explainFailures(ctx, subject)
 	if !profiled {
 		explained = append(explained, onlyAVariable(subject)...)
 	}
-	return append(results, explained...), errors.Join(append(faults, err)...)
+	return slices.Concat(clean, results, explained), errors.Join(faults, err)
 }
 
-func (r *reading) rounds(
-	execution *analyzer.Execution, warmup int, options analyzer.Options, command []string,
-) []analyzer.Result {
-	if !r.hasMarkers() {
-		return nil
-	}
-	findings, err := r.placeCases()
-	if err = cmp.Or(r.markers.Err, err); err != nil {
-		r.refuse(err)
-		if findings = r.failures(); len(findings) == 0 {
-			return nil
-		}
-		return []analyzer.Result{{Execution: execution, Section: report.Section{Source: r.source, Findings: findings}}}
-	}
-	r.markers.FailCases(r.failed)
-	sections, simulated := r.markers.Sections(warmup, options), r.markers.Simulated()
-	for i := range sections {
-		sections[i].Source = r.source
-		if simulated {
-			sections[i].Kind = "simulated"
-			sections[i].Title += " on the simulator (not NPU times)"
-		}
-	}
-	sections[0].Findings = slices.Concat(r.failures(), sections[0].Findings, findings, r.losses())
-	r.checkRounds(sections, command)
-	if simulated {
-		sections[0].Findings = append(sections[0].Findings, outputs.Simulator.Of(
-			"This ran on the simulator, whose times measure host threads and say nothing about an NPU.", ""))
-	}
-	r.sections = sections
-	results := make([]analyzer.Result, len(sections))
-	for i, section := range sections {
-		results[i] = analyzer.Result{Execution: execution, Section: section.Section}
-	}
-	if options.Charts {
-		results[0].Observed = r.markers.Observed(options.Export != "")
-	}
-	return results
+func isWatched(execution *analyzer.Execution) bool {
+	return execution.Captures("wall") || execution.Captures("samples")
 }
 
-func (r *reading) bindResults(execution *analyzer.Execution, warmup int) []analyzer.Result {
-	results := r.binds.Results(warmup)
-	for i := range results {
-		results[i].Execution, results[i].Source = execution, r.source
-	}
-	return results
-}
+// hostPass is the pass whose profile is narrowed to the rounds without being asked.
+const hostPass = "host"
 
-func (r *reading) refuse(err error) {
-	r.refusals = append(r.refusals, &analyzer.FileError{Path: r.source, Err: err})
-}
-
-// placeCases deals with case lines that went to stdout while the markers went to stderr.
-func (r *reading) placeCases() ([]report.Finding, error) {
-	const bothStreams = "keep both streams in one log, with 2>&1 or with pty: true in the recipe"
-	names := slices.Compact(slices.Sorted(slices.Values(r.cases)))
-	switch {
-	case len(names) == 0 || r.markers.HasCases():
-		return nil, nil
-	case len(names) == 1:
-		r.markers.ShareOut(names)
-		return nil, nil
+// askAboutHost asks what a profiled execution did in the phases that make the reported
+// rounds host-bound. It also narrows the host pass.
+func (r *reading) askAboutHost(reported *strace.Log) {
+	execution, clock := r.execution, r.execution.Clock()
+	if clock == nil {
+		return
 	}
-	evidence := "the cases " + units.List(names, 5) + " were announced apart from the markers"
-	if len(r.failed) == 0 && r.markers.ShareOut(r.cases) {
-		finding := casesByCount.Of("Each case was given an equal share of the rounds, in order.", evidence)
-		finding.Next = bothStreams
-		return []report.Finding{finding}, nil
+	execution.Questions = append(execution.Questions, r.markers.Questions(reported, clock)...)
+	if execution.During != nil || execution.Record.Pass != hostPass {
+		return
 	}
-	if callables := r.markers.Callables(); callables == 0 || callables >= len(names) {
-		return nil, nil // each case has a callable, and so a section, of its own
+	phase := ""
+	if len(execution.Questions) > 0 {
+		phase = execution.Questions[0].During.Name
 	}
-	return nil, fmt.Errorf("%s, so their rounds cannot be told apart; %s", evidence, bothStreams)
+	if during := r.markers.Select(phase, clock); len(during.Parts) > 0 {
+		execution.During = during
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -17,15 +18,17 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/strace"
 	"github.com/perfrig/perfrig/analyze/internal/read/simpler"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/resolved"
 )
 
 // reading is all that the logs of one program run say.
 type reading struct {
-	sections []strace.Section // once its rounds are made
-	source   string
-	markers  strace.Log
-	threads  []*threadLog
-	binds    bind.Log
+	execution *analyzer.Execution
+	command   []string // nil for loose files
+	source    string
+	markers   *strace.Log
+	threads   []threadLog
+	binds     bind.Log
 
 	cases       []string          // as announced, in order
 	failed      map[string]string // the message of each case that failed
@@ -34,12 +37,18 @@ type reading struct {
 
 	errorDetail, errorHint string
 	drops                  map[string]int64 // lines that each process's logger lost
-	switchedOff            []string         // diagnostics that --rounds disabled
+	switchedOff            map[string]bool  // diagnostics that --rounds disabled
 	sawTest, sawLauncher   bool
 	refusedSwimlane        bool
 	testsPassed            int64    // by pytest's last line
 	cut                    []string // files that end too early
-	refusals               []error
+	refusals               error
+}
+
+// threadLog is the scheduler lines of one case, from one chip's device log or from the host's.
+type threadLog struct {
+	caseName, device string
+	*schedlog.Log
 }
 
 type patterns struct {
@@ -60,6 +69,28 @@ var grammar = sync.OnceValue(func() patterns {
 	}
 })
 
+// readAll reads the logs of one program run.
+func readAll(ctx context.Context, execution *analyzer.Execution, files []*analyzer.File) (*reading, error) {
+	r := &reading{
+		execution: execution, markers: strace.New(),
+		failed: map[string]string{}, drops: map[string]int64{}, switchedOff: map[string]bool{},
+	}
+	switch {
+	case execution.Record != nil:
+		r.source, r.command = execution.Source, execution.Series.Command.Expand(resolved.Given{})
+	case len(files) > 1:
+		r.source = filepath.Dir(files[len(files)-1].Path)
+	default:
+		r.source = files[0].Path
+	}
+	for _, file := range files {
+		if err := r.read(ctx, file); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
 // read takes in one file. Markers and scheduler lines share the one pass over it.
 func (r *reading) read(ctx context.Context, file *analyzer.File) error {
 	text, err := file.Open()
@@ -69,7 +100,7 @@ func (r *reading) read(ctx context.Context, file *analyzer.File) error {
 	defer text.Close()
 	r.enterCase("")
 	if simpler.IsHostLog(file.Name) {
-		r.enterCase(outputs.PlaceOf(file).Case)
+		r.enterCase(outputs.Locate(r.execution, file).Case)
 		r.markers.OneRun = true
 	}
 	r.device = ""
@@ -101,7 +132,7 @@ func signs() [][]byte {
 
 func (r *reading) line(line []byte, markers []strace.Marker) {
 	// pytest leaves its line open, so a marker may follow the name of a test.
-	if len(line) > 0 && line[0] != '[' && has(line, "::") {
+	if line[0] != '[' && has(line, "::") {
 		r.caseLine(line)
 		r.markers.Add(markers)
 		r.binds.Phase(line)
@@ -143,7 +174,7 @@ func (r *reading) line(line []byte, markers []strace.Marker) {
 	case has(line, "--rounds > 1"):
 		if m := grammar().disabled.FindSubmatch(line); m != nil {
 			r.keep(line)
-			r.switchedOff = append(r.switchedOff, string(m[1]))
+			r.switchedOff[string(m[1])] = true
 		}
 	case has(line, " passed"):
 		if m := grammar().pytestEnd.FindSubmatch(line); m != nil {
@@ -197,7 +228,18 @@ func (r *reading) errorLine(line string) {
 	}
 }
 
-func (r *reading) hasMarkers() bool { return r.markers.Parsed+r.markers.Torn > 0 }
+func (r *reading) threadLine(line []byte) {
+	at := len(r.threads) - 1 // it is mostly the last
+	for at >= 0 && (r.threads[at].caseName != r.currentCase || r.threads[at].device != r.device) {
+		at--
+	}
+	if at < 0 {
+		at = len(r.threads)
+		r.threads = append(r.threads, threadLog{r.currentCase, r.device, schedlog.New()})
+	}
+	r.markers.Budget.Spend(len(line))
+	r.threads[at].Line(line, r.markers.Position())
+}
 
 func has(line []byte, text string) bool { return bytes.Contains(line, []byte(text)) }
 

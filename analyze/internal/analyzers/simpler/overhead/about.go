@@ -14,24 +14,18 @@ func About() analyzer.About {
 			switchLowMetric, switchHighMetric, gatingSpanMetric, gatingExecMetric, gatingSchedulerMetric,
 			hopsMetric, noticeMetric, tasksMetric, rowsMetric,
 		},
-		Tables: []analyzer.Table{headTailTable, coreTypesTable, kernelsTable, overheadThreadsTable},
-		Findings: []analyzer.Finding{
-			computeDependencyBound, schedulerBoundFinding, partiallySchedulerLimited, lateSubmissionFinding,
-		},
+		Tables:   []analyzer.Table{headTailTable, coreTypesTable, kernelsTable, overheadThreadsTable},
+		Findings: []analyzer.Finding{computeBound, schedulerBound, partiallyLimited, lateSubmission},
 	}
 }
 
 var (
-	headTailTable = analyzer.Table{
-		Name: "head_tail", Title: "Head OH (dispatch to start) and Tail OH (end to noticed)", Key: []string{"overhead"},
-		Whole: true,
-		Columns: []report.Column{
-			column.Text("overhead"), column.Time("mean"), column.Detail(column.Time("p10")),
-			column.Detail(column.Time("p25")), column.Time("p50"), column.Detail(column.Time("p75")),
-			column.Time("p90"), column.Detail(column.Time("p95")), column.Time("p99"), column.Time("max"),
-			column.Time("total"), column.Detail(column.Count("rows")),
-		},
-	}
+	headTailTable = analyzer.Keyed("head_tail", "Head OH (dispatch to start) and Tail OH (end to noticed)",
+		column.Text("overhead"), column.Time("mean"), column.Detail(column.Time("p10")),
+		column.Detail(column.Time("p25")), column.Time("p50"), column.Detail(column.Time("p75")), column.Time("p90"),
+		column.Detail(column.Time("p95")), column.Time("p99"), column.Time("max"), column.Time("total"),
+		column.Detail(column.Count("rows")),
+	).Uncut()
 	coreTypesTable = analyzer.Table{
 		Name: "core_types", Title: "Core types, and switches between tasks (sums for each core)", Key: []string{"type"},
 		Whole: true, Detail: true,
@@ -64,21 +58,13 @@ var (
 	}
 )
 
+const fewerTasks = "make tasks fewer and longer, starting with the kernels of the lowest exec_share"
+
 var (
-	computeDependencyBound = analyzer.Finding{
-		Code: "compute_dependency_bound", Level: report.Advice, Table: headTailTable.Name,
-		Next: "speed up the kernels on the critical path, or loosen their dependencies",
-	}
-	schedulerBoundFinding = analyzer.Finding{
-		Code: "scheduler_bound", Level: report.Advice, Table: headTailTable.Name,
-		Next: "make tasks fewer and longer, starting with the kernels of the lowest exec_share",
-	}
-	partiallySchedulerLimited = analyzer.Finding{
-		Code: "partially_scheduler_limited", Level: report.Advice, Table: headTailTable.Name,
-		Next: "make tasks fewer and longer, starting with the kernels of the lowest exec_share",
-	}
-	lateSubmissionFinding = analyzer.Finding{
-		Code: "late_submission", Level: report.Advice, Table: headTailTable.Name,
-		Next: "look for a full ring in the scope stats; perfrig run simpler-sched gives the orchestrator's phases",
-	}
+	computeBound = analyzer.Advice("compute_dependency_bound", headTailTable,
+		"speed up the kernels on the critical path, or loosen their dependencies")
+	schedulerBound   = analyzer.Advice("scheduler_bound", headTailTable, fewerTasks)
+	partiallyLimited = analyzer.Advice("partially_scheduler_limited", headTailTable, fewerTasks)
+	lateSubmission   = analyzer.Advice("late_submission", headTailTable,
+		"look for a full ring in the scope stats; perfrig run simpler-sched gives the orchestrator's phases")
 )

@@ -6,12 +6,10 @@ import (
 )
 
 func duration(name, meaning string) analyzer.Metric {
-	return analyzer.Metric{Name: name, Unit: report.Nanoseconds, Better: report.Lower, Meaning: meaning, Detail: true}
+	return analyzer.Duration(name, meaning).InDetail()
 }
 
-func count(name, meaning string) analyzer.Metric {
-	return analyzer.Metric{Name: name, Unit: report.Count, Meaning: meaning, Detail: true}
-}
+func count(name, meaning string) analyzer.Metric { return analyzer.Count(name, meaning).InDetail() }
 
 var (
 	makespanMetric = analyzer.Metric{

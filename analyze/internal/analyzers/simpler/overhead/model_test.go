@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/critical"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/deps"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/swimlane"
@@ -18,6 +19,10 @@ import (
 )
 
 func TestMain(m *testing.M) { testenv.Seeded(m) }
+
+func modelOf(rows []swimlane.Row, graph *deps.Graph) *model {
+	return newModel((&swimlane.Records{Rows: rows, Tick: 1, HostTick: 2}).Link(graph))
+}
 
 func someRows(t *rapid.T) (rows []swimlane.Row, ready []int64) {
 	var free [4]int64
@@ -55,12 +60,12 @@ func stateAt(tick int64, kind swimlane.CoreType, tasks []swimlane.Task, ready []
 func TestOverheadAgreesWithCountingEachTick(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rows, ready := someRows(t)
-		m, tasks := newModel(&swimlane.Records{}, rows), swimlane.Tasks(rows)
+		m := modelOf(rows, nil)
 		var all, has int64
 		for tick := m.window.Start; tick < m.window.End; tick++ {
 			every, some, queued := true, false, false
 			for kind := range swimlane.CoreTypes {
-				present, waiting, free := stateAt(tick, kind, tasks, ready)
+				present, waiting, free := stateAt(tick, kind, m.Tasks, ready)
 				every, some, queued = every && (!present || waiting && free), some || waiting, queued || waiting && !free
 			}
 			if every {
@@ -70,8 +75,8 @@ func TestOverheadAgreesWithCountingEachTick(t *testing.T) {
 				has++
 			}
 		}
-		if got := m.waits(tasks, ready); got.all != all || got.has != has {
-			t.Fatalf("all %d and has %d, want %d and %d", got.all, got.has, all, has)
+		if got := m.waits(ready); got.all.Length() != all || got.has.Length() != has {
+			t.Fatalf("all %v and has %v, want %d and %d", got.all, got.has, all, has)
 		}
 	})
 }
@@ -81,13 +86,13 @@ func TestKernelTableKeepsTheTimeBehindAnotherTask(t *testing.T) {
 		{Task: 0, Joined: true, Dispatch: 0, Start: 10, End: 110, Finish: 120},
 		{Task: 1, Joined: true, Dispatch: 20, Start: 112, End: 212, Finish: 220},
 	}
-	got := kernelTable(rows, 2, task.Names{0: "add"}).Rows[0]
+	got := modelOf(rows, nil).kernelTable(task.Names{0: "add"}).Rows[0]
 	for name, want := range (report.Row{"kernel": "add", "count": 2, "mean": 200.0, "head": 102.0, "tail": 18.0, "latency": 320.0, "exec_share": 62.5}) {
 		if got[name] != want {
 			t.Errorf("%s is %v, want %v", name, got[name], want)
 		}
 	}
-	if heads := newModel(&swimlane.Records{}, rows).heads; !slices.Equal(heads, []int64{2, 10}) {
+	if heads := modelOf(rows, nil).heads; !slices.Equal(heads, []int64{2, 10}) {
 		t.Errorf("the model's Head OH is %v, want 2 and 10", heads)
 	}
 }
@@ -103,10 +108,10 @@ func FuzzRecords(f *testing.F) {
 		if err != nil || len(records.Rows) == 0 {
 			return
 		}
-		linked := swimlane.Link(records.Rows, graph)
-		_, _ = linked.Check(records)
+		linked := records.Link(graph)
+		_, _ = linked.Check()
 		drawn := map[int]bool{}
-		for _, track := range records.Observed(nil).Tracks {
+		for _, track := range records.Observed(nil, nil, false).Tracks {
 			for _, span := range track.Spans.All() {
 				drawn[span.ID] = true
 			}
@@ -116,8 +121,8 @@ func FuzzRecords(f *testing.F) {
 				t.Errorf("the flow %v names a span that is not drawn", flow)
 			}
 		}
-		paths, _ := critical.Section(records, linked, nil, 0)
-		for _, section := range []report.Section{Section(records, linked, report.Unavailable{}, nil), paths} {
+		paths, _ := critical.Result(linked, nil, 0)
+		for _, section := range []analyzer.Result{Result(linked, "", nil), paths} {
 			if math.IsNaN(section.Metrics[0].Value) {
 				t.Errorf("%s is NaN", section.Metrics[0].Name)
 			}
@@ -131,17 +136,30 @@ func TestCountersAddUpToTheModel(t *testing.T) {
 	testenv.Must(t, err)
 	rapid.Check(t, func(t *rapid.T) {
 		rows, _ := someRows(t)
-		records, linked := &swimlane.Records{Rows: rows, Tick: 1}, swimlane.Link(rows, graph)
+		m := modelOf(rows, graph)
 		areas := map[string]int64{}
-		for _, series := range Counters(records, linked) {
+		for _, series := range Counters(m.Linked) {
 			for _, reading := range series.Readings {
 				areas[series.Name] += int64(reading.Value) * (reading.End - reading.Start)
 			}
 		}
-		want := newModel(records, rows).waits(linked.Tasks, readyTimes(linked))
-		if areas["has_overhead"] != want.has || areas["all_overhead"] != want.all ||
-			areas["aiv_overhead"] != want.byType[swimlane.AIV] {
-			t.Fatalf("got %v, want %+v", areas, want)
+		want, ready := map[string]int64{}, m.readyTimes()
+		for tick := m.window.Start; tick < m.window.End; tick++ {
+			if _, waiting, free := stateAt(tick, swimlane.AIV, m.Tasks, ready); waiting && free {
+				want["aiv_overhead"]++
+			}
+		}
+		want["aiv_idle"] = int64(m.types[swimlane.AIV].cores) * m.window.Length()
+		for _, row := range rows {
+			if row.Type == swimlane.AIV {
+				want["aiv_idle"] -= row.End - row.Start
+			}
+		}
+		want["has_overhead"], want["all_overhead"] = m.waits(ready).has.Length(), m.waits(ready).all.Length()
+		for name, area := range want {
+			if areas[name] != area {
+				t.Fatalf("got %v, want %v", areas, want)
+			}
 		}
 	})
 }

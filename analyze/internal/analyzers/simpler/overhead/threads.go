@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/deps"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/intervals"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/swimlane"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -16,7 +18,7 @@ var workKinds = [...]string{"complete", "async_poll", "dispatch"}
 type thread struct {
 	id                                  int32
 	work                                [len(workKinds)]int64
-	idle                                int64
+	idle, total                         int64
 	loops, finishes, popHits, popMisses int64
 	tasks                               int
 	fanIn, fanOut                       degrees
@@ -24,64 +26,65 @@ type thread struct {
 
 type degrees struct{ edges, most int }
 
-func (d *degrees) add(degree int) { d.edges, d.most = d.edges+degree, max(d.most, degree) }
+func (d *degrees) add(degree int) {
+	d.edges += degree
+	d.most = max(d.most, degree)
+}
 
-func (t *thread) total() int64 { return t.work[0] + t.work[1] + t.work[2] + t.idle }
-
-func accountFor(source swimlane.Thread) (*thread, bool) {
+// accountFor gives nil for a thread that did no work.
+func accountFor(source swimlane.Thread) *thread {
 	t := &thread{id: source.ID}
-	busy := make([]intervals.Interval, 0, len(source.Phases))
-	for i := range source.Phases {
-		phase := &source.Phases[i]
+	var busy []intervals.Interval
+	for _, phase := range source.Phases {
 		kind := slices.Index(workKinds[:], phase.Kind)
 		if kind < 0 {
 			continue
 		}
-		t.work[kind] += max(0, phase.End-phase.Start)
-		t.loops, t.popHits, t.popMisses = max(t.loops, phase.Loop), t.popHits+phase.PopHits, t.popMisses+phase.PopMisses
+		stretch := intervals.Interval{Start: phase.Start, End: max(phase.Start, phase.End)}
+		busy = append(busy, stretch)
+		t.work[kind] += stretch.Length()
+		t.total += stretch.Length()
+		t.loops = max(t.loops, phase.Loop)
+		t.popHits += phase.PopHits
+		t.popMisses += phase.PopMisses
 		if phase.Kind == "complete" {
 			t.finishes += phase.Tasks
 		}
-		busy = append(busy, intervals.Interval{Start: phase.Start, End: phase.End})
+	}
+	if len(busy) == 0 {
+		return nil
 	}
 	slices.SortFunc(busy, func(a, b intervals.Interval) int { return cmp.Compare(a.Start, b.Start) })
-	var latest int64
-	for i, stretch := range busy {
-		if i > 0 {
-			t.idle += max(0, stretch.Start-latest)
-		}
+	latest := busy[0].Start
+	for _, stretch := range busy {
+		t.idle += max(0, stretch.Start-latest)
 		latest = max(latest, stretch.End)
 	}
-	return t, len(busy) > 0
+	t.total += t.idle
+	return t
 }
 
-// threads accounts for each thread that did any work. linked may be nil.
-func (m *model) threads(tasks []swimlane.Task, linked *swimlane.Linked) []*thread {
+// threads accounts for each thread that did any work. As in simpler's model, a task counts
+// for the thread that noticed its end last, and its edges for the thread of its first row.
+func (m *model) threads() []*thread {
 	var threads []*thread
 	byID := map[int32]*thread{}
-	for _, source := range m.records.Threads {
-		if t, worked := accountFor(source); worked {
+	for _, source := range m.Threads {
+		if t := accountFor(source); t != nil {
 			threads = append(threads, t)
 			byID[t.id] = t
 		}
 	}
-	serving := func(row *swimlane.Row) *thread {
-		if id, known := m.records.ThreadOf(row.Core); known {
-			return byID[id]
-		}
-		return nil
-	}
-	for i, own := range tasks {
-		last := slices.IndexFunc(own.Rows, func(row swimlane.Row) bool { return row.Finish == own.Finish })
-		if t := serving(&own.Rows[last]); t != nil {
+	for _, own := range m.Tasks {
+		last := slices.MaxFunc(own.Rows, func(a, b swimlane.Row) int { return cmp.Compare(a.Finish, b.Finish) })
+		if t := byID[m.ThreadOf(last.Core)]; t != nil {
 			t.tasks++
 		}
-		if t := serving(&own.Rows[0]); t != nil && linked != nil && linked.Node[i] != swimlane.Untimed {
-			in, out := len(linked.Graph.In(linked.Node[i])), len(linked.Graph.Out(linked.Node[i]))
-			for _, edge := range linked.Graph.In(linked.Node[i]) {
-				if edge.From == edge.To {
-					in, out = in-1, out-1
-				}
+		if t := byID[m.ThreadOf(own.Rows[0].Core)]; t != nil && own.Node != swimlane.None {
+			in, out := len(m.Graph.In(own.Node)), len(m.Graph.Out(own.Node))
+			if slices.ContainsFunc(m.Graph.In(own.Node), func(e deps.Edge) bool { return e.From == e.To }) {
+				in--
+				out--
 			}
 			t.fanIn.add(in)
 			t.fanOut.add(out)
@@ -90,23 +93,30 @@ func (m *model) threads(tasks []swimlane.Task, linked *swimlane.Linked) []*threa
 	return threads
 }
 
-func (m *model) threadTable(threads []*thread, hasGraph bool) report.Table {
+func (m *model) addThreads(r *analyzer.Result) {
 	var rows []report.Row
-	for _, t := range threads {
+	var total, loops float64
+	for _, t := range m.threads() {
+		total += m.ns(t.total)
+		loops += float64(t.loops)
 		row := report.Row{
-			"thread": int(t.id), "total": m.ns(t.total()), "idle": m.ns(t.idle),
+			"thread": int(t.id), "total": m.ns(t.total), "idle": m.ns(t.idle),
 			"loops": t.loops, "finishes": t.finishes, "tasks": t.tasks, "pop_hit": t.popHits, "pop_miss": t.popMisses,
 		}
 		for kind, name := range workKinds {
 			row[name] = m.ns(t.work[kind])
 		}
-		if hasGraph {
-			row["fan_in_edges"] = t.fanIn.edges
-			row["max_fan_in"] = t.fanIn.most
-			row["fan_out_edges"] = t.fanOut.edges
-			row["max_fan_out"] = t.fanOut.most
+		if m.Graph != nil {
+			row["fan_in_edges"], row["max_fan_in"] = t.fanIn.edges, t.fanIn.most
+			row["fan_out_edges"], row["max_fan_out"] = t.fanOut.edges, t.fanOut.most
 		}
 		rows = append(rows, row)
 	}
-	return overheadThreadsTable.Of(rows...)
+	r.Show(overheadThreadsTable.Of(rows...))
+	if len(rows) == 0 {
+		r.Lack(loopMetric, "the records have no scheduler phases, as below level 3", fullCapture)
+	} else if total > 0 && loops > 0 {
+		r.Measure(loopMetric, total/loops)
+		r.Measure(noticeMetric, m.mean(m.tails)/(total/loops))
+	}
 }

@@ -7,7 +7,6 @@ package pmu
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,21 +19,26 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/read/csvtable"
 	"github.com/perfrig/perfrig/analyze/internal/read/simpler"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 )
 
 const (
+	title        = "simpler NPU counters"
 	cyclesColumn = "pmu_total_cycles"
 	mostKernels  = 100_000
 	mostCounters = 64
 )
 
-// pipes are the counters of busy cycles, by their names on a2a3 and on a5 (simpler's docs/dfx/pmu-profiling.md).
-var pipes = []struct{ name, a2a3, a5 string }{
-	{"vector", "vec_busy_cycles", "pmu_idc_aic_vec_busy_o"}, {"cube", "cube_busy_cycles", "cube_instr_busy"},
-	{"scalar", "scalar_busy_cycles", "scalar_instr_busy"}, {"mte1", "mte1_busy_cycles", "mte1_instr_busy"},
-	{"mte2", "mte2_busy_cycles", "mte2_instr_busy"}, {"mte3", "mte3_busy_cycles", "mte3_instr_busy"},
-	{"fix", "", "pmu_fix_instr_busy"},
+// pipes names the pipe of each counter of busy cycles, on a2a3 and on a5 (simpler's docs/dfx/pmu-profiling.md).
+var pipes = map[string]string{
+	"vec_busy_cycles": "vector", "pmu_idc_aic_vec_busy_o": "vector",
+	"cube_busy_cycles": "cube", "cube_instr_busy": "cube",
+	"scalar_busy_cycles": "scalar", "scalar_instr_busy": "scalar",
+	"mte1_busy_cycles": "mte1", "mte1_instr_busy": "mte1",
+	"mte2_busy_cycles": "mte2", "mte2_instr_busy": "mte2",
+	"mte3_busy_cycles": "mte3", "mte3_instr_busy": "mte3",
+	"pmu_fix_instr_busy": "fix",
 }
 
 var (
@@ -42,19 +46,14 @@ var (
 		Name: cyclesColumn, Unit: report.Count, Better: report.Lower,
 		Meaning: "Cycles of all tasks on all cores of the NPU, by its own counters.",
 	}
-	countersTable = analyzer.Table{
-		Name: "pmu_kernels", Title: "Counters by kernel", Key: []string{"kernel", "core"},
-		Columns: []report.Column{
-			column.Text("kernel"), column.Text("core"), column.Count("executions"), column.Count("cycles"),
-			column.Share("share"), column.Count("*"),
-		},
-	}
-	pipesTable = analyzer.Table{
-		Name: "pmu_pipes", Title: "Share of each kernel's cycles in which a pipe was busy",
-		Key:     []string{"kernel", "core"},
-		Columns: []report.Column{column.Text("kernel"), column.Text("core"), column.Count("cycles"), column.Share("*")},
-	}
-	unreadable = analyzer.Finding{Code: "pmu_unreadable", Level: report.Warning}
+	countersTable = analyzer.Keyed("pmu_kernels", "Counters by kernel",
+		column.Text("kernel"), column.Text("core"), column.Count("executions"), column.Count("cycles"),
+		column.Share("share"), column.Count("*"),
+	).By("kernel", "core")
+	pipesTable = analyzer.Keyed("pmu_pipes", "Share of each kernel's cycles in which a pipe was busy",
+		column.Text("kernel"), column.Text("core"), column.Count("cycles"), column.Share("*"),
+	).By("kernel", "core")
+	unreadable = analyzer.Warning("pmu_unreadable", "")
 )
 
 // Analyzer reads pmu.csv.
@@ -63,35 +62,20 @@ type Analyzer struct{}
 // About implements analyzer.Analyzer.
 func (Analyzer) About() analyzer.About {
 	return analyzer.About{
-		Name: "pmu", Title: "simpler NPU counters", Reads: []string{simpler.PMU},
+		Name: "pmu", Title: title, Reads: []string{simpler.PMU},
 		Metrics: []analyzer.Metric{totalCycles}, Tables: []analyzer.Table{countersTable, pipesTable},
 		Findings: []analyzer.Finding{unreadable},
 	}.With(outputs.About())
 }
 
 // Analyze implements analyzer.Analyzer.
-func (Analyzer) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
-	var results []analyzer.Result
-	var faults []error
-	for _, execution := range subject.Executions {
-		files, err := outputs.OfKind(execution, simpler.PMU)
-		faults = append(faults, err)
-		for _, file := range files {
-			c, err := analyzer.Parse(file, parse)
-			if err != nil {
-				faults = append(faults, err)
-				continue
-			}
-			names, err := outputs.Names(execution, file)
-			section := c.section(names)
-			if err != nil {
-				section.Findings = append(section.Findings, unreadable.Of("Kernels go by number: "+err.Error(), ""))
-			}
-			results = append(results, outputs.Result(execution, file, section))
-		}
-	}
-	outputs.Distinguish(results)
-	return results, errors.Join(faults...)
+func (Analyzer) Analyze(ctx context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
+	return outputs.Each(ctx, subject, simpler.PMU, parse, func(c *counts, file outputs.File) []analyzer.Result {
+		names, unnamed := file.KernelNames(unreadable)
+		result := c.result(names)
+		result.Say(unnamed...)
+		return []analyzer.Result{result}
+	})
 }
 
 type kernelID struct {
@@ -121,10 +105,7 @@ func parse(text io.Reader) (*counts, error) {
 			fmt.Errorf("its header is not simpler's, with %s", strings.Join(required, ", ")))
 	}
 	c := &counts{}
-	var columns []int
-	for _, name := range required {
-		columns = append(columns, table.Column(name))
-	}
+	columns := lists.Map(required, func(name string) int { return table.Column(name) })
 	others := append(required, "", "thread_id", "core_id", "task_id", "event_type")
 	for at, name := range table.Header {
 		if !slices.Contains(others, name) {
@@ -140,7 +121,8 @@ func parse(text io.Reader) (*counts, error) {
 		whole := hasGroup || groupColumn < 0
 		for i, at := range columns {
 			value, ok := table.Int(at)
-			values[i], whole = value, whole && ok && (value >= 0 || i == 0)
+			values[i] = value
+			whole = whole && ok && (value >= 0 || i == 0) // only func_id may be negative
 		}
 		if !whole || values[1] > 1 {
 			c.skipped++
@@ -172,10 +154,10 @@ func parse(text io.Reader) (*counts, error) {
 	return c, table.Err()
 }
 
-func (c *counts) section(names task.Names) report.Section {
-	section := report.Section{Title: "simpler NPU counters"}
+func (c *counts) result(names task.Names) analyzer.Result {
+	r := analyzer.Result{Section: report.Section{Title: title}}
 	if c.skipped > 0 {
-		section.Findings = []report.Finding{unreadable.Skipped(c.skipped, "row", "", "the sums are too low")}
+		r.Say(unreadable.Skipped(c.skipped, "row", "", "the sums are too low"))
 	}
 	total := 0.0
 	for _, k := range c.kernels {
@@ -186,8 +168,8 @@ func (c *counts) section(names task.Names) report.Section {
 		if len(c.kernels) == 0 {
 			reason = "the file has no task"
 		}
-		section.Unavailable = []report.Unavailable{totalCycles.Absent(reason, "record on a board")}
-		return section
+		r.Lack(totalCycles, reason, "record on a board")
+		return r
 	}
 	sums, shares := countersTable.Of(), pipesTable.Of()
 	for _, k := range c.kernels {
@@ -203,32 +185,23 @@ func (c *counts) section(names task.Names) report.Section {
 		if sums.Rows[0][counter] != nil { // a counter must not take the place of another column
 			continue
 		}
-		pipe := pipeOf(counter)
-		sum := column.Count(counter)
+		pipe, sum := pipes[counter], column.Count(counter)
 		if pipe != "" && shares.Rows[0][pipe] == nil {
-			hasPipes, sum = true, column.Detail(sum)
+			hasPipes, sum.Detail = true, true
 			shares.Columns = append(shares.Columns, column.Share(pipe))
 		}
 		sums.Columns = append(sums.Columns, sum)
 		for row, k := range c.kernels {
 			sums.Rows[row][counter] = k.counts[i]
-			if pipe != "" && k.cycles > 0 {
+			if pipe != "" {
 				shares.Rows[row][pipe] = stats.Share(k.counts[i], k.cycles)
 			}
 		}
 	}
-	section.Metrics, section.Tables = []report.Metric{totalCycles.Of(total)}, []report.Table{sums}
+	r.Measure(totalCycles, total)
 	if hasPipes {
-		section.Tables = []report.Table{shares, sums}
+		r.Show(shares)
 	}
-	return section
-}
-
-func pipeOf(counter string) string {
-	for _, pipe := range pipes {
-		if counter == pipe.a2a3 || counter == pipe.a5 {
-			return pipe.name
-		}
-	}
-	return ""
+	r.Show(sums)
+	return r
 }

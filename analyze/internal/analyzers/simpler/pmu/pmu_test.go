@@ -25,7 +25,7 @@ func TestAShareIsARatioOfSums(t *testing.T) {
 	}
 	c, err := parse(strings.NewReader(text + "2,5,0x1,1,0,77"))
 	testenv.Must(t, err)
-	section := c.section(nil)
+	section := c.result(nil)
 	if len(section.Findings) != 1 || len(section.Tables[0].Rows) != 4 {
 		t.Fatalf("got %+v", section)
 	}
@@ -44,7 +44,7 @@ func FuzzSharesAddUp(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if tables := c.section(nil).Tables; len(tables) > 0 {
+		if tables := c.result(nil).Tables; len(tables) > 0 {
 			sum := 0.0
 			for _, row := range tables[len(tables)-1].Rows {
 				sum += row["share"].(float64)

@@ -3,116 +3,109 @@ package schedlog
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// Name is the "analyzer" of the sections.
-const Name = "scheduler-log"
+// Writer is a run and a rank, as labels have them. Each is empty where the log has only one.
+type Writer struct{ Run, Rank string }
 
-// Rebuild says how to get the phases.
-const Rebuild = "perfrig run simpler-sched rebuilds with SIMPLER_SCHED_PROFILING, which is a compile-time switch"
-
-var (
-	loopsMetric = analyzer.Metric{
-		Name: "scheduler_loops", Unit: report.Count, Detail: true,
-		Meaning: "Turns of simpler's scheduler loop, idle ones included, over all threads and rounds.",
-	}
-	tasksMetric = analyzer.Metric{
-		Name: "tasks_scheduled", Unit: report.Count, Steady: true, Detail: true,
-		Meaning: "Executions on a core that simpler's schedulers retired, over all threads and rounds. " +
-			"MIX and SPMD tasks count several times.",
-	}
-	costMetric = analyzer.Metric{
-		Name: "scheduler_time_per_task", Unit: report.Nanoseconds, Better: report.Lower,
-		Meaning: "The work of simpler's scheduler threads for each execution on a core.",
-		Formula: "all phases but idle / tasks_scheduled",
-	}
-	submitMetric = analyzer.Metric{
-		Name: "orchestrator_time_per_task", Unit: report.Nanoseconds, Better: report.Lower,
-		Meaning: "The time that simpler's orchestrator takes to submit a task, waiting included.",
-		Formula: "total / tasks of the Orchestrator Profiling lines",
-	}
-)
-
-// Section sums up the log. It reports false if no thread ended a round.
-func (l *Log) Section() (report.Section, bool) {
-	if len(l.schedulers)+len(l.orchestrators) == 0 {
-		return report.Section{}, false
-	}
-	section := report.Section{Analyzer: Name, Title: "simpler scheduler log"}
-	if len(l.schedulers) > 0 {
-		l.describeSchedulers(&section)
-	}
-	if !l.HasPhases() {
-		section.Unavailable = append(section.Unavailable, costMetric.Absent("the log has no scheduler phases", Rebuild))
-	}
-	l.describeOrchestrator(&section)
-	if len(l.open) > 0 && l.HasPhases() {
-		evidence := "it ends before the summary of " + units.Plural(len(l.open), "thread") +
-			", so that round is left out there"
-		section.Findings = append(section.Findings, schedulerLogCut.Cut("The log", evidence))
-	}
-	if l.lost > 0 {
-		const evidence = "a summary line is torn or missing, so the sums are too low"
-		section.Findings = append(section.Findings, schedulerLinesLost.Skipped(l.lost, "round", "a thread", evidence))
-	}
-	return section, true
+// NewResult starts a result of this package.
+func NewResult() analyzer.Result {
+	return analyzer.Result{Section: report.Section{Analyzer: "scheduler-log", Title: "simpler scheduler log"}}
 }
 
-// Profiled reports whether the schedulers or the orchestrator gave phases, as only a build with profiling does.
-func (l *Log) Profiled() bool { return l.HasPhases() || len(withPhases(l.orchestrators)) > 0 }
+// Results sums up the rounds of each writer, of whom the caller knows the positions. Losses go with the last.
+func (l *Log) Results(writerAt func(position int) Writer) []analyzer.Result {
+	parts := lists.GroupBy(l.blocks, func(b block) Writer { return writerAt(b.position) })
+	var results []analyzer.Result
+	for i, blocks := range parts {
+		if i > 0 {
+			countFromZero(blocks)
+		}
+		r, writer := NewResult(), writerAt(blocks[0].position)
+		r.Label("run", writer.Run)
+		r.Label("rank", writer.Rank)
+		schedulers := lists.Filter(blocks, func(b block) bool { return !b.orchestrator })
+		orchestrators := lists.Filter(blocks, func(b block) bool { return b.orchestrator })
+		describeSchedulers(&r, schedulers)
+		hasPhases := slices.ContainsFunc(schedulers, block.hasPhases)
+		if !hasPhases {
+			r.Lack(costMetric, "the log has no scheduler phases",
+				"perfrig run simpler-sched rebuilds with SIMPLER_SCHED_PROFILING, which is a compile-time switch")
+		}
+		describeOrchestrator(&r, orchestrators, len(schedulers) > 0)
+		isLast := i == len(parts)-1
+		if isLast && len(l.open) > 0 && hasPhases {
+			r.Say(schedulerLogCut.Cut("The log", "it ends before the summary of "+units.Plural(len(l.open), "thread")+
+				", so that round is left out there"))
+		}
+		if isLast && l.lost > 0 {
+			const evidence = "a summary line is torn or missing, so the sums are too low"
+			r.Say(schedulerLinesLost.Skipped(l.lost, "round", "a thread", evidence))
+		}
+		results = append(results, r)
+	}
+	return results
+}
+
+// countFromZero numbers the rounds of a later writer from its own first ones.
+func countFromZero(blocks []block) {
+	first := map[actor]int{}
+	for _, b := range slices.Backward(blocks) {
+		first[b.actor] = b.round
+	}
+	for i, b := range blocks {
+		blocks[i].round -= first[b.actor]
+	}
+}
 
 // sum adds blocks up, with their phases in order of first sight. Averages are left out.
 func sum(blocks []block) block {
-	var total block
+	var all block
 	index := map[string]int{}
 	for _, b := range blocks {
-		total.total, total.wall = total.total+b.total, total.wall+b.wall
-		total.loops, total.tasks = total.loops+b.loops, total.tasks+b.tasks
-		total.timedOut = total.timedOut || b.timedOut
+		all.total += b.total
+		all.wall += b.wall
+		all.loops += b.loops
+		all.tasks += b.tasks
+		all.timedOut = all.timedOut || b.timedOut
 		for _, p := range b.phases {
-			if strings.HasPrefix(p.name, "avg/") {
-				continue
+			if at, known := index[p.name]; known {
+				all.phases[at].time += p.time
+				all.phases[at].wait += p.wait
+			} else if !strings.HasPrefix(p.name, "avg/") {
+				index[p.name] = len(all.phases)
+				all.phases = append(all.phases, p)
 			}
-			at, known := index[p.name]
-			if !known {
-				at, index[p.name] = len(total.phases), len(total.phases)
-				total.phases = append(total.phases, phase{name: p.name, isSub: p.isSub})
-			}
-			total.phases[at].time += p.time
-			total.phases[at].wait += p.wait
 		}
 	}
-	return total
+	return all
 }
 
-func withPhases(blocks []block) []block {
-	return slices.DeleteFunc(slices.Clone(blocks), func(b block) bool { return len(b.phases) == 0 })
-}
-
-func (l *Log) describeSchedulers(section *report.Section) {
-	all := sum(l.schedulers)
-	section.Metrics = []report.Metric{loopsMetric.Of(float64(all.loops)), tasksMetric.Of(float64(all.tasks))}
-	section.Tables = []report.Table{l.threadTable(all), l.roundTable()}
-	if all.timedOut {
-		section.Findings = append(section.Findings,
-			schedulerTimeout.Of("A scheduler thread gave up after a stall, so its times hold the timeout.", ""))
-	}
-	profiled := sum(withPhases(l.schedulers))
-	if len(profiled.phases) == 0 {
+func describeSchedulers(r *analyzer.Result, blocks []block) {
+	if len(blocks) == 0 {
 		return
 	}
-	section.Tables = append(section.Tables, phaseTable(schedulerPhasesTable, profiled))
+	all := sum(blocks)
+	r.Measure(loopsMetric, float64(all.loops))
+	r.Measure(tasksMetric, float64(all.tasks))
+	r.Show(threadTable(blocks, all), roundTable(blocks))
+	if all.timedOut {
+		r.Say(schedulerTimeout.Sayf("A scheduler thread gave up after a stall, so its times hold the timeout."))
+	}
+	profiled := sum(lists.Filter(blocks, block.hasPhases))
+	r.Show(phaseTable(schedulerPhasesTable, profiled))
 	var busy float64
 	var largest phase
-	for _, p := range profiled.phases {
-		if !p.isSub && p.name != "idle" {
+	for _, p := range profiled.topPhases() {
+		if p.name != "idle" {
 			busy += p.time
 			if p.time > largest.time {
 				largest = p
@@ -120,69 +113,64 @@ func (l *Log) describeSchedulers(section *report.Section) {
 		}
 	}
 	if profiled.tasks > 0 && profiled.total > 0 && busy > 0 {
-		section.Metrics = append(section.Metrics, costMetric.Of(busy/float64(profiled.tasks)))
-		section.Findings = append(section.Findings, schedulerLoad.Sayf(
+		r.Measure(costMetric, busy/float64(profiled.tasks))
+		r.Say(schedulerLoad.Sayf(
 			"The scheduler threads work for %s of their time; %s is the largest phase, with %s of that work.",
 			units.Percent(100*busy/profiled.total), largest.name, units.Percent(100*largest.time/busy)))
 	}
 }
 
-func (l *Log) threadTable(all block) report.Table {
-	table := schedulerThreadsTable.Of()
-	addPhaseColumns(&table, all.phases, false)
-	byThread := map[int][]block{}
-	for _, b := range l.schedulers {
-		byThread[b.thread] = append(byThread[b.thread], b)
-	}
-	for _, thread := range slices.Sorted(maps.Keys(byThread)) {
-		row := blockRow(sum(byThread[thread]), false)
-		row["thread"], row["rounds"] = thread, len(byThread[thread])
-		table.Rows = append(table.Rows, row)
-	}
-	return table
+func (b block) topPhases() []phase {
+	return lists.Filter(b.phases, func(p phase) bool { return !p.isSub })
 }
 
-func (l *Log) roundTable() report.Table {
-	table := schedulerRoundsTable.Of()
+func threadTable(blocks []block, all block) report.Table {
+	threads := lists.GroupBy(blocks, func(b block) int { return b.thread })
+	slices.SortFunc(threads, func(a, b []block) int { return cmp.Compare(a[0].thread, b[0].thread) })
+	return analyzer.Fill(withPhases(schedulerThreadsTable, all.topPhases()), threads, 0, func(own []block) report.Row {
+		total := sum(own)
+		row := total.row(total.topPhases())
+		row["thread"], row["rounds"] = own[0].thread, len(own)
+		return row
+	})
+}
+
+func roundTable(blocks []block) report.Table {
+	blocks = slices.SortedStableFunc(slices.Values(blocks), func(a, b block) int {
+		return cmp.Or(cmp.Compare(a.round, b.round), cmp.Compare(a.thread, b.thread))
+	})
 	var phases []phase
 	named := map[string]bool{}
-	for _, b := range slices.SortedStableFunc(slices.Values(l.schedulers), func(a, b block) int {
-		return cmp.Or(cmp.Compare(a.round, b.round), cmp.Compare(a.thread, b.thread))
-	}) {
-		row := blockRow(b, true)
-		row["round"], row["thread"] = b.round, b.thread
-		table.Rows = append(table.Rows, row)
+	rows := lists.Map(blocks, func(b block) report.Row {
 		for _, p := range b.phases {
 			if !named[p.name] {
 				named[p.name] = true
 				phases = append(phases, p)
 			}
 		}
-	}
-	addPhaseColumns(&table, phases, true)
+		row := b.row(b.phases)
+		row["round"], row["thread"] = b.round, b.thread
+		return row
+	})
+	table := withPhases(schedulerRoundsTable, phases)
+	table.Rows = rows
 	return table
 }
 
-// addPhaseColumns puts them before sched_cost.
-func addPhaseColumns(table *report.Table, phases []phase, withSubs bool) {
-	var columns []report.Column
-	for _, p := range phases {
-		if withSubs || !p.isSub {
-			columns = append(columns, report.Column{
-				Name: p.name, Unit: report.Nanoseconds, Detail: p.isSub || p.time == 0,
-			})
-		}
-	}
-	at := slices.IndexFunc(table.Columns, func(c report.Column) bool { return c.Name == "sched_cost" })
-	table.Columns = slices.Insert(table.Columns, at, columns...)
+// withPhases is an empty table with a column for each phase in place of the declared one, whose name is open.
+func withPhases(declared analyzer.Table, phases []phase) report.Table {
+	table := declared.Of()
+	at := slices.IndexFunc(declared.Columns, func(c report.Column) bool { return c.Name == "*" })
+	table.Columns = slices.Insert(table.Columns, at, lists.Map(phases, func(p phase) report.Column {
+		return report.Column{Name: p.name, Unit: report.Nanoseconds, Detail: p.isSub || p.time == 0}
+	})...)
+	return table
 }
 
-func blockRow(b block, withSubs bool) report.Row {
+func (b block) row(phases []phase) report.Row {
 	row := report.Row{}
-	for _, p := range b.phases {
-		if withSubs || !p.isSub {
-			row[p.name] = p.time
-		}
+	for _, p := range phases {
+		row[p.name] = p.time
 	}
 	row["total_time"], row["loops"], row["tasks_scheduled"] = b.total, b.loops, b.tasks
 	if b.wall > 0 {
@@ -191,48 +179,41 @@ func blockRow(b block, withSubs bool) report.Row {
 	return row
 }
 
-func phaseTable(declared analyzer.Table, total block) report.Table {
-	table := declared.Of()
-	for _, p := range total.phases {
-		row := report.Row{"phase": p.name, "time": p.time}
-		if total.total > 0 {
-			row["share"] = 100 * p.time / total.total
-		}
+func phaseTable(declared analyzer.Table, all block) report.Table {
+	return analyzer.Fill(declared.Of(), all.phases, 0, func(p phase) report.Row {
+		row := report.Row{"phase": p.name, "time": p.time, "share": stats.Share(p.time, all.total)}
 		if p.wait > 0 {
 			row["waiting"] = p.wait
 		}
-		table.Rows = append(table.Rows, row)
-	}
-	return table
+		return row
+	})
 }
 
-func (l *Log) describeOrchestrator(section *report.Section) {
-	if len(l.orchestrators) == 0 {
+func describeOrchestrator(r *analyzer.Result, blocks []block, hasSchedulers bool) {
+	if len(blocks) == 0 {
 		return
 	}
 	rounds := orchestratorRoundsTable.Of()
-	rounds.Detail = len(l.schedulers) > 0
-	for i, b := range l.orchestrators {
+	rounds.Detail = hasSchedulers
+	for i, b := range blocks {
 		row := report.Row{"round": i, "orch_cost": b.wall}
-		if b.phases != nil {
+		if b.profiled {
 			row["tasks"] = b.tasks
 		}
 		rounds.Rows = append(rounds.Rows, row)
 	}
-	section.Tables = append(section.Tables, rounds)
-	all := sum(withPhases(l.orchestrators))
+	r.Show(rounds)
+	all := sum(lists.Filter(blocks, block.hasPhases))
 	if all.tasks == 0 {
-		section.Unavailable = append(section.Unavailable,
-			submitMetric.Absent("the build had no SIMPLER_ORCH_PROFILING", "perfrig run simpler-sched builds with it"))
+		r.Lack(submitMetric, "the build had no SIMPLER_ORCH_PROFILING", "perfrig run simpler-sched builds with it")
 		return
 	}
-	section.Metrics = append(section.Metrics, submitMetric.Of(all.total/float64(all.tasks)))
-	section.Tables = append(section.Tables, phaseTable(orchestratorPhasesTable, all))
+	r.Measure(submitMetric, all.total/float64(all.tasks))
+	r.Show(phaseTable(orchestratorPhasesTable, all))
 	for _, p := range all.phases {
 		if p.name == "task+heap_alloc" && p.wait > all.total/2 && all.total > 0 {
-			section.Findings = append(section.Findings, orchestratorBlocked.Of(
-				fmt.Sprintf("The orchestrator waits for room in a ring for %s of its time.",
-					units.Percent(100*p.wait/all.total)),
+			r.Say(orchestratorBlocked.Of(
+				"The orchestrator waits for room in a ring for "+units.Percent(100*p.wait/all.total)+" of its time.",
 				fmt.Sprintf("task+heap_alloc waited %s of %s", units.Duration(p.wait), units.Duration(all.total))))
 		}
 	}

@@ -7,7 +7,6 @@
 package scope
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -18,6 +17,7 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 // knownVersion is the newest layout. Before it, heap positions wrapped at the capacity.
@@ -42,8 +42,8 @@ const (
 type header struct {
 	Version       int     `json:"version"`
 	Fatal         bool    `json:"fatal"`
-	Dropped       int64   `json:"dropped"`
-	Total         int64   `json:"total"`
+	Dropped       int     `json:"dropped"`
+	Total         int     `json:"total"`
 	TaskWindow    []int64 `json:"task_window_max"`
 	Heap          []int64 `json:"heap_max"`
 	DepPool       []int64 `json:"dep_pool_max"`
@@ -90,8 +90,8 @@ type gauge struct {
 	capacity                    int64
 	highWater, occupancy, alloc int64 // the peaks
 	site                        string
-	scope                       int       // of the first peak in high water
-	history                     []float64 // high water at each scope's end
+	scope                       int     // of the first peak in high water
+	history                     []int64 // high water at each scope's end
 }
 
 func (g *gauge) observe(site string, highWater, occupancy, alloc int64) {
@@ -100,7 +100,7 @@ func (g *gauge) observe(site string, highWater, occupancy, alloc int64) {
 	}
 	g.occupancy = max(g.occupancy, occupancy)
 	g.alloc = max(g.alloc, alloc)
-	g.history = append(g.history, float64(highWater))
+	g.history = append(g.history, highWater)
 }
 
 // use is the peak high water in percent of the capacity, or 0 if that is not known.
@@ -108,109 +108,100 @@ func (g *gauge) use() float64 {
 	if g.capacity <= 0 {
 		return 0
 	}
-	return 100 * float64(g.highWater) / float64(g.capacity)
+	return stats.Share(g.highWater, g.capacity)
 }
 
-// stats is one file.
-type stats struct {
+// peaks is what one file says.
+type peaks struct {
 	header
-	gauges                    []*gauge // the fullest first
-	records, strays, unclosed int
-	skipped                   input.Skipped
+	gauges []*gauge // the fullest first
+	// These count scopes: those with both ends, with only an end, and with only a begin.
+	closed, strays, unclosed int
+	skipped                  input.Skipped
 }
 
-func parse(r io.Reader) (*stats, error) {
-	lines := input.Lines(r)
-	s := &stats{}
-	number, err := s.readHeader(lines)
-	if err != nil {
-		return nil, err
-	}
+func parse(r io.Reader) (*peaks, error) {
 	type scopeID struct {
 		ring int
 		site string
 	}
+	p := &peaks{}
 	open, gauges := map[scopeID][]boundary{}, map[gaugeID]*gauge{}
 	budget := input.Budget{MiB: 64, Of: "scopes"}
-	for lines.Scan() {
-		number++
-		if err := budget.Err(); err != nil {
-			return nil, err
-		}
-		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
-			continue
-		}
+	lines := input.Lines(r)
+	for number := 1; lines.Scan() && budget.Err() == nil; number++ {
+		line := bytes.TrimSpace(lines.Bytes())
 		var b boundary
-		if json.Unmarshal(lines.Bytes(), &b) != nil || b.Phase != "begin" && b.Phase != "end" || b.Ring < 0 ||
-			b.Ring >= maxRings {
-			if bytes.Contains(lines.Bytes(), []byte(`"task_window_max"`)) {
-				return nil, input.Joined("run", number)
+		isBoundary := json.Unmarshal(line, &b) == nil && (b.Phase == "begin" || b.Phase == "end") &&
+			b.Ring >= 0 && b.Ring < maxRings
+		id := scopeID{b.Ring, b.Site}
+		switch {
+		case len(line) == 0:
+		case p.Version == 0:
+			if err := p.readHeader(line); err != nil {
+				return nil, fmt.Errorf("line %d %w", number, err)
 			}
-			s.skipped.Add(number)
-			continue
-		}
-		s.records++
-		switch id := (scopeID{b.Ring, b.Site}); {
+		case !isBoundary && bytes.Contains(line, []byte(`"task_window_max"`)):
+			return nil, input.Joined("run", number)
+		case !isBoundary:
+			p.skipped.Add(number)
 		case b.Phase == "begin":
 			open[id] = append(open[id], b)
-			s.unclosed++
+			p.unclosed++
 			budget.Spend(openCost + len(b.Site))
 		case len(open[id]) == 0:
-			s.strays++
+			p.strays++
 		default:
 			last := len(open[id]) - 1
-			s.measure(gauges, open[id][last], b)
+			p.measure(gauges, open[id][last], b)
 			open[id] = open[id][:last]
 			if last == 0 {
 				delete(open, id)
 			}
-			s.unclosed--
+			p.unclosed--
+			p.closed++
 			budget.Spend(closedCost - openCost - len(b.Site))
 		}
 	}
-	s.gauges = slices.SortedFunc(maps.Values(gauges), func(a, b *gauge) int {
+	if p.Version == 0 {
+		return nil, cmp.Or(lines.Err(), errors.New("it is empty"))
+	}
+	p.gauges = slices.SortedFunc(maps.Values(gauges), func(a, b *gauge) int {
 		return cmp.Or(cmp.Compare(b.use(), a.use()), cmp.Compare(a.resource, b.resource), cmp.Compare(a.ring, b.ring))
 	})
-	return s, lines.Err()
+	return p, cmp.Or(budget.Err(), lines.Err())
 }
 
-// readHeader returns the number of the header's line.
-func (s *stats) readHeader(lines *bufio.Scanner) (int, error) {
-	for number := 1; lines.Scan(); number++ {
-		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
-			continue
-		}
-		if err := json.Unmarshal(lines.Bytes(), &s.header); err != nil {
-			return 0, fmt.Errorf("line %d is not the header of scope stats: %w", number, err)
-		}
-		if s.Version == 0 || s.TaskWindow == nil {
-			return 0, fmt.Errorf("line %d lacks the version and capacities with which scope stats start", number)
-		}
-		return number, nil
+func (p *peaks) readHeader(line []byte) error {
+	if err := json.Unmarshal(line, &p.header); err != nil {
+		return fmt.Errorf("is not the header of scope stats: %w", err)
 	}
-	return 0, cmp.Or(lines.Err(), errors.New("it is empty"))
+	if p.Version == 0 || p.TaskWindow == nil {
+		return errors.New("lacks the version and capacities with which scope stats start")
+	}
+	return nil
 }
 
-func (s *stats) measure(gauges map[gaugeID]*gauge, begin, end boundary) {
+func (p *peaks) measure(gauges map[gaugeID]*gauge, begin, end boundary) {
 	gaugeOf := func(r resource, ring int) *gauge {
 		id := gaugeID{r, ring}
 		if gauges[id] == nil {
 			gauges[id] = &gauge{gaugeID: id}
-			if ring < len(s.capacities(r)) {
-				gauges[id].capacity = s.capacities(r)[ring]
+			if capacities := p.capacities(r); ring < len(capacities) {
+				gauges[id].capacity = capacities[ring]
 			}
 		}
 		return gauges[id]
 	}
 	for r := range tensormap {
-		if s.capacities(r) == nil {
+		if p.capacities(r) == nil {
 			continue // version 4 has no dep_pool
 		}
 		g := gaugeOf(r, end.Ring)
 		firstTail, firstHead := begin.positions(r)
 		tail, head := end.positions(r)
 		distance := func(from, to int64) int64 {
-			if to < from && r == heap && s.Version < knownVersion {
+			if to < from && r == heap && p.Version < knownVersion {
 				return to - from + g.capacity
 			}
 			return to - from

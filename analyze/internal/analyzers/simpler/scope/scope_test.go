@@ -47,7 +47,7 @@ func TestReportsWhatItCouldNotUse(t *testing.T) {
 		t.Fatal(err)
 	}
 	var codes []string
-	section := s.section(true, false)
+	section := s.result(true, false)
 	for _, finding := range section.Findings {
 		codes = append(codes, finding.Code)
 	}
@@ -60,7 +60,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(file(6, record("begin", 0, 0), record("end", 0, 900)))
 	f.Fuzz(func(t *testing.T, text string) {
 		if s, err := parse(strings.NewReader(text)); err == nil {
-			if section := s.section(true, false); len(section.Tables)+len(section.Unavailable) == 0 {
+			if section := s.result(true, false); len(section.Tables)+len(section.Unavailable) == 0 {
 				t.Error("neither peaks nor a reason")
 			}
 		}

@@ -3,13 +3,14 @@ package scope
 import (
 	"fmt"
 	"math/bits"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -53,40 +54,38 @@ func (g *gauge) String() string {
 	return fmt.Sprintf("ring %d %s", g.ring, resources[g.resource].name)
 }
 
-// section gives the peaks. A brief one keeps them out of the short report unless a ring is filling.
-func (s *stats) section(charts, brief bool) report.Section {
-	section := report.Section{Title: title, Findings: s.damage()}
-	if len(s.gauges) == 0 {
+// result gives the peaks. A brief one keeps them out of the short report unless a ring is filling.
+func (p *peaks) result(charts, brief bool) analyzer.Result {
+	result := analyzer.Result{Section: report.Section{Title: title}}
+	p.addDamage(&result)
+	if len(p.gauges) == 0 {
 		const reason = "the file has no finished scope; only the tensormap_and_ringbuffer runtime records them"
-		section.Unavailable = []report.Unavailable{metricOf(heap).Absent(reason, "")}
-		return section
+		result.Lack(metricOf(heap), reason, "")
+		return result
 	}
 	for r := range resourceCount {
-		at := slices.IndexFunc(s.gauges, func(g *gauge) bool { return g.resource == r && g.capacity > 0 })
-		if at < 0 {
-			continue
-		}
-		section.Metrics = append(section.Metrics, metricOf(r).Of(s.gauges[at].use()))
-		if s.gauges[at].use() >= warnFrom {
-			section.Findings = append(section.Findings, s.pressure(s.gauges[at]))
+		if g, found := lists.Find(p.gauges, func(g *gauge) bool { return g.resource == r && g.capacity > 0 }); found {
+			result.Measure(metricOf(r), g.use())
+			if g.use() >= warnFrom {
+				result.Say(p.pressure(g))
+			}
 		}
 	}
-	table := s.peakTable()
-	if fullest := s.gauges[0]; fullest.use() < warnFrom && fullest.capacity > 0 && !s.mayLackRecords() {
+	table := ringPeaksTable.Of(lists.Map(p.gauges, (*gauge).row)...)
+	if fullest := p.gauges[0]; fullest.use() < warnFrom && fullest.capacity > 0 && !p.mayLackRecords() {
 		table.Detail = brief
-		section.Findings = append(section.Findings, ringsHaveRoom.Sayf(
-			"No ring is short of room: the fullest is %s, with %s at %s.", fullest, units.Percent(fullest.use()),
-			fullest.site))
+		result.Say(ringsHaveRoom.Sayf("No ring is short of room: the fullest is %s, with %s at %s.",
+			fullest, units.Percent(fullest.use()), fullest.site))
 	}
-	section.Tables = []report.Table{table}
+	result.Show(table)
 	if charts {
-		section.Charts = []report.Chart{s.plot()}
+		result.Draw(p.plot())
 	}
-	return section
+	return result
 }
 
 // pressure advises on the resource whose fullest ring this is.
-func (s *stats) pressure(g *gauge) report.Finding {
+func (p *peaks) pressure(g *gauge) report.Finding {
 	about := resources[g.resource]
 	amount := func(n int64) string { return units.Format(float64(n), about.unit) }
 	declared := ringFilling
@@ -102,8 +101,8 @@ func (s *stats) pressure(g *gauge) report.Finding {
 		return finding
 	}
 	var sizes []string
-	for ring, size := range s.capacities(g.resource) {
-		for _, other := range s.gauges {
+	for ring, size := range p.capacities(g.resource) {
+		for _, other := range p.gauges {
 			if other.gaugeID == (gaugeID{g.resource, ring}) && other.use() >= warnFrom {
 				size = other.sizeToTry()
 			}
@@ -116,53 +115,51 @@ func (s *stats) pressure(g *gauge) report.Finding {
 	return finding
 }
 
-func (s *stats) damage() []report.Finding {
-	var findings []report.Finding
-	add := func(happened bool, finding report.Finding) {
-		if happened {
-			findings = append(findings, finding)
-		}
-	}
+func (p *peaks) addDamage(result *analyzer.Result) {
 	const higher = "the true peaks may be higher"
-	lost := s.Total - s.Dropped - int64(s.records+s.skipped.Lines)
-	unpaired := s.strays + s.unclosed
-	add(s.Fatal, scopeFatal.Of("The run ended in a fatal error, so its last scopes never ended and "+higher+".", ""))
-	add(s.Version > knownVersion, scopeVersion.Sayf(
-		"The file has version %d, and is read as version %d, the newest known.", s.Version, knownVersion))
-	add(s.Dropped > 0, scopesDropped.Dropped(int(s.Dropped), 0, "record", higher))
-	add(s.mayLackRecords(), scopesDropped.Of(
-		"simpler does not vouch that it collected every record, so "+higher+".", s.Verdict))
-	add(lost > 0, scopesCut.Cut("The file",
-		"it lacks "+units.Plural(lost, "record")+" that its header counts, so "+higher))
-	add(s.skipped.Lines > 0,
-		scopesUnreadable.Skipped(s.skipped.Lines, "line", "", fmt.Sprint("the first is line ", s.skipped.First)))
-	add(unpaired > 0, scopesUnpaired.Of("Left out "+units.Plural(unpaired, "scope")+
-		" with only a begin or only an end.", ""))
-	return findings
-}
-
-func (s *stats) peakTable() report.Table {
-	table := ringPeaksTable.Of()
-	for _, g := range s.gauges {
-		row := report.Row{
-			"resource": resources[g.resource].name, "unit": resources[g.resource].unit,
-			"occupancy": g.occupancy, "site": g.site, "scope": g.scope, "scopes": len(g.history),
-		}
-		if g.capacity > 0 {
-			row["use"], row["capacity"] = g.use(), g.capacity
-		}
-		if g.resource != tensormap {
-			row["ring"] = g.ring
-			row["high_water"] = g.highWater
-			row["scope_alloc"] = g.alloc
-			row["size_to_try"] = g.sizeToTry()
-		}
-		table.Rows = append(table.Rows, row)
+	if p.Fatal {
+		result.Say(scopeFatal.Sayf("The run ended in a fatal error, so its last scopes never ended and %s.", higher))
 	}
-	return table
+	if p.Version > knownVersion {
+		result.Say(scopeVersion.Sayf("The file has version %d, and is read as version %d, the newest known.",
+			p.Version, knownVersion))
+	}
+	if p.Dropped > 0 {
+		result.Say(scopesDropped.Dropped(p.Dropped, 0, "record", higher))
+	}
+	if p.mayLackRecords() {
+		result.Say(scopesDropped.Of("simpler does not vouch that it collected every record, so "+higher+".", p.Verdict))
+	}
+	unpaired := p.strays + p.unclosed
+	if lost := p.Total - p.Dropped - 2*p.closed - unpaired - p.skipped.Lines; lost > 0 {
+		evidence := "it lacks " + units.Plural(lost, "record") + " that its header counts, so " + higher
+		result.Say(scopesCut.Cut("The file", evidence))
+	}
+	result.Say(scopesUnreadable.SkippedLines(p.skipped, "")...)
+	if unpaired > 0 {
+		result.Say(scopesUnpaired.Sayf("Left out %s with only a begin or only an end.",
+			units.Plural(unpaired, "scope")))
+	}
 }
 
-func (s *stats) plot() chart.Plot {
+func (g *gauge) row() report.Row {
+	row := report.Row{
+		"resource": resources[g.resource].name, "unit": resources[g.resource].unit,
+		"occupancy": g.occupancy, "site": g.site, "scope": g.scope, "scopes": len(g.history),
+	}
+	if g.capacity > 0 {
+		row["use"], row["capacity"] = g.use(), g.capacity
+	}
+	if g.resource != tensormap {
+		row["ring"] = g.ring
+		row["high_water"] = g.highWater
+		row["scope_alloc"] = g.alloc
+		row["size_to_try"] = g.sizeToTry()
+	}
+	return row
+}
+
+func (p *peaks) plot() chart.Plot {
 	plot := chart.Plot{
 		Caption: chart.Caption{
 			Title: "Ring fill",
@@ -171,14 +168,14 @@ func (s *stats) plot() chart.Plot {
 		X: chart.Axis{Label: "scope, counted on its ring"},
 		Y: chart.Axis{Label: "share of capacity", Unit: report.Percent},
 	}
-	for i, g := range s.gauges {
+	for i, g := range p.gauges {
 		if g.capacity <= 0 || g.highWater <= 0 && i > 0 {
 			continue
 		}
 		line := chart.Series{Name: g.String(), Dots: len(g.history) == 1}
 		for scope, level := range g.history {
 			line.X = append(line.X, float64(scope))
-			line.Y = append(line.Y, 100*level/float64(g.capacity))
+			line.Y = append(line.Y, stats.Share(level, g.capacity))
 		}
 		plot.Series = append(plot.Series, line)
 		if g.use() >= warnFrom {

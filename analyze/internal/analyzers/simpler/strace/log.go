@@ -7,10 +7,10 @@ package strace
 
 import (
 	"bytes"
-	"cmp"
-	"strings"
+	"slices"
 
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
@@ -22,15 +22,16 @@ const spanCost, invocationCost, outsideCost, nameCost, processCost = 24, 200, 10
 
 // Log gathers the markers of one file, or of the several files of one run.
 type Log struct {
-	// Parsed, Torn, Repeated and Surplus count markers: whole ones, those cut
-	// short, and of the whole ones those that an invocation already had or had no room for.
-	Parsed, Torn, Repeated, Surplus int
 	// Budget counts what is kept.
 	Budget input.Budget
 	// Err says that rounds are mixed beyond telling apart.
 	Err error
 	// OneRun says that all processes are ranks, even if one follows the other in the log.
 	OneRun bool
+
+	// These count markers: whole ones, those cut short, and of the whole
+	// ones those that an invocation already had or had no room for.
+	parsed, torn, repeated, surplus int
 
 	rawNames    spans.Names
 	names       []spanName
@@ -47,8 +48,8 @@ type Log struct {
 	spareInvocations []invocation
 	spareSpans       []spans.Span
 
-	all      []*series // once all is read
-	runCount int
+	series []*series // once all is read
+	runs   int
 
 	currentCase string
 	caseNumber  int
@@ -58,6 +59,17 @@ type Log struct {
 	padded      bool // the log has kept the spaces at the ends of its lines
 	failing     bool // the runtime reported a failure, and no root has come since
 }
+
+// New gives an empty log.
+func New() *Log {
+	return &Log{
+		Budget: input.Budget{MiB: 300, Of: "markers and scheduler lines"},
+		byPID:  map[int64]*process{}, devices: map[int64]int64{},
+	}
+}
+
+// HasMarkers counts the torn ones too.
+func (l *Log) HasMarkers() bool { return l.parsed+l.torn > 0 }
 
 // invocation is the spans with one pid and inv. Each name occurs once.
 type invocation struct {
@@ -81,7 +93,7 @@ type outsideSpan struct {
 func (l *Log) Add(markers []Marker) {
 	for i := range markers {
 		if markers[i].isTorn {
-			l.Torn++
+			l.torn++
 		} else {
 			l.add(&markers[i])
 		}
@@ -92,10 +104,10 @@ func (l *Log) add(m *Marker) {
 	name := l.intern(m.name)
 	role := l.names[name].role
 	if l.cutInDuration(m, role) {
-		l.Torn++
+		l.torn++
 		return
 	}
-	l.Parsed++
+	l.parsed++
 	span := spans.Span{Start: m.start, End: m.start + m.length, Name: name}
 	owner := l.processOf(m.pid)
 	if m.inv == 1 && role > outside && owner.isOverBy(span, role) {
@@ -115,7 +127,7 @@ func (l *Log) add(m *Marker) {
 		if known.Name != name {
 			continue
 		}
-		l.Repeated++
+		l.repeated++
 		if role == root && known != span {
 			l.refuse(in)
 		}
@@ -129,7 +141,7 @@ func (l *Log) add(m *Marker) {
 		in.failed, l.failing = l.failing, false
 	}
 	if len(in.spans) == maxSpans {
-		l.Surplus++
+		l.surplus++
 		return
 	}
 	l.Budget.Spend(spanCost)
@@ -178,7 +190,8 @@ func (l *Log) invocationOf(owner *process, m *Marker) *invocation {
 		in = &take(&l.spareInvocations, 1, len(l.invocations))[0]
 		*in = invocation{process: owner, inv: m.inv, tid: m.tid, caseName: l.currentCase, caseNumber: l.caseNumber}
 		if l.last != nil {
-			in.hid, in.spans = l.last.hid, take(&l.spareSpans, len(l.last.spans), len(l.invocations))[:0]
+			in.hid = l.last.hid
+			in.spans = take(&l.spareSpans, len(l.last.spans), len(l.invocations))[:0]
 		}
 		if in.hid != string(m.hid) {
 			in.hid = string(bytes.ToLower(m.hid))
@@ -211,12 +224,7 @@ func (l *Log) BeginCase(name string) {
 }
 
 // OnDevice says which chip a process drives. Ranks are in the order of chips.
-func (l *Log) OnDevice(pid, device int64) {
-	if l.devices == nil {
-		l.devices = map[int64]int64{}
-	}
-	l.devices[pid] = device
-}
+func (l *Log) OnDevice(pid, device int64) { l.devices[pid] = device }
 
 // RuntimeFailed says that the run in flight has failed. It will still print its root.
 func (l *Log) RuntimeFailed() { l.failing = true }
@@ -242,32 +250,23 @@ func (l *Log) FailCases(failed map[string]string) {
 	}
 }
 
+// rounds are the invocations that are runs, and not start-up work.
+func (l *Log) rounds() []*invocation {
+	return slices.DeleteFunc(slices.Clone(l.invocations), func(in *invocation) bool { return !in.isRun })
+}
+
 // HasCases reports whether any round came after a case line.
 func (l *Log) HasCases() bool {
-	for _, in := range l.invocations {
-		if in.isRun && in.caseName != "" {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(l.invocations, func(in *invocation) bool { return in.isRun && in.caseName != "" })
 }
 
-// Simulated reports whether the rounds come from the simulator, whose hid is a
-// slot number where a board has a 64-bit hash.
+// Callables counts the distinct programs that the rounds ran.
+func (l *Log) Callables() int {
+	return len(lists.GroupBy(l.rounds(), func(in *invocation) string { return in.hid }))
+}
+
+// Simulated reports whether the rounds of the Results come from the simulator, whose
+// hid is a slot number where a board has a 64-bit hash.
 func (l *Log) Simulated() bool {
-	simulated := false
-	for _, in := range l.invocations {
-		if in.isRun && len(in.hid) > 3 {
-			return false
-		}
-		simulated = simulated || in.isRun
-	}
-	return simulated
+	return len(l.series) > 0 && !slices.ContainsFunc(l.series, func(s *series) bool { return len(s.first.hid) > 3 })
 }
-
-// compareProcesses orders ranks: by chip where the log names it, else by pid.
-func (l *Log) compareProcesses(a, b *process) int {
-	return cmp.Or(cmp.Compare(l.devices[a.pid], l.devices[b.pid]), cmp.Compare(a.pid, b.pid))
-}
-
-func lastComponent(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }

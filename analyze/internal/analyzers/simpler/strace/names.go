@@ -35,6 +35,9 @@ type spanName struct {
 
 func (r role) onDevice() bool { return r >= devicePhase }
 
+// isConcurrent is true of the orchestrator and the schedulers, which run at the same time.
+func (r role) isConcurrent() bool { return r == orch || r == sched }
+
 func roleOf(name string) role {
 	if slices.ContainsFunc(outsidePrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 		return outside
@@ -59,6 +62,8 @@ func roleOf(name string) role {
 	}
 	return unknown
 }
+
+func lastComponent(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
 // parentName is the name without its last component.
 func parentName(name string) string {

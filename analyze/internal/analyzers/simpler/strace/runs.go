@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
@@ -20,14 +20,14 @@ type process struct {
 	highest   int64 // of their numbers
 	hasRounds bool  // one of them has ended
 
-	first, last int   // the positions of its lines
-	start, end  int64 // the host's time of its spans; start is after end while it has none
+	firstLine, lastLine int   // as Position counts
+	start, end          int64 // the host's time of its spans; start is after end while it has none
 	// Processes that were alive together share a group, and the groups of one test share a run. Both count from 1.
 	group, run int
 }
 
 // Position is how far the log has been read.
-func (l *Log) Position() int { return l.Parsed + l.anchors }
+func (l *Log) Position() int { return l.parsed + l.anchors }
 
 func (l *Log) processOf(pid int64) *process {
 	if l.lastProcess == nil || l.lastProcess.pid != pid {
@@ -40,12 +40,9 @@ func (l *Log) processOf(pid int64) *process {
 }
 
 func (l *Log) newProcess(pid int64) *process {
-	if l.byPID == nil {
-		l.byPID = map[int64]*process{}
-	}
 	p := &process{
 		pid: pid, previous: l.byPID[pid], late: map[int64]*invocation{},
-		first: l.Position(), start: math.MaxInt64, end: math.MinInt64,
+		firstLine: l.Position(), start: math.MaxInt64, end: math.MinInt64,
 	}
 	l.Budget.Spend(processCost)
 	l.byPID[pid], l.lastProcess = p, p
@@ -76,7 +73,7 @@ func (p *process) add(in *invocation) {
 }
 
 func (p *process) note(position int, span spans.Span, role role) {
-	p.last = position
+	p.lastLine = position
 	if !role.onDevice() {
 		p.start, p.end = min(p.start, span.Start), max(p.end, span.End)
 	}
@@ -85,7 +82,7 @@ func (p *process) note(position int, span spans.Span, role role) {
 // Anchor takes in the line with which a process starts its log.
 func (l *Log) Anchor(pid int64) {
 	l.anchors++
-	l.processOf(pid).last = l.Position()
+	l.processOf(pid).lastLine = l.Position()
 	l.BeginAgain()
 }
 
@@ -126,46 +123,42 @@ func (l *Log) refuse(in *invocation) {
 func (l *Log) group() {
 	var all process // the extent of the current group
 	for _, p := range l.processes {
-		isLater := p.first > all.last && (p.start > all.end || p.end < all.start) && !l.OneRun
+		isLater := p.firstLine > all.lastLine && (p.start > all.end || p.end < all.start) && !l.OneRun
 		if all.group == 0 || isLater || p.previous != nil && p.previous.group == all.group {
 			all = process{group: all.group + 1, start: p.start, end: p.end}
 		}
 		p.group = all.group
-		all.last, all.start, all.end = max(all.last, p.last), min(all.start, p.start), max(all.end, p.end)
+		all.lastLine = max(all.lastLine, p.lastLine)
+		all.start, all.end = min(all.start, p.start), max(all.end, p.end)
 	}
 }
 
-// groupRounds lists the rounds of each group that has any.
-func (l *Log) groupRounds() [][]*invocation {
+// byGroup sorts things of processes into their groups, in the order of those.
+func byGroup[Item any](items []Item, processOf func(Item) *process) [][]Item {
+	groups := lists.GroupBy(items, func(item Item) int { return processOf(item).group })
+	slices.SortFunc(groups, func(a, b []Item) int { return processOf(a[0]).group - processOf(b[0]).group })
+	return groups
+}
+
+// splitRuns lists the series of each run, and counts the runs. A test may start a
+// process for each of its cases, so a new run starts only where a case comes again.
+func (l *Log) splitRuns(all []*series) (runs [][]*series) {
 	l.group()
-	groups := make([][]*invocation, len(l.processes)+1)
-	for _, in := range l.invocations {
-		if in.isRun {
-			groups[in.process.group] = append(groups[in.process.group], in)
+	cases := map[string]bool{}
+	for _, group := range byGroup(all, func(s *series) *process { return s.process }) {
+		if runs == nil || slices.ContainsFunc(group, func(s *series) bool { return cases[s.first.caseName] }) {
+			runs = append(runs, nil)
+			clear(cases)
+		}
+		for _, s := range group {
+			cases[s.first.caseName] = true
+			s.run = len(runs)
+			runs[s.run-1] = append(runs[s.run-1], s)
 		}
 	}
-	return slices.DeleteFunc(groups, func(rounds []*invocation) bool { return rounds == nil })
-}
-
-// runs lists the rounds of each run. A test may start a process for each of its
-// cases, so a new run starts only where a case comes again.
-func (l *Log) runs() [][]*invocation {
-	var runs [][]*invocation
-	var cases map[string]bool
-	for _, rounds := range l.groupRounds() {
-		if runs == nil || slices.ContainsFunc(rounds, func(in *invocation) bool { return cases[in.caseName] }) {
-			runs, cases = append(runs, nil), map[string]bool{}
-		}
-		for i, in := range rounds {
-			if i == 0 || in.caseName != rounds[i-1].caseName {
-				cases[in.caseName] = true
-			}
-			in.process.run = len(runs)
-		}
-		runs[len(runs)-1] = append(runs[len(runs)-1], rounds...)
-	}
+	l.runs = len(runs)
 	if l.beganAgain && !l.OneRun && cases[l.caseAgain] {
-		runs = append(runs, nil)
+		l.runs++
 	}
 	return runs
 }
@@ -175,7 +168,8 @@ func (l *Log) runs() [][]*invocation {
 // ran the same --rounds. It does nothing, and reports false, if the rounds do not divide.
 func (l *Log) ShareOut(cases []string) bool {
 	l.beganAgain = false // the place of their lines says nothing
-	groups := l.groupRounds()
+	l.group()
+	groups := byGroup(l.rounds(), func(in *invocation) *process { return in.process })
 	if len(cases) == 1 {
 		cases = slices.Repeat(cases, len(groups))
 	}
@@ -184,7 +178,7 @@ func (l *Log) ShareOut(cases []string) bool {
 	}
 	each := len(cases) / len(groups)
 	counts := map[*process]int{}
-	for _, in := range slices.Concat(groups...) {
+	for _, in := range l.rounds() {
 		counts[in.process]++
 	}
 	for _, count := range counts {
@@ -202,38 +196,24 @@ func (l *Log) ShareOut(cases []string) bool {
 	return true
 }
 
-// Callables counts the distinct programs that the rounds ran.
-func (l *Log) Callables() int {
-	hashes := map[string]bool{}
-	for _, in := range l.invocations {
-		if in.isRun {
-			hashes[in.hid] = true
-		}
-	}
-	return len(hashes)
-}
-
-// Writer is a run and a rank, as labels have them. Each is empty where the log has only one.
-type Writer struct{ Run, Rank string }
-
-// WriterAt says who wrote at a position, or last before it. It reports false
-// if several processes were writing. Sections must have been called.
-func (l *Log) WriterAt(position int) (writer Writer, known bool) {
+// WriterAt gives the labels of the run and the rank that wrote at a position, or last before it. Each is empty
+// where the log has only one. It reports false if several processes were writing. Results must have been called.
+func (l *Log) WriterAt(position int) (run, rank string, known bool) {
 	var latest *series
-	for _, s := range l.all {
+	for _, s := range l.series {
 		switch {
-		case s.first > position || latest != nil && s.process == latest.process:
-		case latest != nil && min(s.last, latest.last) >= position:
-			return writer, false
-		case latest == nil || s.last > latest.last:
+		case s.firstLine > position || latest != nil && s.process == latest.process:
+		case latest != nil && min(s.lastLine, latest.lastLine) >= position:
+			return "", "", false
+		case latest == nil || s.lastLine > latest.lastLine:
 			latest = s
 		}
 	}
-	if latest != nil && l.runCount > 1 {
-		writer.Run = strconv.Itoa(latest.run)
+	if latest == nil {
+		return "", "", true
 	}
-	if latest != nil && slices.ContainsFunc(l.all, func(s *series) bool { return s.rank > 0 }) {
-		writer.Rank = strconv.Itoa(latest.rank)
+	if slices.ContainsFunc(l.series, func(s *series) bool { return s.rank > 0 }) {
+		rank = latest.labels["rank"]
 	}
-	return writer, true
+	return latest.labels["run"], rank, true
 }

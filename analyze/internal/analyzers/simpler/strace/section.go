@@ -1,212 +1,177 @@
 package strace
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"sync"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/outputs"
+	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// Name is the "analyzer" of the sections.
-const Name = "strace"
+// Name and Title are those of the sections.
+const Name, Title = "strace", "simpler rounds"
 
-// definedMetrics  defines the figures of a series: one for each column, then the count.
-func definedMetrics() []analyzer.Metric {
-	median := func(name, meaning, formula string) analyzer.Metric {
-		return analyzer.Metric{
-			Name: name, Unit: report.Nanoseconds, Better: report.Lower, Detail: true,
-			Meaning: "The median over simpler's rounds of " + meaning + ".", Formula: formula,
-			Own: name == "host_time" || name == "device_time",
-		}
+// Results gives one for each run, rank, case and callable, in the order of Rounds, and leaves the first
+// warmup rounds of each out of its statistics. One more says so if the log, or its last run, has no rounds.
+func (l *Log) Results(warmup int, options analyzer.Options) []analyzer.Result {
+	l.findSeries()
+	var results []analyzer.Result
+	for _, s := range l.series {
+		l.summarize(s, warmup)
+		results = append(results, s.result(len(l.series) > 1, options))
 	}
-	return []analyzer.Metric{
-		median("host_time", "a whole run as the host sees it", "dur of chip.run"),
-		median("device_time", "the time on the device, with its start-up and teardown", "dur of device_wall"),
-		median("effective_time", "the window in which the orchestrator or a scheduler ran",
-			"last end - first start of orch and sched"),
-		median("orch_time", "the time in which the orchestrator submitted tasks", "dur of device_wall.orch"),
-		median("sched_time", "the time in which the schedulers dispatched tasks", "dur of device_wall.sched"),
-		{
-			Name: "round_count", Unit: report.Count, Steady: true, Detail: true,
-			Meaning: "The rounds behind simpler's medians, without warm-up and failed ones.",
-		},
+	var empty analyzer.Result
+	if len(l.series) == 0 {
+		empty.Say(noRounds.Sayf("The log has markers, but none of a run: start-up work is not a round."))
+		results = append(results, empty)
+	} else if l.series[len(l.series)-1].run < l.runs {
+		empty.Say(noRounds.Sayf(
+			"The newest of the log's %d runs has no rounds: it was cut off, or it failed at its start.", l.runs))
+		empty.Label("run", strconv.Itoa(l.runs))
+		results = append(results, empty)
 	}
+	l.addDamage(&results[0])
+	results[0].Show(l.otherSpans())
+	if options.Charts {
+		results[0].Observed = l.Observed(options.Export != "")
+	}
+	return results
 }
 
-// figures is a series summed up.
-type figures struct {
-	*series
-	warmup  int
-	counted []round
-	columns [columnCount]summary
-	tops    []*node
+// Rounds counts those of each result, with the warm-up.
+func (l *Log) Rounds() []int {
+	return lists.Map(l.series, func(s *series) int { return len(s.rounds) })
 }
 
-// Section describes one series of rounds.
-type Section struct {
-	report.Section
-	Rounds int // how many it has, with the warm-up
-
-	figures *figures // nil without rounds
-	names   []spanName
-}
-
-// Sections gives one section for each run, rank, case and callable, leaving the
-// first warmup rounds of each out of its statistics. A log with markers but no
-// round gives one that says so.
-func (l *Log) Sections(warmup int, options analyzer.Options) []Section {
-	if l.Parsed+l.Torn == 0 {
-		return nil
-	}
-	var sections []Section
-	all := l.series()
-	for _, s := range all {
-		f := l.figuresOf(s, warmup)
-		section := l.section(f, len(all) > 1, options)
-		sections = append(sections, Section{section, len(s.rounds), f, l.names})
-	}
-	if len(sections) == 0 {
-		finding := noRounds.Of("The log has markers, but none of a run: start-up work is not a round.", "")
-		sections = []Section{{Section: report.Section{Findings: []report.Finding{finding}}}}
-	}
-	if len(all) > 0 && all[len(all)-1].run < l.runCount {
-		finding := noRounds.Sayf("The newest of the log's %d runs has no rounds: it was cut off, or it failed at its start.",
-			l.runCount)
-		labels := map[string]string{"run": strconv.Itoa(l.runCount)}
-		sections = append(sections, Section{Section: report.Section{Labels: labels, Findings: []report.Finding{finding}}})
-	}
-	for i := range sections {
-		sections[i].Analyzer, sections[i].Title = Name, "simpler rounds"
-	}
-	first := &sections[0]
-	first.Findings = append(first.Findings, l.damage()...)
-	if other := l.otherSpans(); len(other.Rows) > 0 {
-		other.Detail = len(all) > 0
-		first.Tables = append(first.Tables, other)
-	}
-	return sections
-}
-
-func (l *Log) figuresOf(s *series, warmup int) *figures {
-	f := &figures{series: s, warmup: min(warmup, len(s.rounds))}
-	f.counted = s.rounds[f.warmup:]
+func (l *Log) summarize(s *series, warmup int) {
+	s.warmup = min(warmup, len(s.rounds))
 	var group sync.WaitGroup
-	group.Go(func() { f.tops = l.tree(f.counted) })
-	for c := range columnCount {
-		f.columns[c] = summarize(timesOf(f.counted, c))
+	group.Go(func() { s.tops = l.tree(s.counted()) })
+	times := make([]int64, 0, len(s.rounds))
+	for f := range figureCount {
+		times = times[:0]
+		for _, r := range s.counted() {
+			if r.times[f] != absent {
+				times = append(times, r.times[f])
+			}
+		}
+		s.summaries[f] = summarize(times)
 	}
 	group.Wait()
-	return f
 }
 
-func (l *Log) section(f *figures, several bool, options analyzer.Options) report.Section {
-	section := report.Section{
-		Labels:   map[string]string{"rank": strconv.Itoa(f.rank), "callable": strconv.Itoa(f.callable)},
-		Findings: f.findings(),
+func (s *series) result(several bool, options analyzer.Options) (r analyzer.Result) {
+	r.Labels = s.labels
+	if s.failed > 0 {
+		r.Say(roundFailed.Sayf("Left out %s: a run that fails still prints its spans.",
+			units.Plural(s.failed, "failed round")))
 	}
-	if f.caseName != "" {
-		section.Labels["case"] = f.caseName
+	if len(s.counted()) > 0 {
+		s.addMetrics(&r)
+		s.addBounds(&r)
+		s.addStartUp(&r)
+		tree := s.treeTable()
+		tree.Detail = several || len(s.rounds) == 1
+		r.Tables = []report.Table{s.summaryTable(), tree}
+	} else if len(s.rounds) > 0 {
+		r.Say(onlyWarmup.Sayf("Nothing is left of %s after the warm-up.", units.Plural(len(s.rounds), "round")))
 	}
-	if l.runCount > 1 {
-		section.Labels["run"] = strconv.Itoa(f.run)
+	r.Show(s.roundsTable(options.Top))
+	if options.Charts && len(s.rounds) > 1 {
+		r.Draw(s.plot())
 	}
-	if len(f.rounds) == 0 {
-		return section
-	}
-	if len(f.counted) > 0 {
-		section.Metrics, section.Unavailable = f.metrics()
-		tree := treeTable(f.tops, f.columns[hostColumn], f.columns[effectiveColumn])
-		tree.Detail = several || len(f.rounds) == 1
-		section.Tables = []report.Table{f.summaryTable(), tree}
-	}
-	section.Tables = append(section.Tables, f.roundsTable(options.Top))
-	if options.Charts && len(f.rounds) > 1 {
-		section.Charts = []report.Chart{f.plot()}
-	}
-	return section
+	return r
 }
 
-func (f *figures) metrics() (metrics []report.Metric, missing []report.Unavailable) {
-	defined := definedMetrics()
-	for c, s := range f.columns {
-		if s.count > 0 {
-			metrics = append(metrics, defined[c].Of(s.median))
-			continue
-		}
-		lack := report.Unavailable{Name: defined[c].Name, State: report.Absent}
+func (s *series) addMetrics(r *analyzer.Result) {
+	for f, metric := range timeMetrics {
 		switch {
-		case column(c) == hostColumn:
-			lack.Reason = "no round has its root span: the log is cut off, or the run never returned"
-		case f.columns[deviceColumn].count == 0:
-			lack.Reason = "the log has no device spans, as with SIMPLER_DEVICE_STRACE_ENABLE=0"
-			lack.Remedy = "unset SIMPLER_DEVICE_STRACE_ENABLE"
+		case s.summaries[f].count > 0:
+			r.Measure(metric, s.summaries[f].median)
+		case f == hostTime:
+			r.Lack(metric, "no round has its root span: the log is cut off, or the run never returned", "")
+		case s.summaries[deviceTime].count == 0:
+			r.Lack(metric, "the log has no device spans, as with SIMPLER_DEVICE_STRACE_ENABLE=0",
+				"unset SIMPLER_DEVICE_STRACE_ENABLE")
 		default:
-			lack.Reason = "no round has this span; the host_build_graph runtime reports only Host and Device"
+			r.Lack(metric, "no round has this span; the host_build_graph runtime reports only Host and Device", "")
 		}
-		missing = append(missing, lack)
 	}
-	return append(metrics, defined[columnCount].Of(float64(len(f.counted)))), missing
+	r.Measure(countMetric, float64(len(s.counted())))
 }
 
 // summaryTable keeps the count of rounds out of its title, as the tables of
 // several cases, or of a comparison's two sides, are shown under one.
-func (f *figures) summaryTable() report.Table {
+func (s *series) summaryTable() report.Table {
 	table := roundSummaryTable.Of()
-	if f.warmup > 0 {
-		table.Title = "After " + units.Plural(f.warmup, "warm-up round")
+	if s.warmup > 0 {
+		table.Title = "After " + units.Plural(s.warmup, "warm-up round")
 	}
-	for c, s := range f.columns {
-		if s.count == 0 {
+	for f, own := range s.summaries {
+		if own.count == 0 {
 			continue
 		}
 		row := report.Row{
-			"figure": columnNames[c], "median": s.median, "mean": s.mean, "min": s.least, "max": s.greatest,
-			"rounds": s.count,
+			"figure": figureNames[f], "median": own.median, "mean": own.mean, "min": own.least, "max": own.greatest,
+			"rounds": own.count, "stddev": own.deviation, "trimmed_mean": own.trimmedMean,
 		}
-		if s.count > 1 {
-			row["stddev"] = s.deviation
-		}
-		if s.count > 2*trimmedEachSide {
-			row["trimmed_mean"] = s.trimmedMean
-		}
-		if first := f.rounds[0].times[c]; first != absent {
+		if first := s.rounds[0].times[f]; first != absent {
 			row["first_round"] = first
 		}
-		table.Rows = append(table.Rows, row)
+		table.Rows = append(table.Rows, analyzer.Sparse(row))
 	}
 	return table
 }
 
-func (f *figures) roundsTable(top int) report.Table {
+func (s *series) roundsTable(top int) report.Table {
 	table := roundsTable.Of()
-	for i := range table.Columns {
-		if table.Columns[i].Name == "warmup" {
-			table.Columns[i].Detail = f.warmup == 0
-		}
-	}
 	// A column stays if any round has its time, even one that is not shown.
-	for c, name := range columnNames {
-		if f.columns[c].count == 0 && len(timesOf(f.rounds[:f.warmup], column(c))) == 0 {
-			table.Columns = slices.DeleteFunc(table.Columns, func(c report.Column) bool { return c.Name == name })
-		}
-	}
-	shown := f.rounds
-	if top > 0 && len(shown) > top {
-		shown, table.Omitted = shown[:top], len(shown)-top
-	}
-	for i, r := range shown {
+	table.Columns = slices.DeleteFunc(table.Columns, func(c report.Column) bool {
+		f := slices.Index(figureNames[:], c.Name)
+		return f >= 0 && !slices.ContainsFunc(s.rounds, func(r round) bool { return r.times[f] != absent })
+	})
+	warmup := slices.IndexFunc(table.Columns, func(c report.Column) bool { return c.Name == "warmup" })
+	table.Columns[warmup].Detail = s.warmup == 0
+	number := 0
+	return analyzer.Fill(table, s.rounds, top, func(r round) report.Row {
 		row := report.Row{
-			"round": i, "warmup": i < f.warmup, "pid": strconv.FormatInt(r.process.pid, 10), "inv": r.inv, "hid": r.hid,
+			"round": number, "warmup": number < s.warmup, "pid": fmt.Sprint(s.pid), "inv": r.inv, "hid": r.hid,
 		}
-		for c, t := range r.times {
-			if t != absent {
-				row[columnNames[c]] = t
+		number++
+		for f, time := range r.times {
+			if time != absent {
+				row[figureNames[f]] = time
 			}
 		}
-		table.Rows = append(table.Rows, row)
+		return row
+	})
+}
+
+func (s *series) plot() chart.Plot {
+	plot := chart.Plot{
+		Caption: chart.Caption{Title: "Rounds over time", Note: outputs.SimulatorCaveat},
+		X:       chart.Axis{Label: "round"}, Y: chart.Axis{Label: "time", Unit: report.Nanoseconds},
 	}
-	return table
+	for f, name := range figureNames {
+		line := chart.Series{Name: name}
+		for i, r := range s.rounds {
+			if t := r.times[f]; t != absent {
+				line.X = append(line.X, float64(i))
+				line.Y = append(line.Y, float64(t))
+			}
+		}
+		if len(line.X) > 0 {
+			plot.Series = append(plot.Series, line)
+		}
+	}
+	if s.warmup > 0 {
+		plot.Rules = []chart.Rule{{At: float64(s.warmup) - 0.5, Label: "end of warm-up", Vertical: true}}
+	}
+	return plot
 }

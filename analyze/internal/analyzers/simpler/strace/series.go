@@ -4,23 +4,23 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
-// column is one figure of the rounds table.
-type column int
-
+// The figures of a round.
 const (
-	hostColumn column = iota
-	deviceColumn
-	effectiveColumn
-	orchColumn
-	schedColumn
-	columnCount
+	hostTime = iota
+	deviceTime
+	effectiveTime
+	orchTime
+	schedTime
+	figureCount
 )
 
-var columnNames = [columnCount]string{"host", "device", "effective", "orch", "sched"}
+var figureNames = [figureCount]string{"host", "device", "effective", "orch", "sched"}
 
 // absent stands for a span that a round does not have.
 const absent = -1
@@ -28,132 +28,107 @@ const absent = -1
 // round is an invocation with its figures, in nanoseconds.
 type round struct {
 	*invocation
-	times [columnCount]int64
+	times [figureCount]int64
 }
 
 // series is the rounds of one callable, in one case and on one rank.
 type series struct {
 	*process
-	caseName       string
-	rank, callable int
-	rounds         []round // without those that failed
-	failed         int
+	first  *invocation // it may have failed
+	rounds []round     // without those that failed
+	failed int
+	rank   int
+	labels map[string]string
+
+	// These are set by summarize.
+	warmup    int
+	summaries [figureCount]summary
+	tops      []*node
 }
 
-// series lists them by run and case in the order of the log, then by rank and callable.
+func (s *series) counted() []round { return s.rounds[s.warmup:] }
+
+// findSeries lists them by run and case in the order of the log, then by rank and callable.
 // A callable is known by its position: its hid changes with its code, and
 // changed code is what people compare.
-func (l *Log) series() []*series {
-	runs := l.runs()
-	l.all, l.runCount = nil, len(runs)
-	for _, rounds := range runs {
-		l.all = append(l.all, l.seriesOf(rounds)...)
-	}
-	return l.all
-}
-
-func (l *Log) seriesOf(rounds []*invocation) []*series {
-	var cases []string
-	ranks := map[string][]*process{}
-	type caseProcess struct {
-		name string
+func (l *Log) findSeries() {
+	type key struct {
 		*process
+		caseName, hid string
 	}
-	own := map[caseProcess][]*invocation{}
-	for len(rounds) > 0 {
-		key := caseProcess{rounds[0].caseName, rounds[0].process}
-		if own[key] == nil {
-			if ranks[key.name] == nil {
-				cases = append(cases, key.name)
+	callables := lists.GroupBy(l.rounds(), func(in *invocation) key { return key{in.process, in.caseName, in.hid} })
+	l.series = nil
+	for _, run := range l.splitRuns(lists.Map(callables, l.seriesOf)) {
+		for _, ofCase := range lists.GroupBy(run, func(s *series) string { return s.first.caseName }) {
+			ranks := lists.GroupBy(ofCase, func(s *series) *process { return s.process })
+			// Ranks are in order of chip where the log names it, and else of pid.
+			slices.SortStableFunc(ranks, func(a, b []*series) int {
+				return cmp.Or(cmp.Compare(l.devices[a[0].pid], l.devices[b[0].pid]), cmp.Compare(a[0].pid, b[0].pid))
+			})
+			for rank, own := range ranks {
+				l.addRank(rank, own)
 			}
-			ranks[key.name] = append(ranks[key.name], key.process)
-		}
-		alike := 1
-		for alike < len(rounds) && key == (caseProcess{rounds[alike].caseName, rounds[alike].process}) {
-			alike++
-		}
-		own[key] = append(own[key], rounds[:alike]...)
-		rounds = rounds[alike:]
-	}
-	var all []*series
-	for _, name := range cases {
-		slices.SortStableFunc(ranks[name], l.compareProcesses)
-		for rank, process := range ranks[name] {
-			all = append(all, l.byCallable(name, rank, own[caseProcess{name, process}])...)
 		}
 	}
-	return all
 }
 
-func (l *Log) byCallable(caseName string, rank int, invocations []*invocation) []*series {
-	slices.SortFunc(invocations, func(a, b *invocation) int { return cmp.Compare(a.inv, b.inv) })
-	var all []*series
-	byHash := map[string]*series{}
-	for _, in := range invocations {
-		s := byHash[in.hid]
-		if s == nil {
-			s = &series{process: in.process, caseName: caseName, rank: rank, callable: len(all)}
-			if len(all) == 0 {
-				s.rounds = make([]round, 0, len(invocations)) // there is mostly one callable
-			}
-			byHash[in.hid] = s
-			all = append(all, s)
+func (l *Log) addRank(rank int, callables []*series) {
+	slices.SortFunc(callables, func(a, b *series) int { return cmp.Compare(a.first.inv, b.first.inv) })
+	for callable, s := range callables {
+		s.rank = rank
+		s.labels = map[string]string{"rank": strconv.Itoa(rank), "callable": strconv.Itoa(callable)}
+		if s.first.caseName != "" {
+			s.labels["case"] = s.first.caseName
 		}
+		if l.runs > 1 {
+			s.labels["run"] = strconv.Itoa(s.run)
+		}
+		l.series = append(l.series, s)
+	}
+}
+
+func (l *Log) seriesOf(invocations []*invocation) *series {
+	slices.SortFunc(invocations, func(a, b *invocation) int { return cmp.Compare(a.inv, b.inv) })
+	s := &series{process: invocations[0].process, first: invocations[0], rounds: make([]round, 0, len(invocations))}
+	for _, in := range invocations {
 		if in.failed {
 			s.failed++
 		} else {
 			s.rounds = append(s.rounds, l.roundOf(in))
 		}
 	}
-	for _, s := range all {
-		s.dropPartialEffective()
+	// A round that lost orch or sched has no Effective. Where no round has
+	// both, nothing was lost and the one that exists is the window.
+	hasBoth := func(r round) bool { return r.times[orchTime] != absent && r.times[schedTime] != absent }
+	if slices.ContainsFunc(s.rounds, hasBoth) {
+		for i, r := range s.rounds {
+			if !hasBoth(r) {
+				s.rounds[i].times[effectiveTime] = absent
+			}
+		}
 	}
-	return all
+	return s
 }
 
 func (l *Log) roundOf(in *invocation) round {
-	r := round{in, [columnCount]int64{absent, absent, absent, absent, absent}}
+	r := round{in, [figureCount]int64{absent, absent, absent, absent, absent}}
 	window := spans.Span{Start: math.MaxInt64}
 	for _, span := range in.spans {
 		role := l.names[span.Name].role
 		switch role {
 		case root:
-			r.times[hostColumn] = span.Duration()
+			r.times[hostTime] = span.Duration()
 		case deviceWall:
-			r.times[deviceColumn] = span.Duration()
+			r.times[deviceTime] = span.Duration()
 		case orch:
-			r.times[orchColumn] = span.Duration()
+			r.times[orchTime] = span.Duration()
 		case sched:
-			r.times[schedColumn] = span.Duration()
+			r.times[schedTime] = span.Duration()
 		}
-		if role == orch || role == sched {
+		if role.isConcurrent() {
 			window.Start, window.End = min(window.Start, span.Start), max(window.End, span.End)
-			r.times[effectiveColumn] = window.Duration()
+			r.times[effectiveTime] = window.Duration()
 		}
 	}
 	return r
-}
-
-// dropPartialEffective removes the Effective of a round that lost orch or sched.
-// Where no round has both, nothing was lost and the one that exists is the window.
-func (s *series) dropPartialEffective() {
-	hasBoth := func(r round) bool { return r.times[orchColumn] != absent && r.times[schedColumn] != absent }
-	if !slices.ContainsFunc(s.rounds, hasBoth) {
-		return
-	}
-	for i, r := range s.rounds {
-		if !hasBoth(r) {
-			s.rounds[i].times[effectiveColumn] = absent
-		}
-	}
-}
-
-func timesOf(rounds []round, c column) []int64 {
-	times := make([]int64, 0, len(rounds))
-	for i := range rounds {
-		if t := rounds[i].times[c]; t != absent {
-			times = append(times, t)
-		}
-	}
-	return times
 }

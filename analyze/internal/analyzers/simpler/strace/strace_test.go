@@ -24,11 +24,16 @@ func span(inv int, name string, start, length int64) string {
 }
 
 func logOf(lines ...string) *Log {
-	l := &Log{}
+	l := New()
 	for _, line := range lines {
 		l.Add(AppendMarkers(nil, []byte(line)))
 	}
 	return l
+}
+
+func seriesIn(l *Log) []*series {
+	l.findSeries()
+	return l.series
 }
 
 func oneRound(root string, host, device, orch, sched int64) []string {
@@ -39,8 +44,8 @@ func oneRound(root string, host, device, orch, sched int64) []string {
 func TestEveryGenerationOfNamesGivesTheSameRound(t *testing.T) {
 	for _, root := range []string{"chip.run", "simpler_run", "run_prepared"} {
 		l := logOf(append(oneRound(root, 900, 700, 4, 300), span(1, "node.submit", 1, 1), span(1, "l3.submit", 1, 1), span(0, "simpler_prewarm.build", 1, 1))...)
-		all := l.series()
-		if len(all) != 1 || len(all[0].rounds) != 1 || all[0].rounds[0].times != [columnCount]int64{900, 700, 310, 4, 300} || len(all[0].rounds[0].spans) != 4 {
+		all := seriesIn(l)
+		if len(all) != 1 || len(all[0].rounds) != 1 || all[0].rounds[0].times != [figureCount]int64{900, 700, 310, 4, 300} || len(all[0].rounds[0].spans) != 4 {
 			t.Errorf("%s: %+v", root, all[0].rounds)
 		}
 	}
@@ -50,7 +55,7 @@ func TestSaysWhereTheTimeGoes(t *testing.T) {
 	for want, times := range map[string][4]int64{
 		"aicpu_bound": {1000, 900, 790, 800}, "host_bound": {1000, 200, 10, 150}, "device_fixed_cost": {1000, 900, 10, 150}, "task_bound": {1000, 900, 10, 800},
 	} {
-		findings := logOf(oneRound("chip.run", times[0], times[1], times[2], times[3])...).Sections(0, analyzer.Options{})[0].Findings
+		findings := logOf(oneRound("chip.run", times[0], times[1], times[2], times[3])...).Results(0, analyzer.Options{})[0].Findings
 		findings = slices.DeleteFunc(findings, func(f report.Finding) bool { return f.Code == "single_round" })
 		if len(findings) != 1 || findings[0].Code != want {
 			t.Errorf("%v: got %v, want only %s", times, findings, want)
@@ -61,12 +66,12 @@ func TestSaysWhereTheTimeGoes(t *testing.T) {
 func TestWarmupIsLeftOutOfTheStatisticsButListed(t *testing.T) {
 	l := logOf(span(1, "chip.run", 0, 9000), span(2, "chip.run", 0, 100), span(3, "chip.run", 0, 300))
 	for warmup, want := range []float64{300, 200, 300} {
-		s := l.Sections(warmup, analyzer.Options{})[0]
+		s := l.Results(warmup, analyzer.Options{})[0]
 		if s.Metrics[0].Value != want || len(s.Tables[2].Rows) != 3 {
 			t.Errorf("warm-up %d: median %v of %d listed, want %v of 3", warmup, s.Metrics[0].Value, len(s.Tables[2].Rows), want)
 		}
 	}
-	if s := l.Sections(5, analyzer.Options{})[0]; len(s.Metrics) > 0 || s.Findings[0].Code != "only_warmup" {
+	if s := l.Results(5, analyzer.Options{})[0]; len(s.Metrics) > 0 || s.Findings[0].Code != "only_warmup" {
 		t.Errorf("all warm-up: %v, %v", s.Metrics, s.Findings)
 	}
 }
@@ -75,7 +80,7 @@ func TestALaterProcessWithTheSamePidIsNotTheSameRound(t *testing.T) {
 	l := logOf(span(1, "chip.run", 1000, 50))
 	l.BeginCase("T::again")
 	l.Add(AppendMarkers(nil, []byte(span(1, "chip.run", 9000, 70))))
-	if all := l.series(); len(all) != 2 || all[1].rounds[0].times[hostColumn] != 70 {
+	if all := seriesIn(l); len(all) != 2 || all[1].rounds[0].times[hostTime] != 70 {
 		t.Errorf("%d series", len(all))
 	}
 }
@@ -96,10 +101,10 @@ func TestDamageNeverChangesANumber(t *testing.T) {
 			text, whole = text+line+rapid.SampledFrom([]string{"\n", ""}).Draw(t, "end"), whole+1
 		}
 		found := 0
-		for _, s := range logOf(strings.Split(text, "\n")...).series() {
+		for _, s := range seriesIn(logOf(strings.Split(text, "\n")...)) {
 			for _, r := range s.rounds {
-				if found++; r.times[hostColumn] != lengths[r.inv-1] {
-					t.Fatalf("inv %d took %d, want %d", r.inv, r.times[hostColumn], lengths[r.inv-1])
+				if found++; r.times[hostTime] != lengths[r.inv-1] {
+					t.Fatalf("inv %d took %d, want %d", r.inv, r.times[hostTime], lengths[r.inv-1])
 				}
 			}
 		}
@@ -124,12 +129,12 @@ func FuzzLog(f *testing.F) {
 	f.Add(strings.Join(oneRound("chip.run", 900, 700, 4, 300), "\n") + span(0, "ext.a%20b", 1, 2))
 	f.Fuzz(func(t *testing.T, text string) {
 		l := logOf(strings.Split(text, "\n")...)
-		if sections := l.Sections(1, analyzer.Options{Charts: true}); l.Parsed+l.Torn > strings.Count(text, "[STRACE]") || l.Parsed > 0 && len(sections) == 0 {
-			t.Errorf("%d parsed, %d torn, %d sections", l.Parsed, l.Torn, len(sections))
+		if sections := l.Results(1, analyzer.Options{Charts: true}); l.parsed+l.torn > strings.Count(text, "[STRACE]") || l.parsed > 0 && len(sections) == 0 {
+			t.Errorf("%d parsed, %d torn, %d sections", l.parsed, l.torn, len(sections))
 		}
 		sources := l.Observed(true)
 		drawn := len(spansOf(sources[0])) + len(spansOf(sources[1]))
-		if want := l.Parsed - l.Repeated - l.Surplus; drawn != want {
+		if want := l.parsed - l.repeated - l.surplus; drawn != want {
 			t.Errorf("the timelines have %d spans of %d", drawn, want)
 		}
 	})

@@ -8,12 +8,12 @@ import (
 // trimmedEachSide is how many values simpler's trimmed mean drops at each end.
 const trimmedEachSide = 10
 
-// summary describes a set of durations. All but count are zero for an empty one.
+// summary describes a set of durations. All of it is zero for an empty one.
 type summary struct {
 	count                         int
 	median, mean, least, greatest float64
-	deviation                     float64 // the sample's standard deviation; needs two values
-	trimmedMean                   float64 // needs more than twice trimmedEachSide
+	deviation                     float64 // the sample's standard deviation; not finite for one value
+	trimmedMean                   float64 // not finite unless some values are left
 }
 
 // centreOf gives only the count, the mean and the median. It reorders times, with the lower half first.
@@ -38,13 +38,11 @@ func summarize(times []int64) summary {
 		return s
 	}
 	s.least, s.greatest = float64(slices.Min(times)), float64(slices.Max(times))
-	if n > 1 {
-		squares := 0.0
-		for _, t := range times {
-			squares += (float64(t) - s.mean) * (float64(t) - s.mean)
-		}
-		s.deviation = math.Sqrt(squares / float64(n-1))
+	squares := 0.0
+	for _, t := range times {
+		squares += (float64(t) - s.mean) * (float64(t) - s.mean)
 	}
+	s.deviation, s.trimmedMean = math.Sqrt(squares/float64(n-1)), math.NaN()
 	if n > 2*trimmedEachSide {
 		place(times[:n/2+1], trimmedEachSide)
 		place(times[n/2:], n-n/2-trimmedEachSide-1)

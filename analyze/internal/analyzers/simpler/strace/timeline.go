@@ -66,7 +66,7 @@ func hostThread(pid, tid int64) observed.Task {
 // deviceQueue keeps the orchestrator and the schedulers apart, as they overlap without nesting.
 func deviceQueue(driver observed.Task, name spanName) observed.Task {
 	queue := observed.Task{Kind: observed.Queue, Process: driver.Process, PID: driver.PID, Name: "device"}
-	if name.role == orch || name.role == sched {
+	if name.role.isConcurrent() {
 		queue.Name += " " + lastComponent(name.text)
 	}
 	return queue

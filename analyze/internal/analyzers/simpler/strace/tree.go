@@ -6,13 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/spans"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 // node is one span name over all rounds.
 type node struct {
 	spanName
 	summary
+	number   int32 // of the name
 	times    []int64
 	start    int64 // in the last round that has it
 	children []*node
@@ -22,24 +27,21 @@ type node struct {
 // another clock, and a marker's depth field is not reliable.
 func (l *Log) tree(rounds []round) []*node {
 	byNumber := map[int32]*node{}
-	var previous []*node // a round mostly has the names of the one before, in order
-	var numbers []int32
-	for i := range rounds {
-		for j, span := range rounds[i].spans {
-			if j == len(previous) {
-				previous = append(previous, nil)
-				numbers = append(numbers, -1)
+	var latest [maxSpans]*node // a round mostly has the names of the one before, in order
+	for i, r := range rounds {
+		for j, span := range r.spans {
+			n := latest[j]
+			if n == nil || n.number != span.Name {
+				n = byNumber[span.Name]
 			}
-			if numbers[j] != span.Name {
-				if byNumber[span.Name] == nil {
-					byNumber[span.Name] = &node{spanName: l.names[span.Name]}
-					if i == 0 {
-						byNumber[span.Name].times = make([]int64, 0, len(rounds))
-					}
+			if n == nil {
+				n = &node{spanName: l.names[span.Name], number: span.Name}
+				byNumber[span.Name] = n
+				if i == 0 {
+					n.times = make([]int64, 0, len(rounds))
 				}
-				previous[j], numbers[j] = byNumber[span.Name], span.Name
 			}
-			n := previous[j]
+			latest[j] = n
 			n.times = append(n.times, span.Duration())
 			n.start = span.Start
 		}
@@ -63,19 +65,11 @@ func (l *Log) tree(rounds []round) []*node {
 	return tops
 }
 
-// walk visits the nodes, each before its children.
-func walk(nodes []*node, depth int, visit func(n *node, depth int)) {
-	for _, n := range nodes {
-		visit(n, depth)
-		walk(n.children, depth+1, visit)
-	}
-}
-
 // underEffective moves orch and sched below one node, because they run at the
 // same time and a reader would otherwise add them up.
 func underEffective(wall *node, effective summary) {
-	concurrent := func(n *node) bool { return n.role == orch || n.role == sched }
-	both := slices.DeleteFunc(slices.Clone(wall.children), func(n *node) bool { return !concurrent(n) })
+	concurrent := func(n *node) bool { return n.role.isConcurrent() }
+	both := lists.Filter(wall.children, concurrent)
 	if len(both) != 2 || effective.count == 0 {
 		return
 	}
@@ -84,56 +78,51 @@ func underEffective(wall *node, effective summary) {
 	wall.children = slices.Insert(slices.DeleteFunc(wall.children, concurrent), at, window)
 }
 
-func treeTable(tops []*node, host, effective summary) report.Table {
+func (s *series) treeTable() report.Table {
 	table := spanTreeTable.Of()
-	walk(tops, 0, func(n *node, depth int) {
+	var add func(n *node, label string, depth int)
+	add = func(n *node, label string, depth int) {
+		table.Rows = append(table.Rows, report.Row{
+			"span": strings.Repeat("  ", depth) + label, "name": n.text, "median": n.median, "mean": n.mean,
+			"rounds": n.count, "host_share": stats.Share(n.median, s.summaries[hostTime].median),
+		})
 		if n.role == deviceWall {
-			underEffective(n, effective)
+			underEffective(n, s.summaries[effectiveTime])
 		}
-		label := n.text
-		if depth > 0 {
-			label = strings.Repeat("  ", depth) + lastComponent(n.text)
+		for _, child := range n.children {
+			add(child, lastComponent(child.text), depth+1)
 		}
-		row := report.Row{"span": label, "name": n.text, "median": n.median, "mean": n.mean, "rounds": n.count}
-		if host.median > 0 {
-			row["host_share"] = 100 * n.median / host.median
-		}
-		table.Rows = append(table.Rows, row)
-	})
+	}
+	for _, top := range s.tops {
+		add(top, top.text, 0)
+	}
 	return table
 }
 
 // otherSpans tabulates what is no part of a round: start-up work, the
 // multi-chip host scheduler and users' own spans.
 func (l *Log) otherSpans() report.Table {
-	times := map[string][]int64{}
-	for _, span := range l.outside {
+	times, total := map[string][]int64{}, map[string]float64{}
+	add := func(span spans.Span) {
 		name := l.names[span.Name].text
 		times[name] = append(times[name], span.Duration())
+		total[name] += float64(span.Duration())
+	}
+	for _, span := range l.outside {
+		add(span.Span)
 	}
 	for _, in := range l.invocations {
-		if in.isRun {
-			continue
-		}
-		for _, span := range in.spans {
-			name := l.names[span.Name].text
-			times[name] = append(times[name], span.Duration())
+		for i := 0; i < len(in.spans) && !in.isRun; i++ {
+			add(in.spans[i])
 		}
 	}
-	table := otherSpansTable.Of()
-	total := map[string]float64{}
-	for name, own := range times {
-		for _, t := range own {
-			total[name] += float64(t)
-		}
-	}
-	for _, name := range slices.SortedFunc(maps.Keys(times), func(a, b string) int {
+	names := slices.SortedFunc(maps.Keys(times), func(a, b string) int {
 		return cmp.Or(cmp.Compare(total[b], total[a]), cmp.Compare(a, b))
-	}) {
-		s := centreOf(times[name])
-		table.Rows = append(table.Rows, report.Row{
-			"name": name, "total": total[name], "count": s.count, "median": s.median,
-		})
-	}
-	return table
+	})
+	table := otherSpansTable.Of()
+	table.Detail = len(l.series) > 0
+	return analyzer.Fill(table, names, 0, func(name string) report.Row {
+		own := centreOf(times[name])
+		return report.Row{"name": name, "total": total[name], "count": own.count, "median": own.median}
+	})
 }

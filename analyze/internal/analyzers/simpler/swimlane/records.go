@@ -7,9 +7,15 @@ package swimlane
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/task"
+	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // CoreType is matrix or vector.
@@ -34,6 +40,7 @@ type Row struct {
 	Kernel           int32 // task.NoKernel until a graph tells
 	Type             CoreType
 	Joined           bool
+	order            int32 // among the rows of its task
 }
 
 // Phase is a stretch of a scheduler thread's work.
@@ -42,7 +49,7 @@ type Phase struct {
 	Start, End         int64
 	Loop, Tasks        int64
 	PopHits, PopMisses int64
-	epoch              int64
+	epoch              uint64
 }
 
 // Thread is a scheduler thread. Its ID is what cores are mapped to, and may skip numbers.
@@ -55,7 +62,7 @@ type Thread struct {
 type Submit struct {
 	Task       task.ID
 	Start, End int64
-	epoch      int64
+	epoch      uint64
 }
 
 // Records is one file.
@@ -70,103 +77,84 @@ type Records struct {
 	Submits   []Submit
 	Simulated bool // known to come from the simulator
 
-	coreThreads []int32
-	losses      losses
-}
+	coreThreads     []int32
+	firstVectorCore int // -1 where the file does not list its cores
 
-// losses counts what the file lacks, or holds to no use.
-type losses struct {
+	// These count what the file lacks, or holds to no use.
 	unmatched     int // scheduler rows with no core row
 	invalid       int // core rows without sensible stamps
+	runs          int
 	phasesDropped int64
 	truncated     bool
-	olderRuns     int
 }
 
-// ThreadOf is the scheduler thread that serves a core.
-func (r *Records) ThreadOf(core int32) (int32, bool) {
+// ThreadOf is the scheduler thread that serves a core, or None.
+func (r *Records) ThreadOf(core int32) int32 {
 	if core < 0 || int(core) >= len(r.coreThreads) {
-		return 0, false
+		return None
 	}
-	return r.coreThreads[core], r.coreThreads[core] >= 0
-}
-
-// Task is a task over all its rows.
-type Task struct {
-	ID                           task.ID
-	Rows                         []Row
-	Dispatch, Start, End, Finish int64
-}
-
-// Tasks groups rows that are in order of task.
-func Tasks(rows []Row) []Task {
-	tasks := make([]Task, 0, len(rows))
-	for from := 0; from < len(rows); {
-		first := rows[from]
-		t := Task{ID: first.Task, Dispatch: first.Dispatch, Start: first.Start, End: first.End, Finish: first.Finish}
-		to := from + 1
-		for ; to < len(rows) && rows[to].Task == t.ID; to++ {
-			t.Dispatch, t.Start = min(t.Dispatch, rows[to].Dispatch), min(t.Start, rows[to].Start)
-			t.End, t.Finish = max(t.End, rows[to].End), max(t.Finish, rows[to].Finish)
-		}
-		t.Rows, from = rows[from:to], to
-		tasks = append(tasks, t)
-	}
-	return tasks
+	return r.coreThreads[core]
 }
 
 // ByCore lists the indexes of each core's rows in order of start, and the cores in order.
-func ByCore(rows []Row) [][]int32 {
-	type stamped struct {
-		start int64
-		row   int32
+func (r *Records) ByCore() [][]int32 {
+	byCore := map[int32][]int32{}
+	for i, row := range r.Rows {
+		byCore[row.Core] = append(byCore[row.Core], int32(i))
 	}
-	own := map[int32][]stamped{}
-	var cores []int32
-	for i := range rows {
-		core := rows[i].Core
-		if own[core] == nil {
-			cores = append(cores, core)
-		}
-		own[core] = append(own[core], stamped{rows[i].Start, int32(i)})
-	}
-	slices.Sort(cores)
-	lanes := make([][]int32, len(cores))
-	for lane, core := range cores {
-		slices.SortFunc(own[core], func(a, b stamped) int {
-			if a.start != b.start {
-				return cmp.Compare(a.start, b.start)
-			}
-			return cmp.Compare(a.row, b.row)
-		})
-		lanes[lane] = make([]int32, len(own[core]))
-		for i, s := range own[core] {
-			lanes[lane][i] = s.row
-		}
-	}
-	return lanes
+	return lists.Map(slices.Sorted(maps.Keys(byCore)), func(core int32) []int32 {
+		lane := byCore[core]
+		slices.SortStableFunc(lane, func(a, b int32) int { return cmp.Compare(r.Rows[a].Start, r.Rows[b].Start) })
+		return lane
+	})
 }
 
-// sortByTask is a stable sort. Sorting small keys and moving each row once is
-// several times faster than a stable sort of the rows.
-func sortByTask(rows []Row) []Row {
-	type key struct {
-		task task.ID
-		row  int
-	}
-	keys := make([]key, len(rows))
-	for i := range rows {
-		keys[i] = key{rows[i].Task, i}
-	}
-	slices.SortFunc(keys, func(a, b key) int {
-		if a.task != b.task {
-			return cmp.Compare(a.task, b.task)
+var (
+	unmatchedRecords = analyzer.Warning("unmatched_records", "")
+	invalidRecords   = analyzer.Warning("invalid_records", "")
+	phasesDropped    = analyzer.Warning("phases_dropped", "")
+	severalRuns      = analyzer.Warning("several_runs", "")
+	tasksNotInGraph  = analyzer.Finding{Code: "tasks_not_in_graph", Level: report.Warning, Chart: chart.TimelineKind}
+	tasksNotTimed    = analyzer.Finding{Code: "tasks_not_timed", Level: report.Warning, Chart: chart.TimelineKind}
+)
+
+// About declares what the package gives, for the analyzer of which it is a part.
+func About() analyzer.About {
+	return analyzer.About{Findings: []analyzer.Finding{
+		unmatchedRecords, invalidRecords, phasesDropped, severalRuns, tasksNotInGraph, tasksNotTimed,
+	}}
+}
+
+// unjoined counts the rows that lack the scheduler's side.
+func (r *Records) unjoined() (count int) {
+	for _, row := range r.Rows {
+		if !row.Joined {
+			count++
 		}
-		return cmp.Compare(a.row, b.row)
-	})
-	sorted := make([]Row, len(rows))
-	for i, k := range keys {
-		sorted[i] = rows[k.row]
 	}
-	return sorted
+	return count
+}
+
+// Losses reports what the file lacks, or holds to no use.
+func (r *Records) Losses() []report.Finding {
+	var result analyzer.Result
+	if r.unmatched > 0 {
+		result.Say(unmatchedRecords.Sayf("Left out %s with no record from the core.",
+			units.Plural(r.unmatched, "scheduler record")))
+	}
+	if unjoined := r.unjoined(); unjoined > 0 && unjoined < len(r.Rows) {
+		result.Say(unmatchedRecords.Sayf("The overhead model leaves out %s with no record from the scheduler.",
+			units.Plural(unjoined, "core record")))
+	}
+	if r.invalid > 0 {
+		result.Say(invalidRecords.Skipped(r.invalid, "core record", "", "no start, or no end after it"))
+	}
+	if r.phasesDropped > 0 || r.truncated {
+		result.Say(phasesDropped.Sayf("The capture of scheduler phases is incomplete (%s dropped), "+
+			"so the threads seem more idle than they were.", units.Count(r.phasesDropped)))
+	}
+	if r.runs > 1 {
+		result.Say(severalRuns.Sayf("The file holds %s; this is the last.", units.Plural(r.runs, "run")))
+	}
+	return result.Findings
 }

@@ -30,7 +30,7 @@ func TestJoinsByCoreAndRegisterInAnyOrder(t *testing.T) {
 			"aicore_tasks": rapid.Permutation(cores).Draw(t, "order"), "aicpu_tasks": append(schedulers, []uint64{9, 9, 1, 2}),
 		})
 		r, err := Parse(bytes.NewReader(data))
-		if err != nil || len(r.Rows) != len(cores) || r.losses.unmatched != 1 {
+		if err != nil || len(r.Rows) != len(cores) || r.unmatched != 1 {
 			t.Fatalf("%+v, %v", r, err)
 		}
 		for _, row := range r.Rows {
@@ -68,7 +68,7 @@ func TestTakesTheLastRunAndReportsWhatIsLost(t *testing.T) {
 	if want := []string{"invalid_records", "phases_dropped", "several_runs"}; !slices.Equal(codes, want) {
 		t.Errorf("got %v, want %v", codes, want)
 	}
-	if slice := r.Observed(nil).Tracks[0].Spans.All()[0]; slice.Start != 20 || slice.Duration() != 200 {
+	if slice := r.Observed(nil, nil, false).Tracks[0].Spans.All()[0]; slice.Start != 20 || slice.Duration() != 200 {
 		t.Errorf("%+v", slice)
 	}
 }

@@ -11,50 +11,48 @@ import (
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// Observed gives each core's tasks, then the schedulers' and the orchestrator's
-// work, by the device's clock. The ID of a task's span is its row's index plus 1.
-func (r *Records) Observed(names task.Names) observed.Source {
+// Observed gives each core's tasks, then the schedulers' and the orchestrator's work, by the
+// device's clock. The ID of a task's span is its row's index plus 1. For the page it marks
+// the tasks of a path, and adds their ids as deps.json has them, so that a search finds those.
+func (r *Records) Observed(names task.Names, path []task.ID, forPage bool) observed.Source {
+	onPath := map[task.ID]bool{}
+	for _, id := range path {
+		onPath[id] = forPage
+	}
 	origin, nanoseconds := r.origin(), r.Clock()
-	span := func(name string, start, end int64, detail string) observed.Span {
-		from := nanoseconds(start)
-		return observed.Span{Name: name, Start: from, End: max(from, nanoseconds(end)), Detail: detail}
+	var tracks observed.Recorder
+	add := func(device, queue string, start, end int64, span observed.Span) {
+		span.Start, span.End = nanoseconds(start), nanoseconds(max(start, end))
+		tracks.Add(observed.Task{Kind: observed.Queue, Process: device, Name: queue}, span)
 	}
-	source := observed.Source{Name: "Swimlane", Note: outputs.SimulatorCaveat}
-	add := func(device, name string, spans []observed.Span) {
-		if len(spans) > 0 {
-			queue := observed.Task{Kind: observed.Queue, Process: device, Name: name}
-			source.Tracks = append(source.Tracks, observed.Track{Task: queue, Spans: observed.Listed(spans)})
-		}
-	}
-	for _, rows := range ByCore(r.Rows) {
-		spans := make([]observed.Span, len(rows))
-		for i, at := range rows {
+	for _, lane := range r.ByCore() {
+		core := fmt.Sprintf("%s %d", r.Rows[lane[0]].Type, r.Rows[lane[0]].Core)
+		for _, at := range lane {
 			row := r.Rows[at]
-			name := "task"
+			span := observed.Span{Name: "task", Detail: r.detail(row), ID: int(at) + 1, Critical: onPath[row.Task]}
 			if row.Kernel >= 0 {
-				name = names.Of(row.Kernel)
+				span.Name = names.Of(row.Kernel)
 			}
-			spans[i] = span(name, row.Start, row.End, r.detail(row))
-			spans[i].ID = int(at) + 1
+			if forPage {
+				span.Detail += ", id " + row.Task.Decimal()
+			}
+			add("AICore", core, row.Start, row.End, span)
 		}
-		first := r.Rows[rows[0]]
-		add("AICore", fmt.Sprintf("%s %d", first.Type, first.Core), spans)
 	}
 	for _, thread := range r.Threads {
-		var spans []observed.Span
+		scheduler := fmt.Sprint("scheduler ", thread.ID)
 		for _, phase := range thread.Phases {
 			if phase.End > phase.Start && phase.Start >= origin {
-				spans = append(spans, span(phase.Kind, phase.Start, phase.End, units.Plural(phase.Tasks, "task")))
+				span := observed.Span{Name: phase.Kind, Detail: units.Plural(phase.Tasks, "task")}
+				add("AICPU", scheduler, phase.Start, phase.End, span)
 			}
 		}
-		add("AICPU", fmt.Sprint("scheduler ", thread.ID), spans)
 	}
-	var submits []observed.Span
 	for _, submit := range r.Submits {
-		submits = append(submits, span("submit", max(origin, submit.Start), submit.End, submit.Task.String()))
+		span := observed.Span{Name: "submit", Detail: submit.Task.String()}
+		add("AICPU", "orchestrator", max(origin, submit.Start), submit.End, span)
 	}
-	add("AICPU", "orchestrator", submits)
-	return source
+	return observed.Source{Name: "Swimlane", Note: outputs.SimulatorCaveat, Tracks: tracks.Tracks()}
 }
 
 // Clock turns stamps into the times of Observed.
@@ -89,11 +87,7 @@ func (l *Linked) Flows() iter.Seq[observed.Flow] {
 				}
 			}
 		}
-		for _, edge := range l.Graph.Edges {
-			from, to := l.Task[edge.From], l.Task[edge.To]
-			if from == Untimed || to == Untimed || from == to || !edge.Waits {
-				continue
-			}
+		for from, to := range l.waits {
 			if !yield(observed.Flow{From: last[from], To: first[to]}) {
 				return
 			}
@@ -109,38 +103,17 @@ func (r *Records) origin() int64 {
 			origin = min(origin, stamp)
 		}
 	}
-	for i := range r.Rows {
-		origin = min(origin, r.Rows[i].Start)
-		see(r.Rows[i].Dispatch)
+	for _, row := range r.Rows {
+		origin = min(origin, row.Start)
+		see(row.Dispatch)
 	}
 	for _, thread := range r.Threads {
-		for i := range thread.Phases {
-			see(thread.Phases[i].Start)
+		for _, phase := range thread.Phases {
+			see(phase.Start)
 		}
 	}
 	for _, submit := range r.Submits {
 		see(submit.Start)
 	}
 	return origin
-}
-
-// ForPage marks the critical path in what Observed gave, and lets a search find a task by the id in deps.json too.
-func (r *Records) ForPage(source observed.Source, path []task.ID) observed.Source {
-	onPath := map[task.ID]bool{}
-	for _, id := range path {
-		onPath[id] = true
-	}
-	for i, track := range source.Tracks {
-		spans := track.Spans.All()
-		for j, span := range spans {
-			if span.ID == 0 {
-				continue
-			}
-			id := r.Rows[span.ID-1].Task
-			spans[j].Critical = onPath[id]
-			spans[j].Detail += ", id " + id.Decimal()
-		}
-		source.Tracks[i].Spans = observed.Listed(spans)
-	}
-	return source
 }

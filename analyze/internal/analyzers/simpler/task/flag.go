@@ -7,16 +7,14 @@ import (
 )
 
 // Flag is the option that graphs and dumps share.
-func Flag() analyzer.Flag {
-	return analyzer.Flag{
-		Name: "task", Value: "ID",
-		Help: "show what this task needs and what needs it, and its args in a dump (t5, r2t100, decimal or 0x)",
-	}
+var Flag = analyzer.Flag{
+	Name: "task", Value: "ID",
+	Help: "show what this task needs and what needs it, and its args in a dump (t5, r2t100, decimal or 0x)",
 }
 
 // Asked is the task that the flag names, or nil.
 func Asked(options analyzer.Options) (*ID, error) {
-	text, given := options.Flags[Flag().Name]
+	text, given := options.Flags[Flag.Name]
 	if !given {
 		return nil, nil
 	}

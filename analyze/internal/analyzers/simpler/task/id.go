@@ -5,6 +5,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -31,7 +32,6 @@ func (id ID) Hex() string { return fmt.Sprintf("0x%016x", uint64(id)) }
 // ParseID reads any spelling: 8589934692, -1, 0x0000000200000064, t5, r2t100 or (2, 100).
 func ParseID(text string) (ID, error) {
 	word := strings.ToLower(strings.ReplaceAll(text, " ", ""))
-	var ring, local string
 	var value uint64
 	var err error
 	switch {
@@ -42,13 +42,11 @@ func ParseID(text string) (ID, error) {
 		signed, err = strconv.ParseInt(word, 10, 64)
 		value = uint64(signed)
 	case strings.HasPrefix(word, "t"):
-		value, err = fromHalves("0", word[1:])
+		value, err = strconv.ParseUint(word[1:], 10, 32)
 	case strings.HasPrefix(word, "r"):
-		ring, local, _ = strings.Cut(word[1:], "t")
-		value, err = fromHalves(ring, local)
+		value, err = fromHalves(word[1:], "t")
 	case strings.Contains(word, ","):
-		ring, local, _ = strings.Cut(strings.Trim(word, "()"), ",")
-		value, err = fromHalves(ring, local)
+		value, err = fromHalves(strings.Trim(word, "()"), ",")
 	default:
 		value, err = strconv.ParseUint(word, 10, 64)
 	}
@@ -58,11 +56,9 @@ func ParseID(text string) (ID, error) {
 	return ID(value), nil
 }
 
-func fromHalves(ring, local string) (uint64, error) {
-	high, err := strconv.ParseUint(ring, 10, 32)
-	if err != nil {
-		return 0, err
-	}
-	low, err := strconv.ParseUint(local, 10, 32)
-	return high<<32 | low, err
+func fromHalves(text, separator string) (uint64, error) {
+	ring, local, _ := strings.Cut(text, separator)
+	high, highErr := strconv.ParseUint(ring, 10, 32)
+	low, lowErr := strconv.ParseUint(local, 10, 32)
+	return high<<32 | low, cmp.Or(highErr, lowErr)
 }

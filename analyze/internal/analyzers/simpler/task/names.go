@@ -1,7 +1,6 @@
 package task
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -44,28 +43,35 @@ func (n Names) Of(kernel int32) string {
 	return "cid" + strconv.Itoa(int(kernel))
 }
 
-// Mixed joins the kernels of a task that has several.
-const Mixed = " + "
+// Kernels are those of one task, by the slots aic, aiv0 and aiv1.
+type Kernels [3]int32
 
-// OfTask names a task by all its kernels, as in matmul + softmax. Its time is not that of any one of them.
-func (n Names) OfTask(kernels ...int32) string {
-	var all []string
+// NoKernels has every slot unused.
+func NoKernels() Kernels { return Kernels{NoKernel, NoKernel, NoKernel} }
+
+// First is the kernel after which simpler names the task.
+func (k Kernels) First() int32 {
+	for _, kernel := range k {
+		if kernel >= 0 {
+			return kernel
+		}
+	}
+	return NoKernel
+}
+
+// OfTask gives the name of each kernel of a task once. There is at least one.
+func (n Names) OfTask(kernels Kernels) []string {
+	all := []string{n.Of(kernels.First())}
 	for _, kernel := range kernels {
 		if kernel >= 0 && !slices.Contains(all, n.Of(kernel)) {
 			all = append(all, n.Of(kernel))
 		}
 	}
-	return cmp.Or(strings.Join(all, Mixed), n.Of(NoKernel))
+	return all
 }
 
-// Families is Family for each kernel in a task's name.
-func Families(name string) string {
-	kernels := strings.Split(name, Mixed)
-	for i, kernel := range kernels {
-		kernels[i] = Family(kernel)
-	}
-	return strings.Join(slices.Compact(kernels), Mixed)
-}
+// Mixed joins the names of a task's kernels, as in matmul + softmax. Its time is not that of any one of them.
+func Mixed(names []string) string { return strings.Join(names, " + ") }
 
 // Family drops what tells the instances of one kernel apart: norm_1_aiv is a norm.
 func Family(name string) string {

@@ -8,7 +8,6 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/overhead"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/swimlane"
 	"github.com/perfrig/perfrig/analyze/internal/read/simpler"
-	"github.com/perfrig/perfrig/analyze/report"
 )
 
 // About implements analyzer.Analyzer.
@@ -20,13 +19,9 @@ func (Analyzer) About() analyzer.About {
 }
 
 var (
-	timedWithDepGen = analyzer.Finding{
-		Code: "timed_with_dep_gen", Level: report.Note,
-		Next: "give --enable-dep-gen and --enable-chip-swimlane a run each; perfrig run simpler does, " +
-			"if your command has neither",
-	}
-	depsMismatch = analyzer.Finding{
-		Code: "deps_mismatch", Level: report.Warning, Next: "record both from the same case and build",
-	}
-	unreadableInput = analyzer.Finding{Code: "unreadable_input", Level: report.Warning}
+	timedWithDepGen = analyzer.Note("timed_with_dep_gen",
+		"give --enable-dep-gen and --enable-chip-swimlane a run each; perfrig run simpler does, "+
+			"if your command has neither")
+	depsMismatch    = analyzer.Warning("deps_mismatch", "record both from the same case and build")
+	unreadableInput = analyzer.Warning("unreadable_input", "")
 )

@@ -20,10 +20,10 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/overhead"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/swimlane"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/simpler/task"
-	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/internal/read/simpler"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // Analyzer reads records and graphs.
@@ -38,169 +38,147 @@ func (Analyzer) Analyze(
 		return nil, err
 	}
 	captures, graphs, faults := gather(subject)
-	var background sync.WaitGroup
-	defer background.Wait()
-	described := make([]func() (analyzer.Result, error), len(graphs))
-	for i, g := range graphs {
-		described[i] = sync.OnceValues(func() (analyzer.Result, error) { return g.describe(query, options) })
+	// A question about the graph gets its answer, and not the whole report around it.
+	if query.Given() && len(graphs) > 0 && !options.Charts {
+		captures = nil
 	}
+	var background sync.WaitGroup
 	background.Go(func() {
-		for i := 0; i < len(described) && ctx.Err() == nil; i++ {
-			_, _ = described[i]() // the result is kept, and taken below
+		for i := 0; i < len(graphs) && ctx.Err() == nil; i++ {
+			graphs[i].err = graphs[i].describe(query, options.Top)
 		}
 	})
 	var results []analyzer.Result
-	for _, capture := range captures {
-		// A question about the graph gets its answer, and not the whole report around it.
-		if ctx.Err() != nil || query.Given() && len(graphs) > 0 && !options.Charts {
-			break
-		}
-		own, err := capture.describe(graphFor(capture, graphs), options)
-		results = append(results, own...)
-		faults = append(faults, err)
+	for i := 0; i < len(captures) && ctx.Err() == nil; i++ {
+		own, err := describeRecords(captures[i], graphFor(captures[i], graphs), options)
+		results = append(results, lists.Map(own, captures[i].Result)...)
+		faults = errors.Join(faults, err)
 	}
-	for i, describe := range described {
-		result, err := describe()
-		for _, c := range result.Charts {
-			if picture, is := chart.As[chart.Graph](c); is {
-				deps.MarkPath(picture, graphs[i].path)
-			}
-		}
-		if faults = append(faults, err); err == nil {
-			results = append(results, result)
-		}
+	background.Wait()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
-	outputs.Distinguish(results)
-	return results, errors.Join(append(faults, checkTask(subject, query, graphs))...)
+	for _, g := range graphs {
+		if g.err != nil {
+			faults = errors.Join(faults, g.err)
+			continue
+		}
+		if wants(options, "dot") && len(g.view.Nodes) > 0 {
+			g.result.Draw(g.view.Picture(g.path))
+		}
+		results = append(results, g.Result(g.result))
+	}
+	return outputs.Distinguish(results), errors.Join(faults, checkTask(subject, query, graphs))
+}
+
+// wants reports whether the output is the page, or an export to this format.
+func wants(options analyzer.Options, format string) bool {
+	return options.Charts && (options.Export == "" || options.Export == format)
 }
 
 // checkTask refuses a task that no graph has.
 func checkTask(subject *analyzer.Subject, query deps.Query, graphs []*graphFile) error {
-	if query.Task == nil || len(graphs) == 0 || subject.Run != nil {
+	mayHaveIt := func(g *graphFile) bool { return g.err != nil || g.view.HasTask() }
+	if query.Task == nil || len(graphs) == 0 || subject.Run != nil || slices.ContainsFunc(graphs, mayHaveIt) {
 		return nil
-	}
-	for _, g := range graphs {
-		graph, err := g.load()
-		if err != nil {
-			return nil // it is reported as unreadable
-		}
-		if _, found := graph.Find(*query.Task); found {
-			return nil
-		}
 	}
 	return analyzer.Usage(fmt.Errorf("--task: %s has no task %s; --format json --top 0 lists them in task_fan",
 		graphs[0].Path, query.Task))
 }
 
-func (g *graphFile) describe(query deps.Query, options analyzer.Options) (analyzer.Result, error) {
+func (g *graphFile) describe(query deps.Query, top int) error {
 	graph, err := g.load()
-	if err != nil {
-		return analyzer.Result{}, err
-	}
 	var flows *deps.Dataflow
-	if query.NeedsDataflow() {
-		if flows, err = jsonread.LoadWhole(g.File, deps.ParseDataflow); err != nil {
-			return analyzer.Result{}, err
-		}
+	if err == nil && query.NeedsDataflow() {
+		flows, err = jsonread.LoadWhole(g.File.File, deps.ParseDataflow)
 	}
-	names, findings := g.names()
-	section := graph.Section(query, flows, names, options)
-	section.Findings = append(section.Findings, findings...)
-	return g.result(section), nil
+	if err != nil {
+		return err
+	}
+	names, unnamed := g.KernelNames(unreadableInput)
+	g.view = graph.View(query, flows, names)
+	g.result = g.view.Result(top)
+	g.result.Say(unnamed...)
+	return nil
 }
 
-func (l located) describe(g *graphFile, options analyzer.Options) ([]analyzer.Result, error) {
-	records, err := analyzer.Parse(l.File, swimlane.Parse)
+// describeRecords gives the overhead model, and with a graph that fits also the critical path. g may be nil.
+func describeRecords(capture outputs.File, g *graphFile, options analyzer.Options) ([]analyzer.Result, error) {
+	records, err := analyzer.Parse(capture.File, swimlane.Parse)
 	if err != nil {
 		return nil, err
 	}
 	if len(records.Rows) == 0 {
-		return nil, fmt.Errorf("%s has no task records: no task ran on a core, or the capture was lost", l.Path)
+		return nil, fmt.Errorf("%s has no task records: no task ran on a core, or the capture was lost", capture.Path)
 	}
-	p, err := l.pair(records, g)
+	p, err := pair(capture, records, g)
 	if err != nil {
 		return nil, err
 	}
-	names, unnamed := l.names()
-	if names == nil && p.linked != nil {
-		names, _ = g.names() // the graph's own section reports a fault
-	}
-	var paths report.Section
+	names, unnamed := capture.KernelNames(unreadableInput)
+	results := make([]analyzer.Result, 1, 2)
+	var path []task.ID
 	var background sync.WaitGroup
-	if p.linked != nil {
-		background.Go(func() { paths, g.path = critical.Section(records, p.linked, names, options.Top) })
+	if p.Graph != nil {
+		if names == nil {
+			names, _ = g.KernelNames(unreadableInput) // the graph's own section reports a fault
+		}
+		results = results[:2]
+		background.Go(func() {
+			results[1], path = critical.Result(p.Linked, names, options.Top)
+			g.path = path
+		})
 	}
-	model := overhead.Section(records, p.linked, p.lack, names)
+	model := overhead.Result(p.Linked, p.noGraph, names)
 	background.Wait()
-	model.Findings = slices.Concat(p.findings, l.disturbedBy(g), records.Losses(), model.Findings, unnamed)
-	if records.Simulated && l.execution.Record == nil {
-		model.Findings = append(model.Findings, outputs.Simulator.Of(outputs.SimulatorCaveat, ""))
+	model.Findings = slices.Concat(p.findings, disturbance(capture, g), records.Losses(), model.Findings, unnamed)
+	if records.Simulated && capture.IsLoose() {
+		model.Say(outputs.Simulator.Of(outputs.SimulatorCaveat, ""))
 	}
-	results := []analyzer.Result{l.result(model)}
-	if options.Charts && (options.Export == "" || options.Export == "perfetto") {
-		source := records.Observed(names)
-		if p.linked != nil && options.Export != "" {
-			source.Flows = p.linked.Flows()
-			source.Counters = overhead.Counters(records, p.linked)
+	if wants(options, "perfetto") {
+		source := records.Observed(names, path, options.Export == "")
+		if p.Graph != nil && options.Export != "" {
+			source.Flows, source.Counters = p.Flows(), overhead.Counters(p.Linked)
 		}
-		if options.Export == "" {
-			var path []task.ID
-			if p.linked != nil {
-				path = g.path
-			}
-			source = records.ForPage(source, path)
-		}
-		results[0].Observed = []observed.Source{source}
+		model.Observed = []observed.Source{source}
 	}
-	if p.linked != nil {
-		results = append(results, l.result(paths))
-	}
+	results[0] = model
 	return results, nil
 }
 
-// pairing is records with their graph, or the reason that they have none.
+// pairing is records with their graph, or with the reason that they have none.
 type pairing struct {
-	linked   *swimlane.Linked
-	lack     report.Unavailable
+	*swimlane.Linked
+	noGraph  string
 	findings []report.Finding
 }
 
-func (l located) pair(records *swimlane.Records, g *graphFile) (pairing, error) {
-	p := pairing{lack: report.Unavailable{
-		State: report.Absent, Reason: "the verdict and the critical path need this case's deps.json",
-		Remedy: "run the case with --enable-dep-gen, and name both output folders",
-	}}
+func pair(capture outputs.File, records *swimlane.Records, g *graphFile) (pairing, error) {
+	alone := func(reason string, findings ...report.Finding) (pairing, error) {
+		return pairing{records.Link(nil), reason, findings}, nil
+	}
 	if g == nil {
-		for _, unread := range outputs.Beside(l.execution, l.File, simpler.Deps) {
-			p.lack.Reason = unread.Path + " is empty, or holds no task graph"
+		if unread := capture.Beside(simpler.Deps); len(unread) > 0 {
+			return alone(unread[0].Path + " is empty, or holds no task graph")
 		}
-		return p, nil
+		return alone("the verdict and the critical path need this case's deps.json")
 	}
 	graph, err := g.load()
 	if err != nil {
-		p.lack.Reason = g.Path + " cannot be read" // its own section says why
-		return p, nil
+		return alone(g.Path + " cannot be read") // its own section says why
 	}
-	linked := swimlane.Link(records.Rows, graph)
-	if p.findings, err = linked.Check(records); err == nil {
+	linked := records.Link(graph)
+	findings, err := linked.Check()
+	if err == nil {
 		linked.NameKernels()
-		p.linked = linked
-		return p, nil
+		return pairing{Linked: linked, findings: findings}, nil
 	}
-	message := fmt.Sprintf("%s does not belong to %s", g.Path, l.Path)
-	if l.execution.Record == nil && !l.guessedWith(g) {
-		return p, analyzer.Usage(fmt.Errorf("%s: %w. %s", message, err, depsMismatch.Next))
+	message := fmt.Sprintf("%s does not belong to %s", g.Path, capture.Path)
+	// Two output folders of one tree are perfrig's own guess at a pair. Any other pair is the user's.
+	isGuess := g.Dir() != capture.Dir() && g.Given == capture.Given
+	if capture.IsLoose() && !isGuess {
+		return pairing{}, analyzer.Usage(fmt.Errorf("%s: %w. %s", message, err, depsMismatch.Next))
 	}
-	p.lack.Reason = "the deps.json that was found is of another workload"
-	p.findings = []report.Finding{depsMismatch.Of(message+", and was refused.", err.Error())}
-	return p, nil
-}
-
-// names reads the name map beside a file. A damaged one only costs the names.
-func (l located) names() (task.Names, []report.Finding) {
-	names, err := outputs.Names(l.execution, l.File)
-	if err != nil {
-		return nil, []report.Finding{unreadableInput.Of("Kernels go by number: "+err.Error(), "")}
-	}
-	return names, nil
+	return alone("the deps.json that was found is of another workload",
+		depsMismatch.Of(message+", and was refused.", err.Error()))
 }
