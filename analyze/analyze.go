@@ -49,8 +49,10 @@ type Progress struct {
 	Bytes, AllBytes int64
 }
 
-func (o Options) forAnalyzers() analyzer.Options {
-	options := analyzer.Options{Top: o.Top, Charts: o.Charts || o.export != "", Export: o.export, Flags: o.Flags}
+func (o Options) forAnalyzers(compared bool) analyzer.Options {
+	options := analyzer.Options{
+		Top: o.Top, Charts: o.Charts || o.export != "", Compared: compared, Export: o.export, Flags: o.Flags,
+	}
 	if o.Progress != nil {
 		options.Progress = func(files, allFiles int, bytes, allBytes int64) {
 			o.Progress(Progress{files, allFiles, bytes, allBytes})

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/judge/bisect"
-	"github.com/perfrig/perfrig/analyze/internal/judge/compare"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
@@ -51,11 +50,7 @@ func searchIn(ctx context.Context, run *rundir.Run, known *bisect.Log) (*bisect.
 		return nil, err
 	}
 	settings := goalSettings(&run.Recipe)
-	figures := map[*compare.Measurement][]compare.Figure{}
-	for _, m := range found.measurements {
-		figures[m] = compare.Figures(m, settings)
-	}
-	known.Add(goal.Bisect, fresh.Executions, found.measurements, figures)
+	known.Add(goal.Bisect, fresh.Executions, found.measurements, settings)
 	return bisect.NewSearch(goal.Bisect, known, settings.Tolerance), nil
 }
 

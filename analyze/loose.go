@@ -50,7 +50,7 @@ func studyLoose(ctx context.Context, paths []string, options Options, compared b
 		return studyRun(ctx, run, options, compared)
 	}
 	isPair := len(loose.All()) == 1 && loose.All()[0].Format == collapsed.PairFormat && !compared
-	found, err := examine.Subject(ctx, options.analyzers(), loose.Subject, options.forAnalyzers(), compared || isPair)
+	found, err := examine.Subject(ctx, options.analyzers(), loose.Subject, options.forAnalyzers(compared || isPair))
 	if err != nil {
 		return nil, err
 	}

@@ -55,8 +55,7 @@ func studyRun(ctx context.Context, run *rundir.Run, options Options, compared bo
 			continue
 		}
 		hasRival := rivals[[2]string{variant.WorkloadID(), variant.HostName}] > 1
-		found, err := examine.Subject(ctx, options.analyzers(), variant.Subject, options.forAnalyzers(), compared ||
-			hasRival)
+		found, err := examine.Subject(ctx, options.analyzers(), variant.Subject, options.forAnalyzers(compared || hasRival))
 		if err != nil {
 			return nil, err
 		}

@@ -59,6 +59,13 @@ func (t Typical) Evidence() float64 {
 	return math.Pow((noise+signal)/(noise+signal/widening), (t.freedom+1)/2) / math.Sqrt(widening)
 }
 
+// SigmaOfDistances estimates the standard deviation of some noise from the distances between successive
+// samples. Spikes and steps hardly change it.
+func SigmaOfDistances(distances []float64) float64 {
+	const ofNormal = 0.954 // the median distance between two standard normal values
+	return Median(distances) / ofNormal
+}
+
 // Scale turns values into numbers whose differences are relative changes.
 type Scale struct {
 	unit float64 // 0 takes logarithms

@@ -58,10 +58,10 @@ type Options struct {
 	// are cut afterwards, so heeding it only saves work. An analyzer that does
 	// cut a table sets its Omitted.
 	Top int
-	// Asked is the Top that the reader gave. The page gets more rows than that,
-	// but a table that is never cut goes by it.
+	// Asked is the Top that the user gave, before it was raised for the page.
+	// A Whole table, which is not cut afterwards, should have only that many rows.
 	Asked int
-	// Executions is how many share the room of the page.
+	// Executions is how many the page must hold. The more there are, the less of each is kept.
 	Executions int
 	// Charts is false when no chart but a sparkline will be shown.
 	Charts bool
@@ -75,7 +75,8 @@ type Options struct {
 	Progress func(files, allFiles int, bytes, allBytes int64)
 }
 
-// WithRoom shares what a page can hold among some executions. All their results are in memory at once.
+// WithRoom raises Top for the page, which sorts and filters more rows than it shows. The executions
+// share those rows, since all their results are in memory at once.
 func (o Options) WithRoom(executions int) Options {
 	const rows = 50_000
 	o.Asked, o.Executions = o.Top, executions
@@ -85,13 +86,14 @@ func (o Options) WithRoom(executions int) Options {
 	return o
 }
 
-// Spans is how many a timeline of the page should keep, and how many pieces the course of a flame graph.
+// Spans is how many spans a timeline of the page should keep. It also limits the pieces of a Course.
 func (o Options) Spans() int {
 	const most, fewest = 200_000, 20_000
 	return max(most/max(o.Executions, 1), fewest)
 }
 
-// Course starts one for a flame graph of the page. It is nil for any other output.
+// Course starts the record of when each stack was sampled, by which the page narrows a flame graph.
+// It is nil for any other output.
 func (o Options) Course() *chart.Course {
 	if !o.Charts || o.Export != "" {
 		return nil

@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"time"
@@ -50,13 +51,11 @@ func Captured(name string) string { return rundir.CapturedDir + "/" + name }
 // Is reports whether the file has a format, or may hold its lines.
 func (f *File) Is(format string) bool { return f.Format == format || slices.Contains(f.Holds, format) }
 
+// IsStream reports whether it is named as the standard output or error of an execution is.
+func (f *File) IsStream() bool { return f.Name == rundir.StdoutLog || f.Name == rundir.StderrLog }
+
 // Disk is the path to open, for readers that must seek.
-func (f *File) Disk() string {
-	if f.Stored != "" {
-		return f.Stored
-	}
-	return f.Path
-}
+func (f *File) Disk() string { return cmp.Or(f.Stored, f.Path) }
 
 // Open reads the file unpacked, and as UTF-8. A part ends in the error that its log did.
 func (f *File) Open() (io.ReadCloser, error) {

@@ -4,31 +4,30 @@ import (
 	"fmt"
 
 	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
 // HeapCoverage is the finding of Coverage.
-func HeapCoverage() Finding { return Finding{Code: "heap_coverage", Level: report.Note} }
+func HeapCoverage() Finding { return Note("heap_coverage", "") }
 
 // Coverage says what share of the peak memory a heap profile of so many bytes explains. The peak is the clean pass's
 // if that ran the same command, since the profiler takes memory too. A file from outside a run has no peak.
 func (s *Subject) Coverage(execution *Execution, heap int64) []report.Finding {
 	peak := execution.peakMemory()
-	for _, other := range s.Executions {
-		if peak > 0 && other.Record.Pass == resolved.CleanPass && execution.Record.Pass != resolved.CleanPass &&
-			other.Series.Command.String() == execution.Series.Command.String() {
-			peak = other.peakMemory()
+	for _, clean := range s.Clean() {
+		if peak > 0 && !execution.IsClean() && clean.Series.Command.String() == execution.Series.Command.String() {
+			peak = clean.peakMemory()
 			break
 		}
 	}
 	if peak == 0 {
 		return nil
 	}
-	share := 100 * float64(heap) / float64(peak)
+	share := stats.Share(heap, peak)
 	finding := HeapCoverage().Of(
 		fmt.Sprintf("The heap profile covers %s of the peak memory.", units.Percent(min(share, 100))),
-		units.Bytes(float64(heap))+" of "+units.Bytes(float64(peak)))
+		units.Bytes(heap)+" of "+units.Bytes(peak))
 	switch {
 	case share > 100:
 		finding.Evidence += "; what is allocated and never written takes no memory"

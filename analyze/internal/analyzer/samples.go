@@ -20,6 +20,27 @@ type Samples struct {
 	byRound map[int]int
 }
 
+// Sample gathers a value from each execution of a run that has one.
+func Sample(executions []*Execution, read func(*Execution) (value float64, known bool)) *Samples {
+	var samples Samples
+	for _, execution := range executions {
+		if value, known := read(execution); known {
+			samples.Add(execution.Record, value)
+		}
+	}
+	return &samples
+}
+
+// Average adds the mean of a metric over some executions of one series, and reports whether any has it.
+// That takes far less memory than a result for each execution.
+func (r *Result) Average(metric Metric, executions []*Execution, read func(*Execution) (float64, bool)) bool {
+	samples := Sample(executions, read)
+	if len(samples.Values) > 0 {
+		r.Metrics = append(r.Metrics, samples.Mean(metric.Of(0), executions[0].Series))
+	}
+	return len(samples.Values) > 0
+}
+
 // Add takes the metric's value in one execution.
 func (s *Samples) Add(record *rundir.Execution, value float64) {
 	if len(s.Values) == 0 || value > s.highest {

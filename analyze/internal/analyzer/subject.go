@@ -3,11 +3,11 @@ package analyzer
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
@@ -31,50 +31,34 @@ const ServiceLabel = "service"
 
 // Services gives a subject for each service of the executions, in the order of their start.
 func (s *Subject) Services() []*Subject {
+	servicesOf := func(executions []*Execution) (all []*Execution) {
+		for _, execution := range executions {
+			all = append(all, execution.Services...)
+		}
+		return all
+	}
 	var all []*Subject
-	subjectOf := func(service *Execution) *Subject {
-		at := slices.IndexFunc(all, func(other *Subject) bool { return other.Service == service.Service })
-		if at < 0 {
-			at = len(all)
-			all = append(all, &Subject{Run: s.Run, Host: s.Host, Service: service.Service})
-		}
-		return all[at]
+	others := servicesOf(s.Others)
+	for _, own := range lists.GroupBy(servicesOf(s.Executions), func(e *Execution) string { return e.Service }) {
+		name := own[0].Service
+		isOwn := func(e *Execution) bool { return e.Service == name }
+		all = append(all, &Subject{s.Run, s.Host, own, lists.Filter(others, isOwn), name})
 	}
-	for _, execution := range s.Executions {
-		for _, service := range execution.Services {
-			own := subjectOf(service)
-			own.Executions = append(own.Executions, service)
-		}
-	}
-	for _, execution := range s.Others {
-		for _, service := range execution.Services {
-			own := subjectOf(service)
-			own.Others = append(own.Others, service)
-		}
-	}
-	return slices.DeleteFunc(all, func(own *Subject) bool { return len(own.Executions) == 0 })
+	return all
 }
 
 // Passes splits the executions that count by pass, with the clean one first.
 func (s *Subject) Passes() [][]*Execution {
-	var passes [][]*Execution
-	for _, execution := range s.Executions {
-		if execution.Record == nil {
-			continue
-		}
-		pass := execution.Record.Pass
-		at := slices.IndexFunc(passes, func(p []*Execution) bool { return p[0].Record.Pass == pass })
-		switch {
-		case at >= 0:
-			passes[at] = append(passes[at], execution)
-		case pass == resolved.CleanPass:
-			passes = slices.Insert(passes, 0, []*Execution{execution})
-		default:
-			passes = append(passes, []*Execution{execution})
-		}
-	}
+	recorded := lists.Filter(s.Executions, func(e *Execution) bool { return e.Record != nil })
+	passes := lists.GroupBy(recorded, func(e *Execution) string { return e.Record.Pass })
+	slices.SortStableFunc(passes, func(a, b []*Execution) int {
+		return lists.TrueFirst(a[0].IsClean(), b[0].IsClean())
+	})
 	return passes
 }
+
+// Clean gives the executions of the clean pass that count.
+func (s *Subject) Clean() []*Execution { return lists.Filter(s.Executions, (*Execution).IsClean) }
 
 // EmptyFiles names the empty files that were meant for an analyzer, which is never offered one.
 func (s *Subject) EmptyFiles(meant func(name string) bool) error {
@@ -118,37 +102,11 @@ func (e *Execution) Clock() *observed.Clock {
 	}
 }
 
+// IsClean reports whether it is of a run's clean pass.
+func (e *Execution) IsClean() bool { return e.Record != nil && e.Record.Pass == resolved.CleanPass }
+
 // Captures reports whether the execution's pass has a capture.
 func (e *Execution) Captures(name string) bool {
 	isIt := func(c resolved.Capture) bool { return c.Name == name }
 	return e.Series != nil && slices.ContainsFunc(e.Series.Captures, isIt)
-}
-
-// Offer sets the execution's Files to those of some formats, and with one label.
-func (e *Execution) Offer(formats []string, label string) {
-	e.Files = nil
-	for file := range e.Inputs(formats) {
-		if file.Label == label {
-			e.Files = append(e.Files, file)
-		}
-	}
-}
-
-// Inputs gives the files of some formats, with a log's parts in its place.
-func (e *Execution) Inputs(formats []string) iter.Seq[*File] {
-	return func(yield func(*File) bool) {
-		for _, file := range e.All {
-			if file.Size == 0 || !slices.ContainsFunc(formats, file.Is) {
-				continue
-			}
-			if file.Parts == nil && !yield(file) {
-				return
-			}
-			for _, part := range file.Parts {
-				if !yield(part) {
-					return
-				}
-			}
-		}
-	}
 }

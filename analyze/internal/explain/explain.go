@@ -15,31 +15,18 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/metrics"
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/suggest"
 )
 
-// definition is a metric, and the analyzer that gives it.
-type definition struct {
-	analyzer.Metric
-	owner string
-}
-
 var (
-	metricTable = analyzer.Table{
-		Name: "metrics", Title: "Metrics; * stands for a part that depends on the input", Key: []string{"metric"},
-		Columns: []report.Column{
-			column.Detail(column.Text("analyzer")), column.Text("metric"), column.Prose("meaning"),
-		},
-		Whole: true,
-	}
-	definitionTable = analyzer.Table{
-		Name: "definition", Title: "Definition", Key: []string{"property"}, Whole: true,
-		Columns: []report.Column{column.Text("property"), column.Prose("value")},
-	}
-	formulaTable = analyzer.Table{
+	metricTable = analyzer.Listing("metrics", "Metrics; * stands for a part that depends on the input",
+		column.Detail(column.Text("analyzer")), column.Text("metric"), column.Prose("meaning")).By("metric").Uncut()
+	definitionTable = analyzer.Keyed("definition", "Definition", column.Text("property"), column.Prose("value")).Uncut()
+	formulaTable    = analyzer.Table{
 		Name: "formulas", Title: "Formulas", Key: []string{"cpu"}, Whole: true,
 		Columns:  []report.Column{column.Prose("cpu"), column.Prose("formula"), column.Prose("threshold")},
 		Optional: []string{"threshold"},
@@ -52,9 +39,6 @@ func About() analyzer.About {
 		Name: "explain", Title: "Explain", Tables: []analyzer.Table{metricTable, definitionTable, formulaTable},
 	}
 }
-
-// printedBy is the analyzer of the metrics that a recipe reads from the output.
-const printedBy = "output"
 
 // printed are the metrics of built-in recipes, which no analyzer declares.
 var printed = []analyzer.Metric{
@@ -73,18 +57,13 @@ var printed = []analyzer.Metric{
 	},
 }
 
-func definitions(declared []analyzer.About) []definition {
-	var all []definition
-	for _, about := range slices.Concat(declared, []analyzer.About{{Name: printedBy, Metrics: printed}}) {
-		for _, metric := range about.Metrics {
-			all = append(all, definition{metric, about.Name})
-		}
-	}
-	return all
+// withPrinted adds those to the analyzers' declarations.
+func withPrinted(declared []analyzer.About) []analyzer.About {
+	return slices.Concat(declared, []analyzer.About{{Name: "output", Metrics: printed}})
 }
 
 // ofRun gives the metrics that a run's recipe reads from the output.
-func ofRun(source string) (all []definition) {
+func ofRun(source string) (all []analyzer.Metric) {
 	dir, _ := rundir.Locate(source)
 	manifest, err := rundir.ReadManifest(dir)
 	if source == "" || err != nil {
@@ -92,11 +71,11 @@ func ofRun(source string) (all []definition) {
 	}
 	for i := range manifest.Recipe.Series {
 		for _, m := range manifest.Recipe.Series[i].Metrics {
-			all = append(all, definition{analyzer.Metric{
+			all = append(all, analyzer.Metric{
 				Name: m.Name, Unit: m.Unit, Better: report.Direction(m.Better),
 				Meaning: fmt.Sprintf("The recipe %s reads it from the output.", manifest.Recipe.Name),
 				Formula: fmt.Sprintf("the %s of the numbers that match %s", m.Reduce, m.Pattern),
-			}, printedBy})
+			})
 		}
 	}
 	return all
@@ -105,18 +84,18 @@ func ofRun(source string) (all []definition) {
 // All lists every metric with its meaning.
 func All(declared []analyzer.About) report.Section {
 	table := metricTable.Of()
-	for _, d := range definitions(declared) {
-		table.Rows = append(table.Rows, report.Row{"analyzer": d.owner, "metric": d.Name, "meaning": d.Meaning})
+	for _, about := range withPrinted(declared) {
+		for _, m := range about.Metrics {
+			table.Rows = append(table.Rows, report.Row{"analyzer": about.Name, "metric": m.Name, "meaning": m.Meaning})
+		}
 	}
-	section := report.Section{Tables: []report.Table{table}}
-	About().Stamp(&section)
-	return section
+	return About().Section(nil, table)
 }
 
 // One gives a metric's meaning, formula and threshold. source is a run or a
 // vendor's metric file, for the metrics that only those define, or else empty.
 func One(declared []analyzer.About, name, source string) (report.Section, error) {
-	all := append(ofRun(source), definitions(declared)...)
+	all := analyzer.About{Metrics: ofRun(source)}.With(withPrinted(declared)...).Metrics
 	// perf says tma_retiring, and toplev Backend_Bound.Memory_Bound.
 	if path := strings.Split(name, "."); metrics.Named(path[0]).Level > 0 {
 		name = metrics.Named(path[len(path)-1]).Name
@@ -150,7 +129,7 @@ func One(declared []analyzer.About, name, source string) (report.Section, error)
 			metric.Meaning, metric.Unit, metric.Threshold = own.Meaning, own.Unit, own.Threshold
 		}
 	}
-	return describe(name, metric.Metric, formulas), nil
+	return describe(name, metric, formulas), nil
 }
 
 func describe(name string, metric analyzer.Metric, formulas []formula) report.Section {
@@ -166,8 +145,6 @@ func describe(name string, metric analyzer.Metric, formulas []formula) report.Se
 			table.Rows = append(table.Rows, report.Row{"property": property[0], "value": property[1]})
 		}
 	}
-	section := report.Section{Title: name, Tables: []report.Table{table}}
-	About().Stamp(&section)
 	thresholdsDiffer := slices.ContainsFunc(formulas, func(f formula) bool { return f.threshold != metric.Threshold })
 	var rows []report.Row
 	for _, f := range formulas {
@@ -177,49 +154,31 @@ func describe(name string, metric analyzer.Metric, formulas []formula) report.Se
 		}
 		rows = append(rows, row)
 	}
-	if len(rows) > 0 {
-		section.Tables = append(section.Tables, formulaTable.Of(rows...))
-	}
+	section := About().Section(nil, table, formulaTable.Of(rows...))
+	section.Title = name
 	return section
 }
 
-func unknown(all []definition, name string) error {
-	var names []string
-	for _, d := range all {
-		names = append(names, d.Name)
-	}
+func unknown(all []analyzer.Metric, name string) error {
+	names := lists.Map(all, func(m analyzer.Metric) string { return m.Name })
 	return fmt.Errorf("unknown metric %q%s", name, cmp.Or(suggest.Hint(name, names),
 		"; perfrig explain lists them, and perf list has the host's events. For a recipe's own, name a run too: "+
 			"perfrig explain METRIC latest"))
 }
 
 // define finds the name itself, then an event or rate without its PMU and modifiers, then the longest pattern.
-func define(all []definition, name string) (found definition, known bool) {
-	const exact, bare = 1 << 20, 1 << 19
-	best := 0
-	for _, d := range all {
-		score := 0
-		switch {
-		case strings.EqualFold(d.Name, name):
-			score = exact
-		case d.Name == perfevent.ParseName(name).Body:
-			score = bare
-		case d.Matches(name):
-			score = len(d.Name)
-		}
-		if score > best {
-			best, found = score, d
+func define(all []analyzer.Metric, name string) (metric analyzer.Metric, known bool) {
+	for _, wanted := range []string{name, perfevent.ParseName(name).Body} {
+		isIt := func(m analyzer.Metric) bool { return strings.EqualFold(m.Name, wanted) }
+		if metric, known = lists.Find(all, isIt); known {
+			return metric, true
 		}
 	}
-	if best == 0 && isCoreEvent(name) {
-		return definition{
-			Metric: analyzer.Metric{
-				Name: name, Unit: report.Count,
-				Meaning: "A count of the CPU's event of that name or code; the vendor's manual defines it.",
-			},
-		}, true
+	if patterns := lists.Filter(all, func(m analyzer.Metric) bool { return m.Matches(name) }); len(patterns) > 0 {
+		return slices.MaxFunc(patterns, func(a, b analyzer.Metric) int { return len(a.Name) - len(b.Name) }), true
 	}
-	return found, best > 0
+	const meaning = "A count of the CPU's event of that name or code; the vendor's manual defines it."
+	return analyzer.Count(name, meaning), isCoreEvent(name)
 }
 
 func isCoreEvent(name string) bool {

@@ -5,12 +5,15 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
@@ -25,15 +28,11 @@ var (
 		Name: analyzer.TreePeakMemory, Unit: report.Bytes, Better: report.Lower, Steady: true, Peak: true,
 		Meaning: "Most memory that all processes of the tree held at once, with each shared page counted once.",
 	}
-	partsTable = analyzer.Table{Name: "memory_by_process", Title: "What the peak is made of", Columns: []report.Column{
-		{Name: "process"}, {Name: "pid", Detail: true}, {Name: "total", Unit: report.Bytes},
-		{Name: "anonymous", Unit: report.Bytes}, {Name: "file", Unit: report.Bytes},
-		{Name: "shared", Unit: report.Bytes},
-	}}
-	memoryGrows = analyzer.Finding{
-		Code: "memory_grows", Level: report.Warning,
-		Next: "a longer run may need more, as with a leak; perfrig profile --pass allocations shows who holds it",
-	}
+	partsTable = analyzer.Listing("memory_by_process", "What the peak is made of",
+		column.Text("process"), column.Detail(column.Text("pid")),
+		column.Size("total"), column.Size("anonymous"), column.Size("file"), column.Size("shared"))
+	memoryGrows = analyzer.Warning("memory_grows",
+		"a longer run may need more, as with a leak; perfrig profile --pass allocations shows who holds it")
 )
 
 // Analyzers lists the package's analyzers.
@@ -51,55 +50,45 @@ func (tree) About() analyzer.About {
 
 // Analyze speaks of the clean pass alone, since a tool's memory is not the workload's.
 func (tree) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
-	var samples analyzer.Samples
-	var all []*rundir.Memory
-	var highest *analyzer.Execution
-	for _, execution := range subject.Executions {
-		record := execution.Record
-		if record == nil || record.Pass != resolved.CleanPass || record.Memory == nil || record.Memory.Peak == 0 {
-			continue
-		}
-		samples.Add(record, float64(record.Memory.Peak))
-		all = append(all, record.Memory)
-		if highest == nil || record.Memory.Peak > highest.Record.Memory.Peak {
-			highest = execution
-		}
-	}
-	if highest == nil {
+	clean := lists.Filter(subject.Clean(), func(e *analyzer.Execution) bool {
+		return e.Record.Memory != nil && e.Record.Memory.Peak != 0
+	})
+	if len(clean) == 0 {
 		return nil, nil
 	}
-	memory := highest.Record.Memory
-	metric := samples.Mean(treePeak.Of(0), highest.Series)
-	metric.Detail = !slices.ContainsFunc(all, func(m *rundir.Memory) bool {
+	all := lists.Map(clean, func(e *analyzer.Execution) *rundir.Memory { return e.Record.Memory })
+	metric := treePeak
+	metric.Headline = slices.ContainsFunc(all, func(m *rundir.Memory) bool {
 		return (m.Processes > 1 || m.Source == rundir.FromCgroup) && m.Peak >= smallestTree
 	})
-	metric.Headline = !metric.Detail
-	section := report.Section{
-		Kind: method(all), Title: "Memory, " + method(all),
-		Pass: resolved.CleanPass, Metrics: []report.Metric{metric},
-		Findings: growth(all),
-	}
-	if len(memory.Parts) > 0 {
-		table := parts(memory)
-		table.Detail = metric.Detail || highest.Record.Variant != "" // it would crowd a comparison
+	metric.Detail = !metric.Headline
+
+	var result analyzer.Result
+	result.Kind, result.Title = method(all), "Memory, "+method(all)
+	result.Pass, result.Findings = resolved.CleanPass, growth(all)
+	result.Average(metric, clean, func(e *analyzer.Execution) (float64, bool) {
+		return float64(e.Record.Memory.Peak), true
+	})
+	highest := slices.MaxFunc(all, func(a, b *rundir.Memory) int { return cmp.Compare(a.Peak, b.Peak) })
+	if len(highest.Parts) > 0 {
+		table := parts(highest)
+		table.Detail = metric.Detail || clean[0].Record.Variant != "" // it would crowd a comparison
 		if len(all) > 1 {
 			table.Title += ", in the execution with the highest"
 		}
-		section.Tables = []report.Table{table}
+		result.Show(table)
 	}
-	return []analyzer.Result{{Section: section}}, nil
+	return []analyzer.Result{result}, nil
 }
 
 func method(all []*rundir.Memory) string {
-	fromCgroup := func(m *rundir.Memory) bool { return m.Source == rundir.FromCgroup }
-	fromProc := func(m *rundir.Memory) bool { return !fromCgroup(m) }
-	switch {
-	case !slices.ContainsFunc(all, fromProc):
+	switch len(lists.Filter(all, func(m *rundir.Memory) bool { return m.Source == rundir.FromCgroup })) {
+	case len(all):
 		return "from a cgroup"
-	case slices.ContainsFunc(all, fromCgroup):
-		return "from a cgroup and from /proc"
+	case 0:
+		return "from /proc: a lower bound"
 	}
-	return "from /proc: a lower bound"
+	return "from a cgroup and from /proc"
 }
 
 func parts(memory *rundir.Memory) report.Table {
@@ -124,14 +113,13 @@ func parts(memory *rundir.Memory) report.Table {
 
 // growth tells of it when most executions show it.
 func growth(all []*rundir.Memory) []report.Finding {
-	growing := slices.DeleteFunc(slices.Clone(all), func(m *rundir.Memory) bool { return m.Growth == nil })
+	growing := lists.Filter(all, func(m *rundir.Memory) bool { return m.Growth != nil })
 	if 2*len(growing) <= len(all) {
 		return nil
 	}
 	g := growing[len(growing)/2].Growth
 	perSecond := float64(g.To-g.From) / max(g.Over.Seconds(), 1e-9)
-	evidence := fmt.Sprintf("from %s to %s in %s", units.Format(float64(g.From), report.Bytes),
-		units.Format(float64(g.To), report.Bytes), units.Duration(g.Over))
-	message := fmt.Sprintf("Memory grew steadily to the end, by %s a second.", units.Format(perSecond, report.Bytes))
+	evidence := fmt.Sprintf("from %s to %s in %s", units.Bytes(g.From), units.Bytes(g.To), units.Duration(g.Over))
+	message := "Memory grew steadily to the end, by " + units.Bytes(perSecond) + " a second."
 	return []report.Finding{memoryGrows.Of(message, evidence)}
 }

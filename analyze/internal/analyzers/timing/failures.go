@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
@@ -23,26 +25,45 @@ const (
 )
 
 var (
-	failuresTable = analyzer.Table{Name: "failures", Title: "Failures", Detail: true, Columns: []report.Column{
-		{Name: "series"}, {Name: "executions", Unit: report.Count}, {Name: "outcome"}, {Name: "cause"},
-		{Name: "stderr", Detail: true}, {Name: "folder", Detail: true},
-	}}
-	executionFailed = analyzer.Finding{
-		Code: "execution_failed", Level: report.Warning, Prominence: report.Decisive, Table: failuresTable.Name,
-	}
-	samplesLeftOut = analyzer.Finding{Code: "samples_left_out", Level: report.Advice}
+	failuresTable = analyzer.Listing("failures", "Failures",
+		column.Text("series"), column.Count("executions"), column.Text("outcome"), column.Text("cause"),
+		column.Detail(column.Text("stderr")), column.Detail(column.Text("folder"))).InDetail()
+	executionFailed = analyzer.Failure("execution_failed").In(failuresTable)
+	samplesLeftOut  = analyzer.Finding{Code: "samples_left_out", Level: report.Advice}
 )
 
-// failures groups the executions that failed in the same way.
-func failures(run *rundir.Run) []*group {
-	var failed groups
-	for _, e := range run.Executions {
-		if !e.Outcome.Succeeded() && e.Outcome != rundir.Cancelled {
-			way := []string{string(e.Outcome), ending(e), withoutDigits(e.Cause), withoutDigits(tail(e))}
-			failed.add(strings.Join(way, "\n"), e)
+// addFailures tells once of all the executions that failed in the same way.
+func (s *state) addFailures() {
+	failed := lists.Filter(s.run.Executions, func(e *rundir.Execution) bool {
+		return !e.Outcome.Succeeded() && e.Outcome != rundir.Cancelled
+	})
+	ways := lists.GroupBy(failed, func(e *rundir.Execution) [4]string {
+		return [4]string{string(e.Outcome), ending(e), withoutDigits(e.Cause), withoutDigits(tail(e))}
+	})
+	table := failuresTable.Of()
+	for i, alike := range ways {
+		first := alike[0]
+		table.Rows = append(table.Rows, report.Row{
+			"series": strings.Join(group(alike).series(), ", "), "executions": len(alike),
+			"outcome": string(first.Outcome), "cause": cause(first), "stderr": tail(first), "folder": first.Folder,
+		})
+		finding := executionFailed.Of(fmt.Sprintf("%s failed: %s", group(alike), cause(first)), tail(first))
+		if first.Folder != "" && first.Outcome != rundir.NotStarted {
+			finding.Next = "the output is in " + s.folderOf(first)
+		}
+		if i < maxFailureFindings {
+			s.Say(finding)
 		}
 	}
-	return failed.list
+	if more := len(ways) - maxFailureFindings; more > 0 {
+		const next = "--table failures lists them"
+		s.Say(executionFailed.Try(next).Sayf("Executions failed in %s.", units.Plural(more, "more way")))
+	}
+	s.Show(table)
+}
+
+func (s *state) folderOf(e *rundir.Execution) string {
+	return path.Join(filepath.ToSlash(s.run.Dir), e.Folder)
 }
 
 // ending is the exit status or signal, if the execution has one.
@@ -76,49 +97,30 @@ func tail(e *rundir.Execution) string {
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }
 
-func failureFindings(run *rundir.Run, failed []*group) []report.Finding {
-	var findings []report.Finding
-	for i, g := range failed {
-		if i == maxFailureFindings {
-			rest := executionFailed.Of("Executions failed in "+units.Plural(len(failed)-i, "more way")+".", "")
-			rest.Next = "--table failures lists them"
-			return append(findings, rest)
-		}
-		finding := executionFailed.Of(fmt.Sprintf("%s failed: %s", g, cause(g.first)), tail(g.first))
-		if g.first.Folder != "" && g.first.Outcome != rundir.NotStarted {
-			finding.Next = "the output is in " + path.Join(filepath.ToSlash(run.Dir), g.first.Folder)
-		}
-		findings = append(findings, finding)
-	}
-	return findings
-}
-
-// unreadSamples leads to the profile of a workload that failed, hung or was interrupted.
-func unreadSamples(run *rundir.Run) []report.Finding {
+// addUnreadSamples leads to the profile of a workload that failed, hung or was interrupted.
+func (s *state) addUnreadSamples() {
 	const worthReading = 100 * time.Millisecond
-	for _, e := range run.Executions {
-		if e.Outcome.Succeeded() || e.Times == nil || e.Times.Wall < worthReading || run.Unpacked != "" {
+	for _, e := range s.run.Executions {
+		if e.Outcome.Succeeded() || e.Times == nil || e.Times.Wall < worthReading || s.run.Unpacked != "" {
 			continue
 		}
-		file := path.Join(filepath.ToSlash(run.Dir), e.Folder, rundir.CapturedDir, rundir.SamplesFile)
+		file := path.Join(s.folderOf(e), rundir.CapturedDir, rundir.SamplesFile)
 		if _, err := os.Stat(file); err == nil {
-			finding := samplesLeftOut.Of(
-				"The samples of an execution that did not succeed are not in this report, "+
-					"but can be read by themselves.", "")
-			finding.Next = resolved.Quote("perfrig", "analyze", file)
-			return []report.Finding{finding}
+			s.Say(samplesLeftOut.Try(resolved.Quote("perfrig", "analyze", file)).Sayf(
+				"The samples of an execution that did not succeed are not in this report, " +
+					"but can be read by themselves."))
+			return
 		}
 	}
-	return nil
 }
 
-func tabulateFailures(failed []*group) report.Table {
-	table := failuresTable.Of()
-	for _, g := range failed {
-		table.Rows = append(table.Rows, report.Row{
-			"series": strings.Join(g.series, ", "), "executions": g.count, "outcome": string(g.first.Outcome),
-			"cause": cause(g.first), "stderr": tail(g.first), "folder": g.first.Folder,
-		})
+// addIgnoredFailures tells of the executions that count although they ended with an error.
+func (s *state) addIgnoredFailures() {
+	ignored := lists.Filter(s.run.Executions, func(e *rundir.Execution) bool {
+		endedBadly := e.Signal != "" || e.ExitCode != nil && *e.ExitCode != 0
+		return endedBadly && e.Outcome == rundir.OK && !e.Warmup
+	})
+	for _, alike := range lists.First(lists.GroupBy(ignored, ending), maxFailureFindings) {
+		s.Say(ignoredFailure.Sayf("%s ended with %s, which the recipe lets count.", group(alike), ending(alike[0])))
 	}
-	return table
 }

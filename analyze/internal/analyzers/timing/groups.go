@@ -3,6 +3,7 @@ package timing
 import (
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -10,43 +11,14 @@ import (
 // listed is how many names a finding gives.
 const listed = 3
 
-// group is executions of which the same is to be said.
-type group struct {
-	first  *rundir.Execution
-	count  int
-	series []string
-	isIn   map[string]bool // by series
+// group is executions of which the same is to be said, in order of time.
+type group []*rundir.Execution
+
+func (g group) String() string {
+	return units.Plural(len(g), "execution") + " of " + units.List(g.series(), listed)
 }
 
-func (g *group) String() string {
-	return units.Plural(g.count, "execution") + " of " + units.List(g.series, listed)
-}
-
-// groups gathers executions by what is to be said, in order of time.
-type groups struct {
-	list  []*group
-	index map[string]*group
-}
-
-// add reports whether the execution starts a group.
-func (all *groups) add(said string, execution *rundir.Execution) bool {
-	if all.index == nil {
-		all.index = map[string]*group{}
-	}
-	g, known := all.index[said]
-	if !known {
-		g = &group{first: execution, isIn: map[string]bool{}}
-		all.index[said] = g
-		all.list = append(all.list, g)
-	}
-	g.count++
-	label := seriesLabel(execution)
-	if !g.isIn[label] {
-		g.isIn[label] = true
-		g.series = append(g.series, label)
-	}
-	return !known
-}
+func (g group) series() []string { return lists.Distinct(lists.Map(g, seriesLabel)) }
 
 func seriesLabel(execution *rundir.Execution) string {
 	if execution.Host != "" && execution.Host != rundir.LocalHost {

@@ -128,35 +128,36 @@ func (m *matcher) add(value float64) {
 	}
 }
 
-func (m *matcher) result() (float64, *report.Unavailable) {
-	missing := func(reason, remedy string) (float64, *report.Unavailable) {
-		return 0, &report.Unavailable{Name: m.Name, State: report.Absent, Reason: reason, Remedy: remedy}
-	}
+// whyAbsent gives no reason if the matches make a value.
+func (m *matcher) whyAbsent() (reason, remedy string) {
 	switch {
 	case m.count == 0 && m.refused > 0:
-		return missing(fmt.Sprintf("its pattern matched %q, which is no number", m.firstRefused), m.remedy())
+		return fmt.Sprintf("its pattern matched %q, which is no number", m.firstRefused), m.remedy()
 	case m.count == 0:
-		return missing("no line of the output matches "+m.Pattern,
-			"try the pattern on an execution's stdout.log and stderr.log")
+		return "no line of the output matches " + m.Pattern,
+			"try the pattern on an execution's stdout.log and stderr.log"
+	case m.Reduce == "median" && m.count > maxForMedian:
+		return "a median takes at most " + units.Count(maxForMedian) + " matches", "use reduce: mean"
 	}
+	return "", ""
+}
+
+func (m *matcher) value() float64 {
 	switch m.Reduce {
 	case "first":
-		return m.first, nil
+		return m.first
 	case "mean":
-		return m.sum / float64(m.count), nil
+		return m.sum / float64(m.count)
 	case "min":
-		return m.least, nil
+		return m.least
 	case "max":
-		return m.most, nil
+		return m.most
 	case "sum":
-		return m.sum, nil
+		return m.sum
 	case "median":
-		if m.count > maxForMedian {
-			return missing("a median takes at most "+units.Count(maxForMedian)+" matches", "use reduce: mean")
-		}
-		return stats.Median(m.values), nil
+		return stats.Median(m.values)
 	}
-	return m.last, nil
+	return m.last
 }
 
 // parseNumber reads 1,234.5 too, and a number that ends a sentence. It refuses

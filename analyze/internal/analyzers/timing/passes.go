@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/stats"
@@ -25,15 +26,9 @@ var (
 		Name: analyzer.PassCost, Unit: report.Percent, Better: report.Lower, Overhead: true,
 		Meaning: "How much longer an extra pass took than the clean one.", Formula: "100 * (pass_time / wall_time - 1)",
 	}
-	toolsTable = analyzer.Table{
-		Name: "tools", Title: "Tools of the pass", Whole: true,
-		Columns: []report.Column{{Name: "tool"}, {Name: "version"}},
-	}
-	passDidLess = analyzer.Finding{
-		Code: "pass_did_less", Level: report.Warning,
-		Next: "undo the work in a recipe's before:, or capture in the clean pass; " +
-			"to measure the warm case, add --warmup 1",
-	}
+	toolsTable  = analyzer.Listing("tools", "Tools of the pass", column.Text("tool"), column.Text("version")).Uncut()
+	passDidLess = analyzer.Warning("pass_did_less",
+		"undo the work in a recipe's before:, or capture in the clean pass; to measure the warm case, add --warmup 1")
 )
 
 // passCost sets each extra pass against the clean one.
@@ -51,13 +46,13 @@ func (passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer
 	if subject.Service != "" {
 		return nil, nil // its time is the command's
 	}
-	clean := cleanPass(subject)
+	clean := subject.Clean()
 	var results []analyzer.Result
 	for _, pass := range subject.Passes() {
 		tools := toolsOf(pass)
 		switch {
-		case pass[0].Record.Pass != resolved.CleanPass:
-			results = append(results, analyzer.Result{Section: costOf(pass, clean, tools)})
+		case !pass[0].IsClean():
+			results = append(results, costOf(pass, clean, tools))
 		case len(tools.Rows) > 0:
 			tools.Title = "Their cost is part of the times above"
 			section := report.Section{Kind: "tools", Title: "Tools", Pass: resolved.CleanPass}
@@ -68,47 +63,44 @@ func (passCost) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer
 	return results, nil
 }
 
-func costOf(pass, clean []*analyzer.Execution, tools report.Table) report.Section {
-	series, samples := pass[0].Series, wallTimes(pass)
-	section := report.Section{Pass: pass[0].Record.Pass, Findings: didLess(pass, clean)}
-	section.Metrics = []report.Metric{samples.Mean(passTime.Of(0), series)}
+func costOf(pass, clean []*analyzer.Execution, tools report.Table) analyzer.Result {
+	var result analyzer.Result
+	result.Pass, result.Findings = pass[0].Record.Pass, didLess(pass, clean)
+	result.Average(passTime, pass, elapsed)
 
 	hasTools := len(tools.Rows) > 0
-	otherWork := len(clean) > 0 && !extends(series, clean[0].Series, hasTools)
-	change := stats.Independent(wallTimes(clean).Values, samples.Values, stats.Alpha)
-	cost := relativeCost.Of(change.Percent)
+	otherWork := len(clean) > 0 && !extends(pass[0].Series, clean[0].Series, hasTools)
+	change := stats.Independent(analyzer.Sample(clean, elapsed).Values, result.Metrics[0].Samples, stats.Alpha)
 	switch {
 	case len(clean) == 0 || !change.Relative:
-		section.Unavailable = []report.Unavailable{absent(cost.Name, "the clean pass has no time to set it against")}
-	case otherWork && change.Percent < 0, len(section.Findings) > 0:
-		section.Unavailable = []report.Unavailable{absent(cost.Name, "the pass does other work than the clean one")}
+		result.Lack(relativeCost, "the clean pass has no time to set it against", "")
+	case otherWork && change.Percent < 0, len(result.Findings) > 0:
+		result.Lack(relativeCost, "the pass does other work than the clean one", "")
 	case change.Bounded:
-		cost.Low, cost.High = &change.Low, &change.High
-		section.Metrics = append(section.Metrics, cost)
+		result.Measure(relativeCost, change.Percent)
+		result.Metrics[1].Low, result.Metrics[1].High = &change.Low, &change.High
 	default:
-		section.Kind, section.Title = "one execution", "Cost of the pass (one execution, so noise included)"
-		section.Metrics = append(section.Metrics, cost)
+		result.Kind, result.Title = "one execution", "Cost of the pass (one execution, so noise included)"
+		result.Measure(relativeCost, change.Percent)
 	}
-	for i := range section.Metrics {
-		section.Metrics[i].Detail = otherWork && !hasTools
+	for i := range result.Metrics {
+		result.Metrics[i].Detail = otherWork && !hasTools
 	}
 	if otherWork {
 		tools.Title += " (its command differs too, so the cost is not theirs alone)"
 	}
-	if hasTools {
-		section.Tables = []report.Table{tools}
-	}
-	return section
+	result.Show(tools)
+	return result
 }
 
 // didLess warns of a pass that repeats the clean command on far less CPU time,
 // as a second make does. What it captured is then not what was timed.
 func didLess(pass, clean []*analyzer.Execution) []report.Finding {
-	const timesLess, noticeable = 3, 50 * time.Millisecond
+	const timesLess, noticeable = 3, float64(50 * time.Millisecond)
 	if len(clean) == 0 || !repeats(pass[0].Series, clean[0].Series) {
 		return nil
 	}
-	used, usual := cpuTimes(pass), cpuTimes(clean)
+	used, usual := analyzer.Sample(pass, cpuTime).Values, analyzer.Sample(clean, cpuTime).Values
 	if len(used) == 0 || len(usual) == 0 {
 		return nil
 	}
@@ -127,15 +119,6 @@ func didLess(pass, clean []*analyzer.Execution) []report.Finding {
 func repeats(pass, clean *resolved.Series) bool {
 	work := func(s *resolved.Series) []any { return []any{s.Command, s.Dir, s.Input, s.Env, s.Build, s.Stop} }
 	return reflect.DeepEqual(work(pass), work(clean))
-}
-
-func cpuTimes(executions []*analyzer.Execution) (all []time.Duration) {
-	for _, execution := range executions {
-		if cpu, known := execution.Record.Times.CPU(); known {
-			all = append(all, cpu)
-		}
-	}
-	return all
 }
 
 // toolsOf lists the outside programs of a pass. One that was updated midway has two rows.

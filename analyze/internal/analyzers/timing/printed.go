@@ -9,23 +9,20 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// OutputName is the analyzer of the metrics that a recipe defines.
-const OutputName = "output"
-
-var notANumber = analyzer.Finding{Code: "not_a_number", Level: report.Warning}
+var notANumber = analyzer.Warning("not_a_number", "")
 
 // printed reads a recipe's metrics from the workload's output.
 type printed struct{}
 
 func (printed) About() analyzer.About {
-	return analyzer.About{Name: OutputName, Title: "Metrics from output", Findings: []analyzer.Finding{notANumber}}
+	return analyzer.About{Name: "output", Title: "Metrics from output", Findings: []analyzer.Finding{notANumber}}
 }
 
 func (printed) Analyze(ctx context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
@@ -41,18 +38,17 @@ func (printed) Analyze(ctx context.Context, subject *analyzer.Subject, _ analyze
 			continue
 		}
 		for _, execution := range pass {
-			section, err := readMetrics(ctx, execution, matchers)
+			result, err := readMetrics(ctx, execution, matchers)
 			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
 			fault = cmp.Or(fault, err)
 			// An extra pass disturbs the workload, so the clean pass's figure is the one to show.
-			clean := execution.Record.Pass == resolved.CleanPass
-			for i, metric := range section.Metrics {
-				section.Metrics[i].Detail = !clean && measured[metric.Name]
-				measured[metric.Name] = measured[metric.Name] || clean
+			for i, metric := range result.Metrics {
+				result.Metrics[i].Detail = !execution.IsClean() && measured[metric.Name]
+				measured[metric.Name] = measured[metric.Name] || execution.IsClean()
 			}
-			results = append(results, analyzer.Result{Execution: execution, Section: section})
+			results = append(results, result)
 		}
 	}
 	return results, fault
@@ -70,44 +66,40 @@ func compile(metrics []resolved.Metric) ([]*matcher, error) {
 	return matchers, nil
 }
 
-func readMetrics(ctx context.Context, execution *analyzer.Execution, matchers []*matcher) (report.Section, error) {
+func readMetrics(ctx context.Context, execution *analyzer.Execution, matchers []*matcher) (analyzer.Result, error) {
 	for _, m := range matchers {
 		m.matches = matches{}
 	}
-	var section report.Section
+	result := analyzer.Result{Execution: execution}
 	err := scanAll(ctx, execution, matchers)
 	kept := slices.ContainsFunc(execution.All, func(file *analyzer.File) bool { return file.Name == rundir.StdoutLog })
 	for _, m := range matchers {
-		value, missing := m.result()
-		switch {
+		metric, scale := analyzer.FromRecipe(m.Metric)
+		switch reason, remedy := m.whyAbsent(); {
 		case err != nil: // a sum or a last value of half a log would be wrong
-			missing = new(absent(m.Name, "the output could not be read to its end"))
-		case missing != nil && !kept:
-			missing = new(absent(m.Name, rundir.StdoutLog+" is not in the run directory"))
-		}
-		if missing != nil {
-			section.Unavailable = append(section.Unavailable, *missing)
-			continue
-		}
-		definition, scale := analyzer.FromRecipe(m.Metric)
-		section.Metrics = append(section.Metrics, definition.Of(value*scale))
-		if m.refused > 0 {
+			result.Lack(metric, "the output could not be read to its end", "")
+		case reason != "" && !kept:
+			result.Lack(metric, rundir.StdoutLog+" is not in the run directory", "")
+		case reason != "":
+			result.Lack(metric, reason, remedy)
+		case m.refused > 0:
 			message := fmt.Sprintf("%s leaves out %s of its pattern with no number in it.",
 				m.Name, units.Plural(m.refused, "match"))
-			finding := notANumber.Of(message, fmt.Sprintf("such as %q", m.firstRefused))
-			finding.Next = m.remedy()
-			section.Findings = append(section.Findings, finding)
+			result.Say(notANumber.Try(m.remedy()).Of(message, fmt.Sprintf("such as %q", m.firstRefused)))
+			fallthrough
+		default:
+			result.Measure(metric, m.value()*scale)
 		}
 	}
-	return section, err
+	return result, err
 }
 
 // scanAll reads the command's output, and then that of each service for the
 // metrics that name it, or that name none and have found nothing so far.
 func scanAll(ctx context.Context, execution *analyzer.Execution, matchers []*matcher) error {
 	readers := func(service string) []*matcher {
-		return slices.DeleteFunc(slices.Clone(matchers), func(m *matcher) bool {
-			return m.Service != service && (m.Service != "" || m.count+m.refused > 0)
+		return lists.Filter(matchers, func(m *matcher) bool {
+			return m.Service == service || m.Service == "" && m.count+m.refused == 0
 		})
 	}
 	own := readers("")
@@ -119,35 +111,24 @@ func scanAll(ctx context.Context, execution *analyzer.Execution, matchers []*mat
 }
 
 func scan(ctx context.Context, execution *analyzer.Execution, name string, matchers []*matcher) error {
-	if len(matchers) == 0 {
+	file, found := lists.Find(execution.All, func(file *analyzer.File) bool { return file.Name == name })
+	if !found || file.Size == 0 || len(matchers) == 0 {
 		return nil
 	}
-	var literals [][]byte
-	for _, m := range matchers {
-		literals = append(literals, m.literal)
+	log, err := input.Open(file.Disk()) // as it was printed, since a pattern may rest on the workload's time stamps
+	if err != nil {
+		return err
 	}
-	for _, file := range execution.All {
-		if file.Name != name || file.Size == 0 {
-			continue
+	defer log.Close()
+	lines := input.LinesWith(input.Until(ctx, log), lists.Map(matchers, func(m *matcher) []byte { return m.literal }))
+	for lines.Scan() {
+		line := input.Plain(lines.Bytes())
+		for _, m := range matchers {
+			m.try(line)
 		}
-		log, err := input.Open(file.Disk()) // a pattern may rest on the workload's own time stamps
-		if err != nil {
-			return err
-		}
-		defer log.Close()
-		lines := input.LinesWith(log, literals)
-		for count := 0; lines.Scan(); count++ {
-			if count%4096 == 0 && ctx.Err() != nil {
-				return ctx.Err()
-			}
-			line := input.Plain(lines.Bytes())
-			for _, m := range matchers {
-				m.try(line)
-			}
-		}
-		if err := lines.Err(); err != nil {
-			return file.Fault(err)
-		}
+	}
+	if err := lines.Err(); err != nil {
+		return file.Fault(err)
 	}
 	return nil
 }

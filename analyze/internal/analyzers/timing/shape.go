@@ -7,7 +7,9 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -21,12 +23,8 @@ const (
 const fewestWithShape = 5
 
 var (
-	spreadTable = analyzer.Table{Name: "spread", Title: "Spread of wall_time", Columns: []report.Column{
-		{Name: "runs", Unit: report.Count},
-		{Name: "median", Unit: report.Nanoseconds}, {Name: "stddev", Unit: report.Nanoseconds},
-		{Name: "min", Unit: report.Nanoseconds}, {Name: "max", Unit: report.Nanoseconds},
-		{Name: "outliers", Unit: report.Count},
-	}}
+	spreadTable = analyzer.Listing("spread", "Spread of wall_time", column.Count("runs"),
+		column.Time("median"), column.Time("stddev"), column.Time("min"), column.Time("max"), column.Count("outliers"))
 	warmupTrend = analyzer.Finding{
 		Code: "warmup_trend", Level: report.Warning, Chart: chart.PlotKind,
 		Next: "raise --warmup until the times settle",
@@ -35,22 +33,27 @@ var (
 		Code: "slowing_trend", Level: report.Warning, Chart: chart.PlotKind,
 		Next: "look for rising load or heat, or for files that pile up; a before: hook can reset them",
 	}
-	outliersMoved = analyzer.Finding{
-		Code: "outliers", Level: report.Note, Table: spreadTable.Name,
-		Next: "if the workload does the same each time, perfrig host check looks for what disturbed it",
-	}
-	noisyTimes = analyzer.Finding{
-		Code: "noisy", Level: report.Note, Table: spreadTable.Name,
-		Next: "perfrig host check looks for the cause; --precision 2% runs until the mean is known that well",
-	}
+	outliersMoved = analyzer.Note("outliers",
+		"if the workload does the same each time, perfrig host check looks for what disturbed it").In(spreadTable)
+	noisyTimes = analyzer.Note("noisy",
+		"perfrig host check looks for the cause; --precision 2% runs until the mean is known that well").In(spreadTable)
 )
 
-func spread(samples []float64) report.Table {
-	summary := stats.Summarize(samples)
-	return spreadTable.Of(report.Row{
-		"runs": len(samples), "median": summary.Median, "stddev": summary.Deviation,
-		"min": summary.Min, "max": summary.Max, "outliers": len(stats.Outliers(samples)),
-	})
+// describeShape tells how the wall times are spread. They are the result's first metric.
+func describeShape(result *analyzer.Result, warmup int, withCharts bool) {
+	wall := result.Metrics[0]
+	if len(wall.Samples) < 2 {
+		return
+	}
+	summary := stats.Summarize(wall.Samples)
+	result.Show(spreadTable.Of(report.Row{
+		"runs": len(wall.Samples), "median": summary.Median, "stddev": summary.Deviation,
+		"min": summary.Min, "max": summary.Max, "outliers": len(stats.Outliers(wall.Samples)),
+	}))
+	result.Findings = shapeFindings(wall.Samples, warmup)
+	if withCharts && len(wall.Samples) >= fewestWithShape {
+		result.Charts = charts(wall)
+	}
 }
 
 // shapeFindings says why the mean may mislead. A slow start also looks like
@@ -85,10 +88,9 @@ func slowStart(samples []float64, slow, warmup int) report.Finding {
 		which = fmt.Sprintf("The first %d executions were", slow)
 	}
 	later := stats.Median(samples[slow:])
-	finding := warmupTrend.Of(which+" slower than all later ones, as with cold caches.",
+	next := fmt.Sprintf("--warmup %d leaves the slow start out of the mean", warmup+slow)
+	return warmupTrend.Try(next).Of(which+" slower than all later ones, as with cold caches.",
 		fmt.Sprintf("%s at first, then a median of %s", units.Duration(samples[0]), units.Duration(later)))
-	finding.Next = fmt.Sprintf("--warmup %d leaves the slow start out of the mean", warmup+slow)
-	return finding
 }
 
 func trend(first, last float64) report.Finding {
@@ -120,10 +122,7 @@ func outliers(samples []float64) (finding report.Finding, found bool) {
 
 func charts(wall report.Metric) []report.Chart {
 	axis := chart.Axis{Label: wall.Name, Unit: wall.Unit}
-	rounds := make([]float64, len(wall.Rounds))
-	for i, round := range wall.Rounds {
-		rounds[i] = float64(round)
-	}
+	rounds := lists.Map(wall.Rounds, func(round int) float64 { return float64(round) })
 	return []report.Chart{
 		chart.Distribution{
 			Caption: chart.Caption{Title: "Distribution of wall_time"}, Axis: axis,

@@ -6,19 +6,22 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
 var (
-	incompleteRun  = analyzer.Finding{Code: "incomplete_run", Level: report.Warning}
-	recordDamaged  = analyzer.Finding{Code: "record_damaged", Level: report.Warning}
-	ignoredFailure = analyzer.Finding{
-		Code: "ignored_failure", Level: report.Warning,
-		Next: "make sure that they did the whole work: a program that gives up early looks fast",
-	}
+	missingTable = analyzer.Listing("missing", "Missing parts",
+		column.Text("workload"), column.Text("on"), column.Prose("cause"))
+	missingPart    = analyzer.Warning("missing_part", "").In(missingTable)
+	incompleteRun  = analyzer.Warning("incomplete_run", "")
+	recordDamaged  = analyzer.Warning("record_damaged", "")
+	ignoredFailure = analyzer.Warning("ignored_failure",
+		"make sure that they did the whole work: a program that gives up early looks fast")
 )
 
 // StateAbout declares the section of State. That also has the notes that the run stored.
@@ -31,32 +34,53 @@ func StateAbout() analyzer.About {
 	}
 }
 
+// state is the section of State while it is made.
+type state struct {
+	analyzer.Result
+	run *rundir.Run
+}
+
 // State says how far a run got and what went wrong in it. A run in which all
 // went well has no such section.
 func State(run *rundir.Run) []report.Section {
-	var section report.Section
-	StateAbout().Stamp(&section)
-	section.Findings, section.Tables = missingParts(run)
-	failed := failures(run)
-	section.Findings = slices.Concat(
-		section.Findings, progress(run), failureFindings(run, failed), unreadSamples(run), damage(run), notes(run),
-		tolerated(run))
-	if len(failed) > 0 {
-		section.Tables = append(section.Tables, tabulateFailures(failed))
+	s := state{run: run}
+	if run.Spread != nil {
+		s.addMissingParts()
 	}
-	if len(section.Findings) == 0 {
+	s.Say(progress(run)...)
+	s.addFailures()
+	s.addUnreadSamples()
+	if len(run.Damaged) > 0 {
+		s.Say(recordDamaged.Skipped(len(run.Damaged), "execution", "", units.List(run.Damaged, listed)))
+	}
+	s.addNotes()
+	s.addIgnoredFailures()
+	if len(s.Findings) == 0 {
 		return nil
 	}
-	return []report.Section{section}
+	return []report.Section{StateAbout().Section(s.Findings, s.Tables...)}
+}
+
+// addMissingParts names the workloads that other hosts did not finish.
+func (s *state) addMissingParts() {
+	missing := lists.Filter(s.run.Spread.Parts, func(part rundir.Part) bool { return !part.Done })
+	causeOf := func(part rundir.Part) string { return cmp.Or(part.Cause, "it has not reported") }
+	losses := lists.GroupBy(missing, func(part rundir.Part) string { return part.On + "\n" + causeOf(part) })
+	for _, parts := range lists.First(losses, maxFailureFindings) {
+		workloads := lists.Map(parts, func(part rundir.Part) string { return part.Workload })
+		message := fmt.Sprintf("Missing from %s: %s.", parts[0].On, units.List(workloads, listed))
+		s.Say(missingPart.Try(howToResume(s.run)).Of(message, causeOf(parts[0])))
+	}
+	table := analyzer.Fill(missingTable.Of(), missing, 0, func(part rundir.Part) report.Row {
+		return report.Row{"workload": part.Workload, "on": part.On, "cause": causeOf(part)}
+	})
+	table.Detail = len(losses) <= maxFailureFindings // the findings then say it all
+	s.Show(table)
 }
 
 func progress(run *rundir.Run) []report.Finding {
-	finished := 0
-	for _, execution := range run.Executions {
-		if execution.Outcome != rundir.Cancelled {
-			finished++
-		}
-	}
+	isFinished := func(e *rundir.Execution) bool { return e.Outcome != rundir.Cancelled }
+	finished := len(lists.Filter(run.Executions, isFinished))
 	message := whyIncomplete(run, finished)
 	if message == "" {
 		return nil
@@ -110,57 +134,26 @@ func howToResume(run *rundir.Run) string {
 	return "run only what is missing: " + resolved.Quote("perfrig", "run", run.Dir, "--resume")
 }
 
-func damage(run *rundir.Run) []report.Finding {
-	if len(run.Damaged) == 0 {
-		return nil
-	}
-	return []report.Finding{recordDamaged.Skipped(len(run.Damaged), "execution", "", units.List(run.Damaged, listed))}
-}
-
-// notes gives each note of the run once, and each of its executions once for all that have it.
-func notes(run *rundir.Run) []report.Finding {
-	var findings []report.Finding
-	for _, note := range run.Notes {
-		finding := analyzer.Noted(note)
-		if !slices.Contains(findings, finding) {
-			findings = append(findings, finding)
-		}
-	}
-	var noted groups
+// addNotes gives each note of the run once, and each of its executions once for all that have it.
+func (s *state) addNotes() {
+	s.Say(lists.Distinct(lists.Map(s.run.Notes, analyzer.Noted))...)
 	var first []rundir.Note
-	for _, execution := range run.Executions {
-		said := map[string]bool{}
+	noted := map[string]group{}
+	keyOf := func(note rundir.Note) string { return note.Code + " " + withoutDigits(note.Message) }
+	for _, execution := range s.run.Executions {
 		for _, note := range execution.Notes {
-			key := note.Code + " " + withoutDigits(note.Message)
-			if !said[key] && noted.add(key, execution) {
+			key := keyOf(note)
+			if noted[key] == nil {
 				first = append(first, note)
 			}
-			said[key] = true
+			noted[key] = append(noted[key], execution)
 		}
 	}
-	for i, g := range noted.list {
-		finding := analyzer.Noted(first[i])
-		if len(run.Executions) > 1 {
-			finding.Evidence = "in " + g.String()
+	for _, note := range first {
+		finding := analyzer.Noted(note)
+		if len(s.run.Executions) > 1 {
+			finding.Evidence = "in " + slices.Compact(noted[keyOf(note)]).String()
 		}
-		findings = append(findings, finding)
+		s.Say(finding)
 	}
-	return findings
-}
-
-// tolerated tells of the executions that count although they ended with an error.
-func tolerated(run *rundir.Run) []report.Finding {
-	var exits groups
-	for _, e := range run.Executions {
-		endedBadly := e.Signal != "" || e.ExitCode != nil && *e.ExitCode != 0
-		if endedBadly && e.Outcome == rundir.OK && !e.Warmup {
-			exits.add(ending(e), e)
-		}
-	}
-	var findings []report.Finding
-	for _, g := range exits.list[:min(len(exits.list), maxFailureFindings)] {
-		message := fmt.Sprintf("%s ended with %s, which the recipe lets count.", g, ending(g.first))
-		findings = append(findings, ignoredFailure.Of(message, ""))
-	}
-	return findings
 }

@@ -7,6 +7,7 @@ package timing
 
 import (
 	"context"
+	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -25,6 +26,7 @@ func (times) About() analyzer.About {
 	about := analyzer.About{
 		Name: "timing", Title: "Timing", Place: report.General, Tables: []analyzer.Table{spreadTable},
 		Findings: []analyzer.Finding{timesIncludeSampling, warmupTrend, slowingTrend, outliersMoved, noisyTimes},
+		Metrics:  []analyzer.Metric{wallTime},
 	}
 	for _, metric := range recordedMetrics {
 		about.Metrics = append(about.Metrics, metric.Metric)
@@ -33,68 +35,43 @@ func (times) About() analyzer.About {
 	return about
 }
 
-// Analyze gives the means at once: a result for each of 100,000 executions
-// would take more memory than the run.
 func (times) Analyze(
 	_ context.Context, subject *analyzer.Subject, options analyzer.Options,
 ) ([]analyzer.Result, error) {
-	section := report.Section{Pass: resolved.CleanPass}
-	clean := cleanPass(subject)
-	if len(clean) == 0 && subject.Service != "" {
+	var result analyzer.Result
+	result.Pass = resolved.CleanPass
+	clean := subject.Clean()
+	switch {
+	case len(clean) == 0 && subject.Service != "":
 		return nil, nil
+	case len(clean) == 0:
+		result.Lack(wallTime, "no measured execution succeeded", "")
+		return []analyzer.Result{result}, nil
+	case subject.Service != "":
+		measureService(&result, subject)
+	default:
+		result.Average(wallTime, clean, elapsed)
+		describeShape(&result, clean[0].Series.Warmup, options.Charts)
 	}
-	if len(clean) == 0 {
-		section.Unavailable = []report.Unavailable{absent(analyzer.WallTime, "no measured execution succeeded")}
-		return []analyzer.Result{{Section: section}}, nil
-	}
-	series := clean[0].Series
 	for _, metric := range recordedMetrics {
-		var samples analyzer.Samples
-		for _, execution := range clean {
-			if value, known := metric.read(execution.Record); known {
-				samples.Add(execution.Record, value)
-			}
-		}
-		if len(samples.Values) > 0 {
-			section.Metrics = append(section.Metrics, samples.Mean(metric.Of(0), series))
-		} else if !metric.Detail {
-			const reason = "it is known only for a process that perfrig starts and waits for"
-			section.Unavailable = append(section.Unavailable, absent(metric.Name, reason))
+		if !result.Average(metric.Metric, clean, metric.read) && !metric.Detail {
+			result.Lack(metric.Metric, "it is known only for a process that perfrig starts and waits for", "")
 		}
 	}
-	if subject.Service != "" {
-		section.Metrics = append(serviceMetrics(subject, clean), section.Metrics[1:]...)
-		noteSampling(&section, series)
-		return []analyzer.Result{{Section: section}}, nil
+	if isSampled(clean[0].Series) {
+		result.Kind, result.Title = "sampled", "Timing, with the cost of sampling"
+		result.Say(timesIncludeSampling.Of("The times include the cost of sampling.", ""))
 	}
-	wall := section.Metrics[0]
-	if len(wall.Samples) > 1 {
-		section.Tables = []report.Table{spread(wall.Samples)}
-		section.Findings = shapeFindings(wall.Samples, series.Warmup)
-	}
-	if options.Charts && len(wall.Samples) >= fewestWithShape {
-		section.Charts = charts(wall)
-	}
-	noteSampling(&section, series)
-	return []analyzer.Result{{Section: section}}, nil
+	return []analyzer.Result{result}, nil
 }
 
-func absent(name, reason string) report.Unavailable {
-	return report.Unavailable{Name: name, State: report.Absent, Reason: reason}
+var timesIncludeSampling = analyzer.Finding{
+	Code: "times_include_sampling", Level: report.Note, Prominence: report.InHeading,
+	Next: "for times without it, sample in a pass of its own: perfrig profile --pass clean",
 }
 
-func cleanPass(subject *analyzer.Subject) []*analyzer.Execution {
-	passes := subject.Passes()
-	if len(passes) > 0 && passes[0][0].Record.Pass == resolved.CleanPass {
-		return passes[0]
-	}
-	return nil
-}
-
-func wallTimes(executions []*analyzer.Execution) *analyzer.Samples {
-	var samples analyzer.Samples
-	for _, execution := range executions {
-		samples.Add(execution.Record, float64(execution.Record.Times.Wall))
-	}
-	return &samples
+// isSampled reports whether a series runs its command under the sampler.
+func isSampled(series *resolved.Series) bool {
+	isSampler := func(c resolved.Capture) bool { return c.Name == "samples" }
+	return series != nil && series.Attach == nil && slices.ContainsFunc(series.Captures, isSampler)
 }

@@ -15,11 +15,12 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
 const (
-	// mostFindings are spelled out. The table holds the rest as well.
+	// At most mostFindings become findings. The table holds the rest as well.
 	mostFindings = 4
 	// leastStake is in percent of the time. Less than that is not worth a change.
 	leastStake = 2
@@ -27,30 +28,23 @@ const (
 	leastUnaskedStake, shortestUnasked = 50, 1e9
 )
 
-var adviceTable = analyzer.Table{
-	Name: "advice", Title: "All advice, by the time at stake", Detail: true,
-	Columns: []report.Column{
-		column.Text("rule"), column.Share("stake_share"), column.Text("place"), column.Prose("evidence"),
-		column.Prose("next"), column.Detail(column.Prose("source")),
-	},
-}
+var adviceTable = analyzer.Listing("advice", "All advice, by the time at stake",
+	column.Text("rule"), column.Share("stake_share"), column.Text("place"), column.Prose("evidence"),
+	column.Prose("next"), column.Detail(column.Prose("source"))).InDetail()
 
 // About declares the verdicts and the rules.
 func About() analyzer.About {
-	about := analyzer.About{
+	verdicts := []analyzer.Finding{tooShortVerdict, cpuBoundVerdict, pagingVerdict, contendedVerdict, waitingVerdict}
+	return analyzer.About{
 		Name: "advice", Title: "Advice", Tables: []analyzer.Table{adviceTable},
-		Findings: []analyzer.Finding{tooShortVerdict, cpuBoundVerdict, pagingVerdict, contendedVerdict, waitingVerdict},
+		Findings: append(verdicts, lists.Map(rules(), rule.finding)...),
 	}
-	for _, r := range rules() {
-		about.Findings = append(about.Findings, r.finding())
-	}
-	return about
 }
 
 // rule is one condition with its advice.
 type rule struct {
 	code string
-	// source is where the condition comes from.
+	// source is where the condition comes from. It is empty for perfrig's own.
 	source string
 	try    string
 	// replaces names the more general rules that have nothing to add once this one fires.
@@ -77,16 +71,16 @@ type hit struct {
 	try               string // in place of the rule's
 	// stake is in percent of the elapsed time, as if all busy CPUs gained alike. 0 is not known.
 	stake float64
-	// offCPU says that the stake is elapsed time. Any other is told as CPU time, which
-	// bounds no elapsed time: a serial phase or a wait may shrink by more.
+	// offCPU says that the stake is elapsed time. Any other stake is worded as CPU time,
+	// since a fix may shorten the elapsed time by more, as in a serial phase.
 	offCPU bool
 	// unbounded says that a fix may win more than the stake, as by removing the callees too.
 	unbounded bool
 	rule      rule
 }
 
-// isMinor hits are kept only from top-down, which a workload that mostly sleeps
-// may still have asked for. They stand in the table alone.
+// isMinor is true of a hit with too little at stake. Those of top-down still get a row in the table,
+// since the user asked for top-down even if the workload mostly sleeps.
 func (h hit) isMinor() bool { return h.stake != 0 && h.stake < leastStake }
 
 // Diagnosis is what follows from all facts about one subject.
@@ -150,7 +144,7 @@ func (s *subject) costHits() []hit {
 	for _, cost := range s.costs {
 		h := hit{
 			message: cost.Message, evidence: cost.Evidence, table: cost.Table, offCPU: true,
-			rule: rule{code: cost.Code, try: cost.Next, source: ownChoice},
+			rule: rule{code: cost.Code, try: cost.Next},
 		}
 		if wall := s.usage.Wall; wall.Above(0) {
 			h.stake = min(100, 100*cost.Time/wall.Value)
@@ -165,25 +159,25 @@ func (s *subject) costHits() []hit {
 }
 
 func (s *subject) section(hits []hit) report.Section {
-	var section report.Section
-	About().Stamp(&section)
-	var rows []report.Row
+	var findings []report.Finding
+	table := adviceTable.Of()
 	for i, h := range hits {
 		h.try = cmp.Or(h.try, h.rule.try)
-		row := report.Row{"rule": h.rule.code, "evidence": h.evidence, "next": h.try, "source": h.rule.source}
+		row := report.Row{
+			"rule": h.rule.code, "evidence": h.evidence, "next": h.try, "source": cmp.Or(h.rule.source, ownChoice),
+		}
 		if h.place != "" {
 			row["place"] = h.place
 		}
 		if h.stake > 0 {
 			row["stake_share"] = h.stake
 		}
-		rows = append(rows, row)
+		table.Rows = append(table.Rows, row)
 		if i < mostFindings && !h.isMinor() {
-			section.Findings = append(section.Findings, s.finding(h, i == 0))
+			findings = append(findings, s.finding(h, i == 0))
 		}
 	}
-	section.Tables = []report.Table{adviceTable.Of(rows...)}
-	return section
+	return About().Section(findings, table)
 }
 
 func (s *subject) finding(h hit, first bool) report.Finding {

@@ -297,8 +297,8 @@ func TestEveryRuleIsInTheManualAndReplacesOnlyRules(t *testing.T) {
 	}
 	all := rules()
 	for _, r := range all {
-		if !strings.Contains(string(manual), "`"+r.code+"`") || r.source == "" || r.try == "" {
-			t.Errorf("%s lacks its entry, source or advice", r.code)
+		if !strings.Contains(string(manual), "`"+r.code+"`") || r.try == "" {
+			t.Errorf("%s lacks its entry or advice", r.code)
 		}
 		for _, code := range r.replaces {
 			if !slices.ContainsFunc(all, func(other rule) bool { return other.code == code }) {

@@ -50,7 +50,7 @@ func mispredicted(keep func(facts.Branch) bool) func(*subject) []hit {
 		if s.branches.Records < fewestRecords || !s.branches.Misses.Above(0) {
 			return nil
 		}
-		cost := s.limit("mispredictions", "branch_mispredicts", "bad_speculation")
+		cost := s.bottleneck("mispredictions", "branch_mispredicts", "bad_speculation")
 		var hits []hit
 		for _, b := range s.branches.Mispredicted {
 			if b.Significance < significantBranch || b.Misses < fewestMisses || !keep(b) {
@@ -84,7 +84,7 @@ func mispredicted(keep func(facts.Branch) bool) func(*subject) []hit {
 }
 
 func bigCode(s *subject) []hit {
-	cost, footprint := s.limit("big_code", "fetch_latency"), s.branches.Footprint
+	cost, footprint := s.bottleneck("big_code", "fetch_latency"), s.branches.Footprint
 	if !cost.high || !footprint.AtLeast(largeFootprint) {
 		return nil
 	}
@@ -95,7 +95,9 @@ func bigCode(s *subject) []hit {
 	}}
 }
 
-func (s *subject) fetchBandwidth() limit { return s.limit("instruction_fetch_bw", "fetch_bandwidth") }
+func (s *subject) fetchBandwidth() bottleneck {
+	return s.bottleneck("instruction_fetch_bw", "fetch_bandwidth")
+}
 
 // fetchLimited is a hit at code that has some share of the time, in a program that is short of instructions.
 func (s *subject) fetchLimited(site facts.Site, share float64, message, table string) hit {

@@ -5,15 +5,16 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
 // leastFamilyShare is in percent of the samples.
 const leastFamilyShare = 10
 
-// family adds up the functions whose whole names match.
-func family(work, pattern string) func(*subject) []hit {
-	return func(s *subject) []hit {
+// family is a rule that adds up the functions whose whole names match.
+func family(code, work, pattern, try string) rule {
+	find := func(s *subject) []hit {
 		functions := s.functions()
 		if len(functions) == 0 {
 			return nil
@@ -42,7 +43,8 @@ func family(work, pattern string) func(*subject) []hit {
 			h.stake = s.ofUser(share)
 		}
 		h.message = fmt.Sprintf("%s of %s are in %s.", units.Percent(share), samples, work)
-		h.evidence = strings.Join(members[:min(len(members), 3)], ", ")
+		h.evidence = strings.Join(lists.First(members, 3), ", ")
 		return []hit{h}
 	}
+	return rule{code: code, try: try, find: find}
 }

@@ -95,13 +95,17 @@ func (s *subject) faultsFillSystemTime() bool {
 	return s.usage.System.Known && s.usage.MinorFaults.AtLeast(s.usage.System.Value/slowestMinorFault)
 }
 
-// needsCPUs is worded as the critical path words it, so that a short report gives it once.
-const needsCPUs = "run fewer threads, or measure on a quiet host"
+// These steps are worded alike wherever they are given, so that a short report has each once.
+const (
+	needsCPUs   = "run fewer threads, or measure on a quiet host"
+	needsMemory = "give it more memory or touch less; if this was a cold start, try --warmup 1"
+	needsReuse  = "use memory again rather than map it afresh, or use huge pages"
+)
 
 var (
-	tooShortVerdict  = analyzer.Finding{Code: "too_short", Level: report.Note}
+	tooShortVerdict  = analyzer.Note("too_short", "")
 	cpuBoundVerdict  = analyzer.Finding{Code: "cpu_bound", Level: report.Advice}
-	pagingVerdict    = analyzer.Finding{Code: "paging", Level: report.Advice}
+	pagingVerdict    = analyzer.Finding{Code: "paging", Level: report.Advice, Next: needsMemory}
 	contendedVerdict = analyzer.Finding{Code: "cpu_contended", Level: report.Advice, Next: needsCPUs}
 	waitingVerdict   = analyzer.Finding{Code: "waiting", Level: report.Advice}
 )
@@ -128,15 +132,11 @@ func (s *subject) verdict() report.Finding {
 		if s.wall != nil {
 			faults = "page faults for " + units.Percent(s.ofPath(s.wall.Paging)) + " of the time"
 		}
-		finding := pagingVerdict.Of("Paging: it waited for storage in "+faults+".", evidence)
-		finding.Next = "give it more memory or touch less; if this was a cold start, try --warmup 1"
-		return finding
+		return pagingVerdict.Of("Paging: it waited for storage in "+faults+".", evidence)
 	case mappingPages:
-		finding := pagingVerdict.Of(fmt.Sprintf("Paging: %s of its CPU time is in the kernel, with %s.",
-			units.Percent(s.inSystem().Value), counted(u.MinorFaults, "minor fault")), evidence)
-		finding.Next = "use memory again rather than map it afresh, or use huge pages; " +
-			"--event page-faults shows where they happen"
-		return finding
+		message := fmt.Sprintf("Paging: %s of its CPU time is in the kernel, with %s.",
+			units.Percent(s.inSystem().Value), counted(u.MinorFaults, "minor fault"))
+		return pagingVerdict.Try(needsReuse+"; --event page-faults shows where they happen").Of(message, evidence)
 	case contended:
 		share := units.Percent(s.ofPath(s.wall.Runnable))
 		opening := "Short of CPUs"
@@ -149,10 +149,8 @@ func (s *subject) verdict() report.Finding {
 		share := units.Percent(s.ofPath(s.wall.Blocked))
 		return waitingVerdict.Of("Waiting: it was blocked for "+share+" of the time.", evidence)
 	}
-	idle := "it was off the CPU for at least " + units.Percent(s.idle()) + " of the time"
-	finding := waitingVerdict.Of("Waiting or preempted: "+idle+".", evidence)
-	finding.Next = "the capture wall tells which, and where"
-	return finding
+	message := "Waiting or preempted: it was off the CPU for at least " + units.Percent(s.idle()) + " of the time."
+	return waitingVerdict.Try("the capture wall tells which, and where").Of(message, evidence)
 }
 
 // counted words a mean count as a whole number.

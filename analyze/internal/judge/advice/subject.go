@@ -22,8 +22,6 @@ type subject struct {
 	usage facts.Usage
 	wall  *facts.Wall // nil where no switches were recorded
 	state state
-	// countedUser says that the counts and top-down leave out the kernel.
-	countedUser bool
 
 	// Of several events or kinds of core, each is the one with the most samples or
 	// slots. Where there is none it is empty, and so too small for any rule.
@@ -57,10 +55,12 @@ func gather(all []facts.Facts) *subject {
 		}
 	}
 	s.usage, s.pipeline = usageOf(all), pipelineOf(all)
+	if u := &s.usage; !u.CPUs.Known && u.User.Known && u.System.Known && u.Wall.Known {
+		u.CPUs = facts.Known((u.User.Value + u.System.Value) / u.Wall.Value)
+	}
 	if s.wall != nil && !s.cpus().Known {
 		s.usage.Wall, s.usage.CPUs = facts.Known(s.wall.Elapsed), facts.Known(s.wall.Busy/s.wall.Elapsed)
 	}
-	s.countedUser = s.usage.UserOnly || s.pipeline.UserOnly
 	s.state = s.classify()
 	return s
 }
@@ -127,12 +127,7 @@ func (s *subject) busyTime() facts.Figure {
 }
 
 // cpus is how many were kept busy.
-func (s *subject) cpus() facts.Figure {
-	if u := s.usage; !u.CPUs.Known && u.User.Known && u.System.Known && u.Wall.Known {
-		return facts.Known((u.User.Value + u.System.Value) / u.Wall.Value)
-	}
-	return s.usage.CPUs
-}
+func (s *subject) cpus() facts.Figure { return s.usage.CPUs }
 
 // inSystem is the kernel's share of the CPU time.
 func (s *subject) inSystem() facts.Figure {
@@ -161,7 +156,7 @@ func (s *subject) ofUser(share float64) float64 {
 
 // ofCounted is ofCPU for a share of what the PMU saw.
 func (s *subject) ofCounted(share float64) float64 {
-	if s.countedUser {
+	if s.usage.UserOnly || s.pipeline.UserOnly {
 		return s.ofUser(share)
 	}
 	return s.ofCPU(share)

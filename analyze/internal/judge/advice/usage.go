@@ -42,7 +42,8 @@ func preempted(s *subject) []hit {
 	}}
 }
 
-// inKernelFor reports whether the kernel has some share of the CPU time, and that is both true and news.
+// inKernelFor reports whether the kernel has some share of the CPU time. It is false
+// where that figure cannot be trusted, or the verdict has told of it.
 func (s *subject) inKernelFor(share float64) bool {
 	toldAsPaging := s.wantsVerdict && (s.state == pagingIn || s.state == mappingPages)
 	return s.inSystem().AtLeast(share) && !toldAsPaging && !s.partlySampled
@@ -98,39 +99,28 @@ func frequentSwitches(s *subject) []hit {
 	}}
 }
 
-// missCost is the share of the cycles that an event's misses could take. Top-down knows that better.
+// misses gives a hit if an event's misses could take at least some share of the cycles. Top-down knows that better.
 // It needs the rate too, which the counters withhold when the counts do not belong together.
-func (s *subject) missCost(misses, rate facts.Figure, cycles float64) facts.Figure {
+// The evidence is a format for the rate and the cycles of a miss.
+func (s *subject) misses(count, rate facts.Figure, cycles, leastShare float64, message, evidence string) []hit {
 	const fewestCycles = 1e8
-	if len(s.pipeline.Metrics) > 0 || !misses.Known || !rate.Known || rate.Above(100) {
-		return facts.Figure{}
+	share := min(100, 100*count.Value*cycles/s.usage.Cycles.Value)
+	isCounted := count.Known && rate.Known && !rate.Above(100) && s.usage.Cycles.AtLeast(fewestCycles)
+	if len(s.pipeline.Metrics) > 0 || !isCounted || share < leastShare {
+		return nil
 	}
-	if !s.usage.Cycles.AtLeast(fewestCycles) {
-		return facts.Figure{}
-	}
-	return facts.Known(min(100, 100*misses.Value*cycles/s.usage.Cycles.Value))
+	return []hit{{
+		message: message, evidence: fmt.Sprintf(evidence, units.Percent(rate.Value), cycles),
+		place: s.hottest(anywhere), stake: s.ofCounted(share),
+	}}
 }
 
 func branchMisses(s *subject) []hit {
-	cost := s.missCost(s.usage.BranchMisses, s.usage.BranchMissRate, branchMissCycles)
-	if !cost.AtLeast(15) {
-		return nil
-	}
-	return []hit{{
-		message: "Many branches are mispredicted.", place: s.hottest(anywhere), stake: s.ofCounted(cost.Value),
-		evidence: fmt.Sprintf("branch_miss_rate is %s, at up to %d cycles a miss",
-			units.Percent(s.usage.BranchMissRate.Value), branchMissCycles),
-	}}
+	return s.misses(s.usage.BranchMisses, s.usage.BranchMissRate, branchMissCycles, 15,
+		"Many branches are mispredicted.", "branch_miss_rate is %s, at up to %g cycles a miss")
 }
 
 func cacheMisses(s *subject) []hit {
-	cost := s.missCost(s.usage.CacheMisses, s.usage.CacheMissRate, cacheMissCycles)
-	if !cost.AtLeast(20) {
-		return nil
-	}
-	return []hit{{
-		message: "Many loads miss the last cache.", place: s.hottest(anywhere), stake: s.ofCounted(cost.Value),
-		evidence: fmt.Sprintf("llc_miss_rate is %s, at about %d cycles a miss",
-			units.Percent(s.usage.CacheMissRate.Value), cacheMissCycles),
-	}}
+	return s.misses(s.usage.CacheMisses, s.usage.CacheMissRate, cacheMissCycles, 20,
+		"Many loads miss the last cache.", "llc_miss_rate is %s, at about %g cycles a miss")
 }

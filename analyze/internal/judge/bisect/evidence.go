@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/stats"
 )
@@ -23,15 +24,17 @@ type pair struct {
 // span is the commits after older, up to newer.
 type span struct{ older, newer int }
 
+func (s span) length() int { return s.newer - s.older }
+
 // evidence is all that is known of one metric.
 type evidence struct {
 	commits int
-	broken  map[int]bool // those that give no value
+	broken  map[int]string // why some give no value
 	pairs   []pair
 	// tolerance is the largest change that is none, in percent.
 	tolerance float64
-	// rivals is the number of metrics of which the ends may choose any, this one included.
-	rivals int
+	// metrics is how many the search could follow. The ends are tested in each, so each needs more evidence.
+	metrics int
 }
 
 // The thresholds come from the simulations in the tests.
@@ -102,11 +105,9 @@ func (c change) exceeds(least, evidence float64) bool {
 // judgeEnds goes by the pairs of the first stage alone, so its answer stands once the search has begun.
 func (e *evidence) judgeEnds() outcome {
 	all := span{0, e.commits - 1}
-	first := evidence{pairs: slices.DeleteFunc(slices.Clone(e.pairs), func(p pair) bool {
-		return p.stage != resolved.StageEnds
-	})}
+	first := evidence{pairs: lists.Filter(e.pairs, func(p pair) bool { return p.stage == resolved.StageEnds })}
 	o := outcome{ends: first.change(first.scale(), resolved.StageEnds, all), open: all}
-	o.endsDiffer = o.ends.exceeds(e.least(), toDiffer*float64(max(1, e.rivals)))
+	o.endsDiffer = o.ends.exceeds(e.least(), toDiffer*float64(max(1, e.metrics)))
 	if !o.endsDiffer && o.ends.pairs >= leastPairs {
 		low, high := o.ends.Interval(stats.Alpha)
 		reach := max(-low, high)
@@ -126,13 +127,15 @@ func (e *evidence) judge() outcome {
 	}
 	scale := e.scale()
 	model := newModel(e, scale, e.change(scale, resolved.StageEnds, o.ends.span).Value)
-	gaps, doubts := model.posterior()
+	gaps, variances := model.posterior()
 	var unconfirmed []gap
 	for _, g := range gaps {
-		if !model.isConfirming[g.span] {
-			unconfirmed = append(unconfirmed, g)
-		} else if c := e.change(scale, resolved.StageConfirm, g.span); c.exceeds(max(e.least(), model.least/2), toBlame) {
-			o.steps = append(o.steps, c)
+		var confirmed change
+		if model.isConfirming[g.span] {
+			confirmed = e.change(scale, resolved.StageConfirm, g.span)
+		}
+		if confirmed.exceeds(max(e.least(), model.least/2), toBlame) {
+			o.steps = append(o.steps, confirmed)
 		} else {
 			unconfirmed = append(unconfirmed, g)
 		}
@@ -142,24 +145,24 @@ func (e *evidence) judge() outcome {
 	if expected < furtherStep || len(o.steps) == mostSteps || len(e.pairs) >= mostPairs {
 		return o
 	}
-	o.stage, o.next = resolved.StageSearch, span{0, e.mostDoubtful(doubts)}
-	if at := slices.IndexFunc(unconfirmed, func(g gap) bool { return g.step >= suspect }); at >= 0 {
-		o.stage, o.next = resolved.StageConfirm, unconfirmed[at].span
+	o.stage, o.next = resolved.StageSearch, span{0, e.leastKnown(variances)}
+	if g, found := lists.Find(unconfirmed, func(g gap) bool { return g.step >= suspect }); found {
+		o.stage, o.next = resolved.StageConfirm, g.span
 	}
 	return o
 }
 
-// mostDoubtful prefers a commit that is built already, where that is nearly as telling.
-func (e *evidence) mostDoubtful(doubts []float64) int {
+// leastKnown is the commit to measure next. It prefers one that is built already, if that tells nearly as much.
+func (e *evidence) leastKnown(variances []float64) int {
 	const forBuilt = 1.5
 	isBuilt := map[int]bool{}
 	for _, p := range e.pairs {
 		isBuilt[p.span.older], isBuilt[p.span.newer] = true, true
 	}
 	for commit := range isBuilt {
-		doubts[commit] *= forBuilt
+		variances[commit] *= forBuilt
 	}
-	return max(1, slices.Index(doubts, slices.Max(doubts)))
+	return max(1, slices.Index(variances, slices.Max(variances)))
 }
 
 // likeliestSpan gives the shortest span that holds nine tenths of the steps that are expected
@@ -175,7 +178,7 @@ func likeliestSpan(gaps []gap) (shortest span, likelihood, expected float64) {
 		for ; gaps[from].span != g.span && sum-gaps[from].step >= most*expected; from++ {
 			sum -= gaps[from].step
 		}
-		isShorter := g.newer-gaps[from].older < shortest.newer-shortest.older || shortest.newer == 0
+		isShorter := g.newer-gaps[from].older < shortest.length() || shortest.newer == 0
 		if sum >= most*expected && isShorter {
 			shortest, likelihood = span{gaps[from].older, g.newer}, sum/max(1, expected)
 		}

@@ -41,12 +41,16 @@ func (h *history) execute(commit int) float64 {
 
 // search goes on to the end, as the runner does.
 func (h *history) search() (o outcome, executions, builds int) {
-	e := &evidence{commits: commits, tolerance: 1, broken: map[int]bool{}}
+	e := &evidence{commits: commits, tolerance: 1, broken: map[int]string{}}
 	built := map[int]bool{}
 	for o = e.judge(); o.stage != ""; o = e.judge() {
 		built[o.next.older], built[o.next.newer] = true, true
 		if h.broken[o.next.older] || h.broken[o.next.newer] {
-			e.broken[o.next.older], e.broken[o.next.newer] = h.broken[o.next.older], h.broken[o.next.newer]
+			for _, commit := range []int{o.next.older, o.next.newer} {
+				if h.broken[commit] {
+					e.broken[commit] = "it does not build"
+				}
+			}
 			continue
 		}
 		for range pairsAtOnce(len(e.pairs)) {

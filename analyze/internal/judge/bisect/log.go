@@ -37,10 +37,10 @@ type turn struct {
 	Unbuilt bool   `json:",omitempty"`
 }
 
-// Add takes new executions, and the measurements of the clean ones among them with their figures.
+// Add takes new executions, and the measurements of the clean ones among them.
 func (l *Log) Add(
 	goal *resolved.Bisect, executions []*rundir.Execution,
-	measurements []*compare.Measurement, figures map[*compare.Measurement][]compare.Figure,
+	measurements []*compare.Measurement, settings compare.Settings,
 ) {
 	positions := map[string]int{}
 	for i, commit := range goal.Commits {
@@ -63,7 +63,7 @@ func (l *Log) Add(
 	}
 	for _, m := range measurements {
 		position := positions[m.Variant]
-		followed, lack := l.follow(goal, position, figures[m])
+		followed, lack := l.follow(goal, position, compare.Figures(m, settings))
 		for _, e := range m.Executions {
 			t := turns[[2]int{e.Round, position}]
 			if t == nil {
@@ -124,15 +124,15 @@ func valueIn(f compare.Figure, round int) (float64, bool) {
 
 // evidence gathers the pairs of one metric, and says why each broken commit is so. A commit is
 // broken if it cannot start, or has given no value three times, and in three of four rounds.
-func (l *Log) evidence(name string, commits int) (*evidence, map[int]string) {
-	e := &evidence{commits: commits, broken: map[int]bool{}, rivals: len(l.Metrics)}
-	causes, failures, successes := map[int]string{}, map[int]int{}, map[int]int{}
+func (l *Log) evidence(name string, commits int) *evidence {
+	e := &evidence{commits: commits, broken: map[int]string{}, metrics: len(l.Metrics)}
+	failures, successes := map[int]int{}, map[int]int{}
 	for i, t := range l.Turns {
 		value, has := t.Values[name]
 		switch {
 		case t.Stage == resolved.StageProfile:
 		case !has:
-			causes[t.Commit] = cmp.Or(t.Cause, "it has no "+cmp.Or(name, "metric of the newest commit"))
+			e.broken[t.Commit] = cmp.Or(t.Cause, "it has no "+cmp.Or(name, "metric of the newest commit"))
 			failures[t.Commit]++
 			if t.Unbuilt {
 				failures[t.Commit] += 2
@@ -148,9 +148,6 @@ func (l *Log) evidence(name string, commits int) (*evidence, map[int]string) {
 			}
 		}
 	}
-	maps.DeleteFunc(causes, func(commit int, _ string) bool { return failures[commit] < max(3, 3*successes[commit]) })
-	for commit := range causes {
-		e.broken[commit] = true
-	}
-	return e, causes
+	maps.DeleteFunc(e.broken, func(commit int, _ string) bool { return failures[commit] < max(3, 3*successes[commit]) })
+	return e
 }

@@ -52,7 +52,7 @@ func newModel(e *evidence, scale stats.Scale, total float64) *model {
 		}
 	}
 	for commit := range e.commits {
-		if !e.broken[commit] {
+		if e.broken[commit] == "" {
 			m.working = append(m.working, commit)
 		}
 	}
@@ -74,14 +74,13 @@ func newModel(e *evidence, scale stats.Scale, total float64) *model {
 
 // noise is the sigma of a pair's difference, from the distances between successive ones of the same commits.
 func noise(differences map[span][]float64) float64 {
-	const ofNormal = 0.954 // the median distance between two standard normal values
 	var distances []float64
 	for _, seen := range differences {
 		for i := 1; i < len(seen); i++ {
 			distances = append(distances, math.Abs(seen[i]-seen[i-1]))
 		}
 	}
-	return stats.Median(distances) / ofNormal
+	return stats.SigmaOfDistances(distances)
 }
 
 // likelihoods weighs the points of a grid by Student's t, whose tails let a spike be a spike.
@@ -109,7 +108,7 @@ func normalize(weights []float64) { floats.Scale(1/floats.Sum(weights), weights)
 
 // jump is the prior probability of a jump to one level, across a gap.
 func (m *model) jump(s span) float64 {
-	return jumpsInRange * float64(s.newer-s.older) / float64(m.commits-1) / levels
+	return jumpsInRange * float64(s.length()) / float64(m.commits-1) / levels
 }
 
 // weight is that of going up by so many levels across a gap, with the likelihoods of its pairs, which may be nil.
@@ -152,7 +151,7 @@ func (m *model) observed(commit int, weights []float64) []float64 {
 }
 
 // posterior gives the gaps, and for each commit the variance of its level. It is the forward-backward algorithm.
-func (m *model) posterior() (gaps []gap, doubts []float64) {
+func (m *model) posterior() (gaps []gap, variances []float64) {
 	forward := make([][]float64, len(m.working))
 	forward[0] = make([]float64, levels)
 	forward[0][m.zero] = 1
@@ -161,15 +160,15 @@ func (m *model) posterior() (gaps []gap, doubts []float64) {
 		gaps = append(gaps, gap{span: s})
 		forward[i] = m.observed(s.newer, m.across(s, forward[i-1], 1))
 	}
-	doubts = make([]float64, m.commits)
+	variances = make([]float64, m.commits)
 	backward := slices.Repeat([]float64{1}, levels)
 	for i, g := range slices.Backward(gaps) {
-		doubts[g.newer] = variance(floats.MulTo(make([]float64, levels), forward[i+1], backward))
+		variances[g.newer] = variance(floats.MulTo(make([]float64, levels), forward[i+1], backward))
 		after := m.observed(g.newer, backward)
 		backward = m.across(g.span, after, -1)
 		gaps[i].step = max(0, 1-m.ofSmallJumps(g.span, forward[i], after)/floats.Dot(forward[i], backward))
 	}
-	return gaps, doubts
+	return gaps, variances
 }
 
 // ofSmallJumps is the weight of all ways across a gap that change the level by less than is worth a search.

@@ -3,12 +3,12 @@ package bisect
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/stats"
@@ -19,18 +19,22 @@ import (
 func About() analyzer.About {
 	return analyzer.About{
 		Name: "bisect", Title: "Bisection", Tables: []analyzer.Table{stepsTable, commitsTable},
-		Findings: []analyzer.Finding{firstBadCommit, rangeLeft, anotherChange, endsAlike, endsUnclear, gradual, endFailed},
+		Findings: []analyzer.Finding{
+			firstBadCommit, rangeLeft, anotherChange, endsAlike, endsUnclear, gradual, endFailed,
+		},
 	}
 }
 
 var (
 	changeColumns = []report.Column{
-		column.Share("change_percent"), column.Share("low_percent"), column.Share("high_percent"), column.Count("pairs"),
+		column.Share("change_percent"), column.Share("low_percent"), column.Share("high_percent"),
+		column.Count("pairs"),
 	}
 	stepsTable = analyzer.Table{
 		Name: "confirmed_steps", Title: "Confirmed against the commit before", Whole: true, Detail: true,
 		Columns: slices.Concat([]report.Column{
-			{Name: "commit", Hash: true}, column.Text("subject"), {Name: "previous_commit", Hash: true}, column.Text("metric"),
+			{Name: "commit", Hash: true}, column.Text("subject"), {Name: "previous_commit", Hash: true},
+			column.Text("metric"),
 		}, changeColumns),
 	}
 	commitsTable = analyzer.Table{
@@ -39,18 +43,14 @@ var (
 			[]report.Column{column.Prose("skipped")}),
 	}
 
-	firstBadCommit = answer("first_bad_commit", stepsTable)
-	anotherChange  = answer("another_change", stepsTable)
-	rangeLeft      = answer("range_left", commitsTable)
-	endsAlike      = answer("ends_alike", commitsTable)
-	endsUnclear    = answer("ends_unclear", commitsTable)
-	gradual        = answer("gradual_change", commitsTable)
-	endFailed      = analyzer.Finding{Code: "end_failed", Level: report.Warning, Prominence: report.Decisive}
+	firstBadCommit = analyzer.Answer("first_bad_commit", stepsTable, "")
+	anotherChange  = analyzer.Answer("another_change", stepsTable, "")
+	rangeLeft      = analyzer.Answer("range_left", commitsTable, "")
+	endsAlike      = analyzer.Answer("ends_alike", commitsTable, "")
+	endsUnclear    = analyzer.Answer("ends_unclear", commitsTable, "")
+	gradual        = analyzer.Answer("gradual_change", commitsTable, "")
+	endFailed      = analyzer.Failure("end_failed")
 )
-
-func answer(code string, table analyzer.Table) analyzer.Finding {
-	return analyzer.Finding{Code: code, Level: report.Advice, Prominence: report.Answer, Table: table.Name}
-}
 
 // Section gives the answer of a run's search, and the commits that it measured.
 func (s *Search) Section(run *rundir.Run) report.Section {
@@ -58,72 +58,59 @@ func (s *Search) Section(run *rundir.Run) report.Section {
 	if s.stage == "" {
 		goOn = "quieten the host, or let the workload run longer: perfrig host check"
 	}
-	section := report.Section{Findings: s.findings(goOn), Tables: []report.Table{s.commits()}}
-	var rows []report.Row
+	steps := stepsTable.Of()
 	for _, step := range s.steps {
 		row := s.row(step)
 		row["previous_commit"], row["metric"] = s.goal.Commits[step.older].ID, s.metric.Name
-		rows = append(rows, row)
+		steps.Rows = append(steps.Rows, row)
 	}
-	if len(rows) > 0 {
-		section.Tables = append(section.Tables, stepsTable.Of(rows...))
-	}
-	About().Stamp(&section)
-	return section
+	return About().Section(s.findings(goOn), s.commits(), steps)
 }
 
-func (s *Search) findings(goOn string) []report.Finding {
-	name := cmp.Or(s.metric.Name, s.goal.Metric, "the leading metric")
-	withNext := func(finding report.Finding) report.Finding {
-		finding.Next = goOn
-		return finding
+func (s *Search) findings(goOn string) (found []report.Finding) {
+	say := func(kind analyzer.Finding, evidence, format string, args ...any) {
+		found = append(found, kind.Of(fmt.Sprintf(format, args...), evidence))
 	}
+	name, ends := cmp.Or(s.metric.Name, s.goal.Metric, "the leading metric"), s.figures(s.ends)
+	culprit, isFound := s.culprit()
 	switch end := s.brokenEnd(); {
 	case end >= 0:
-		message := fmt.Sprintf("The search cannot begin: %s, an end of the range, gives no value.", s.title(end))
-		return []report.Finding{endFailed.Of(message, s.causes[end])}
+		say(endFailed, s.evidence.broken[end],
+			"The search cannot begin: %s, an end of the range, gives no value.", s.title(end))
 	case s.alike:
-		message := fmt.Sprintf("The ends of %s do not differ in %s, so no commit is to blame.", s.goal.Range, name)
-		return []report.Finding{endsAlike.Of(message, s.figures(s.ends))}
+		say(endsAlike, ends, "The ends of %s do not differ in %s, so no commit is to blame.", s.goal.Range, name)
 	case !s.endsDiffer:
-		message := fmt.Sprintf("The ends of %s were not shown to differ in %s, so no commit is blamed.", s.goal.Range, name)
-		return []report.Finding{withNext(endsUnclear.Of(message, s.figures(s.ends)))}
-	}
-	var found []report.Finding
-	culprit, isFound := s.culprit()
-	switch {
-	case isFound && culprit.newer-culprit.older == 1:
-		message := fmt.Sprintf("%s is the commit that made %s %s.", s.title(culprit.newer), name, s.verdict(culprit))
-		finding := firstBadCommit.Of(message, s.figures(culprit))
-		finding.Next = "git show " + s.goal.Commits[culprit.newer].ID
-		found = append(found, finding)
+		say(endsUnclear.Try(goOn), ends,
+			"The ends of %s were not shown to differ in %s, so no commit is blamed.", s.goal.Range, name)
+	case isFound && culprit.length() == 1:
+		say(firstBadCommit.Try("git show "+s.goal.Commits[culprit.newer].ID), s.figures(culprit),
+			"%s is the commit that made %s %s.", s.title(culprit.newer), name, s.verdict(culprit))
 	case isFound:
-		message := fmt.Sprintf("%s made %s %s; commits that do not build or run hide which.",
+		say(rangeLeft, s.figures(culprit), "%s made %s %s; commits that do not build or run hide which.",
 			s.suspects(culprit.span), name, s.verdict(culprit))
-		found = append(found, rangeLeft.Of(message, s.figures(culprit)))
 	case s.stage == "" && s.likelihood < furtherStep:
-		message := fmt.Sprintf("The ends of %s differ in %s, but no single commit makes up much of that.", s.goal.Range, name)
-		found = append(found, gradual.Of(message, s.figures(s.ends)))
+		say(gradual, ends,
+			"The ends of %s differ in %s, but no single commit makes up much of that.", s.goal.Range, name)
 	default:
-		message := fmt.Sprintf("The search ended early: what made %s %s is %s.", name, s.verdict(s.ends), s.openSpan())
-		found = append(found, withNext(rangeLeft.Of(message, "between the ends: "+s.figures(s.ends))))
+		say(rangeLeft.Try(goOn), "between the ends: "+ends,
+			"The search ended early: what made %s %s is %s.", name, s.verdict(s.ends), s.openSpan())
 	}
 	for _, step := range s.steps {
 		if step.span != culprit.span {
-			message := fmt.Sprintf("The range has another change: %s made %s %s.", s.suspects(step.span), name, s.verdict(step))
-			found = append(found, anotherChange.Of(message, s.figures(step)))
+			say(anotherChange, s.figures(step),
+				"The range has another change: %s made %s %s.", s.suspects(step.span), name, s.verdict(step))
 		}
 	}
 	if isFound && s.likelihood > 0.5 {
-		message := fmt.Sprintf("The range seems to have another change, which is %s.", s.openSpan())
-		found = append(found, withNext(anotherChange.Of(message, "between the ends: "+s.figures(s.ends))))
+		say(anotherChange.Try(goOn), "between the ends: "+ends,
+			"The range seems to have another change, which is %s.", s.openSpan())
 	}
 	return found
 }
 
 // suspects names the commits of a span.
 func (s *Search) suspects(among span) string {
-	if among.newer-among.older == 1 {
+	if among.length() == 1 {
 		return s.title(among.newer)
 	}
 	var titles []string
@@ -135,8 +122,7 @@ func (s *Search) suspects(among span) string {
 
 func (s *Search) openSpan() string {
 	return fmt.Sprintf("in %s..%s (%s), with a probability of %.0f%%",
-		s.goal.Commits[s.open.older].Name(), s.goal.Commits[s.open.newer].Name(),
-		units.Plural(s.open.newer-s.open.older, "commit"), min(99, 100*s.likelihood))
+		s.name(s.open.older), s.name(s.open.newer), units.Plural(s.open.length(), "commit"), min(99, 100*s.likelihood))
 }
 
 // figures puts a change into words.
@@ -145,7 +131,7 @@ func (s *Search) figures(c change) string {
 		return "no pair was measured"
 	}
 	before, after := c.scale.Value(c.level), c.scale.Value(c.level+c.Value)
-	text := fmt.Sprintf("%s %s → %s", s.metric.Name, units.Format(before, s.metric.Unit), units.Format(after, s.metric.Unit))
+	text := s.metric.Name + " " + units.Format(before, s.metric.Unit) + " → " + units.Format(after, s.metric.Unit)
 	percent, low, high := c.percent()
 	if stats.Finite(percent) && stats.Finite(high) {
 		text += fmt.Sprintf(", %+.1f%% (%+.1f%% to %+.1f%%)", percent, low, high)
@@ -172,19 +158,17 @@ func (s *Search) row(c change) report.Row {
 
 // commits lists those that were tried, in order.
 func (s *Search) commits() report.Table {
-	tried := map[int]bool{}
-	for _, t := range s.log.Turns {
-		tried[t.Commit] = true
-	}
+	tried := lists.Distinct(lists.Map(s.log.Turns, func(t turn) int { return t.Commit }))
+	slices.Sort(tried)
 	scale := s.evidence.scale()
 	var rows []report.Row
-	for _, position := range slices.Sorted(maps.Keys(tried)) {
+	for _, position := range tried {
 		stage := resolved.StageSearch
 		if position == s.ends.newer {
 			stage = resolved.StageEnds
 		}
 		row := s.row(s.evidence.change(scale, stage, span{0, position}))
-		if cause, isBroken := s.causes[position]; isBroken {
+		if cause := s.evidence.broken[position]; cause != "" {
 			row["skipped"] = cause
 		}
 		rows = append(rows, row)

@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/analyze/internal/judge/compare"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
@@ -16,10 +17,9 @@ import (
 type Search struct {
 	goal *resolved.Bisect
 	log  *Log
-	// metric is the one that it follows. causes says why each broken commit gives no value of it.
+	// metric is the one that it follows.
 	metric   metric
 	evidence *evidence
-	causes   map[int]string
 	outcome
 }
 
@@ -32,14 +32,13 @@ func NewSearch(goal *resolved.Bisect, log *Log, tolerance float64) *Search {
 	}
 	var all []*Search
 	for _, m := range metrics {
-		s := &Search{goal: goal, log: log, metric: m}
-		s.evidence, s.causes = log.evidence(m.Name, len(goal.Commits))
+		s := &Search{goal: goal, log: log, metric: m, evidence: log.evidence(m.Name, len(goal.Commits))}
 		s.evidence.tolerance = tolerance
 		s.outcome = s.evidence.judgeEnds()
 		all = append(all, s)
 	}
 	best := slices.MaxFunc(all, func(a, b *Search) int {
-		return cmp.Or(cmp.Compare(a.claim(), b.claim()), cmp.Compare(a.ends.Evidence(), b.ends.Evidence()))
+		return cmp.Or(cmp.Compare(a.priority(), b.priority()), cmp.Compare(a.ends.Evidence(), b.ends.Evidence()))
 	})
 	if best.brokenEnd() < 0 {
 		best.outcome = best.evidence.judge()
@@ -49,9 +48,10 @@ func NewSearch(goal *resolved.Bisect, log *Log, tolerance float64) *Search {
 	return best
 }
 
-func (s *Search) claim() int {
+// priority says how much the metric deserves to be followed.
+func (s *Search) priority() int {
 	switch {
-	case s.endsDiffer && s.verdict(s.ends) == worse:
+	case s.endsDiffer && s.verdict(s.ends) == compare.Worse:
 		return 4
 	case s.endsDiffer:
 		return 3
@@ -66,14 +66,12 @@ func (s *Search) claim() int {
 // brokenEnd is the position of an end that gives no value, or -1.
 func (s *Search) brokenEnd() int {
 	for _, end := range []int{len(s.goal.Commits) - 1, 0} {
-		if s.evidence.broken[end] {
+		if s.evidence.broken[end] != "" {
 			return end
 		}
 	}
 	return -1
 }
-
-const worse = "worse"
 
 func (s *Search) verdict(c change) string {
 	switch {
@@ -81,10 +79,8 @@ func (s *Search) verdict(c change) string {
 		return "higher"
 	case s.metric.Better == "":
 		return "lower"
-	case (c.Value > 0) == (s.metric.Better == report.Higher):
-		return "better"
 	}
-	return worse
+	return compare.Verdict(s.metric.Better, c.Value > 0)
 }
 
 // culprit is the first step that goes the way of the ends, passing over any that is small beside another.
@@ -95,12 +91,7 @@ func (s *Search) culprit() (change, bool) {
 	for _, step := range s.steps {
 		largest = max(largest, alongEnds(step))
 	}
-	for _, step := range s.steps {
-		if alongEnds(step) >= largest/small {
-			return step, true
-		}
-	}
-	return change{}, false
+	return lists.Find(s.steps, func(step change) bool { return alongEnds(step) >= largest/small })
 }
 
 // Next says what to measure. A culprit is profiled as soon as it is confirmed, so that no budget can cut that off.
@@ -111,12 +102,14 @@ func (s *Search) Next() resolved.BisectStep {
 		Pairs: pairsAtOnce(len(s.evidence.pairs)), Failed: s.brokenEnd() >= 0,
 	}
 	if culprit, found := s.culprit(); found && !s.isProfiled(culprit.span) {
-		step.Stage, step.Older, step.Newer, step.Pairs = resolved.StageProfile, culprit.older, culprit.newer, pairsToProfile
+		step.Stage, step.Pairs = resolved.StageProfile, pairsToProfile
+		step.Older, step.Newer = culprit.older, culprit.newer
 	}
-	older, newer := s.goal.Commits[step.Older].Name(), s.goal.Commits[step.Newer].Name()
+	older, newer := s.name(step.Older), s.name(step.Newer)
 	switch {
 	case step.Stage == resolved.StageEnds:
-		step.Status = fmt.Sprintf("comparing the ends, %s and %s, %s apart", older, newer, units.Plural(step.Newer, "commit"))
+		step.Status = fmt.Sprintf("comparing the ends, %s and %s, %s apart",
+			older, newer, units.Plural(step.Newer, "commit"))
 	case step.Stage == resolved.StageConfirm:
 		step.Status = fmt.Sprintf("confirming %s against %s", s.title(step.Newer), older)
 	case step.Stage == resolved.StageProfile:
@@ -124,8 +117,8 @@ func (s *Search) Next() resolved.BisectStep {
 	case len(s.steps) > 0:
 		step.Status = "looking for a further change"
 	case step.Stage != "":
-		// A bound that halves keeps the news to a few lines.
-		bound := 1 << int(math.Ceil(math.Log2(float64(max(1, s.open.newer-s.open.older)))))
+		// The bound is a power of two, so that the status changes only a few times.
+		bound := 1 << int(math.Ceil(math.Log2(float64(max(1, s.open.length())))))
 		step.Status = fmt.Sprintf("searching for the change in %s, probably among %s or fewer",
 			s.metric.Name, units.Plural(min(bound, len(s.goal.Commits)-1), "commit"))
 	}
@@ -148,10 +141,11 @@ func (s *Search) Shown() (baseline string, shows func(*rundir.Execution) bool) {
 	if culprit, found := s.culprit(); found {
 		both, stage = culprit.span, resolved.StageConfirm
 	}
-	names := []string{s.goal.Commits[both.older].Name(), s.goal.Commits[both.newer].Name()}
+	names := []string{s.name(both.older), s.name(both.newer)}
 	halves := map[int]int{}
 	for _, t := range s.log.Turns {
-		if (t.Stage == stage || t.Stage == resolved.StageProfile) && (t.Commit == both.older || t.Commit == both.newer) {
+		isOfStage := t.Stage == stage || t.Stage == resolved.StageProfile
+		if isOfStage && (t.Commit == both.older || t.Commit == both.newer) {
 			halves[t.Round]++
 		}
 	}
@@ -164,8 +158,9 @@ func (s *Search) Shown() (baseline string, shows func(*rundir.Execution) bool) {
 	}
 }
 
+func (s *Search) name(position int) string { return s.goal.Commits[position].Name() }
+
 // title is a commit with its subject.
 func (s *Search) title(position int) string {
-	commit := s.goal.Commits[position]
-	return fmt.Sprintf("%s (%s)", commit.Name(), commit.Subject)
+	return s.name(position) + " (" + s.goal.Commits[position].Subject + ")"
 }

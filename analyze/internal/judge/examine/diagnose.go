@@ -45,13 +45,9 @@ func (e *Found) isInCleanPass(cost facts.Cost) bool {
 // It tells nothing of a process that perfrig did not start; the counters then do.
 func cleanUsage(subject *analyzer.Subject) facts.Facts {
 	var mean facts.Mean
-	for _, execution := range subject.Executions {
-		record := execution.Record
-		if record == nil || record.Pass != resolved.CleanPass {
-			continue
-		}
-		if _, known := record.Times.CPU(); known {
-			mean.Add(facts.Facts{Usage: usageOf(record)})
+	for _, execution := range subject.Clean() {
+		if _, known := execution.Record.Times.CPU(); known {
+			mean.Add(facts.Facts{Usage: usageOf(execution.Record)})
 		}
 	}
 	all := mean.Of(facts.Facts{})

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -139,8 +139,7 @@ func (s *spanSearch) add(execution *analyzer.Execution, source observed.Source) 
 
 func (s *spanSearch) hint() string {
 	names := slices.Sorted(maps.Keys(s.names))
-	lacksIt := func(name string) bool { return !strings.Contains(name, s.wanted) }
-	longer := slices.DeleteFunc(slices.Clone(names), lacksIt)
+	longer := lists.Filter(names, func(name string) bool { return strings.Contains(name, s.wanted) })
 	const mostNamed = 8
 	if len(longer) > 0 {
 		return "; these hold it: " + units.List(longer, mostNamed)
@@ -154,37 +153,20 @@ func (s *spanSearch) hint() string {
 	return "; the run has no spans on its executions' clocks"
 }
 
-// markNarrowed says in their titles which results are of a part of their execution. Those
-// tell the diagnoser nothing, as it would take their shares for shares of the whole.
-func (e *Found) markNarrowed(results []analyzer.Result, about analyzer.About) {
-	for i := range results {
-		if result := &results[i]; result.Narrowed {
-			result.Kind += " narrowed"
-			result.Title = cmp.Or(result.Title, about.Title) + ", during " + result.Execution.During.Name
-			result.Facts = facts.Facts{}
-			e.narrowed = true
-		}
-	}
-}
-
 // addAnswers gives each finding the first answer that there is for it.
 func (e *Found) addAnswers(subject *analyzer.Subject) {
-	var answered []*analyzer.Question
+	var questions []*analyzer.Question
 	for _, execution := range subject.Executions {
-		for _, question := range execution.Questions {
-			if question.Answer != "" {
-				answered = append(answered, question)
-			}
-		}
+		questions = append(questions, execution.Questions...)
 	}
 	for _, section := range e.Sections {
 		for i, finding := range section.Findings {
-			at := slices.IndexFunc(answered, func(q *analyzer.Question) bool {
-				return q.Code == finding.Code && maps.Equal(q.Labels, section.Labels)
+			question, found := lists.Find(questions, func(q *analyzer.Question) bool {
+				return q.Answer != "" && q.Code == finding.Code && maps.Equal(q.Labels, section.Labels)
 			})
-			if at >= 0 {
-				section.Findings[i].Message += " " + answered[at].Answer
-				section.Findings[i].Next = cmp.Or(answered[at].Next, finding.Next)
+			if found {
+				section.Findings[i].Message += " " + question.Answer
+				section.Findings[i].Next = cmp.Or(question.Next, finding.Next)
 			}
 		}
 	}

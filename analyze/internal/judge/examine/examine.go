@@ -6,10 +6,10 @@
 package examine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
@@ -23,16 +23,14 @@ type Found struct {
 	Faults   []error // input that an analyzer recognised and could not read
 	// NotNarrowed says why --during applies to no section. It is nil if it does, or was not given.
 	NotNarrowed error
-	narrowed    bool
 }
 
-// Subject hands a subject to each analyzer in turn. What will be compared keeps
-// every row of its tables, since a row that was cut off would look new.
+// Subject hands a subject to each analyzer in turn.
 func Subject(
-	ctx context.Context, all []analyzer.Analyzer, subject *analyzer.Subject, options analyzer.Options, compared bool,
+	ctx context.Context, all []analyzer.Analyzer, subject *analyzer.Subject, options analyzer.Options,
 ) (Found, error) {
-	if compared {
-		options.Top, options.Compared = 0, true
+	if options.Compared {
+		options.Top = 0 // a row that was cut off would look new
 	}
 	var found Found
 	for _, execution := range slices.Concat(subject.Executions, subject.Others) {
@@ -47,17 +45,17 @@ func Subject(
 	leading := 0
 	covered := map[*analyzer.File]bool{}
 	for _, a := range all {
-		part, err := apply(ctx, a, subject, covered, options, compared)
+		folded, faults, err := apply(ctx, a, subject, covered, options)
 		if err != nil {
 			return found, err
 		}
-		at := len(found.Sections)
-		if part.narrowed && asked { // they are the answer, and their charts are the ones to export
+		at, sections := len(found.Sections), folded.sections(options.Compared)
+		if folded.narrowed && asked { // they are the answer, and their charts are the ones to export
 			at, found.NotNarrowed = leading, nil
-			leading += len(part.Sections)
+			leading += len(sections)
 		}
-		found.Sections = slices.Insert(found.Sections, at, part.Sections...)
-		found.Faults = append(found.Faults, part.Faults...)
+		found.Sections = slices.Insert(found.Sections, at, sections...)
+		found.Faults = append(found.Faults, faults...)
 	}
 	found.addAnswers(subject)
 	if len(found.Sections) > 0 {
@@ -69,7 +67,7 @@ func Subject(
 		found.diagnose(subject)
 	}
 	for _, service := range subject.Services() {
-		part, err := Subject(ctx, all, service, options, compared)
+		part, err := Subject(ctx, all, service, options)
 		if err != nil {
 			return found, err
 		}
@@ -86,9 +84,7 @@ func Subject(
 
 func (e *Found) addService(name string, part Found) {
 	for _, section := range part.Sections {
-		labels := map[string]string{analyzer.ServiceLabel: name}
-		maps.Copy(labels, section.Labels)
-		section.Labels = labels
+		section.Labels = analyzer.WithLabel(section.Labels, analyzer.ServiceLabel, name)
 		// The service is what the run is about, so its profile and its advice go ahead of the load generator's.
 		at := slices.IndexFunc(e.Sections, func(other compare.Section) bool {
 			return other.Analyzer == section.Analyzer && other.Labels[analyzer.ServiceLabel] == ""
@@ -101,39 +97,40 @@ func (e *Found) addService(name string, part Found) {
 	e.Faults = append(e.Faults, part.Faults...)
 }
 
-// apply runs one analyzer. Its error ends the analysis.
-func apply(ctx context.Context, a analyzer.Analyzer, subject *analyzer.Subject, covered map[*analyzer.File]bool,
-	options analyzer.Options, compared bool,
-) (Found, error) {
-	var found Found
-	folded := folding{about: a.About()}
+// apply runs one analyzer. Its faults are in the input, whereas an error ends the analysis.
+func apply(
+	ctx context.Context, a analyzer.Analyzer, subject *analyzer.Subject, covered map[*analyzer.File]bool,
+	options analyzer.Options,
+) (folded *folding, faults []error, err error) {
+	folded = newFolding(a.About())
 	for label, piece := range offers(subject, folded.about, covered) {
 		err := guarded(a, func() error {
 			results, err := a.Analyze(ctx, piece, options.WithRoom(len(subject.Executions)))
-			found.markNarrowed(results, folded.about)
-			folded.add(note(results, label, covered))
+			for _, result := range results {
+				for _, file := range result.Covers {
+					covered[file] = true
+				}
+				result.Label(sourceLabel, label)
+				folded.add(result)
+			}
 			return err
 		})
 		switch {
-		case ctx.Err() != nil:
-			return found, ctx.Err()
-		case errors.As(err, new(analyzer.UsageError)):
-			return found, err
+		case ctx.Err() != nil || errors.As(err, new(analyzer.UsageError)):
+			return folded, nil, cmp.Or(ctx.Err(), err)
 		case err != nil:
-			found.Faults = append(found.Faults, err)
+			faults = append(faults, err)
 		}
 	}
-	found.Sections = folded.sections(compared)
-	return found, nil
+	return folded, faults, nil
 }
 
-// guarded turns an analyzer's panic into an error, so that one odd input does
-// not cost the report of a long run.
+// guarded turns an analyzer's panic into an error.
 func guarded(a analyzer.Analyzer, work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the %s analyzer failed on this input, which is a bug in perfrig: %v", a.About().Name,
-				cause)
+			const message = "the %s analyzer failed on this input, which is a bug in perfrig: %v"
+			err = fmt.Errorf(message, a.About().Name, cause)
 		}
 	}()
 	return work()

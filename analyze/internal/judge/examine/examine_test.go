@@ -31,9 +31,7 @@ func TestFoldShowsTheTablesOfTheMedianExecution(t *testing.T) {
 			},
 		})
 	}
-	var folded folding
-	folded.add(results[:1])
-	folded.add(results[1:])
+	folded := foldingOf(results)
 	got := folded.sections(false)[0]
 	if table := got.Tables[0]; table.Rows[0]["wall"] != time.Duration(20) ||
 		!strings.Contains(table.Title, "execution 3") || got.Source != "executions/20ns" {

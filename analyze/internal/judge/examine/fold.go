@@ -11,6 +11,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/internal/judge/compare"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 )
 
@@ -20,9 +21,11 @@ type folding struct {
 	about  analyzer.About
 	groups []*repetitions
 	index  map[[3]string]*repetitions
+	// narrowed says that some result describes only a part of its execution.
+	narrowed bool
 }
 
-// repetitions are such results. Their metrics and gaps are taken out of them as
+// repetitions are such results. Their metrics and missing figures are taken out of them as
 // they come, since those are most of their memory.
 type repetitions struct {
 	results []repetition
@@ -40,28 +43,36 @@ type repetition struct {
 	*analyzer.Result
 }
 
-func (f *folding) add(results []analyzer.Result) {
-	if f.index == nil {
-		f.index = map[[3]string]*repetitions{}
+func newFolding(about analyzer.About) *folding {
+	return &folding{about: about, index: map[[3]string]*repetitions{}}
+}
+
+func (f *folding) add(result analyzer.Result) {
+	if len(result.Covers) > 0 && len(result.Metrics)+len(result.Tables)+len(result.Findings)+len(result.Charts) == 0 {
+		return
 	}
-	for _, result := range results {
-		f.about.Stamp(&result.Section)
-		dropNonFinite(&result.Section)
-		if !isRecorded(result.Execution) {
-			f.groups = append(f.groups, &repetitions{results: []repetition{{result.Execution, new(result)}}})
-			continue
-		}
-		result.Pass = result.Execution.Record.Pass
-		id := [3]string{result.Analyzer, result.Pass}
-		if len(result.Labels) > 0 {
-			id[2] = fmt.Sprintf("%q", result.Labels)
-		}
-		if f.index[id] == nil {
-			f.index[id] = &repetitions{samples: map[string]*analyzer.Samples{}, missed: map[string]int{}}
-			f.groups = append(f.groups, f.index[id])
-		}
-		f.index[id].add(result)
+	f.about.Stamp(&result.Section)
+	dropNonFinite(&result.Section)
+	if result.Narrowed {
+		f.narrowed = true
+		result.Kind += " narrowed"
+		result.Title += ", during " + result.Execution.During.Name
+		result.Facts = facts.Facts{} // the diagnoser would take its shares for shares of the whole
 	}
+	if !isRecorded(result.Execution) {
+		f.groups = append(f.groups, &repetitions{results: []repetition{{result.Execution, new(result)}}})
+		return
+	}
+	result.Pass = result.Execution.Record.Pass
+	id := [3]string{result.Analyzer, result.Pass}
+	if len(result.Labels) > 0 {
+		id[2] = fmt.Sprintf("%q", result.Labels)
+	}
+	if f.index[id] == nil {
+		f.index[id] = &repetitions{samples: map[string]*analyzer.Samples{}, missed: map[string]int{}}
+		f.groups = append(f.groups, f.index[id])
+	}
+	f.index[id].add(result)
 }
 
 func (group *repetitions) add(result analyzer.Result) {
@@ -84,9 +95,8 @@ func (group *repetitions) add(result analyzer.Result) {
 	}
 	group.facts.Add(result.Facts)
 	result.Execution, result.Metrics, result.Unavailable, result.Facts.Usage = nil, nil, nil, nil
-	kept := new(result)
-	if last := len(group.results) - 1; last >= 0 && isSmall(kept) &&
-		reflect.DeepEqual(kept, group.results[last].Result) {
+	kept, last := new(result), len(group.results)-1
+	if last >= 0 && isSmall(kept) && reflect.DeepEqual(kept, group.results[last].Result) {
 		kept = group.results[last].Result
 	}
 	group.results = append(group.results, repetition{execution, kept})
@@ -104,9 +114,7 @@ func (f *folding) sections(compared bool) []compare.Section {
 		section := compare.Section{
 			Section: group.section(typical), Facts: group.facts.Of(typical.Facts),
 			Method: typical.Method, Stem: typical.Stem, SelfTimed: typical.SelfTimed,
-		}
-		if len(typical.Observed) > 0 {
-			section.Observed, section.Clock = typical.Observed, typical.execution.Clock()
+			Observed: typical.Observed, Clock: typical.execution.Clock(),
 		}
 		if compared {
 			tables, charts := group.counted()
@@ -120,7 +128,7 @@ func (f *folding) sections(compared bool) []compare.Section {
 // counted gives the tables and charts of each execution that counts.
 func (group *repetitions) counted() (tables [][]report.Table, charts [][]report.Chart) {
 	for _, result := range group.results {
-		if !isRecorded(result.execution) || isCounted(result.execution) {
+		if isCounted(result.execution) {
 			tables = append(tables, result.Tables)
 			charts = append(charts, result.Charts)
 		}
@@ -134,7 +142,7 @@ func isRecorded(execution *analyzer.Execution) bool {
 
 // isCounted is false for warm-ups and failures, whose results may only explain.
 func isCounted(execution *analyzer.Execution) bool {
-	return execution.Record.Outcome.Succeeded() && !execution.Record.Warmup
+	return !isRecorded(execution) || execution.Record.Outcome.Succeeded() && !execution.Record.Warmup
 }
 
 // dropNonFinite keeps a division by zero out of the means and the JSON.
@@ -179,10 +187,7 @@ func (group *repetitions) section(typical repetition) report.Section {
 
 // typical is the result of the execution with the median wall time.
 func (group *repetitions) typical() repetition {
-	if len(group.results) == 1 {
-		return group.results[0]
-	}
-	sorted := slices.DeleteFunc(slices.Clone(group.results), func(r repetition) bool { return !isCounted(r.execution) })
+	sorted := lists.Filter(group.results, func(r repetition) bool { return isCounted(r.execution) })
 	if len(sorted) == 0 {
 		return group.results[0]
 	}

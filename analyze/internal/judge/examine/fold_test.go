@@ -19,6 +19,14 @@ func ran(id int, wall time.Duration, section report.Section) analyzer.Result {
 	return analyzer.Result{Execution: execution, Section: section}
 }
 
+func foldingOf(results []analyzer.Result) *folding {
+	folded := newFolding(analyzer.About{})
+	for _, result := range results {
+		folded.add(result)
+	}
+	return folded
+}
+
 func measuring(value float64) report.Section {
 	return report.Section{Metrics: []report.Metric{{Name: "size", Value: value}}}
 }
@@ -33,8 +41,7 @@ func TestWarmUpsAndFailuresGiveNoFigureAndNoFact(t *testing.T) {
 			Usage: &facts.Usage{Cycles: facts.Known(value)}, Costs: []facts.Cost{{Time: value}},
 		}
 	}
-	var folded folding
-	folded.add(results)
+	folded := foldingOf(results)
 	got := folded.sections(false)[0]
 	if got.Metrics[0].Value != 4 || got.Facts.Usage.Cycles.Value != 4 || got.Facts.Costs[0].Time != 4 {
 		t.Errorf("got %+v with %+v", got, got.Facts.Usage)
@@ -47,8 +54,7 @@ func TestPassesAndLabelsAreNotAveragedTogether(t *testing.T) {
 	}
 	results[2].Execution.Record.Pass = "other"
 	results[3].Labels = map[string]string{"rank": "1"}
-	var folded folding
-	folded.add(results)
+	folded := foldingOf(results)
 	var means []float64
 	for _, section := range folded.sections(false) {
 		means = append(means, section.Metrics[0].Value)
@@ -60,8 +66,7 @@ func TestPassesAndLabelsAreNotAveragedTogether(t *testing.T) {
 
 func TestAFindingOfSomeExecutionsSaysWhichAndLinksToNoOthersTable(t *testing.T) {
 	rare := report.Section{Findings: []report.Finding{{Code: "cut", Table: "calls", Evidence: "line 7"}}}
-	var folded folding
-	folded.add([]analyzer.Result{ran(1, 1, rare), ran(2, 2, report.Section{}), ran(3, 3, rare)})
+	folded := foldingOf([]analyzer.Result{ran(1, 1, rare), ran(2, 2, report.Section{}), ran(3, 3, rare)})
 	want := []report.Finding{{Code: "cut", Evidence: "line 7; in 2 of 3 executions, such as executions/1"}}
 	if got := folded.sections(false)[0].Findings; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
@@ -70,8 +75,7 @@ func TestAFindingOfSomeExecutionsSaysWhichAndLinksToNoOthersTable(t *testing.T) 
 
 func TestEqualResultsStillCountOnceForEachExecution(t *testing.T) {
 	cut := report.Section{Findings: []report.Finding{{Code: "cut"}}}
-	var folded folding
-	folded.add([]analyzer.Result{ran(1, 9, report.Section{}), ran(2, 1, cut), ran(3, 2, cut), ran(4, 3, cut)})
+	folded := foldingOf([]analyzer.Result{ran(1, 9, report.Section{}), ran(2, 1, cut), ran(3, 2, cut), ran(4, 3, cut)})
 	want := []report.Finding{{Code: "cut", Evidence: "in 3 of 4 executions, such as executions/3"}}
 	if got := folded.sections(false)[0].Findings; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)

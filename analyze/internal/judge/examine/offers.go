@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // sourceLabel tells apart the results of the containers, tests or ranks that share a log.
@@ -40,8 +41,9 @@ func offers(subject *analyzer.Subject, about analyzer.About, covered map[*analyz
 func offer(all []*analyzer.Execution, formats []string, label string, covered map[*analyzer.File]bool,
 ) (offered []*analyzer.Execution) {
 	for _, execution := range all {
-		execution.Offer(formats, label)
-		execution.Files = slices.DeleteFunc(execution.Files, func(file *analyzer.File) bool { return covered[file] })
+		execution.Files = lists.Filter(inputs(execution, formats), func(file *analyzer.File) bool {
+			return file.Label == label && !covered[file]
+		})
 		if len(execution.Files) > 0 {
 			offered = append(offered, execution)
 		}
@@ -51,16 +53,27 @@ func offer(all []*analyzer.Execution, formats []string, label string, covered ma
 
 // labelsIn lists the empty label, and the others in order of first sight.
 func labelsIn(subject *analyzer.Subject, formats []string) []string {
-	labels, seen := []string{""}, map[string]bool{"": true}
+	labels := []string{""}
 	for _, execution := range subject.Executions {
-		for file := range execution.Inputs(formats) {
-			if !seen[file.Label] {
-				seen[file.Label] = true
-				labels = append(labels, file.Label)
-			}
+		for _, file := range inputs(execution, formats) {
+			labels = append(labels, file.Label)
 		}
 	}
-	return labels
+	return lists.Distinct(labels)
+}
+
+// inputs gives the files of some formats that are not empty, with a log's parts in its place.
+func inputs(execution *analyzer.Execution, formats []string) (files []*analyzer.File) {
+	for _, file := range execution.All {
+		switch {
+		case file.Size == 0 || !slices.ContainsFunc(formats, file.Is):
+		case file.Parts == nil:
+			files = append(files, file)
+		default:
+			files = append(files, file.Parts...)
+		}
+	}
+	return files
 }
 
 // pieces splits a long subject, if its analyzer allows that.
@@ -71,23 +84,10 @@ func pieces(subject *analyzer.Subject, allowed bool) []*analyzer.Subject {
 	}
 	var all []*analyzer.Subject
 	for executions := range slices.Chunk(subject.Executions, size) {
-		all = append(all, &analyzer.Subject{
-			Run: subject.Run, Host: subject.Host, Executions: executions, Service: subject.Service,
-		})
+		piece := *subject
+		piece.Executions, piece.Others = executions, nil
+		all = append(all, &piece)
 	}
 	all[0].Others = subject.Others
 	return all
-}
-
-// note gives results the label of their source, and records which files they cover.
-func note(results []analyzer.Result, label string, covered map[*analyzer.File]bool) []analyzer.Result {
-	for i, result := range results {
-		for _, file := range result.Covers {
-			covered[file] = true
-		}
-		results[i].Label(sourceLabel, label)
-	}
-	return slices.DeleteFunc(results, func(r analyzer.Result) bool {
-		return len(r.Covers) > 0 && len(r.Metrics)+len(r.Tables)+len(r.Findings)+len(r.Charts) == 0
-	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/judge/compare"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -74,15 +75,14 @@ func (a *axis) timeline() chart.Timeline {
 	var names, notes []string
 	for _, p := range a.sources {
 		sources = append(sources, p.aligned)
-		if !slices.Contains(names, p.own.Name) {
-			names = append(names, p.own.Name)
-		}
-		if p.own.Note != "" && !slices.Contains(notes, p.own.Note) {
+		names = append(names, p.own.Name)
+		if p.own.Note != "" {
 			notes = append(notes, p.own.Note)
 		}
 	}
 	const mostNames = 6
-	notes = slices.Insert(notes, 0, "On the execution's clock: "+units.List(names, mostNames)+".")
+	notes = slices.Insert(lists.Distinct(notes), 0,
+		"On the execution's clock: "+units.List(lists.Distinct(names), mostNames)+".")
 	return chart.Timeline{Caption: chart.Caption{Title: "Timeline", Note: strings.Join(notes, " ")}, Sources: sources}
 }
 

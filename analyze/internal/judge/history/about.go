@@ -42,17 +42,14 @@ var (
 
 // The findings that a gate reads, and that for input which was passed over.
 var (
-	StepInForce = analyzer.Finding{
-		Code: "step_in_force", Level: report.Advice, Prominence: report.Answer, Table: changePointsTable.Name,
-	}
-	TooShort = analyzer.Finding{Code: "history_too_short", Level: report.Advice, Prominence: report.Answer}
-	LeftOut  = analyzer.Finding{Code: "history_left_out", Level: report.Warning}
+	StepInForce = analyzer.Answer("step_in_force", changePointsTable, "")
+	TooShort    = analyzer.Answer("history_too_short", analyzer.Table{}, "")
+	LeftOut     = analyzer.Warning("history_left_out", "")
 )
 
 var (
-	stepInThePast = analyzer.Finding{
-		Code: "no_regression", Level: report.Advice, Prominence: report.Answer, Table: changePointsTable.Name,
-	}
-	noStep      = analyzer.Finding{Code: "no_step", Level: report.Advice, Prominence: report.Answer, Table: seriesTable.Name}
-	seriesApart = analyzer.Finding{Code: "series_apart", Level: report.Note, Table: seriesTable.Name}
+	stepInThePast = analyzer.Answer("no_regression", changePointsTable, "")
+	noStep        = analyzer.Answer("no_step", seriesTable, "")
+	seriesApart   = analyzer.Note("series_apart",
+		"if a condition makes no difference, join them with --ignore FIELD").In(seriesTable)
 )

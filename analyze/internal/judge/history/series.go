@@ -16,6 +16,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/judge/compare"
 	"github.com/perfrig/perfrig/analyze/internal/read/entries"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/stats"
 )
@@ -27,7 +28,7 @@ type series struct {
 	// setting is those of its conditions in which the workload's series differ.
 	setting string
 	points  []point
-	steps   []step
+	steps   []*step
 	// ofTree says that it is a peak of memory, and that several processes held that at some commit.
 	ofTree bool
 }
@@ -47,45 +48,44 @@ type workload struct {
 // gather sorts entries into series. It counts each entry once, since a merge may repeat
 // a line, and a run may be given both as its folder and as its line.
 func gather(all []entries.Entry, ignores func(field string) bool) []*series {
-	var workloads []*workload
-	byLabel, seen := map[string]*workload{}, map[string]bool{}
+	var distinct []*entries.Entry
+	seen := map[string]bool{}
 	for i := range all {
 		entry := &all[i]
-		label := resolved.Key{Workload: entry.Workload, Params: entry.Params, Variant: entry.Variant,
-			Pass: resolved.CleanPass}.Label()
-		if command := strings.Join(entry.Command, " "); command != "" && command != label {
-			label += ": " + command
-		}
 		if entry.Format > 0 {
-			identity := fmt.Sprint(entry.Time.UnixNano(), entry.Commit, label, entry.Conditions)
+			identity := fmt.Sprint(entry.Time.UnixNano(), entry.Commit, labelOf(entry), entry.Conditions)
 			if seen[identity] {
 				continue
 			}
 			seen[identity] = true
 		}
-		if byLabel[label] == nil {
-			byLabel[label] = &workload{label: label}
-			workloads = append(workloads, byLabel[label])
-		}
-		byLabel[label].entries = append(byLabel[label].entries, entry)
+		distinct = append(distinct, entry)
 	}
 	var found []*series
-	for _, w := range workloads {
+	for _, own := range lists.GroupBy(distinct, labelOf) {
+		w := &workload{labelOf(own[0]), own}
 		w.sort()
 		found = append(found, w.split(ignores)...)
 	}
 	return found
 }
 
+func labelOf(entry *entries.Entry) string {
+	label := resolved.Key{Workload: entry.Workload, Params: entry.Params, Variant: entry.Variant}.Label()
+	if command := strings.Join(entry.Command, " "); command != "" && command != label {
+		label += ": " + command
+	}
+	return label
+}
+
 // sort goes by the commits' dates where all are known, since old commits may be measured late.
 // Commits of one second, as a rebase makes them, follow their parents.
 func (w *workload) sort() {
-	lacks := func(isZero func(*entries.Entry) bool) bool { return slices.ContainsFunc(w.entries, isZero) }
-	if lacks(func(e *entries.Entry) bool { return e.Time.IsZero() }) {
+	if slices.ContainsFunc(w.entries, func(e *entries.Entry) bool { return e.Time.IsZero() }) {
 		return
 	}
 	slices.SortStableFunc(w.entries, func(a, b *entries.Entry) int { return a.Time.Compare(b.Time) })
-	if lacks(func(e *entries.Entry) bool { return e.Committed.IsZero() }) {
+	if slices.ContainsFunc(w.entries, func(e *entries.Entry) bool { return e.Committed.IsZero() }) {
 		return
 	}
 	slices.SortStableFunc(w.entries, func(a, b *entries.Entry) int { return a.Committed.Compare(b.Committed) })
@@ -136,7 +136,7 @@ func (w *workload) split(ignores func(field string) bool) []*series {
 	return all
 }
 
-// followTree lets the tree's peak speak for memory from the first point at which it did, as in a comparison.
+// followTree judges memory by the tree's peak from the first point at which a comparison would have.
 // The largest process shrinks when work is only split, and grows when it is joined.
 func (s *series) followTree() {
 	switch s.Name {
@@ -167,6 +167,7 @@ func (w *workload) varying(ignores func(field string) bool) []string {
 
 // step is a lasting change in a series.
 type step struct {
+	*series
 	at            int     // the first point after it
 	before, after float64 // the typical values of the segments beside it
 	// percent is the change, between low and high. From a value of 0 they are not finite.
@@ -204,8 +205,8 @@ func (s *series) measure(tolerance float64) {
 		isBack := func(value float64) bool { return !remains(value) && isBeyond(value, lastSegment) }
 		justFixed := isBack(lastPoints[len(lastPoints)-1]) && isBack(stats.Median(lastPoints))
 		undone := slices.ContainsFunc(levels[i:], func(later stats.Typical) bool { return !remains(later.Value) })
-		s.steps = append(s.steps, step{
-			at: edges[i], before: scale.Value(before.Value), after: scale.Value(after.Value),
+		s.steps = append(s.steps, &step{
+			series: s, at: edges[i], before: scale.Value(before.Value), after: scale.Value(after.Value),
 			percent: scale.Percent(before.Value, change.Value),
 			low:     scale.Percent(before.Value, low), high: scale.Percent(before.Value, high),
 			inForce: goesOn && !undone && !justFixed,
@@ -221,20 +222,13 @@ func isBeyond(value float64, segment []float64) bool {
 }
 
 func (s *series) values() []float64 {
-	values := make([]float64, len(s.points))
-	for i, p := range s.points {
-		values[i] = p.value
-	}
-	return values
+	return lists.Map(s.points, func(p point) float64 { return p.value })
 }
 
 // verdict is empty for a metric without a direction, and where only a tree's largest process is known to have shrunk.
-func (s *series) verdict(st step) string {
-	switch {
-	case s.Better == "", s.ofTree && s.Name == analyzer.PeakRSS && st.after < st.before:
+func (s *step) verdict() string {
+	if s.Better == "" || s.ofTree && s.Name == analyzer.PeakRSS && s.after < s.before {
 		return ""
-	case (st.after > st.before) == (s.Better == string(report.Higher)):
-		return "better"
 	}
-	return "worse"
+	return compare.Verdict(report.Direction(s.Better), s.after > s.before)
 }

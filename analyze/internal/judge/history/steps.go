@@ -47,10 +47,7 @@ func noise(values []float64, floor float64) []float64 {
 	for i := range differences {
 		differences[i] = math.Abs(values[i+1] - values[i])
 	}
-	sigmaOf := func(differences []float64) float64 {
-		const ofNormal = 0.954 // the median distance between two standard normal values
-		return max(stats.Median(differences)/ofNormal, floor)
-	}
+	sigmaOf := func(differences []float64) float64 { return max(stats.SigmaOfDistances(differences), floor) }
 	whole := sigmaOf(differences)
 	sigmas := make([]float64, len(values))
 	for from := 0; from < len(values); from += stretch {

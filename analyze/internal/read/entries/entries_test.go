@@ -57,6 +57,14 @@ func TestACSVAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestAFigureWithoutAValueIsNotZero(t *testing.T) {
+	got := summary(`{"format": 1, "time": "2026-01-01T00:00:00Z", "commit": "a", "figures": [` +
+		`{"name": "null", "value": null}, {"name": "missing"}, null, {"name": "zero", "value": 0}]}`)
+	if got != "a zero=0//" {
+		t.Error(got)
+	}
+}
+
 func TestCellsMayHaveUnits(t *testing.T) {
 	got := summary("commit;took;heap;load;tree;subject\na;900 ms;2 KiB;5 req/s;123b;3 fixes\nb;1,5s;1MB;6 req/s;4f;Fix\n")
 	want := "a took=9e+08/ns/lower heap=2048/bytes/lower load=5/req/s/higher; " +

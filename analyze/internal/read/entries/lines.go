@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
@@ -42,8 +43,7 @@ func readLines(text io.Reader) (*File, error) {
 		if len(line) == 0 || conflictMarker.Match(line) {
 			continue
 		}
-		var entry Entry
-		err := json.Unmarshal(line, &entry)
+		entry, err := parseLine(line)
 		switch {
 		case entry.Format > Format:
 			return nil, fmt.Errorf("line %d has format %d, and needs a newer perfrig", number, entry.Format)
@@ -62,6 +62,27 @@ func readLines(text io.Reader) (*File, error) {
 		return nil, fmt.Errorf("it has no entry of perfrig's history; line %d: %w", file.Damaged.First, firstFault)
 	}
 	return file, errors.Join(lines.Err(), budget.Err())
+}
+
+// parseLine leaves out a figure whose value is null or missing, as jq writes one that it did not find.
+func parseLine(line []byte) (Entry, error) {
+	var parsed struct {
+		Entry
+		Figures []struct {
+			Figure
+			Value *float64 `json:"value"`
+		} `json:"figures"`
+	}
+	err := json.Unmarshal(line, &parsed)
+	entry := parsed.Entry
+	entry.Figures = slices.Grow(entry.Figures, len(parsed.Figures))
+	for _, figure := range parsed.Figures {
+		if figure.Value != nil {
+			figure.Figure.Value = *figure.Value
+			entry.Figures = append(entry.Figures, figure.Figure)
+		}
+	}
+	return entry, err
 }
 
 // Lines gives entries in the form of the history file.
