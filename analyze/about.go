@@ -21,8 +21,8 @@ func (s *studied) about(prefix string) []report.Fact {
 		if series.Pass != resolved.CleanPass || len(series.Command) == 0 || len(facts) == mostCommands {
 			continue
 		}
-		if command := series.Command.String(); !slices.ContainsFunc(facts,
-			func(f report.Fact) bool { return f.Value == command }) {
+		command := series.Command.String()
+		if !slices.ContainsFunc(facts, func(f report.Fact) bool { return f.Value == command }) {
 			facts = append(facts, report.Fact{Name: series.Label(), Value: command})
 		}
 	}

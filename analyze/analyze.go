@@ -38,7 +38,8 @@ type Options struct {
 	// History names a history file, to which Paths appends the figures of a run.
 	History string
 
-	export string // the format for which Export wants the charts
+	export   string // the format for which Export wants the charts
+	compared bool   // whether the results will be set against others
 	// standIns are a test's analyzers, in place of the built-in ones.
 	standIns []analyzer.Analyzer
 }
@@ -49,9 +50,9 @@ type Progress struct {
 	Bytes, AllBytes int64
 }
 
-func (o Options) forAnalyzers(compared bool) analyzer.Options {
+func (o Options) forAnalyzers() analyzer.Options {
 	options := analyzer.Options{
-		Top: o.Top, Charts: o.Charts || o.export != "", Compared: compared, Export: o.export, Flags: o.Flags,
+		Top: o.Top, Charts: o.Charts || o.export != "", Compared: o.compared, Export: o.export, Flags: o.Flags,
 	}
 	if o.Progress != nil {
 		options.Progress = func(files, allFiles int, bytes, allBytes int64) {
@@ -69,29 +70,28 @@ func Paths(ctx context.Context, paths []string, options Options) (*report.Report
 	if err != nil {
 		return nil, err
 	}
-	hasBaseline := options.Comparison.Baseline != ""
-	candidate, err := study(ctx, paths, options, hasBaseline)
+	options.compared = options.Comparison.Baseline != ""
+	candidate, err := study(ctx, paths, options)
 	if err != nil {
 		return nil, err
 	}
 	var verdicts []report.Section
 	switch {
 	case options.export != "":
-	case hasBaseline:
-		compared, err := candidate.against(ctx, options, settings)
-		if err != nil {
-			return nil, err
-		}
+	case options.compared:
+		var compared comparison
+		compared, err = candidate.against(ctx, options, settings)
 		verdicts = compared.sections
 	case candidate.pair != nil:
-		if verdicts, err = compare.Artifacts(candidate.pair[0], candidate.pair[1], settings); err != nil {
-			return nil, err
-		}
+		verdicts, err = compare.Artifacts(candidate.pair[0], candidate.pair[1], settings)
 	default:
 		verdicts = compare.Variants(candidate.measurements, settings)
 		if candidate.isBisection {
-			dropAnswers(verdicts)
+			keepToTheAnswer(verdicts, candidate.sections)
 		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	r := &report.Report{
 		Sections: slices.Concat(candidate.state, compare.Hosts(candidate.measurements), verdicts,
@@ -126,7 +126,7 @@ type studied struct {
 	isBisection bool
 }
 
-func study(ctx context.Context, paths []string, options Options, compared bool) (*studied, error) {
+func study(ctx context.Context, paths []string, options Options) (*studied, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no path to analyze; give a run, such as latest, or files")
 	}
@@ -143,7 +143,7 @@ func study(ctx context.Context, paths []string, options Options, compared bool) 
 		case len(paths) > 1:
 			return nil, fmt.Errorf("%s is a run, which is analyzed by itself; perfrig compare takes two", path)
 		case !rundir.IsRun(dir):
-			return studyPack(ctx, dir, options, compared)
+			return studyPack(ctx, dir, options)
 		}
 		run, err := rundir.Open(dir)
 		if err != nil {
@@ -152,9 +152,9 @@ func study(ctx context.Context, paths []string, options Options, compared bool) 
 		if note := pack.NoteIn(dir); note != nil {
 			run.Notes = append(run.Notes, *note)
 		}
-		return studyRun(ctx, run, options, compared)
+		return studyRun(ctx, run, options)
 	}
-	return studyLoose(ctx, paths, options, compared)
+	return studyLoose(ctx, paths, options)
 }
 
 // finished stamps the report and cuts its tables.

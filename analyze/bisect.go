@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/judge/bisect"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
@@ -45,7 +46,7 @@ func searchIn(ctx context.Context, run *rundir.Run, known *bisect.Log) (*bisect.
 	isNew := func(e *rundir.Execution) bool { return e.Round > known.Round && !e.Warmup }
 	fresh := narrowed(run, isNew)
 	clean := narrowed(fresh, func(e *rundir.Execution) bool { return e.Pass == resolved.CleanPass })
-	found, err := studyRun(ctx, clean, Options{Top: 1, Flags: goal.Flags}, false)
+	found, err := studyRun(ctx, clean, Options{Top: 1, Flags: goal.Flags})
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +67,7 @@ func narrowed(run *rundir.Run, keep func(*rundir.Execution) bool) *rundir.Run {
 			labels[e.Label()] = true
 		}
 	}
-	isUnused := func(s resolved.Series) bool { return !labels[s.Label()] }
-	part.Recipe.Series = slices.DeleteFunc(slices.Clone(run.Recipe.Series), isUnused)
+	part.Recipe.Series = lists.Filter(run.Recipe.Series, func(s resolved.Series) bool { return labels[s.Label()] })
 	return &part
 }
 
@@ -79,14 +79,10 @@ func studyBisection(ctx context.Context, run *rundir.Run, options Options) (*stu
 	}
 	baseline, shows := search.Shown()
 	part := narrowed(run, shows)
-	isBaseline := func(s resolved.Series) int {
-		if s.Variant == baseline {
-			return 0
-		}
-		return 1
-	}
-	slices.SortStableFunc(part.Recipe.Series, func(a, b resolved.Series) int { return isBaseline(a) - isBaseline(b) })
-	result, err := studyRun(ctx, part, options, false)
+	slices.SortStableFunc(part.Recipe.Series, func(a, b resolved.Series) int {
+		return lists.TrueFirst(a.Variant == baseline, b.Variant == baseline)
+	})
+	result, err := studyRun(ctx, part, options)
 	if err != nil {
 		return nil, err
 	}
@@ -95,10 +91,20 @@ func studyBisection(ctx context.Context, run *rundir.Run, options Options) (*stu
 	return result, nil
 }
 
-// dropAnswers keeps the comparison of two commits from answering in other words than their bisection.
-func dropAnswers(sections []report.Section) {
-	for i := range sections {
-		isAnswer := func(f report.Finding) bool { return f.Prominence == report.Answer }
-		sections[i].Findings = slices.DeleteFunc(sections[i].Findings, isAnswer)
+// keepToTheAnswer lets a bisection's report open with the commit, and with what grew in it. The comparison
+// of the two commits must not answer in other words, and what is said of a single commit is a detail.
+// Only the clean pass's warnings bear on the answer.
+func keepToTheAnswer(verdicts, ofCommits []report.Section) {
+	isAnswer := func(f report.Finding) bool { return f.Prominence == report.Answer }
+	for i, section := range verdicts {
+		verdicts[i].Findings = slices.DeleteFunc(section.Findings, isAnswer)
+	}
+	for _, section := range ofCommits {
+		for i, finding := range section.Findings {
+			isOfProfile := section.Pass != "" && section.Pass != resolved.CleanPass
+			if finding.Level != report.Warning || isOfProfile {
+				section.Findings[i].Prominence = report.InHeading
+			}
+		}
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/judge/compare"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
@@ -94,7 +94,7 @@ func ignoredFields(typed, known []string) (fields []string, err error) {
 // of that in the options. The report holds the comparison alone; Paths gives it
 // together with the analysis.
 func Compare(ctx context.Context, baseline, candidate string, options Options) (*report.Report, error) {
-	options.Comparison.Baseline = baseline
+	options.Comparison.Baseline, options.compared = baseline, true
 	if baseline == "" {
 		return nil, errors.New("there is no baseline to compare with")
 	}
@@ -102,7 +102,7 @@ func Compare(ctx context.Context, baseline, candidate string, options Options) (
 	if err != nil {
 		return nil, err
 	}
-	found, err := study(ctx, []string{candidate}, options, true)
+	found, err := study(ctx, []string{candidate}, options)
 	if err != nil {
 		return nil, err
 	}
@@ -129,15 +129,17 @@ type comparison struct {
 }
 
 // against analyzes the baseline, and compares s with it.
-func (s *studied) against(ctx context.Context, options Options, settings compare.Settings) (*comparison, error) {
+func (s *studied) against(
+	ctx context.Context, options Options, settings compare.Settings,
+) (result comparison, err error) {
 	if options.Comparison.Baseline == "-" && s.name == "-" {
-		return nil, errors.New("only one side can come from standard input")
+		return result, errors.New("only one side can come from standard input")
 	}
-	baseline, err := study(ctx, []string{options.Comparison.Baseline}, options, true)
+	baseline, err := study(ctx, []string{options.Comparison.Baseline}, options)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	result := &comparison{baseline: baseline}
+	result.baseline = baseline
 	switch {
 	case (baseline.run == nil) != (s.run == nil):
 		err = errors.New("only one of them is a run; give two runs, or two files or folders of one kind")
@@ -151,7 +153,7 @@ func (s *studied) against(ctx context.Context, options Options, settings compare
 		result.sections, result.refused = compare.Runs(baseline.measurements, s.measurements, settings)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot compare %s with %s: %w", baseline.name, s.name, err)
+		return result, fmt.Errorf("cannot compare %s with %s: %w", baseline.name, s.name, err)
 	}
 	result.sections[0].Source = baseline.name + " → " + s.name
 	if !result.refused {
@@ -172,13 +174,11 @@ func (s *studied) warnings(role string) []report.Section {
 			}
 		}
 		if len(findings) > 0 {
-			labels := map[string]string{"side": role}
-			maps.Copy(labels, section.Labels)
 			sections = append(sections, report.Section{
 				Analyzer: compare.Name, Kind: role, Title: "Warnings of the " + role,
 				Findings: findings,
 				Workload: section.Workload, Params: section.Params, Variant: section.Variant, Host: section.Host,
-				Labels: labels,
+				Labels: analyzer.WithLabel(section.Labels, "side", role),
 			})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/show/export"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/suggest"
 )
 
@@ -61,12 +62,13 @@ func sayWarnings(r *report.Report, say func(string)) {
 	var warnings []string
 	for _, section := range r.Sections {
 		for _, finding := range section.Findings {
-			if finding.Level == report.Warning && !slices.Contains(warnings, finding.Message) {
+			if finding.Level == report.Warning {
 				warnings = append(warnings, finding.Message)
 			}
 		}
 	}
-	for _, warning := range warnings[:min(most, len(warnings))] {
+	warnings = lists.Distinct(warnings)
+	for _, warning := range lists.First(warnings, most) {
 		say("warning: " + warning)
 	}
 	if len(warnings) > most {

@@ -25,7 +25,7 @@ func Lead(ctx context.Context, dir string) *report.Metric {
 	if err == nil && json.Unmarshal(text, &stored) == nil && stored.Lead != nil {
 		return stored.Lead
 	}
-	found, err := study(ctx, []string{dir}, Options{Top: 1}, false)
+	found, err := study(ctx, []string{dir}, Options{Top: 1})
 	if err != nil {
 		return nil
 	}
@@ -68,8 +68,8 @@ func (s *studied) entries(settings compare.Settings) []entries.Entry {
 			continue
 		}
 		entry := entries.Entry{
-			Format: entries.Format, Time: s.run.Started.UTC(), Workload: m.Workload, Params: m.Params, Variant: m.Variant,
-			Conditions: compare.Conditions(m), Commit: m.Series[0].Revision,
+			Format: entries.Format, Time: s.run.Started.UTC(), Commit: m.Series[0].Revision,
+			Workload: m.Workload, Params: m.Params, Variant: m.Variant, Conditions: compare.Conditions(m),
 		}
 		entry.Recipe, entry.Command = s.invocation(m)
 		if git := m.Run.Git; git != nil && entry.Commit == "" {
@@ -81,7 +81,8 @@ func (s *studied) entries(settings compare.Settings) []entries.Entry {
 			isKept := f.Major || !f.Detail || f.Name == analyzer.TreePeakMemory
 			if isKept && !f.Arbitrary && stats.Finite(f.Value) {
 				entry.Figures = append(entry.Figures, entries.Figure{
-					Name: f.Name, Labels: f.Labels, Value: f.Value, Unit: f.Unit, Better: string(f.Better), Minor: !f.Major,
+					Name: f.Name, Labels: f.Labels, Value: f.Value, Unit: f.Unit,
+					Better: string(f.Better), Minor: !f.Major,
 				})
 			}
 		}
@@ -100,8 +101,8 @@ func (s *studied) invocation(m *compare.Measurement) (recipe, command []string) 
 		return nil, command
 	}
 	recipe = []string{typed.Source}
-	if slices.ContainsFunc(s.measurements, func(other *compare.Measurement) bool { return other.Workload != m.Workload }) ||
-		m.Workload != s.run.Recipe.Name {
+	isNamed := func(other *compare.Measurement) bool { return other.Workload != s.run.Recipe.Name }
+	if slices.ContainsFunc(s.measurements, isNamed) {
 		recipe = append(recipe, "--workload", m.Workload)
 	}
 	if m.Variant != "" {

@@ -88,9 +88,9 @@ func (c *Comparison) Gate(r *report.Report) Gate {
 		}
 	}
 	invalid, refused := found[compare.LimitInvalid.Code], found[compare.NotComparable.Code]
-	exceeded, doubts := found[compare.LimitExceeded.Code], found[compare.LimitUnclear.Code]
+	exceeded, undecided := found[compare.LimitExceeded.Code], found[compare.LimitUnclear.Code]
 	if c.FailOnUnclear {
-		exceeded = append(exceeded, doubts...)
+		exceeded = append(exceeded, undecided...)
 	}
 	if c.FailOnUnclear && !limited && len(refused) == 0 {
 		invalid = []string{nothingToCheck}
@@ -103,7 +103,7 @@ func (c *Comparison) Gate(r *report.Report) Gate {
 			return gate
 		}
 	}
-	return Gate{Passed, doubts}
+	return Gate{Passed, undecided}
 }
 
 // asError turns a finding's sentence into the words of an error.

@@ -71,9 +71,8 @@ func History(ctx context.Context, paths []string, options HistoryOptions) (*repo
 	}
 	section.Source = units.List(paths, 3)
 	section.Findings = append(section.Findings, reader.leftOut...)
-	r := &report.Report{
-		Sections: []report.Section{section}, Repeat: resolved.Quote(append([]string{"perfrig", "history"}, paths...)...),
-	}
+	r := reportOf(section)
+	r.Repeat = resolved.Quote(append([]string{"perfrig", "history"}, paths...)...)
 	return finished(r, Options{Top: options.Top}), nil
 }
 
@@ -113,28 +112,27 @@ func (h *historyReader) read(ctx context.Context, name string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return h.readFolder(ctx, path)
 	}
-	var text io.Reader
-	if path == "-" && h.stdin != nil {
-		text, err = input.Decode(h.stdin)
-	} else {
-		var file io.ReadCloser
-		if file, err = input.Open(path); err != nil {
+	stream := h.stdin
+	if path != "-" || h.stdin == nil {
+		file, err := os.Open(path)
+		if err != nil {
 			return err
 		}
 		defer file.Close()
-		text = file
+		stream = file
 	}
-	if err == nil {
-		err = h.readFile(path, input.Until(ctx, text))
-	}
-	if err != nil {
+	if err := h.readFile(ctx, path, stream); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
 
-func (h *historyReader) readFile(path string, text io.Reader) error {
-	file, err := entries.Read(text)
+func (h *historyReader) readFile(ctx context.Context, path string, stream io.Reader) error {
+	text, err := input.Decode(stream)
+	if err != nil {
+		return err
+	}
+	file, err := entries.Read(input.Until(ctx, text))
 	if err != nil {
 		return err
 	}
@@ -142,10 +140,7 @@ func (h *historyReader) readFile(path string, text io.Reader) error {
 		return errors.New("it holds no figures yet")
 	}
 	h.entries = append(h.entries, file.Entries...)
-	if damaged := file.Damaged; damaged.Lines > 0 {
-		evidence := fmt.Sprint("the first is line ", damaged.First)
-		h.leftOut = append(h.leftOut, history.LeftOut.Skipped(damaged.Lines, "line", path, evidence))
-	}
+	h.leftOut = append(h.leftOut, history.LeftOut.SkippedLines(file.Damaged, path)...)
 	if len(file.TextColumns) > 0 {
 		finding := history.LeftOut.Sayf("%s has no numbers under %s.", path, units.List(file.TextColumns, 5))
 		finding.Level = report.Note
@@ -155,7 +150,7 @@ func (h *historyReader) readFile(path string, text io.Reader) error {
 }
 
 func (h *historyReader) readRun(ctx context.Context, path string) error {
-	found, err := study(ctx, []string{path}, Options{Top: 1}, false)
+	found, err := study(ctx, []string{path}, Options{Top: 1})
 	if err == nil {
 		h.entries = append(h.entries, found.entries(h.settings)...)
 	}

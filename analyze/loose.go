@@ -16,14 +16,15 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/read/logs"
 	"github.com/perfrig/perfrig/analyze/internal/source"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
 var (
-	unreadableInput = analyzer.Finding{Code: "unreadable_input", Level: report.Warning}
-	unknownInput    = analyzer.Finding{Code: "input_unknown", Level: report.Warning}
-	damagedInput    = analyzer.Finding{Code: "input_damaged", Level: report.Warning}
-	unendedInput    = analyzer.Finding{Code: "input_unended", Level: report.Warning}
+	unreadableInput = analyzer.Warning("unreadable_input", "")
+	unknownInput    = analyzer.Warning("input_unknown", "")
+	damagedInput    = analyzer.Warning("input_damaged", "")
+	unendedInput    = analyzer.Warning("input_unended", "")
 )
 
 // inputAbout declares the section that tells what could not be read.
@@ -35,7 +36,7 @@ func inputAbout() analyzer.About {
 }
 
 // studyLoose analyzes files that belong to no run.
-func studyLoose(ctx context.Context, paths []string, options Options, compared bool) (*studied, error) {
+func studyLoose(ctx context.Context, paths []string, options Options) (*studied, error) {
 	var scratch source.Scratch
 	defer scratch.Close()
 	loose, err := scratch.Files(ctx, paths, options.Stdin)
@@ -47,10 +48,11 @@ func studyLoose(ctx context.Context, paths []string, options Options, compared b
 		if err != nil {
 			return nil, err
 		}
-		return studyRun(ctx, run, options, compared)
+		return studyRun(ctx, run, options)
 	}
-	isPair := len(loose.All()) == 1 && loose.All()[0].Format == collapsed.PairFormat && !compared
-	found, err := examine.Subject(ctx, options.analyzers(), loose.Subject, options.forAnalyzers(compared || isPair))
+	isPair := len(loose.All()) == 1 && loose.All()[0].Format == collapsed.PairFormat && !options.compared
+	options.compared = options.compared || isPair
+	found, err := examine.Subject(ctx, options.analyzers(), loose.Subject, options.forAnalyzers())
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +66,8 @@ func studyLoose(ctx context.Context, paths []string, options Options, compared b
 	if len(found.Sections) == 0 {
 		return nil, firstOf(faults)
 	}
-	result := &studied{name: strings.Join(paths, ", "), measurements: []*compare.Measurement{{Sections: found.Sections}}}
+	result := &studied{name: strings.Join(paths, ", ")}
+	result.measurements = []*compare.Measurement{{Sections: found.Sections}}
 	if isPair {
 		result.pair = []*compare.Measurement{
 			columnOf(found.Sections, collapsed.Before), columnOf(found.Sections, collapsed.After),
@@ -77,7 +80,7 @@ func studyLoose(ctx context.Context, paths []string, options Options, compared b
 	}
 	advice.DropTried(result.sections, nil, options.Flags)
 	warnings := slices.Concat(ignored(loose.All(), sources, faults), damaged(loose.All(), sources))
-	result.sections = append(result.sections, inputSection(faults, warnings...)...)
+	result.sections = append(result.sections, inputSection(faults, warnings)...)
 	return result, nil
 }
 
@@ -157,15 +160,10 @@ func firstOf(faults []error) error {
 }
 
 // inputSection reports what could not be read, so that nothing is left out in silence.
-func inputSection(faults []error, more ...report.Finding) []report.Section {
-	var section report.Section
-	for _, err := range faults {
-		section.Findings = append(section.Findings, unreadableInput.Of(err.Error(), ""))
-	}
-	section.Findings = append(section.Findings, more...)
-	if len(section.Findings) == 0 {
+func inputSection(faults []error, warnings []report.Finding) []report.Section {
+	if len(faults)+len(warnings) == 0 {
 		return nil
 	}
-	inputAbout().Stamp(&section)
-	return []report.Section{section}
+	unreadable := lists.Map(faults, func(err error) report.Finding { return unreadableInput.Of(err.Error(), "") })
+	return []report.Section{inputAbout().Section(append(unreadable, warnings...))}
 }

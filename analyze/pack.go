@@ -12,7 +12,7 @@ import (
 
 // studyPack analyzes a packed run from a folder that lasts only as long. The
 // report names the pack, so that it is the same each time.
-func studyPack(ctx context.Context, path string, options Options, compared bool) (*studied, error) {
+func studyPack(ctx context.Context, path string, options Options) (*studied, error) {
 	packed, err := pack.Open(path)
 	if err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func studyPack(ctx context.Context, path string, options Options, compared bool)
 	if note := packed.Note(); note != nil {
 		run.Notes = append(run.Notes, *note)
 	}
-	return studyRun(ctx, run, options, compared)
+	return studyRun(ctx, run, options)
 }
 
 // openUnpacked opens the run in a temporary folder, under the name of the archive that it came from.

@@ -27,7 +27,7 @@ func Goal(ctx context.Context, options Options) (json.RawMessage, error) {
 		return nil, err
 	}
 	if baseline != nil {
-		found, err := studyRun(ctx, baseline, Options{Top: 1, Flags: options.Flags}, false)
+		found, err := studyRun(ctx, baseline, Options{Top: 1, Flags: options.Flags})
 		if err != nil {
 			return nil, err
 		}
@@ -58,7 +58,7 @@ func Precise(ctx context.Context, runDir, workload string, percent float64) (boo
 	if len(run.Executions) == 0 {
 		return false, nil
 	}
-	found, err := studyRun(ctx, run, Options{Top: 1, Flags: goal.Flags}, false)
+	found, err := studyRun(ctx, run, Options{Top: 1, Flags: goal.Flags})
 	if err != nil {
 		return false, err
 	}

@@ -23,7 +23,7 @@ const (
 	longRunGrowth = 30
 )
 
-func studyRun(ctx context.Context, run *rundir.Run, options Options, compared bool) (*studied, error) {
+func studyRun(ctx context.Context, run *rundir.Run, options Options) (*studied, error) {
 	if run.Recipe.Goal.Bisect != nil {
 		return studyBisection(ctx, run, options)
 	}
@@ -41,9 +41,10 @@ func studyRun(ctx context.Context, run *rundir.Run, options Options, compared bo
 	if err != nil {
 		return nil, err
 	}
-	rivals := map[[2]string]int{}
+	workloadOnHost := func(v *source.Variant) string { return v.WorkloadID() + " " + v.HostName }
+	siblings := map[string]int{}
 	for _, variant := range variants {
-		rivals[[2]string{variant.WorkloadID(), variant.HostName}]++
+		siblings[workloadOnHost(variant)]++
 	}
 	result := &studied{name: run.Dir, run: run, state: timing.State(run)}
 	var notNarrowed error
@@ -54,8 +55,9 @@ func studyRun(ctx context.Context, run *rundir.Run, options Options, compared bo
 		if len(variant.Executions)+len(variant.Others) == 0 {
 			continue
 		}
-		hasRival := rivals[[2]string{variant.WorkloadID(), variant.HostName}] > 1
-		found, err := examine.Subject(ctx, options.analyzers(), variant.Subject, options.forAnalyzers(compared || hasRival))
+		own := options.forAnalyzers()
+		own.Compared = own.Compared || siblings[workloadOnHost(variant)] > 1
+		found, err := examine.Subject(ctx, options.analyzers(), variant.Subject, own)
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +66,7 @@ func studyRun(ctx context.Context, run *rundir.Run, options Options, compared bo
 			found.Faults = append(found.Faults, notNarrowed)
 		}
 		narrowed = narrowed || found.NotNarrowed == nil
-		for _, section := range inputSection(found.Faults, holeIn(variant.Executions)...) {
+		for _, section := range inputSection(found.Faults, holeIn(variant.Executions)) {
 			found.Sections = append(found.Sections, compare.Section{Section: section})
 		}
 		for _, section := range found.Sections {
@@ -86,8 +88,7 @@ func studyRun(ctx context.Context, run *rundir.Run, options Options, compared bo
 func holeIn(executions []*analyzer.Execution) []report.Finding {
 	for _, execution := range executions {
 		for _, file := range execution.All {
-			isStream := file.Name == rundir.StdoutLog || file.Name == rundir.StderrLog
-			if file.HasHole && len(file.Holds) > 0 && !isStream {
+			if file.HasHole && len(file.Holds) > 0 && !file.IsStream() {
 				return []report.Finding{damagedInput.Hole(file.Path)}
 			}
 		}

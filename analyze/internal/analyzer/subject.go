@@ -79,6 +79,8 @@ type Execution struct {
 	Series *resolved.Series  // nil for loose files
 	// Source names the execution's folder, or the paths that the user gave.
 	Source string
+	// Given are those paths. It is nil in a run.
+	Given []string
 	// Files are those that the analyzer reads, in order of name, and never empty
 	// ones. All holds every file, as it is stored.
 	Files, All []*File

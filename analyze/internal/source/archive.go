@@ -54,7 +54,7 @@ func (s *Scratch) open(ctx context.Context, archive *analyzer.File) (dir, shown 
 		if entries[0].IsDir() {
 			return only.Stored, only.Path, nil
 		}
-		if depth == deepest || !isArchive(input.Head(only.Stored, headSize)) {
+		if depth == deepest || !isArchive(headOf(only)) {
 			return dir, archive.Path, nil
 		}
 		archive = only
@@ -76,7 +76,7 @@ func (s *Scratch) unpack(ctx context.Context, archive *analyzer.File, limit int6
 	switch {
 	case isZip(savedBytes(archive, 0, headSize)):
 		err = e.fromZip(archive.Disk())
-	case isZip(input.Head(archive.Disk(), headSize)):
+	case isZip(headOf(archive)):
 		err = errors.New("it is a zip archive that was compressed again; undo that first")
 	default:
 		err = e.fromTar(archive.Disk())

@@ -2,11 +2,8 @@ package source
 
 import (
 	"context"
-	"errors"
 	"io"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
@@ -14,7 +11,7 @@ import (
 	"github.com/perfrig/perfrig/internal/input"
 )
 
-// database goes by the name where it cannot open the file, which is then compressed or damaged.
+// database knows an export of Nsight Systems. One that is compressed or damaged cannot be opened, so its name decides.
 func database(p *probe) string {
 	if !nsys.IsSQLite(p.head) {
 		return ""
@@ -28,24 +25,19 @@ func database(p *probe) string {
 
 // unpackDatabase gives a compressed database a plain copy, since its reader must seek.
 func (s *Scratch) unpackDatabase(ctx context.Context, file *analyzer.File) error {
-	if !input.IsCompressed(savedBytes(file, 0, headSize)) {
+	if !isCompressed(file) {
 		return nil
 	}
-	dir, err := s.folder()
+	packed, err := file.Open()
 	if err != nil {
 		return err
 	}
-	plain, err := os.Create(filepath.Join(dir, "database"))
-	if err != nil {
-		return err
-	}
+	defer packed.Close()
 	limit := unpackLimit(file.Size)
-	size, err := analyzer.Parse(file, func(r io.Reader) (int64, error) {
-		return io.Copy(plain, io.LimitReader(input.Until(ctx, r), limit+1))
-	})
-	file.Stored, file.Cut = plain.Name(), errors.Unwrap(err)
+	var size int64
+	file.Stored, size, file.Cut = s.store(io.LimitReader(input.Until(ctx, packed), limit+1))
 	if size > limit {
 		file.Cut = tooLarge(limit)
 	}
-	return plain.Close()
+	return nil
 }

@@ -105,13 +105,13 @@ func TestWhatLiesBesideAFileMayDecideItsFormat(t *testing.T) {
 			"killed.json": {"", llvm.Format}, "results.json": {google, benchmarks.Format},
 		},
 		"no build":      {"cmake.json": {otherTrace, traceevent.Format}},
-		"a stale trace": {"a.json": {compileTrace, repetition}, "a.json.gz": {packed(compileTrace + "\n"), llvm.Format}},
-		"a copy":        {"run.log": {"a\n", logs.Format}, "run.log.gz": {packed("a\n"), repetition}},
+		"a stale trace": {"a.json": {compileTrace, redundant}, "a.json.gz": {packed(compileTrace + "\n"), llvm.Format}},
+		"a copy":        {"run.log": {"a\n", logs.Format}, "run.log.gz": {packed("a\n"), redundant}},
 		"a rotated log": {"run.log": {"a\n", logs.Format}, "run.log.gz": {packed("b\n"), logs.Format}},
 		"records": {
-			"chip_swimlane_records.json": {"{}", simpler.Records}, "merged_swimlane.json": {otherTrace, repetition},
+			"chip_swimlane_records.json": {"{}", simpler.Records}, "merged_swimlane.json": {otherTrace, redundant},
 		},
-		"the run before": {"t": {"", ""}, "t.old": {otherTrace, repetition}, "u.old": {otherTrace, traceevent.Format}},
+		"the run before": {"t": {"", ""}, "t.old": {otherTrace, redundant}, "u.old": {otherTrace, traceevent.Format}},
 		"quotations": {
 			"README.md":  {"Results:\n```\n" + result + "```\n", ""},
 			"a_test.go":  {"package a\n\nconst text = `\n" + result + "`\n", ""},
@@ -142,7 +142,7 @@ func TestALinkCountsOnlyIfItsFileIsElsewhere(t *testing.T) {
 	testenv.Must(t, os.Symlink(filepath.Join(elsewhere, "run"), filepath.Join(dir, "other")))
 	files, err := gather(t, dir)
 	testenv.Must(t, err)
-	for i, want := range []string{repetition, traceevent.Format, traceevent.Format} {
+	for i, want := range []string{redundant, traceevent.Format, traceevent.Format} {
 		if files[i].Format != want {
 			t.Errorf("%s is %q, want %q", files[i].Name, files[i].Format, want)
 		}

@@ -17,7 +17,6 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/read/nsys"
 	"github.com/perfrig/perfrig/internal/buildtree"
 	"github.com/perfrig/perfrig/internal/input"
-	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 // headSize is how much of a file is enough to tell most formats.
@@ -29,7 +28,8 @@ var errCut = errors.New("it is compressed, and cut off before anything can be un
 type probe struct {
 	*analyzer.File
 	head []byte
-	// mayQuote says that it is named like code or prose. A tree has many thousand such, so its head must do.
+	// mayQuote says that it is named like code or prose, which may quote a log.
+	// A tree has many thousand such files, so only their heads are read.
 	mayQuote bool
 }
 
@@ -60,8 +60,7 @@ func (p *probe) start(size int) []byte {
 // identify decides the format of every file of some executions.
 func (s *Scratch) identify(ctx context.Context, executions []*analyzer.Execution) error {
 	err := eachFile(ctx, executions, func(execution *analyzer.Execution, file *analyzer.File) error {
-		isStream := execution.Record != nil && (file.Name == rundir.StdoutLog || file.Name == rundir.StderrLog)
-		if isStream {
+		if execution.Record != nil && file.IsStream() {
 			file.Format = logs.Format
 		} else {
 			decide(file)
@@ -69,7 +68,7 @@ func (s *Scratch) identify(ctx context.Context, executions []*analyzer.Execution
 		// A run's files were compressed by perfrig, and the many traces of a build have a limit of their own.
 		isExempt := execution.Record != nil || file.Format == llvm.Format || file.Format == llvm.ObjectFormat
 		if file.Format != "" && file.Format != archiveFormat && !isExempt {
-			if file.Err = checkSwelling(file); file.Err != nil {
+			if file.Err = checkUnpackedSize(file); file.Err != nil {
 				file.Format = ""
 			}
 		}
@@ -79,7 +78,7 @@ func (s *Scratch) identify(ctx context.Context, executions []*analyzer.Execution
 		return err
 	}
 	for _, execution := range executions {
-		weighNeighbours(execution)
+		reconsider(execution)
 	}
 	return eachFile(ctx, executions, func(_ *analyzer.Execution, file *analyzer.File) error {
 		if file.Format == nsys.Format {
@@ -112,7 +111,7 @@ type visitor func(*analyzer.Execution, *analyzer.File) error
 func decide(file *analyzer.File) {
 	p := &probe{File: file, mayQuote: !file.Named && isNamedLikeCode(file.Name)}
 	var err error
-	if p.head, err = headOf(file); err == nil {
+	if p.head, err = checkedHead(file); err == nil {
 		file.Format = p.format()
 	}
 	switch {
@@ -146,8 +145,8 @@ func (p *probe) format() string {
 	return ""
 }
 
-// headOf leaves damage after the start to the reader, which can tell how much it costs.
-func headOf(file *analyzer.File) ([]byte, error) {
+// checkedHead is headOf with the reason why there is none. Damage after the start is left to the file's reader.
+func checkedHead(file *analyzer.File) ([]byte, error) {
 	disk, err := os.Open(file.Disk())
 	if err != nil {
 		return nil, errors.Unwrap(err)
@@ -159,12 +158,27 @@ func headOf(file *analyzer.File) ([]byte, error) {
 		head.Grow(headSize + bytes.MinRead)
 		_, err = head.ReadFrom(io.LimitReader(r, headSize))
 	}
-	const telling = 64
+	const enough = 64
 	switch {
-	case err == nil || head.Len() >= telling:
+	case err == nil || head.Len() >= enough:
 		return head.Bytes(), nil
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errCut
 	}
 	return nil, fmt.Errorf("it cannot be unpacked: %w", err)
+}
+
+// headOf is the start of a file, unpacked and as UTF-8.
+func headOf(file *analyzer.File) []byte { return input.Head(file.Disk(), headSize) }
+
+// savedBytes reads part of a file as it is on disk, or gives what it can.
+func savedBytes(file *analyzer.File, offset int64, size int) []byte {
+	disk, err := os.Open(file.Disk())
+	if err != nil {
+		return nil
+	}
+	defer disk.Close()
+	data := make([]byte, size)
+	n, _ := disk.ReadAt(data, max(offset, 0))
+	return data[:n]
 }

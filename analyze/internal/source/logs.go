@@ -75,7 +75,8 @@ func (h holeFinder) Read(into []byte) (int, error) {
 	return n, err
 }
 
-// surveyHalves puts two cores to a large log. It has an answer only if the log is bare, as most are.
+// surveyHalves scans the two halves of a large log side by side. It has an answer only
+// if nothing was put before the lines, as in most logs.
 func surveyHalves(file *analyzer.File, scan func(io.Reader) (*logs.Survey, error)) (formats []string, isBare bool) {
 	const large, reach = 8 << 20, 4096
 	if file.Size < large || !input.IsPlain(savedBytes(file, 0, reach)) {

@@ -18,7 +18,6 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
@@ -35,7 +34,7 @@ type Loose struct {
 
 // Files gathers the given files, and all that lie in the given folders and archives. The path "-" is stdin.
 func (s *Scratch) Files(ctx context.Context, paths []string, stdin io.Reader) (*Loose, error) {
-	execution := &analyzer.Execution{Source: strings.Join(paths, ", ")}
+	execution := &analyzer.Execution{Source: strings.Join(paths, ", "), Given: paths}
 	loose := &Loose{Subject: &analyzer.Subject{Executions: []*analyzer.Execution{execution}}}
 	seen := map[string]bool{}
 	for _, given := range paths {
@@ -62,7 +61,10 @@ func (s *Scratch) Files(ctx context.Context, paths []string, stdin io.Reader) (*
 // All lists the files.
 func (l *Loose) All() []*analyzer.File { return l.Subject.Executions[0].All }
 
-func (s *Scratch) gather(ctx context.Context, l *Loose, given, prefix string, stdin io.Reader) ([]*analyzer.File, error) {
+// gather lists the files of one path. The prefix starts their names.
+func (s *Scratch) gather(
+	ctx context.Context, l *Loose, given, prefix string, stdin io.Reader,
+) ([]*analyzer.File, error) {
 	if info, err := os.Stat(given); err == nil && info.IsDir() && given != "-" {
 		return l.walk(ctx, given, given, prefix)
 	}
@@ -70,7 +72,7 @@ func (s *Scratch) gather(ctx context.Context, l *Loose, given, prefix string, st
 	if err != nil {
 		return nil, err
 	}
-	if !isArchive(input.Head(file.Disk(), headSize)) {
+	if !isArchive(headOf(file)) {
 		return []*analyzer.File{file}, nil
 	}
 	dir, shown, err := s.open(ctx, file)
@@ -112,19 +114,11 @@ func (s *Scratch) named(given string, stdin io.Reader) (*analyzer.File, error) {
 
 // spool copies a stream to a file, since it is read several times.
 func (s *Scratch) spool(shown, name string, stream io.Reader) (*analyzer.File, error) {
-	dir, err := s.folder()
+	stored, size, err := s.store(stream)
 	if err != nil {
-		return nil, err
-	}
-	spool, err := os.Create(filepath.Join(dir, "stream"))
-	if err != nil {
-		return nil, err
-	}
-	size, err := io.Copy(spool, stream)
-	if err = errors.Join(err, spool.Close()); err != nil {
 		return nil, fmt.Errorf("%s: %w", shown, err)
 	}
-	return &analyzer.File{Path: shown, Name: name, Size: size, Named: true, Stored: spool.Name()}, nil
+	return &analyzer.File{Path: shown, Name: name, Size: size, Named: true, Stored: stored}, nil
 }
 
 // walk lists the regular files under dir, which messages call shown. It follows

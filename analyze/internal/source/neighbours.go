@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"io"
 	"os"
@@ -18,11 +19,11 @@ import (
 	"github.com/perfrig/perfrig/internal/traceevent"
 )
 
-// repetition is the format of a file that says again what another says. No analyzer reads it.
-const repetition = "repetition"
+// redundant is the format of a file that says again what another says. No analyzer reads it.
+const redundant = "redundant"
 
-// weighNeighbours settles the formats that depend on what else lies there.
-func weighNeighbours(execution *analyzer.Execution) {
+// reconsider settles the formats that depend on the other files.
+func reconsider(execution *analyzer.Execution) {
 	dropSuperseded(execution.All)
 	dropLinks(execution.All)
 	giveJSONToBuild(execution)
@@ -44,20 +45,11 @@ func giveJSONToBuild(execution *analyzer.Execution) {
 			continue
 		}
 		isOther := file.Format == "" || file.Format == traceevent.Format || file.Format == file.Name
-		if isOther || file.Format == logs.Format && !mayHoldFigures(file) {
+		// Looking at its start alone spares the survey of a large compile_commands.json.
+		if isOther || file.Format == logs.Format && !hasFigures(bytes.NewReader(headOf(file))) {
 			file.Format, file.Err = llvm.Format, nil
 		}
 	}
-}
-
-// mayHoldFigures spares the survey of a large compile_commands.json, by looking at its start alone.
-func mayHoldFigures(file *analyzer.File) bool {
-	r, err := file.Open()
-	if err != nil {
-		return false
-	}
-	defer r.Close()
-	return hasFigures(io.LimitReader(r, headSize))
 }
 
 // dropSuperseded drops perf.data.old beside perf.data, since it is of the run
@@ -70,7 +62,7 @@ func dropSuperseded(files []*analyzer.File) {
 	for _, file := range files {
 		suffix := filepath.Ext(file.Path)
 		if !file.Named && (suffix == ".old" || suffix == ".tmp") && isThere[strings.TrimSuffix(file.Path, suffix)] {
-			file.Format, file.Err = repetition, nil
+			file.Format, file.Err = redundant, nil
 		}
 	}
 }
@@ -83,7 +75,7 @@ func dropLinks(files []*analyzer.File) {
 	for _, file := range files {
 		key := stamp{file.Size, file.ModTime.UnixNano()}
 		switch {
-		case file.Format == "" || file.Format == llvm.ObjectFormat || file.Format == repetition:
+		case file.Format == "" || file.Format == llvm.ObjectFormat || file.Format == redundant:
 		case file.IsLink:
 			links = append(links, file)
 		default:
@@ -94,7 +86,7 @@ func dropLinks(files []*analyzer.File) {
 		linked, _ := os.Stat(link.Disk()) // a file that is gone is the same as none
 		for _, target := range targets[stamp{link.Size, link.ModTime.UnixNano()}] {
 			if info, _ := os.Stat(target.Disk()); os.SameFile(linked, info) {
-				link.Format = repetition
+				link.Format = redundant
 				break
 			}
 		}
@@ -112,8 +104,8 @@ func dropDerived(files []*analyzer.File) {
 		}
 	}
 	for _, file := range files {
-		if len(hasRecords) > 0 && !file.Named && simpler.IsDerived(file.Name) && hasRecords[filepath.Dir(file.Path)] {
-			file.Format = repetition
+		if !file.Named && simpler.IsDerived(file.Name) && hasRecords[filepath.Dir(file.Path)] {
+			file.Format = redundant
 		}
 	}
 }
@@ -132,9 +124,9 @@ func dropTwins(files []*analyzer.File) {
 		case twin == nil || twin.Format != file.Format:
 			kept[key] = file
 		case file.Format == llvm.Format && file.ModTime.After(twin.ModTime):
-			twin.Format, kept[key] = repetition, file
+			twin.Format, kept[key] = redundant, file
 		case file.Format == llvm.Format || digestOf(file) == digestOf(twin):
-			file.Format = repetition
+			file.Format = redundant
 		}
 	}
 }

@@ -3,14 +3,13 @@ package source
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"path"
 	"regexp"
-	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/read/logs"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -46,31 +45,19 @@ var unread = []struct{ start, what string }{
 // whatItIs says what a file that no analyzer read is, and what to do. It is empty if that is not known.
 func whatItIs(file *analyzer.File) string {
 	saved := savedBytes(file, 0, 4)
-	head := input.Head(file.Disk(), headSize)
+	start := headOf(file)
 	switch {
 	case string(saved) == "\xff\xfe\x00\x00" || string(saved) == "\x00\x00\xfe\xff":
 		return "text in UTF-32; save it as UTF-8"
-	case bytes.HasPrefix(saved, []byte("\xff\xfe")) && !logs.Recognize(head):
+	case bytes.HasPrefix(saved, []byte("\xff\xfe")) && !logs.Recognize(start):
 		return "binary data that was saved as UTF-16 text, as PowerShell's > does; copy the original again"
 	}
 	for _, kind := range unread {
-		if regexp.MustCompile(`^(?:` + kind.start + `)`).Match(head) {
+		if regexp.MustCompile(`^(?:` + kind.start + `)`).Match(start) {
 			return kind.what
 		}
 	}
 	return ""
-}
-
-// savedBytes reads part of a file as it is on disk, or gives what it can.
-func savedBytes(file *analyzer.File, offset int64, size int) []byte {
-	disk, err := os.Open(file.Disk())
-	if err != nil {
-		return nil
-	}
-	defer disk.Close()
-	data := make([]byte, size)
-	n, _ := disk.ReadAt(data, max(offset, 0))
-	return data[:n]
 }
 
 const anyInput, seeHelp = "trace, profile or log that perfrig knows", "perfrig analyze --help lists them"
@@ -84,7 +71,7 @@ func (l *Loose) Refusal() error {
 			named = append(named, file.Path)
 		}
 	}
-	archive := slices.IndexFunc(files, func(file *analyzer.File) bool { return file.Format == archiveFormat })
+	archive, hasArchive := lists.Find(files, func(file *analyzer.File) bool { return file.Format == archiveFormat })
 	switch {
 	case len(files) == 1 && files[0].Size == 0:
 		return fmt.Errorf("%s is empty", files[0].Path)
@@ -96,11 +83,11 @@ func (l *Loose) Refusal() error {
 		return fmt.Errorf("%s holds runs, such as %s: unpack it, and name one", where, l.runs[len(l.runs)-1])
 	case len(l.runs) > 0:
 		return fmt.Errorf("%s holds runs, such as %s: name one, or latest", where, l.runs[len(l.runs)-1])
-	case archive >= 0 && files[archive].Stored != "":
-		return fmt.Errorf("%s holds archives, such as %s: unpack it, and name one", where, files[archive].Name)
-	case archive >= 0:
+	case hasArchive && archive.Stored != "":
+		return fmt.Errorf("%s holds archives, such as %s: unpack it, and name one", where, archive.Name)
+	case hasArchive:
 		return fmt.Errorf("nothing under %s is read; an archive such as %s is opened only when you name it",
-			where, files[archive].Path)
+			where, archive.Path)
 	}
 	return fmt.Errorf("no traces under %s: it has no trace, as from clang's -ftime-trace, "+
 		"and no profile or log that perfrig knows%s", where, causes(files))
@@ -142,7 +129,7 @@ func refusalOf(file *analyzer.File) error {
 // bracket. A compressed one need not be asked, as unpacking it tells.
 func EndsMidLine(file *analyzer.File) bool {
 	const size = 64
-	if input.IsCompressed(savedBytes(file, 0, size)) || !logs.Recognize(input.Head(file.Disk(), headSize)) {
+	if isCompressed(file) || !logs.Recognize(headOf(file)) {
 		return false
 	}
 	last := bytes.ReplaceAll(savedBytes(file, file.Size-size, size), []byte{0}, nil) // half of UTF-16 is zeros

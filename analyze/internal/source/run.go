@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
@@ -56,7 +57,8 @@ func (s *Scratch) Variants(ctx context.Context, run *rundir.Run) ([]*Variant, er
 		p := enter(record.Key)
 		execution.Series = views[record.Host].own(p.pass(record.Key))
 		splitServices(execution)
-		if workload := record.WorkloadID(); p.byHost[record.Host] == nil && !slices.Contains(hosts[workload], record.Host) {
+		workload := record.WorkloadID()
+		if p.byHost[record.Host] == nil && !slices.Contains(hosts[workload], record.Host) {
 			hosts[workload] = append(hosts[workload], record.Host)
 		}
 		if variant := p.onHost(run, views, record.Host); record.Outcome.Succeeded() && !record.Warmup {
@@ -65,7 +67,7 @@ func (s *Scratch) Variants(ctx context.Context, run *rundir.Run) ([]*Variant, er
 			variant.Others = append(variant.Others, execution)
 		}
 	}
-	for _, names := range hosts { // which delivered first is chance
+	for _, names := range hosts { // the order in which the hosts delivered is chance
 		slices.SortStableFunc(names, func(a, b string) int { return views[a].position - views[b].position })
 	}
 	var variants []*Variant
@@ -81,9 +83,7 @@ func (s *Scratch) Variants(ctx context.Context, run *rundir.Run) ([]*Variant, er
 		}
 		for _, name := range names {
 			variant := p.onHost(run, views, name)
-			for _, series := range p.series {
-				variant.Series = append(variant.Series, views[name].own(series))
-			}
+			variant.Series = lists.Map(p.series, views[name].own)
 			if err := s.identify(ctx, withServices(slices.Concat(variant.Executions, variant.Others))); err != nil {
 				return nil, err
 			}
@@ -106,7 +106,8 @@ func (p *planned) pass(key resolved.Key) *resolved.Series {
 
 func (p *planned) onHost(run *rundir.Run, views map[string]view, name string) *Variant {
 	if p.byHost[name] == nil {
-		p.byHost[name] = &Variant{Key: p.key, HostName: name, Subject: &analyzer.Subject{Run: cmp.Or(views[name].run, run), Host: views[name].host}}
+		subject := &analyzer.Subject{Run: cmp.Or(views[name].run, run), Host: views[name].host}
+		p.byHost[name] = &Variant{Key: p.key, HostName: name, Subject: subject}
 	}
 	return p.byHost[name]
 }

@@ -1,7 +1,10 @@
 package source
 
 import (
+	"cmp"
+	"io"
 	"os"
+	"path/filepath"
 	"sync"
 )
 
@@ -20,6 +23,20 @@ func (s *Scratch) folder() (string, error) {
 		return "", s.err
 	}
 	return os.MkdirTemp(s.dir, "")
+}
+
+// store copies a stream to a new file. After an error that holds what was read.
+func (s *Scratch) store(stream io.Reader) (path string, size int64, err error) {
+	dir, err := s.folder()
+	if err != nil {
+		return "", 0, err
+	}
+	file, err := os.Create(filepath.Join(dir, "copy"))
+	if err != nil {
+		return "", 0, err
+	}
+	size, err = io.Copy(file, stream)
+	return file.Name(), size, cmp.Or(err, file.Close())
 }
 
 // Close removes all of it.

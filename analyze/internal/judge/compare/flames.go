@@ -10,7 +10,7 @@ import (
 )
 
 // MeanFlames averages the flame graphs of a section's executions. The graph of any one execution
-// would disagree with the tables beside it, which are means.
+// would disagree with the tables beside it, which are means. The graphs of one section each weigh another thing.
 func MeanFlames(executions [][]report.Chart) []chart.Flame {
 	var flames []*chart.Flame
 	for _, c := range slices.Concat(executions...) {
@@ -18,9 +18,8 @@ func MeanFlames(executions [][]report.Chart) []chart.Flame {
 			flames = append(flames, flame)
 		}
 	}
-	kindOf := func(f *chart.Flame) [2]string { return [2]string{f.Title, f.Profile.Type} }
 	var means []chart.Flame
-	for _, kind := range lists.GroupBy(flames, kindOf) {
+	for _, kind := range lists.GroupBy(flames, func(f *chart.Flame) string { return f.Profile.Type }) {
 		mean := *kind[0]
 		if len(executions) > 1 {
 			mean = chart.Flame{Caption: mean.Caption, Measure: mean.Measure}

@@ -21,12 +21,14 @@ func tooLarge(limit int64) error {
 		units.Bytes(limit))
 }
 
-// checkSwelling refuses a compressed file that passes its limit, which takes a
-// moment where parsing it would take minutes. A file with a usual ratio is left
-// after its start. What is wrong with a damaged one is for its reader to say.
-func checkSwelling(file *analyzer.File) error {
+func isCompressed(file *analyzer.File) bool { return input.IsCompressed(savedBytes(file, 0, 64)) }
+
+// checkUnpackedSize refuses a compressed file that passes its limit. That takes a
+// moment, whereas parsing it would take minutes. It stops early if the start of the
+// file has a usual ratio, and leaves it to the file's reader to report any damage.
+func checkUnpackedSize(file *analyzer.File) error {
 	const step, readAhead = 1 << 20, 64 << 10
-	if !input.IsCompressed(savedBytes(file, 0, 64)) {
+	if !isCompressed(file) {
 		return nil
 	}
 	disk, err := os.Open(file.Disk())
