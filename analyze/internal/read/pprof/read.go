@@ -25,6 +25,10 @@ import (
 // Exported is the comment by which a profile is known to be perfrig's.
 const Exported = "Exported by perfrig"
 
+// NameKey starts the comment KEY=NAME, which gives a mapping's module a name such as "json/__init__.py".
+// The pprof tool does not show a comment that starts with #.
+func NameKey(mapping *profile.Mapping) string { return fmt.Sprintf("#module %d", mapping.ID) }
+
 // Profile is a whole file.
 type Profile struct {
 	parsed  *profile.Profile
@@ -57,11 +61,15 @@ func Parse(data []byte) (*Profile, error) {
 		parsed: parsed, ours: slices.Contains(parsed.Comments, Exported),
 		modules: map[*profile.Mapping]*stacks.Module{}, frames: map[*profile.Location][]*stacks.Interned{},
 	}
+	names := map[string]string{}
+	for _, comment := range parsed.Comments {
+		key, name, _ := strings.Cut(comment, "=")
+		names[key] = name
+	}
 	for _, mapping := range parsed.Mapping {
 		if mapping.File != "" {
-			p.modules[mapping] = &stacks.Module{
-				Name: path.Base(mapping.File), Path: mapping.File, BuildID: mapping.BuildID,
-			}
+			name := cmp.Or(names[NameKey(mapping)], path.Base(mapping.File))
+			p.modules[mapping] = &stacks.Module{Name: name, Path: mapping.File, BuildID: mapping.BuildID}
 		}
 	}
 	return p, nil

@@ -2,6 +2,7 @@ package pprof
 
 import (
 	"bytes"
+	"slices"
 	"testing"
 
 	"github.com/google/pprof/profile"
@@ -60,4 +61,28 @@ func FuzzSamples(f *testing.F) {
 			}
 		})
 	})
+}
+
+func TestACommentKeepsTwoPackagesApart(t *testing.T) {
+	made := &profile.Profile{SampleType: []*profile.ValueType{{Type: "cpu"}}}
+	want := []string{"json/__init__.py", "re/__init__.py"}
+	for i, name := range want {
+		mapping := &profile.Mapping{ID: uint64(i + 1), File: "/usr/lib/python3.11/" + name}
+		location := &profile.Location{ID: mapping.ID, Mapping: mapping}
+		made.Mapping = append(made.Mapping, mapping)
+		made.Location = append(made.Location, location)
+		made.Sample = append(made.Sample, &profile.Sample{Value: []int64{1}, Location: []*profile.Location{location}})
+		made.Comments = append(made.Comments, NameKey(mapping)+"="+name)
+	}
+	var data bytes.Buffer
+	_ = made.WriteUncompressed(&data) // a Buffer never fails
+	p, err := Parse(data.Bytes())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	err = p.Samples(0)(func(s *observed.Sample) { got = append(got, s.Stack[0].Module.Name) })
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q and %v, want %q", got, err, want)
+	}
 }

@@ -3,6 +3,7 @@ package export
 import (
 	"io"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -116,6 +117,9 @@ func (w *pprofWriter) mapping(module *stacks.Module) *profile.Mapping {
 			HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true,
 		}
 		w.out.Mapping = append(w.out.Mapping, w.mappings[module])
+		if module.Name != path.Base(module.Path) {
+			w.out.Comments = append(w.out.Comments, pprof.NameKey(w.mappings[module])+"="+validText(module.Name))
+		}
 	}
 	return w.mappings[module]
 }
