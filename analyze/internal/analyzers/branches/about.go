@@ -43,10 +43,8 @@ var (
 )
 
 var (
-	branchRecords = analyzer.Metric{
-		Name: "branch_records", Unit: report.Count,
-		Meaning: "Taken branches that the samples recorded: a small part of all that ran.",
-	}
+	branchRecords = analyzer.Count("branch_records",
+		"Taken branches that the samples recorded: a small part of all that ran.")
 	mispredictRate = analyzer.Metric{
 		Name: "taken_mispredict_rate", Unit: report.Percent, Better: report.Lower,
 		Formula: "mispredicted records / branch_records",
@@ -66,22 +64,17 @@ var (
 		Name: "code_pages", Unit: report.Count, Better: report.Lower, Detail: true,
 		Meaning: "Distinct 4 KiB pages of code_footprint.",
 	}
-	loopCount = analyzer.Metric{
-		Name: "loop_count", Unit: report.Count, Meaning: "Loops that the branch records show.",
-	}
-	decodedShare = analyzer.Metric{
-		Name: "decoded_share", Unit: report.Percent, Detail: true,
-		Meaning: "Share of the recorded blocks whose instructions are at hand. The instruction mix covers these alone.",
-	}
+	loopCount    = analyzer.Count("loop_count", "Loops that the branch records show.")
+	decodedShare = analyzer.Share("decoded_share",
+		"Share of the recorded blocks whose instructions are at hand. The instruction mix covers these alone.",
+	).InDetail()
 	instructionsPerBranch = analyzer.Metric{
 		Name: "instructions_per_taken_branch", Unit: "instructions",
 		Meaning: "Mean length of the recorded blocks that have code.",
 	}
 
-	preciseSamples = analyzer.Metric{
-		Name: "precise_samples", Unit: report.Count, Meaning: "Samples of a precise or memory event.",
-	}
-	loadLatency = analyzer.Metric{
+	preciseSamples = analyzer.Count("precise_samples", "Samples of a precise or memory event.")
+	loadLatency    = analyzer.Metric{
 		Name: "load_latency", Unit: "cycles", Better: report.Lower, Formula: "sum(latency * period) / sum(period)",
 		Meaning: "Mean latency of the sampled accesses. The CPU samples only those above the threshold that was set.",
 	}
@@ -92,17 +85,11 @@ var (
 )
 
 var (
-	fewBranchRecords = analyzer.Finding{
-		Code: "few_branch_records", Level: report.Note, Next: "run the workload for longer, or sample more often",
-	}
-	brokenRecords = analyzer.Finding{
-		Code: "broken_branch_records", Level: report.Warning,
-		Next: "record all kinds of branches (branches: true, or perf record -b)",
-	}
-	filtered             = analyzer.Finding{Code: "filtered", Level: report.Note}
-	filterMatchedNothing = analyzer.Finding{
-		Code: "filter_matched_nothing", Level: report.Note,
-		Next: "--function needs names: give the binary or a perf map with --symbols; " +
-			"without the filter, the tables list the addresses",
-	}
+	fewBranchRecords = analyzer.Note("few_branch_records", "run the workload for longer, or sample more often")
+	brokenRecords    = analyzer.Warning("broken_branch_records",
+		"record all kinds of branches (branches: true, or perf record -b)")
+	filtered             = analyzer.Note("filtered", "")
+	filterMatchedNothing = analyzer.Note("filter_matched_nothing",
+		"--function needs names: give the binary or a perf map with --symbols; "+
+			"without the filter, the tables list the addresses")
 )

@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/internal/perfdata"
 	"github.com/perfrig/perfrig/internal/symbols"
 )
@@ -60,14 +59,11 @@ func explain(ctx context.Context, path string, asked request) []analyzer.Result 
 	var results []analyzer.Result
 	for _, index := range slices.Sorted(maps.Keys(found.flows)) {
 		if f := found.flows[index]; f.records > 0 {
-			s := study(ctx, f, recording.Host, asked)
-			results = append(results, analyzer.Result{Section: s.section(), Facts: facts.Facts{Branches: s.facts()}})
+			results = append(results, study(f, recording.Host.Arch, asked).result(ctx, recording.Host.CPUID))
 		}
 	}
 	for _, index := range slices.Sorted(maps.Keys(found.hits)) {
-		h := found.hits[index]
-		known := facts.Facts{Loads: h.loads(asked), Asked: true}
-		results = append(results, analyzer.Result{Section: h.section(asked), Facts: known})
+		results = append(results, found.hits[index].result(asked))
 	}
 	return results
 }

@@ -2,10 +2,12 @@ package branches
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
-	"github.com/perfrig/perfrig/analyze/internal/facts"
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 )
 
@@ -20,7 +22,7 @@ type branch struct {
 func (b *branch) significance() float64 { return float64(b.mispredicted) * float64(b.taken) }
 
 func (s *studied) groupBranches() {
-	for _, e := range ranked(s.edges, everything, timesTaken) {
+	for _, e := range ranked(s.edges.all, timesTaken) {
 		b := s.branches.at(e.from)
 		b.edges = append(b.edges, e)
 		b.taken += e.taken
@@ -32,34 +34,25 @@ func (s *studied) groupBranches() {
 	}
 }
 
+// significanceOf is a share of that of all branches.
+func (s *studied) significanceOf(b *branch) float64 {
+	return stats.Share(b.significance(), s.significance)
+}
+
 func timesTaken(e *edge) uint64 { return e.taken }
 
 func (s *studied) shows(e *edge) bool { return s.asked.keeps(e.from) || s.asked.keeps(e.to) }
 
 func (s *studied) edgeRow(e *edge) report.Row {
-	row := report.Row{
+	return report.Row{
 		"branch": e.from.String(), "target": e.to.String(), "from": hex(e.from.address), "to": hex(e.to.address),
-		"taken": e.taken, "share": stats.Share(e.taken, s.records),
+		"source": e.from.source(), "kind": string(e.kind), "taken": e.taken, "share": stats.Share(e.taken, s.records),
+		"mispredicted": cellIf(s.judged > 0, e.mispredicted), "cycles": cellIf(s.cycles > 0, e.cycles),
 	}
-	if e.kind != unknown {
-		row["kind"] = string(e.kind)
-	}
-	if s.judged > 0 {
-		row["mispredicted"] = e.mispredicted
-	}
-	if s.cycles > 0 {
-		row["cycles"] = e.cycles
-	}
-	return e.from.describe(row)
 }
 
-func (s *studied) edgeTable() report.Table {
-	return fill(edgeTable, ranked(s.edges, s.shows, timesTaken), s.asked.rows, s.edgeRow)
-}
-
-func (s *studied) callTable() report.Table {
-	calls := ranked(s.edges, func(e *edge) bool { return e.kind.isCall() && s.shows(e) }, timesTaken)
-	return fill(callTable, calls, s.asked.rows, s.edgeRow)
+func (s *studied) edgeTable(declared analyzer.Table, edges []*edge) report.Table {
+	return fill(declared, ranked(lists.Filter(edges, s.shows), timesTaken), s.asked.rows, s.edgeRow)
 }
 
 func (s *studied) indirectTable() report.Table {
@@ -67,8 +60,8 @@ func (s *studied) indirectTable() report.Table {
 	for _, b := range s.branches.all {
 		edges = append(edges, b.edges...)
 	}
-	edges = ranked(edges, func(e *edge) bool { return e.kind.isIndirect() && s.shows(e) }, timesTaken)
-	return fill(indirectTable, edges, s.asked.rows, func(e *edge) report.Row {
+	edges = lists.Filter(edges, func(e *edge) bool { return e.kind.isIndirect() && s.shows(e) })
+	return fill(indirectTable, ranked(edges, timesTaken), s.asked.rows, func(e *edge) report.Row {
 		row := s.edgeRow(e)
 		row["target_share"] = stats.Share(e.taken, s.branches.at(e.from).taken)
 		return row
@@ -76,33 +69,20 @@ func (s *studied) indirectTable() report.Table {
 }
 
 func (s *studied) mispredictedBranches() []*branch {
-	return ranked(s.branches.all,
-		func(b *branch) bool { return b.mispredicted > 0 && slices.ContainsFunc(b.edges, s.shows) },
-		func(b *branch) uint64 { return b.mispredicted })
+	isShown := func(b *branch) bool { return b.mispredicted > 0 && slices.ContainsFunc(b.edges, s.shows) }
+	return ranked(lists.Filter(s.branches.all, isShown), func(b *branch) uint64 { return b.mispredicted })
 }
 
-func (s *studied) mispredictedTable() report.Table {
-	return fill(mispredictedTable, s.mispredictedBranches(), s.asked.rows, func(b *branch) report.Row {
-		first := b.edges[0]
-		row := report.Row{
-			"branch": first.from.String(), "from": hex(first.from.address), "target": first.to.String(),
-			"mispredicted": b.mispredicted, "taken": b.taken, "mispredict_rate": stats.Share(b.mispredicted, b.taken),
-			"significance": stats.Share(b.significance(), s.significance),
-		}
-		if first.kind != unknown {
-			row["kind"] = string(first.kind)
-		}
-		if first.kind.isIndirect() {
-			row["target_share"] = stats.Share(first.taken, b.taken)
-		}
-		if s.cycles > 0 && s.time > 0 {
-			row["time_after_share"] = stats.Share(b.timeAfterMiss, s.time)
-		}
-		if skips := s.skips(first); skips != "" {
-			row["skips"] = skips
-		}
-		return first.from.describe(row)
-	})
+func (s *studied) mispredictedRow(b *branch) report.Row {
+	chief := b.edges[0]
+	return report.Row{
+		"branch": chief.from.String(), "from": hex(chief.from.address), "target": chief.to.String(),
+		"source": chief.from.source(), "kind": string(chief.kind), "skips": s.skips(chief),
+		"mispredicted": b.mispredicted, "taken": b.taken, "mispredict_rate": stats.Share(b.mispredicted, b.taken),
+		"significance":     s.significanceOf(b),
+		"target_share":     cellIf(chief.kind.isIndirect(), stats.Share(chief.taken, b.taken)),
+		"time_after_share": cellIf(s.cycles > 0, stats.Share(b.timeAfterMiss, s.time)),
+	}
 }
 
 const onlyArithmetic = "arithmetic"
@@ -128,83 +108,65 @@ func (s *studied) skips(e *edge) string {
 	return onlyArithmetic
 }
 
-func (s *studied) calleeTable() report.Table {
-	var calls uint64
-	for _, e := range s.edges {
-		if e.kind.isCall() {
-			calls += e.taken
-		}
-	}
-	return fill(calleeTable, s.callees(), s.asked.rows, func(c *callee) report.Row {
-		row := report.Row{
-			"function": c.entry.String(), "address": hex(c.entry.address),
-			"calls": c.calls, "call_sites": c.sites, "share": stats.Share(c.calls, calls),
-		}
-		path := s.pathOf(c)
-		if path.seen {
-			row["straight"] = path.straight
-		}
-		if path.instructions > 0 {
-			row["instructions"] = path.instructions
-		}
-		if path.time.Known {
-			row["time_share"] = path.time.Value
-		}
-		return c.entry.describe(row)
-	})
-}
-
+// callee is what the records show of the code that some calls lead to.
 type callee struct {
 	entry        *site
 	calls, sites uint64
+	share        float64 // of all calls
+	// seen says that some block starts at the entry, and straight that
+	// every call ran from there to a return with no taken branch.
+	seen, straight bool
+	instructions   int     // of a straight one whose code is at hand
+	timeShare      float64 // NaN if it is not known
 }
 
 // callees gives the most called first.
 func (s *studied) callees() []*callee {
 	var callees groups[*site, callee]
-	for _, e := range s.edges {
-		if e.kind.isCall() {
-			c := callees.at(e.to)
-			c.entry = e.to
-			c.calls += e.taken
-			c.sites++
-		}
+	var calls uint64
+	for _, e := range s.calls {
+		c := callees.at(e.to)
+		c.entry = e.to
+		c.calls += e.taken
+		c.sites++
+		calls += e.taken
 	}
-	isShown := func(c *callee) bool { return s.asked.keeps(c.entry) }
-	return ranked(callees.all, isShown, func(c *callee) uint64 { return c.calls })
+	shown := lists.Filter(callees.all, func(c *callee) bool { return s.asked.keeps(c.entry) })
+	for _, c := range shown {
+		c.share = stats.Share(c.calls, calls)
+		s.follow(c)
+	}
+	return ranked(shown, func(c *callee) uint64 { return c.calls })
 }
 
-// calleePath is what the records show of the code that a call runs.
-type calleePath struct {
-	seen bool
-	// straight says that every call ran from the entry to a return with no taken branch.
-	straight     bool
-	instructions int // of a straight one whose code is at hand
-	time         facts.Figure
-}
-
-func (s *studied) pathOf(c *callee) calleePath {
+// follow fills in what the blocks tell of a callee.
+func (s *studied) follow(c *callee) {
+	entered := s.graph.from[c.entry]
+	c.seen = len(entered) > 0
+	c.straight = len(entered) == 1 && s.graph.leaving[entered[0].end][0].kind == ret
 	var own []*block
+	if c.straight {
+		c.instructions, own = len(entered[0].code), entered
+	}
 	if f := c.entry.function; c.entry.startsFunction() {
 		own = s.graph.startingIn(c.entry.place, f.Offset+f.Size-1)
-	}
-	entered := s.graph.from[c.entry]
-	path := calleePath{seen: len(entered) > 0}
-	path.straight = len(entered) == 1 && s.graph.leaving[entered[0].end][0].kind == ret
-	if path.straight {
-		path.instructions = len(entered[0].code)
-		if own == nil {
-			own = entered
-		}
 	}
 	var time float64
 	for _, b := range own {
 		time += b.time
 	}
+	c.timeShare = math.NaN()
 	if len(own) > 0 {
-		path.time = shareOf(time, s.time)
+		c.timeShare = stats.Share(time, s.time)
 	}
-	return path
+}
+
+func (c *callee) row() report.Row {
+	return report.Row{
+		"function": c.entry.String(), "address": hex(c.entry.address), "source": c.entry.source(),
+		"calls": c.calls, "call_sites": c.sites, "share": c.share, "time_share": c.timeShare,
+		"straight": cellIf(c.seen, c.straight), "instructions": cellIf(c.instructions > 0, c.instructions),
+	}
 }
 
 // functionPairTable is what perf report -b shows.
@@ -223,14 +185,14 @@ func (s *studied) functionPairTable() report.Table {
 		return "unknown"
 	}
 	var pairs groups[[2]string, pair]
-	for _, e := range s.edges {
+	for _, e := range s.edges.all {
 		if s.shows(e) && cmp.Or(e.from.function, e.to.function) != nil {
 			p := pairs.at([2]string{name(e.from), name(e.to)})
 			p.from, p.to = name(e.from), name(e.to)
 			p.taken += e.taken
 		}
 	}
-	all := ranked(pairs.all, everything, func(p *pair) uint64 { return p.taken })
+	all := ranked(pairs.all, func(p *pair) uint64 { return p.taken })
 	return fill(functionPairTable, all, s.asked.rows, func(p *pair) report.Row {
 		return report.Row{"from": p.from, "to": p.to, "taken": p.taken, "share": stats.Share(p.taken, s.records)}
 	})

@@ -40,22 +40,20 @@ type instruction struct {
 }
 
 // listings holds the functions that have been disassembled.
-type listings struct {
-	of map[*symbols.Function][]instruction
-}
+type listings map[*symbols.Function][]instruction
 
 // from gives the instructions from a site to the end of its function, or nil.
-func (l *listings) from(s *site) []instruction {
+func (l listings) from(s *site) []instruction {
 	if s.function == nil {
 		return nil
 	}
-	all, known := l.of[s.function]
+	all, known := l[s.function]
 	if !known {
 		for _, i := range s.function.Instructions() {
 			k, c := classOf(s.function.Arch(), i.Text)
 			all = append(all, instruction{i, k, c})
 		}
-		l.of[s.function] = all
+		l[s.function] = all
 	}
 	at, found := slices.BinarySearchFunc(all, s.offset, func(i instruction, offset uint64) int {
 		return cmp.Compare(i.Offset, offset)
@@ -66,7 +64,7 @@ func (l *listings) from(s *site) []instruction {
 	return all[at:]
 }
 
-func (l *listings) kindAt(s *site) kind {
+func (l listings) kindAt(s *site) kind {
 	if rest := l.from(s); rest != nil {
 		return rest[0].kind
 	}
@@ -74,7 +72,7 @@ func (l *listings) kindAt(s *site) kind {
 }
 
 // between gives the instructions from start to end, both included, or nil.
-func (l *listings) between(start, end *site) []instruction {
+func (l listings) between(start, end *site) []instruction {
 	first, last := l.from(start), l.from(end)
 	if start.function != end.function || last == nil || len(first) < len(last) {
 		return nil
@@ -83,7 +81,7 @@ func (l *listings) between(start, end *site) []instruction {
 }
 
 // straight is between for code that can have run without a taken branch.
-func (l *listings) straight(start, end *site) []instruction {
+func (l listings) straight(start, end *site) []instruction {
 	code := l.between(start, end)
 	alwaysBranches := func(i instruction) bool { return i.kind != unknown && i.kind != conditional }
 	if code == nil || slices.ContainsFunc(code[:len(code)-1], alwaysBranches) {

@@ -2,23 +2,14 @@ package branches
 
 import (
 	"github.com/perfrig/perfrig/analyze/internal/facts"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 )
 
 // mostTold bounds each list for the diagnoser, since finding a source line takes time.
 const mostTold = 100
 
-func first[T any](items []T) []T { return items[:min(len(items), mostTold)] }
-
 func (s *site) fact() facts.Site { return facts.Site{Name: s.String(), Source: s.source()} }
-
-// shareOf is not known where there is no whole.
-func shareOf(part, whole float64) facts.Figure {
-	if whole == 0 {
-		return facts.Figure{}
-	}
-	return facts.Known(stats.Share(part, whole))
-}
 
 func (s *studied) facts() *facts.Branches {
 	all := &facts.Branches{
@@ -29,17 +20,13 @@ func (s *studied) facts() *facts.Branches {
 		all.Misses = facts.Known(float64(s.mispredicted))
 	}
 	if s.joined > 0 {
-		all.Footprint = facts.Known(float64(64 * footprint(s.graph.blocks, 6)))
+		all.Footprint = facts.Known(64 * s.graph.footprint(6))
 	}
-	for _, b := range first(s.mispredictedBranches()) {
-		all.Mispredicted = append(all.Mispredicted, s.branchFact(b))
-	}
-	for _, l := range first(s.shownLoops()) {
-		all.Loops = append(all.Loops, s.loopFact(l))
-	}
-	for _, c := range first(s.callees()) {
-		path := s.pathOf(c)
-		all.Callees = append(all.Callees, facts.Callee{Site: c.entry.fact(), Time: path.time, Straight: path.straight})
+	all.Mispredicted = lists.Map(lists.First(s.mispredictedBranches(), mostTold), s.branchFact)
+	all.Loops = lists.Map(lists.First(s.shownLoops, mostTold), s.loopFact)
+	for _, c := range lists.First(s.callees(), mostTold) {
+		fact := facts.Callee{Site: c.entry.fact(), Time: facts.Known(c.timeShare), Straight: c.straight}
+		all.Callees = append(all.Callees, fact)
 	}
 	return all
 }
@@ -48,23 +35,24 @@ func (s *studied) branchFact(b *branch) facts.Branch {
 	chief := b.edges[0]
 	fact := facts.Branch{
 		Site: chief.from.fact(), Taken: b.taken, Misses: b.mispredicted, Target: chief.to.String(),
-		Significance:    shareOf(b.significance(), s.significance).Value,
+		Significance:    s.significanceOf(b),
 		SkipsArithmetic: s.skips(chief) == onlyArithmetic,
 	}
 	if chief.kind == indirectCall || chief.kind == indirectJump {
-		fact.TargetShare = shareOf(float64(chief.taken), float64(b.taken))
+		fact.TargetShare = facts.Known(stats.Share(chief.taken, b.taken))
 	}
 	if s.cycles > 0 {
-		fact.TimeAfter = shareOf(b.timeAfterMiss, s.time)
+		fact.TimeAfter = facts.Known(stats.Share(b.timeAfterMiss, s.time))
 	}
 	return fact
 }
 
 func (s *studied) loopFact(l *loop) facts.Loop {
 	fact := facts.Loop{
-		Site: l.head.fact(), Time: shareOf(l.time, s.time), Inner: !l.outer && l.depth > 1, Alignment: l.alignment(),
-		Significance: shareOf(s.branches.at(l.back).significance(), s.significance),
-		IPC:          facts.Known(float64(l.instructions) / float64(l.instructionCycles)),
+		Site: l.head.fact(), Inner: !l.outer && l.depth > 1, Alignment: l.alignment(),
+		Time:         facts.Known(stats.Share(l.time, s.time)),
+		Significance: facts.Known(s.significanceOf(s.branches.at(l.back))),
+		IPC:          facts.Known(ratio(l.instructions, l.instructionCycles)),
 	}
 	if l.path != nil {
 		fact.Instructions = facts.Known(float64(len(l.path)))

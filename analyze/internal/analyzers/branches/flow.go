@@ -63,9 +63,8 @@ type flow struct {
 	// complete says that every taken branch was recorded, so the code between two ran straight.
 	complete, byTime bool
 
-	edges   []*edge
+	edges   groups[[2]*site, edge]
 	blocks  []*block
-	edgeAt  map[[2]*site]*edge
 	blockAt map[[2]*site]*block
 	// Hot code is small, so these spare most records the maps, which would take half of the time.
 	recentEdges [recentSlots]struct {
@@ -102,7 +101,7 @@ type step struct {
 
 func newFlow(event *perfdata.Event, bits bitField) *flow {
 	return &flow{
-		event: event, edgeAt: map[[2]*site]*edge{}, blockAt: map[[2]*site]*block{}, targets: bits.histogram(),
+		event: event, blockAt: map[[2]*site]*block{}, targets: bits.histogram(),
 		complete: event.BranchType&takesAny != 0 || event.BranchType&takesSome == 0,
 		byTime:   event.IsOfTime(),
 	}
@@ -115,8 +114,7 @@ func (f *flow) add(s *perfdata.Sample, all *sites) {
 		// This doubles it. Append would copy it far more often.
 		f.history = slices.Grow(f.history, len(f.history)+2*len(s.Branches))
 	}
-	var last *edge
-	var lastMissed bool
+	var last, missed *edge // missed is the last, if that was mispredicted
 	for i, record := range slices.Backward(s.Branches) {
 		if record.From == 0 && record.To == 0 {
 			last = nil
@@ -129,13 +127,14 @@ func (f *flow) add(s *perfdata.Sample, all *sites) {
 		}
 		if b := f.between(last, e); b == nil {
 			f.history = append(f.history, gap)
-		} else if lastMissed {
-			f.steps = append(f.steps, step{b, last, record.Cycles()})
 		} else {
-			f.steps = append(f.steps, step{b, nil, record.Cycles()})
+			f.steps = append(f.steps, step{b, missed, record.Cycles()})
 		}
 		f.history = append(f.history, e.id)
-		last, lastMissed = e, record.Mispredicted()
+		last, missed = e, nil
+		if record.Mispredicted() {
+			missed = e
+		}
 	}
 	f.weigh(s.Period)
 }
@@ -154,11 +153,9 @@ func (f *flow) edgeOf(s *perfdata.Sample, record perfdata.Branch, all *sites) *e
 		return recent.edge
 	}
 	from, to := all.at(key.fromMapping, record.From), all.at(key.toMapping, record.To)
-	e := f.edgeAt[[2]*site{from, to}]
-	if e == nil {
-		e = &edge{id: int32(len(f.edges)), from: from, to: to}
-		f.edgeAt[[2]*site{from, to}] = e
-		f.edges = append(f.edges, e)
+	e := f.edges.at([2]*site{from, to})
+	if e.from == nil {
+		*e = edge{id: int32(len(f.edges.all) - 1), from: from, to: to}
 	}
 	recent.key, recent.edge = key, e
 	return e
@@ -241,33 +238,18 @@ func (f *flow) weigh(period uint64) {
 	}
 }
 
-// histories calls visit for each unbroken run of records, oldest first.
-func (f *flow) histories(visit func([]*edge)) {
+// histories calls visit for each unbroken run of records, oldest first, with its number from 1.
+func (f *flow) histories(visit func(number int, run []*edge)) {
 	var run []*edge
+	number := 0
 	for i, id := range f.history {
 		if id != gap {
-			run = append(run, f.edges[id])
+			run = append(run, f.edges.all[id])
 		}
 		if len(run) > 0 && (id == gap || i == len(f.history)-1) {
-			visit(run)
+			number++
+			visit(number, run)
 			run = run[:0]
 		}
 	}
-}
-
-// footprint counts the distinct units of 1<<shift bytes that the blocks touch.
-// They must be in order.
-func footprint(blocks []*block, shift int) (units uint64) {
-	var next place // the first unit that is not counted yet
-	for i, b := range blocks {
-		first, last := b.start.offset>>shift, b.end.offset>>shift
-		if i > 0 && b.start.module == next.module {
-			first = max(first, next.offset)
-		}
-		if first <= last {
-			units += last - first + 1
-			next = place{b.start.module, last + 1}
-		}
-	}
-	return units
 }

@@ -2,17 +2,18 @@ package branches
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 const (
@@ -63,39 +64,38 @@ func modelOf(cpuid, event string) string {
 
 // simulate fills in the ideal IPC of the hottest loops, or says why it does not.
 // It is the only place where analysis starts a program, so the user must ask for it.
-func (s *studied) simulate(ctx context.Context) *report.Unavailable {
-	loops := slices.DeleteFunc(s.shownLoops(), func(l *loop) bool {
-		return l.outer || l.path == nil || len(l.path) > simulatedInstructions
+func (s *studied) simulate(ctx context.Context, cpuid string) (missing []report.Unavailable) {
+	loops := lists.Filter(s.shownLoops, func(l *loop) bool {
+		return !l.outer && l.path != nil && len(l.path) <= simulatedInstructions
 	})
+	lack := func(state report.State, reason, remedy string) []report.Unavailable {
+		return []report.Unavailable{{Name: idealIPC, State: state, Reason: reason, Remedy: remedy}}
+	}
 	if len(loops) == 0 {
 		return nil
 	}
-	missing := func(state report.State, reason, remedy string) *report.Unavailable {
-		return &report.Unavailable{Name: idealIPC, State: state, Reason: reason, Remedy: remedy}
-	}
 	if !s.asked.simulate {
-		return missing(report.Absent, "it takes running llvm-mca", "give --"+simulateFlag.Name)
+		return lack(report.Absent, "it takes running llvm-mca", "give --"+simulateFlag.Name)
 	}
 	if _, err := exec.LookPath("llvm-mca"); err != nil {
-		return missing(report.Unsupported, "llvm-mca is not on PATH", "install LLVM")
+		return lack(report.Unsupported, "llvm-mca is not on PATH", "install LLVM")
 	}
+	s.model = cmp.Or(s.asked.model, modelOf(cpuid, s.event.Name))
 	if s.model == "" {
 		const reason = "perfrig knows no llvm-mca model for the recorded CPU"
-		return missing(report.Unsupported, reason, "name one with --"+modelFlag.Name)
+		return lack(report.Unsupported, reason, "name one with --"+modelFlag.Name)
 	}
 	ctx, cancel := context.WithTimeout(ctx, simulationTimeout)
 	defer cancel()
-	var fault *report.Unavailable
-	for _, l := range loops[:min(len(loops), simulatedLoops)] {
+	for _, l := range lists.First(loops, simulatedLoops) {
 		var err error
 		l.ideal, err = simulatePath(ctx, l.path, triples[l.head.function.Arch()], s.model)
-		if err != nil && fault == nil {
+		if err != nil && missing == nil {
 			reason := fmt.Sprintf("for the loop at %s, %v", l.head, err)
-			remedy := "use a newer LLVM, or name another model with --" + modelFlag.Name
-			fault = missing(report.Unsupported, reason, remedy)
+			missing = lack(report.Unsupported, reason, "use a newer LLVM, or name another model with --"+modelFlag.Name)
 		}
 	}
-	return fault
+	return missing
 }
 
 func simulatePath(ctx context.Context, path []instruction, triple, model string) (float64, error) {

@@ -85,14 +85,13 @@ type opened struct {
 
 func (f *flow) pair(lengths callLengths) {
 	var open []opened
-	history := 0
-	f.histories(func(run []*edge) {
-		open, history = open[:0], history+1
+	f.histories(func(history int, run []*edge) {
+		open = open[:0]
 		for _, e := range run {
 			skipped := max(0, len(open)-deepestPair)
 			recent, own := open[skipped:], opened{e.from.offset, e.id}
 			if at := f.openerAmong(recent, e, lengths); at >= 0 {
-				opener := f.edges[recent[at].id]
+				opener := f.edges.all[recent[at].id]
 				e.opener, opener.closer, opener.length = opener, e, e.to.offset-opener.from.offset
 				e.matched++
 				opener.matched++
@@ -112,7 +111,7 @@ func (f *flow) pair(lengths callLengths) {
 func (f *flow) openerAmong(open []opened, e *edge, lengths callLengths) int {
 	to := e.to.offset
 	for at := len(open) - 1; at >= 0; at-- {
-		if to-open[at].from <= lengths.longest && lengths.comesBack(f.edges[open[at].id], e) {
+		if to-open[at].from <= lengths.longest && lengths.comesBack(f.edges.all[open[at].id], e) {
 			return at
 		}
 	}
@@ -130,16 +129,16 @@ func (l callLengths) comesBack(earlier, e *edge) bool {
 }
 
 // classify gives each edge its kind, from the best evidence that there is.
-func (f *flow) classify(arch string, code *listings) {
+func (f *flow) classify(arch string, code listings) {
 	lengths := callLengthsOf(arch)
 	f.pair(lengths)
-	for _, e := range f.edges {
+	for _, e := range f.edges.all {
 		e.kind = f.statedKind(e, code)
 		if e.kind == unknown {
 			e.kind = namedKind(e)
 		}
 	}
-	for _, e := range f.edges {
+	for _, e := range f.edges.all {
 		if e.kind == unknown && e.paired() && e.length > 0 && (e.length == lengths.direct || e.isFar()) {
 			e.kind = call
 		}
@@ -151,7 +150,7 @@ func (e *edge) isFar() bool {
 	return !e.to.within(e.from.place, longestLoop) && !e.from.within(e.to.place, longestLoop)
 }
 
-func (f *flow) statedKind(e *edge, code *listings) kind {
+func (f *flow) statedKind(e *edge, code listings) kind {
 	switch {
 	case e.from.inKernel() != e.to.inKernel() || e.from.address == 0 || e.to.address == 0:
 		return system
@@ -195,9 +194,9 @@ func hotName(name string) string {
 }
 
 // spreadKinds uses that an instruction has one kind, whatever its targets.
-func (f *flow) spreadKinds(code *listings) {
+func (f *flow) spreadKinds(code listings) {
 	afterCall, called, targets := map[place]bool{}, map[*site]bool{}, map[*site]int{}
-	for _, e := range f.edges {
+	for _, e := range f.edges.all {
 		if e.kind != system {
 			targets[e.from]++
 		}
@@ -209,7 +208,7 @@ func (f *flow) spreadKinds(code *listings) {
 		}
 	}
 	kindAt := map[*site]kind{}
-	for _, e := range f.edges {
+	for _, e := range f.edges.all {
 		switch {
 		case e.kind == unknown && afterCall[e.to.place] && (e.isFar() || e.opener != nil && e.paired()):
 			e.kind = ret
@@ -221,7 +220,7 @@ func (f *flow) spreadKinds(code *listings) {
 		}
 	}
 	several := map[kind]kind{unknown: manyTargets, call: indirectCall, local: indirectJump}
-	for _, e := range f.edges {
+	for _, e := range f.edges.all {
 		if e.kind == unknown {
 			e.kind = kindAt[e.from]
 		}

@@ -12,7 +12,8 @@ const longestLoop = 40_000
 // loop is a head with the branches that go back to it. Its range ends at the last of them.
 type loop struct {
 	head, back *site
-	backs      []*edge
+	// certain says that the first of those branches is known to be no call and no return.
+	certain bool
 	// body holds the starts of blocks that lead from the head back to it, also
 	// those that a compiler has moved behind the range.
 	body map[*site]bool
@@ -51,7 +52,7 @@ func newGraph(f *flow) *graph {
 	for _, b := range g.blocks {
 		g.from[b.start] = append(g.from[b.start], b)
 	}
-	for _, e := range f.edges {
+	for _, e := range f.edges.all {
 		g.leaving[e.from] = append(g.leaving[e.from], e)
 	}
 	return g
@@ -65,6 +66,22 @@ func (g *graph) startingIn(low place, high uint64) []*block {
 	}
 	first := at(low)
 	return g.blocks[first:max(first, at(place{low.module, high + 1}))]
+}
+
+// footprint counts the distinct units of 1<<shift bytes that the blocks touch.
+func (g *graph) footprint(shift int) (units float64) {
+	var next place // the first unit that is not counted yet
+	for _, b := range g.blocks {
+		first, last := b.start.offset>>shift, b.end.offset>>shift
+		if b.start.module == next.module {
+			first = max(first, next.offset)
+		}
+		if first <= last {
+			units += float64(last - first + 1)
+			next = place{b.start.module, last + 1}
+		}
+	}
+	return units
 }
 
 // comesBackLater is true of an edge after which the code goes on behind its instruction.
@@ -124,26 +141,24 @@ func (g *graph) bodyOf(head *site) map[*site]bool {
 // or a return, its loop must have been seen to repeat within one sample.
 func findLoops(f *flow, g *graph) []*loop {
 	byHead := map[*site]*loop{}
-	for _, e := range f.edges {
+	for _, e := range f.edges.all {
 		if !e.goesBack() {
 			continue
 		}
 		if byHead[e.to] == nil {
 			byHead[e.to] = &loop{
-				head: e.to, back: e.from,
+				head: e.to, back: e.from, certain: e.kind.staysInFrame(),
 				trips: map[int]uint64{}, longTrips: map[int]uint64{}, ends: map[*site]bool{},
 			}
 		}
-		l := byHead[e.to]
-		l.backs = append(l.backs, e)
-		if e.from.offset > l.back.offset {
+		if l := byHead[e.to]; e.from.offset > l.back.offset {
 			l.back = e.from
 		}
 	}
 	repeats := f.repeatedHeads()
 	var loops []*loop
-	for _, head := range slices.SortedFunc(maps.Keys(byHead), func(a, b *site) int { return a.compare(b.place) }) {
-		if l := byHead[head]; repeats[head] || l.backs[0].kind.staysInFrame() {
+	for _, head := range slices.SortedFunc(maps.Keys(byHead), byPlace) {
+		if l := byHead[head]; repeats[head] || l.certain {
 			l.body = g.bodyOf(head)
 			if l.body[head] {
 				loops = append(loops, l)
@@ -157,12 +172,12 @@ func findLoops(f *flow, g *graph) []*loop {
 }
 
 func (f *flow) repeatedHeads() map[*site]bool {
-	repeats, seenIn, history := map[*site]bool{}, map[*site]int{}, 0
-	f.histories(func(run []*edge) {
-		history++
+	repeats, seenIn := map[*site]bool{}, map[*site]int{}
+	f.histories(func(history int, run []*edge) {
 		for _, e := range run {
 			if e.goesBack() && !repeats[e.to] {
-				repeats[e.to], seenIn[e.to] = seenIn[e.to] == history, history
+				repeats[e.to] = seenIn[e.to] == history
+				seenIn[e.to] = history
 			}
 		}
 	})
@@ -215,7 +230,7 @@ func (g *graph) measure(loops []*loop) {
 // measureBehind takes the body's blocks behind the range, and notes the ends of all.
 func (g *graph) measureBehind(l *loop) {
 	back := l.back.offset
-	for _, s := range slices.SortedFunc(maps.Keys(l.body), func(a, b *site) int { return a.compare(b.place) }) {
+	for _, s := range slices.SortedFunc(maps.Keys(l.body), byPlace) {
 		for _, b := range g.from[s] {
 			if !slices.ContainsFunc(g.next(b), func(s *site) bool { return l.body[s] }) {
 				continue

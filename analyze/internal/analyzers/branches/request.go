@@ -35,12 +35,10 @@ func parseRequest(options analyzer.Options) (request, error) {
 		rows: options.Top, model: given[modelFlag.Name],
 	}
 	r.simulate = given[simulateFlag.Name] == "true" || r.model != ""
-	var err error
-	if r.filter, err = parseFilter(given[analyzer.FunctionFlag.Name], given[addressFlag.Name]); err != nil {
-		return r, err
-	}
-	r.bits, err = parseBits(given[bitsFlag.Name])
-	return r, err
+	var badFilter, badBits error
+	r.filter, badFilter = parseFilter(given[analyzer.FunctionFlag.Name], given[addressFlag.Name])
+	r.bits, badBits = parseBits(given[bitsFlag.Name])
+	return r, cmp.Or(badFilter, badBits)
 }
 
 // filter picks rows. Totals, and so the shares, stay those of the whole recording.
@@ -92,17 +90,17 @@ func (f filter) keepsData(address uint64) bool {
 }
 
 // note says that the tables are filtered, or that the filter has left nothing.
-func (f filter) note(section *report.Section) {
+func (f filter) note(result *analyzer.Result) {
 	if !f.active() {
 		return
 	}
 	finding := filterMatchedNothing.Of("No recorded address matches the filter.", "")
 	// The whole tables are those that no filter applies to, or that have no address.
-	if slices.ContainsFunc(section.Tables, func(table report.Table) bool { return !table.Whole }) {
+	if slices.ContainsFunc(result.Tables, func(table report.Table) bool { return !table.Whole }) {
 		finding = filtered.Of("The tables hold only what matches the filter; "+
 			"metrics and shares are of the whole recording.", "")
 	}
-	section.Findings = append(section.Findings, finding)
+	result.Say(finding)
 }
 
 // bitField is a run of address bits, such as those that pick a cache set.

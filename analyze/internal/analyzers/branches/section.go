@@ -1,14 +1,11 @@
 package branches
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/perfdata"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
-	"github.com/perfrig/perfrig/internal/symbols"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -19,75 +16,76 @@ const fewRecords = 10_000
 type studied struct {
 	*flow
 	asked    request
-	code     *listings
+	code     listings
 	graph    *graph
 	branches groups[*site, branch]
 	// significance is the sum of all branches' own.
 	significance float64
+	calls        []*edge
 	loops        []*loop // the hottest first
-	model        string  // of llvm-mca
-	noIdeal      *report.Unavailable
+	// These are what the filter leaves.
+	shownLoops  []*loop
+	shownBlocks []*block
+	model       string // of llvm-mca
 }
 
-func study(ctx context.Context, f *flow, host perfdata.Host, asked request) *studied {
-	s := &studied{flow: f, asked: asked, code: &listings{map[*symbols.Function][]instruction{}}}
-	f.classify(host.Arch, s.code)
+func study(f *flow, arch string, asked request) *studied {
+	s := &studied{flow: f, asked: asked, code: listings{}}
+	f.classify(arch, s.code)
 	for _, b := range f.blocks {
 		b.code = s.code.straight(b.start, b.end)
 	}
 	s.graph = newGraph(f)
 	s.groupBranches()
-	s.loops = ranked(findLoops(f, s.graph), everything, func(l *loop) float64 {
+	s.calls = lists.Filter(f.edges.all, func(e *edge) bool { return e.kind.isCall() })
+	s.loops = ranked(findLoops(f, s.graph), func(l *loop) float64 {
 		if f.time > 0 {
 			return l.time
 		}
 		return float64(l.iterations)
 	})
-	s.model = cmp.Or(asked.model, modelOf(host.CPUID, f.event.Name))
-	s.noIdeal = s.simulate(ctx)
+	s.shownLoops = lists.Filter(s.loops, func(l *loop) bool { return asked.keepsRange(l.head, l.back) })
+	s.shownBlocks = lists.Filter(s.graph.blocks, func(b *block) bool { return asked.keepsRange(b.start, b.end) })
 	return s
 }
 
-func (s *studied) section() report.Section {
-	section := report.Section{Labels: map[string]string{"event": s.event.Name}}
-	s.measure(&section)
-	section.Tables = analyzer.WithRows(
-		s.loopTable(), s.mispredictedTable(), s.edgeTable(), s.slowBlockTable(), s.blockTable(), s.tripTable(),
-		s.indirectTable(), s.callTable(), s.calleeTable(), s.functionPairTable(), s.mixTable(),
-		s.targets.table(targetBitTable),
+func (s *studied) result(ctx context.Context, cpuid string) (result analyzer.Result) {
+	result.Label("event", s.event.Name)
+	s.measure(&result)
+	result.Unavailable = append(result.Unavailable, s.simulate(ctx, cpuid)...)
+	result.Show(
+		s.loopTable(), fill(mispredictedTable, s.mispredictedBranches(), s.asked.rows, s.mispredictedRow),
+		s.edgeTable(edgeTable, s.edges.all), s.slowBlockTable(), s.blockTable(), s.tripTable(), s.indirectTable(),
+		s.edgeTable(callTable, s.calls), fill(calleeTable, s.callees(), s.asked.rows, (*callee).row),
+		s.functionPairTable(), s.mixTable(), s.targets.table(targetBitTable),
 	)
 	if s.records < fewRecords {
 		const message = "There are too few branch records for the shares to mean much."
 		evidence := units.Plural(s.records, "record") + " in " + units.Plural(s.samples, "sample")
-		section.Findings = append(section.Findings, fewBranchRecords.Of(message, evidence))
+		result.Say(fewBranchRecords.Of(message, evidence))
 	}
 	if s.isBroken() {
 		const message = "Many branch records do not follow from the one before, " +
 			"so blocks and loops cover only a part of the run."
 		share := units.Percent(stats.Share(s.broken, s.broken+s.joined))
-		evidence := share + " of neighbouring records have no straight code between them"
-		section.Findings = append(section.Findings, brokenRecords.Of(message, evidence))
+		result.Say(brokenRecords.Of(message, share+" of neighbouring records have no straight code between them"))
 	}
-	s.asked.note(&section)
-	return section
+	s.asked.note(&result)
+	result.Facts.Branches = s.facts()
+	return result
 }
 
 func (s *studied) isBroken() bool { return s.broken > s.joined/4 }
 
-func (s *studied) measure(section *report.Section) {
-	add := func(metrics ...report.Metric) { section.Metrics = append(section.Metrics, metrics...) }
-	lack := func(name, reason, remedy string) {
-		missing := report.Unavailable{Name: name, State: report.Absent, Reason: reason, Remedy: remedy}
-		section.Unavailable = append(section.Unavailable, missing)
-	}
-	add(branchRecords.Of(float64(s.records)))
+func (s *studied) measure(result *analyzer.Result) {
+	result.Measure(branchRecords, float64(s.records))
 	if s.judged > 0 {
-		add(mispredictRate.Of(stats.Share(s.mispredicted, s.records)))
+		result.Measure(mispredictRate, stats.Share(s.mispredicted, s.records))
 	} else {
-		lack(mispredictRate.Name, "the records do not say which branches were mispredicted", "")
+		result.Lack(mispredictRate, "the records do not say which branches were mispredicted", "")
 	}
 	if !s.complete {
-		lack("blocks and loops", "only some kinds of branches were recorded",
+		result.Lack(analyzer.Metric{Name: "blocks and loops"}, "only some kinds of branches were recorded",
 			"record all: branches: true, or perf record -b")
 	}
 	if s.joined == 0 {
@@ -103,22 +101,19 @@ func (s *studied) measure(section *report.Section) {
 		}
 	}
 	if timed > 0 {
-		add(cyclesPerBranch.Of(float64(cycles) / float64(timed)))
+		result.Measure(cyclesPerBranch, ratio(cycles, timed))
 	} else {
-		lack(cyclesPerBranch.Name,
-			"this CPU's branch records hold no cycles, so there are no slow blocks and no IPC", "")
+		const reason = "this CPU's branch records hold no cycles, so there are no slow blocks and no IPC"
+		result.Lack(cyclesPerBranch, reason, "")
 	}
-	add(codeFootprint.Of(float64(64 * footprint(s.graph.blocks, 6))))
-	add(codePages.Of(float64(footprint(s.graph.blocks, 12))))
-	add(loopCount.Of(float64(len(s.loops))))
+	result.Measure(codeFootprint, 64*s.graph.footprint(6))
+	result.Measure(codePages, s.graph.footprint(12))
+	result.Measure(loopCount, float64(len(s.loops)))
 	if decoded > 0 {
-		add(decodedShare.Of(stats.Share(decoded, s.joined)))
-		add(instructionsPerBranch.Of(float64(instructions) / float64(decoded)))
+		result.Measure(decodedShare, stats.Share(decoded, s.joined))
+		result.Measure(instructionsPerBranch, ratio(instructions, decoded))
 	} else {
-		lack("instruction mix and IPC", "the code that ran is not at hand",
+		result.Lack(analyzer.Metric{Name: "instruction mix and IPC"}, "the code that ran is not at hand",
 			"give the binaries with --"+analyzer.SymbolsFlag.Name)
-	}
-	if s.noIdeal != nil {
-		section.Unavailable = append(section.Unavailable, *s.noIdeal)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 
-	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/perfdata"
 	"github.com/perfrig/perfrig/internal/symbols"
 )
@@ -42,6 +41,8 @@ func (all *sites) at(mapping *perfdata.Mapping, address uint64) *site {
 func (p place) compare(q place) int {
 	return cmp.Or(cmp.Compare(p.moduleIndex(), q.moduleIndex()), cmp.Compare(p.offset, q.offset))
 }
+
+func byPlace(a, b *site) int { return a.compare(b.place) }
 
 func (p place) moduleIndex() int {
 	if p.module == nil {
@@ -93,14 +94,6 @@ func (s *site) source() string {
 		}
 	}
 	return ""
-}
-
-// describe adds the site's source to a row.
-func (s *site) describe(row report.Row) report.Row {
-	if source := s.source(); source != "" {
-		row["source"] = source
-	}
-	return row
 }
 
 func hex(address uint64) string { return fmt.Sprintf("%#x", address) }

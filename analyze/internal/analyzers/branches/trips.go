@@ -15,7 +15,7 @@ type visit struct {
 // it is iterations over entries.
 func (f *flow) countTrips() {
 	var visits []visit
-	f.histories(func(run []*edge) {
+	f.histories(func(_ int, run []*edge) {
 		visits = visits[:0]
 		for i := 1; i < len(run); i++ {
 			in, out := run[i-1], run[i]
@@ -49,7 +49,7 @@ func (l *loop) step(visits []visit, in *edge, b *block, out *edge, first bool) [
 		v.trips++
 	}
 	jumpsOut := !out.comesBackLater() && (out.kind == ret || !l.holds(out.to) && !l.body[out.to])
-	if b.end.offset <= l.back.offset && !jumpsOut || b.end.offset > l.back.offset && !jumpsOut && l.body[out.to] {
+	if !jumpsOut && (b.end.offset <= l.back.offset || l.body[out.to]) {
 		return visits
 	}
 	if v.entered && v.trips > 0 {
