@@ -26,15 +26,6 @@ const (
 	analyzerNote = "analyzer" // only the help of analyze describes it
 )
 
-// addCommands adds commands that the help lists under one heading.
-func addCommands(parent *cobra.Command, heading string, commands ...*cobra.Command) {
-	parent.AddGroup(&cobra.Group{ID: heading, Title: heading})
-	for _, cmd := range commands {
-		cmd.GroupID = heading
-	}
-	parent.AddCommand(commands...)
-}
-
 // addFlags adds flags that the help lists under one heading.
 func addFlags(cmd *cobra.Command, heading string, define func(*pflag.FlagSet)) {
 	flags := &pflag.FlagSet{}

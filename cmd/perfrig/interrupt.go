@@ -37,15 +37,12 @@ func interruptible() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-// endingPromptly is for commands that only read. Ctrl-C ends them, whatever they are waiting for.
-func endingPromptly(commands ...*cobra.Command) []*cobra.Command {
-	for _, cmd := range commands {
-		work := cmd.RunE
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			return promptly(cmd.Context(), func() error { return work(cmd, args) })
-		}
+// endPromptly is for a command that only reads. Ctrl-C ends it, whatever it is waiting for.
+func endPromptly(cmd *cobra.Command) {
+	work := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return promptly(cmd.Context(), func() error { return work(cmd, args) })
 	}
-	return commands
 }
 
 // promptly does not wait for work that is slow to notice that ctx is cancelled. Such work cannot

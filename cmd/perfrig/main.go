@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +32,7 @@ func execute() int {
 	ctx, stop := interruptible()
 	defer stop()
 
-	err := rootCommand().ExecuteContext(ctx)
+	err := rootCommand(os.Args[1:]...).ExecuteContext(ctx)
 	if err != nil { // it may quote an argument
 		err = secret.OfCommand(os.Args[1:], os.Environ()).HideInError(err)
 	}
@@ -51,7 +52,40 @@ func execute() int {
 	return 0
 }
 
-func rootCommand() *cobra.Command {
+// The headings under which the help lists the commands.
+const (
+	measure    = "Measure"
+	understand = "Understand" // these only read
+	manage     = "Manage"
+)
+
+type command struct {
+	name, heading string
+	build         func() *cobra.Command
+}
+
+func commands() []command {
+	return []command{
+		{"profile", measure, profileCommand},
+		{"bench", measure, benchCommand},
+		{"run", measure, runCommand},
+		{"bisect", measure, bisectCommand},
+		{"analyze", understand, analyzeCommand},
+		{"compare", understand, compareCommand},
+		{"history", understand, historyCommand},
+		{"explain", understand, explainCommand},
+		{"export", understand, exportCommand},
+		{"recipes", manage, recipesCommand},
+		{"runs", manage, runsCommand},
+		{"host", manage, hostCommand},
+		{"workloads", manage, workloadsCommand},
+		{"remote", manage, remoteCommand},
+	}
+}
+
+// rootCommand builds only the command that the arguments begin with, if they begin with one.
+// Defining the flags of all would take a tenth of a short run.
+func rootCommand(args ...string) *cobra.Command {
 	cobra.EnableCommandSorting = false // cobra sorts for good at the first look at a list of commands
 	root := &cobra.Command{
 		Use:   "perfrig",
@@ -72,10 +106,21 @@ before.`,
 	}
 	root.SetFlagErrorFunc(flagError)
 	root.Flags().Bool("version", false, "print the version and the commit")
-	addCommands(root, "Measure", profileCommand(), benchCommand(), runCommand(), bisectCommand())
-	addCommands(root, "Understand", endingPromptly(analyzeCommand(), compareCommand(), historyCommand(),
-		explainCommand(), exportCommand())...)
-	addCommands(root, "Manage", recipesCommand(), runsCommand(), hostCommand(), workloadsCommand(), remoteCommand())
+	wanted := commands()
+	if at := slices.IndexFunc(wanted, func(c command) bool { return len(args) > 0 && c.name == args[0] }); at >= 0 {
+		wanted = wanted[at : at+1]
+	}
+	for _, c := range wanted {
+		cmd := c.build()
+		cmd.GroupID = c.heading
+		if c.heading == understand {
+			endPromptly(cmd)
+		}
+		if !root.ContainsGroup(c.heading) {
+			root.AddGroup(&cobra.Group{ID: c.heading, Title: c.heading})
+		}
+		root.AddCommand(cmd)
+	}
 	addCompletion(root)
 	addHelp(root)
 	return root

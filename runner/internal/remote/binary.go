@@ -73,6 +73,13 @@ func (b Binaries) add(machine, path string) {
 	})}
 }
 
+// hashAhead reads the binaries while ssh logs in, which takes longer.
+func (b Binaries) hashAhead() {
+	for _, program := range b {
+		go func() { _, _ = program.identity() }() // whoever needs it gets the error too
+	}
+}
+
 func machineOf(path string) (string, error) {
 	file, err := elf.Open(path)
 	if err != nil {

@@ -68,6 +68,7 @@ func (s SSH) Ask(ctx context.Context, target Target, request Request, to Listene
 	if err != nil {
 		return err
 	}
+	s.Binaries.hashAhead()
 	hangUp := func() { kill(); _, _ = stdin.Close(), stdout.Close() } // a shared connection's master may hold the other ends
 	var silent atomic.Bool
 	giveUp := func() {
