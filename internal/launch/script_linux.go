@@ -3,6 +3,7 @@ package launch
 import (
 	"slices"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -14,6 +15,10 @@ const (
 	addrNoRandomize = 0x40000 // a personality flag
 	maxMaskBits     = 1 << 13 // the kernel's limit on CPUs
 )
+
+// settling lets the threads that passed the release on go back to sleep. They would
+// otherwise compete with the start of the workload, and push it to another CPU.
+const settling = 300 * time.Microsecond
 
 // script is the system calls that a forked child makes up to its exec. They
 // and their arguments lie outside the Go heap, in memory that both sides share.
@@ -74,6 +79,7 @@ func newScript(r *Request, files []int, gate int) (*script, error) {
 	scratch := s.store([]byte{0})
 	s.add("report ready", unix.SYS_WRITE, uintptr(gate), scratch, 1)
 	s.add("wait for the start", unix.SYS_READ, uintptr(gate), scratch, 1)
+	s.add("wait for the start", unix.SYS_NANOSLEEP, s.store(bytesOf([]uintptr{0, uintptr(settling)})))
 	s.add("read the usage", unix.SYS_GETRUSAGE, unix.RUSAGE_SELF, uintptr(unsafe.Pointer(&s.shared.usage)))
 	s.add("read the clock", unix.SYS_CLOCK_GETTIME, unix.CLOCK_REALTIME, uintptr(unsafe.Pointer(&s.shared.date)))
 	s.add("read the clock", unix.SYS_CLOCK_GETTIME, unix.CLOCK_MONOTONIC, uintptr(unsafe.Pointer(&s.shared.started)))
