@@ -1,6 +1,9 @@
 package analyze
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/branches"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/counters"
@@ -22,6 +25,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/judge/bisect"
 	"github.com/perfrig/perfrig/analyze/internal/judge/compare"
 	"github.com/perfrig/perfrig/analyze/internal/judge/history"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // family is the analyzers of one field. Their flags share its heading in the help.
@@ -65,13 +69,13 @@ func (o Options) analyzers() []analyzer.Analyzer {
 	return analyzers()
 }
 
+// abouts are the analyzers' declarations, in their order. They are made once, as a run asks for them many times.
+var abouts = sync.OnceValue(func() []analyzer.About { return lists.Map(analyzers(), analyzer.Analyzer.About) })
+
 // declarations are those of the analyzers, and of all else that makes a section.
 func declarations() []analyzer.About {
-	var all []analyzer.About
-	for _, a := range analyzers() {
-		all = append(all, a.About())
+	others := []analyzer.About{
+		timing.StateAbout(), host.About(), advice.About(), explain.About(), inputAbout(), history.About(), bisect.About(),
 	}
-	all = append(all, timing.StateAbout(), host.About(), advice.About(), explain.About(), inputAbout())
-	all = append(all, history.About(), bisect.About())
-	return append(all, compare.Abouts()...)
+	return slices.Concat(abouts(), others, compare.Abouts())
 }

@@ -36,10 +36,12 @@ type Flag struct {
 // NewCatalog asks each analyzer for its names.
 func NewCatalog() Catalog {
 	catalog := Catalog{Formats: formats(), Exports: export.Formats(), Tables: map[string][]string{}}
+	rest := abouts()
 	for _, family := range families() {
-		for _, a := range family.analyzers {
-			catalog.addAnalyzer(a.About(), family.heading)
+		for _, about := range rest[:len(family.analyzers)] {
+			catalog.addAnalyzer(about, family.heading)
 		}
+		rest = rest[len(family.analyzers):]
 	}
 	for _, about := range declarations() {
 		for _, table := range about.Tables {

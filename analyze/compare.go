@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/judge/compare"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/internal/units"
@@ -39,12 +41,13 @@ type Comparison struct {
 // defaultTolerance is in percent.
 const defaultTolerance = 1
 
+var declaredMetrics = sync.OnceValue(func() []analyzer.Metric {
+	metricsOf := func(about analyzer.About) []analyzer.Metric { return about.Metrics }
+	return slices.Clip(slices.Concat(lists.Map(abouts(), metricsOf)...))
+})
+
 func defaultSettings() compare.Settings {
-	settings := compare.Settings{Tolerance: defaultTolerance}
-	for _, a := range analyzers() {
-		settings.Metrics = append(settings.Metrics, a.About().Metrics...)
-	}
-	return settings
+	return compare.Settings{Tolerance: defaultTolerance, Metrics: declaredMetrics()}
 }
 
 func (c Comparison) settings(charts bool) (compare.Settings, error) {

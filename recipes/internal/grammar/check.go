@@ -34,7 +34,7 @@ type Checker struct {
 
 // NewChecker returns a checker that reports to problems.
 func NewChecker(known Known, problems *document.Problems) *Checker {
-	return &Checker{known: known, keys: keys(), problems: problems, params: map[string]bool{}, events: map[string]bool{}}
+	return &Checker{known: known, keys: sharedKeys(), problems: problems, params: map[string]bool{}, events: map[string]bool{}}
 }
 
 // Check checks a recipe and the layers that flags add to it.

@@ -5,7 +5,11 @@
 // the JSON Schema cannot drift apart.
 package grammar
 
-import "github.com/perfrig/perfrig/internal/resolved"
+import (
+	"sync"
+
+	"github.com/perfrig/perfrig/internal/resolved"
+)
 
 // Level is a kind of layer.
 type Level int
@@ -35,6 +39,9 @@ type key struct {
 	shape  shape
 	help   string
 }
+
+// sharedKeys serves all checkers, which only read it.
+var sharedKeys = sync.OnceValue(keys)
 
 // keys is every key of a recipe.
 func keys() []key {

@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/recipes/internal/document"
@@ -29,7 +28,7 @@ func label() shape {
 
 // matching is a name of a certain form, which cure describes.
 func matching(pattern, cure string) shape {
-	form := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	form := lazyregexp.New(pattern)
 	return verbatim(scalar("a name", object{"type": "string", "pattern": pattern}, func(s string) error {
 		if !form().MatchString(s) {
 			return fmt.Errorf("%q is not a valid name; %s", s, cure)
