@@ -66,6 +66,21 @@ func Unpacked(name string) string {
 	return name
 }
 
+// UnpackByName undoes the compression that a name's suffixes promise, and nothing else.
+// It is for raw data, which may start like any format.
+func UnpackByName(name string, packed io.Reader) (io.Reader, error) {
+	for _, l := range layers {
+		if stem, found := strings.CutSuffix(name, l.suffix); found && l.suffix != "" {
+			unpacked, err := l.undo(packed)
+			if err != nil {
+				return nil, err
+			}
+			return UnpackByName(stem, unpacked)
+		}
+	}
+	return packed, nil
+}
+
 func undoGzip(r io.Reader) (io.Reader, error) { return gzip.NewReader(bufio.NewReaderSize(r, 32<<10)) }
 
 // undoZstd decodes on the caller's goroutine, so there is nothing to close.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -14,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 	"pgregory.net/rapid"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
@@ -99,10 +101,17 @@ func TestPayloadIsNeverTakenForCompressedText(t *testing.T) {
 	packer, _ := zstd.NewWriter(nil)
 	defer packer.Close()
 	for _, payload := range [][]byte{{0x1f, 0x8b, 8, 0}, {0xff, 0xfe, 1, 0}} {
-		for name, stored := range map[string][]byte{"args.bin": payload, "args.bin.zst": packer.EncodeAll(payload, nil)} {
+		var framed bytes.Buffer
+		w := lz4.NewWriter(&framed)
+		_, err := w.Write(payload)
+		testenv.Must(t, errors.Join(err, w.Close()))
+		for name, stored := range map[string][]byte{
+			"args.bin": payload, "args.bin.zst": packer.EncodeAll(payload, nil), "args.bin.lz4": framed.Bytes(),
+			"args.bin.lz4.zst": packer.EncodeAll(framed.Bytes(), nil),
+		} {
 			d := mustDump(t, manifestOf(entry(0, "before_dispatch", "UINT8", "[4]", 0, 4)), name, stored)
-			if got := d.Args[0].greatest.value; got != float64(slices.Max(payload)) {
-				t.Errorf("%s of %v: max %v", name, payload, got)
+			if got := d.Args[0].sum; got != float64(int(payload[0])+int(payload[1])+int(payload[2])) {
+				t.Errorf("%s of %v: sum %v", name, payload, got)
 			}
 		}
 	}

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
+	"github.com/perfrig/perfrig/internal/input"
 )
 
 const chunkSize = 256 << 10
@@ -33,13 +31,13 @@ func openPayloads(path string) (*payloads, error) {
 		return nil, err
 	}
 	p := &payloads{File: file, buffer: make([]byte, chunkSize)}
-	if extension := filepath.Ext(path); extension == ".zst" || extension == ".gz" {
+	if input.Unpacked(path) != path {
 		defer file.Close()
 		if p.File, err = os.CreateTemp("", "perfrig-args-"); err != nil {
 			return nil, err
 		}
 		p.temporary = true
-		err = unpack(p.File, file, extension)
+		err = unpack(p.File, file)
 	}
 	if err == nil {
 		p.size, err = p.Seek(0, io.SeekEnd)
@@ -51,21 +49,10 @@ func openPayloads(path string) (*payloads, error) {
 	return p, nil
 }
 
-func unpack(to io.Writer, from io.Reader, extension string) error {
-	var unpacked io.Reader
-	if extension == ".gz" {
-		r, err := gzip.NewReader(from)
-		if err != nil {
-			return err
-		}
-		unpacked = r
-	} else {
-		r, err := zstd.NewReader(from)
-		if err != nil {
-			return err
-		}
-		defer r.Close()
-		unpacked = r
+func unpack(to io.Writer, from *os.File) error {
+	unpacked, err := input.UnpackByName(from.Name(), from)
+	if err != nil {
+		return err
 	}
 	if _, err := io.Copy(to, unpacked); !errors.Is(err, io.ErrUnexpectedEOF) {
 		return err
