@@ -37,10 +37,10 @@ var (
 		Name: "wall_path", Title: "Critical path", Key: []string{"thread", "state", "kind", "function"},
 		Columns: []report.Column{
 			column.Text("process"), column.Detail(column.Text("thread")), column.Text("state"), column.Text("kind"),
-			column.Text("function"), column.Detail(column.Text("line")), column.Text("object"), column.Text("waker"),
-			column.Time("time"), column.Share("share"),
+			column.Text("function"), column.Detail(column.Text("line")), column.Detail(column.Text("native")),
+			column.Text("object"), column.Text("waker"), column.Time("time"), column.Share("share"),
 		},
-		Optional: []string{"waker"},
+		Optional: []string{"native", "waker"},
 	}
 	waitTable = analyzer.Listing("waits", "Waits of all threads",
 		column.Text("program"), column.Text("kind"), column.Text("function"), column.Detail(column.Text("line")),

@@ -39,6 +39,11 @@ func (c *criticalPath) leaders(holdups []holdup) (message, next string) {
 		}
 	}
 	_, next = top.wording()
+	if top.function == notSampled && c.hasSamples {
+		next = "such time is mostly in the kernel, which is sampled for root, or in very brief processes"
+	} else if top.function == notSampled {
+		next = "add the capture samples to see in which functions"
+	}
 	return message, next
 }
 
@@ -70,11 +75,13 @@ func (h holdup) describe() string {
 		words += " (" + h.object + ")"
 	}
 	switch h.function {
-	case "", notSampled, otherFunctions:
+	case "", otherFunctions:
+	case notSampled:
+		words += " where it was not sampled"
 	case exiting:
-		return who + "exiting"
+		words += " as it exited"
 	default:
-		words += place{function: h.function, line: h.line}.String()
+		words += place{h.function, h.line, h.native}.String()
 	}
 	if h.wakerUnknown {
 		words += ", with no known waker"

@@ -39,13 +39,16 @@ func (c *criticalPath) flameGraph() chart.Flame {
 	// A part's time is spread as it was noted: that of a stack over its
 	// samples, and what no sample stands for over all the time that its thread ran.
 	nodes := make([]stacks.Node, len(c.parts))
+	times, weights := map[stacks.Node]float64{}, map[stacks.Node]float64{}
 	for _, b := range branches {
 		nodes[b.part.index] = b.node
+		times[b.node] += float64(b.time)
+		weights[b.node] += float64(b.part.weight)
 	}
-	for i, piece := range c.course.Pieces {
-		p := c.parts[piece.Node]
-		scale := float64(p.time) / float64(p.weight)
-		c.course.Pieces[i].Node, c.course.Pieces[i].Weight = nodes[p.index], int64(float64(piece.Weight)*scale)
+	for i := range c.course.Pieces {
+		piece := &c.course.Pieces[i]
+		piece.Node = nodes[piece.Node]
+		piece.Weight = int64(float64(piece.Weight) * times[piece.Node] / max(weights[piece.Node], 1))
 	}
 	c.course.Pieces = slices.DeleteFunc(c.course.Pieces, func(piece chart.Piece) bool { return piece.Weight == 0 })
 	return flame

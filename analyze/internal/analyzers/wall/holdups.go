@@ -36,8 +36,9 @@ func (t tally) chiefs() string { return units.List(t.longestFirst(), 2) }
 // holdup is a row of the path's table. Threads and processes of one name share theirs.
 type holdup struct {
 	holdupKey
-	line string // that with the most time
-	time int64
+	// line is that with the most time, and native the function below an interpreted one that has over half of it.
+	line, native string
+	time         int64
 }
 
 type holdupKey struct {
@@ -63,7 +64,7 @@ func (c *criticalPath) holdups() []holdup {
 		if p.kind == rundir.WaitGIL {
 			key.object = c.holders[p.actor].describe(places)
 		}
-		pieces = append(pieces, holdup{key, at.line, p.time})
+		pieces = append(pieces, holdup{key, at.line, at.native, p.time})
 	}
 	rows := lists.Map(lists.GroupBy(pieces, func(h holdup) holdupKey { return h.holdupKey }), joined)
 
@@ -86,16 +87,21 @@ func (c *criticalPath) timedParts() []*part {
 
 // joined makes one row of some that differ in their function and line at most.
 func joined(rows []holdup) holdup {
-	sum, lines := holdup{holdupKey: rows[0].holdupKey}, tally{}
+	sum, lines, natives := holdup{holdupKey: rows[0].holdupKey}, tally{}, tally{}
 	for _, row := range rows {
 		sum.time += row.time
 		lines[row.line] += row.time
+		natives[row.native] += row.time
 		if row.function != sum.function {
 			sum.function = otherFunctions
 		}
 	}
-	if sum.function != otherFunctions {
-		sum.line = lines.longestFirst()[0]
+	if sum.function == otherFunctions {
+		return sum
+	}
+	sum.line = lines.longestFirst()[0]
+	if chief := natives.longestFirst()[0]; natives[chief] > sum.time/2 {
+		sum.native = chief
 	}
 	return sum
 }
@@ -143,6 +149,9 @@ func (c *criticalPath) table(holdups []holdup) report.Table {
 			"process": h.process, "thread": h.thread, "state": string(h.state), "kind": h.kind,
 			"function": h.function, "line": h.line, "object": h.object,
 			"time": h.time, "share": stats.Share(h.time, c.elapsed),
+		}
+		if h.native != "" {
+			row["native"] = h.native
 		}
 		if h.wakerUnknown {
 			row["waker"] = "unknown"

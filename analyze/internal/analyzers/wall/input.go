@@ -150,6 +150,20 @@ func (in *input) joinServices(ctx context.Context, file *analyzer.File) {
 	in.wakers = observed.NewWakers(schedules...)
 }
 
+// unrecordedCPU is the CPU time that the kernel has charged to the workload beyond what its records show. It is
+// not known if they show more, as they do when a process was never waited for or a hypervisor took the CPU.
+func (in *input) unrecordedCPU() (cpu int64, known bool) {
+	if !in.aligned || !in.Processes[0].Exited || !in.isWhole() || in.services != nil {
+		return 0, false
+	}
+	charged, known := in.execution.Record.Times.CPU()
+	cpu = int64(charged)
+	for _, life := range in.Lives {
+		cpu -= life.TimeIn(observed.Running, observed.Always())
+	}
+	return cpu, known && cpu >= 0
+}
+
 // isWhole reports whether the schedule is complete enough for its times to be compared.
 func (in *input) isWhole() bool {
 	const tolerated = 100 // one lost record in so many

@@ -8,6 +8,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/stacks"
 )
@@ -18,6 +19,8 @@ type criticalPath struct {
 	// parts add up to elapsed. Some have no time.
 	parts      []*part
 	byActivity map[activity]*part
+	// hasSamples says that a recording of samples was read.
+	hasSamples bool
 	// uncrossed is the time in merged waits, which stand where their wakers would have.
 	uncrossed int64
 	// runs has the times at which the path ran code, by thread id and in order.
@@ -90,7 +93,28 @@ func (in *input) walk(ctx context.Context, stretches []selected, course *chart.C
 	for _, p := range c.parts {
 		p.divide()
 	}
+	if cpu, known := in.unrecordedCPU(); known {
+		c.boundExits(cpu)
+	}
 	return c, nil
+}
+
+// boundExits leaves the exits no more running time than they can have had. A thread's records end
+// before the kernel has freed its memory, so none tells whether it waited for a CPU meanwhile.
+func (c *criticalPath) boundExits(cpu int64) {
+	exits := lists.Filter(c.parts, func(p *part) bool { return p.exiting })
+	var total int64
+	for _, p := range exits {
+		total += p.time
+	}
+	if total <= cpu {
+		return
+	}
+	for _, p := range exits {
+		waiting := c.partOf(activity{actor: p.actor, state: observed.Runnable, exiting: true})
+		waiting.time = int64(float64(p.time) * float64(total-cpu) / float64(total))
+		p.time -= waiting.time
+	}
 }
 
 // add takes the steps last first. It splits one that runs through an exec.

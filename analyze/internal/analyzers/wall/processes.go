@@ -2,7 +2,6 @@ package wall
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -10,8 +9,17 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/stats"
 )
+
+// commandOf gives a program's command line, or its name where that was not read.
+func commandOf(program *observed.Program) string {
+	if program.Command == nil {
+		return program.Name
+	}
+	return resolved.Quote(program.Command...)
+}
 
 // usage is the time of one process, or of all that ran one program, within some stretches.
 type usage struct {
@@ -74,10 +82,5 @@ func (in *input) processTables(stretches []selected) []report.Table {
 	// Totals say more only where a program ran several times.
 	programs.Detail = len(totals) == len(all)
 	processes.Detail = len(all) == 1 || !programs.Detail
-	const longLine = 300
-	isLong := func(row report.Row) bool { return len(fmt.Sprint(row["process"])) > longLine }
-	if slices.ContainsFunc(processes.Rows, isLong) { // a short report has no room for a linker's command
-		programs.Detail, processes.Detail = len(all) == 1, true
-	}
 	return []report.Table{programs, processes}
 }

@@ -21,6 +21,7 @@ func (in *input) addSamples(ctx context.Context, c *criticalPath) error {
 		return nil // the profile tells why, and the times stand without functions
 	}
 	defer r.Close()
+	c.hasSamples = true
 	var event *perfdata.Event
 	var current *part
 	r.Wanted = func(s *perfdata.Sample) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -91,7 +92,5 @@ func (in *input) weightiest(weights map[*observed.Life]int64) []*observed.Life {
 	}
 	lives := slices.Clone(in.Lives)
 	slices.SortStableFunc(lives, func(a, b *observed.Life) int { return cmp.Compare(weights[b], weights[a]) })
-	lives = lives[:threadsOnPage]
-	slices.SortStableFunc(lives, func(a, b *observed.Life) int { return cmp.Compare(a.Start, b.Start) })
-	return lives
+	return lists.Filter(in.Lives, func(l *observed.Life) bool { return slices.Contains(lives[:threadsOnPage], l) })
 }
