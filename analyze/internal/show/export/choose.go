@@ -14,6 +14,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -36,10 +37,10 @@ func Candidates(r *report.Report, format string) []Candidate {
 		return traces(r)
 	}
 	var found []Candidate
-	for i, identity := range view.Distinguish(r.Sections) {
-		for _, c := range r.Sections[i].Charts {
+	for _, section := range view.Distinguish(r.Sections) {
+		for _, c := range section.Charts {
 			if write := writer(c, format); write != nil {
-				name := view.Heading(c.Heading(), r.Sections[i].Analyzer) + inBrackets(identity)
+				name := view.Heading(c.Heading(), section.Analyzer) + inBrackets(section.Identity)
 				found = append(found, Candidate{Name: name, Write: write})
 			}
 		}
@@ -50,29 +51,23 @@ func Candidates(r *report.Report, format string) []Candidate {
 // traces lists a trace for each variant with all its timelines, and then, where
 // that has several, a trace for each of them.
 func traces(r *report.Report) []Candidate {
-	var variants []string
-	timelines := map[string][]namedTimeline{}
-	for i, identity := range view.Distinguish(r.Sections) {
-		variant := inBrackets(variantOf(&r.Sections[i], identity))
-		for _, c := range r.Sections[i].Charts {
+	var timelines []sectionTimeline
+	for _, section := range view.Distinguish(r.Sections) {
+		for _, c := range section.Charts {
 			if timeline, is := chart.As[chart.Timeline](c); is {
-				if timelines[variant] == nil {
-					variants = append(variants, variant)
-				}
-				named := namedTimeline{timeline, inBrackets(identity), r.Sections[i].Source}
-				timelines[variant] = append(timelines[variant], named)
+				timelines = append(timelines, sectionTimeline{timeline, section})
 			}
 		}
 	}
-	trace := func(of ...namedTimeline) Candidate {
-		return Candidate{Name: of[0].Title + of[0].identity, Write: func(w io.Writer) error { return perfetto(w, of) }}
+	trace := func(of ...sectionTimeline) Candidate {
+		name := of[0].Title + inBrackets(of[0].section.Identity)
+		return Candidate{Name: name, Write: func(w io.Writer) error { return perfetto(w, of) }}
 	}
 	var wholes, parts []Candidate
-	for _, variant := range variants {
-		own := timelines[variant]
+	for _, own := range lists.GroupBy(timelines, sectionTimeline.variant) {
 		whole := trace(own...)
 		if len(own) > 1 {
-			whole.Name = "All timelines" + variant
+			whole.Name = "All timelines" + own[0].variant()
 			whole.Note = fmt.Sprintf("the trace has %d clocks that are not known to be aligned: "+
 				"each starts at 0, so compare times only within one", len(own))
 			for _, timeline := range own {
@@ -86,12 +81,11 @@ func traces(r *report.Report) []Candidate {
 	return append(wholes, parts...)
 }
 
-// variantOf keeps those fields of a section's identity that all sections of its variant have.
-func variantOf(section *report.Section, identity view.Identity) view.Identity {
-	shared := view.IdentityOf(&report.Section{
-		Workload: section.Workload, Params: section.Params, Variant: section.Variant, Host: section.Host,
-	})
-	return slices.DeleteFunc(shared, func(field view.Field) bool { return !slices.Contains(identity, field) })
+// variant names those fields of the section's identity that all sections of its variant have.
+func (t sectionTimeline) variant() string {
+	s := t.section
+	shared := view.IdentityOf(&report.Section{Workload: s.Workload, Params: s.Params, Variant: s.Variant, Host: s.Host})
+	return inBrackets(lists.Filter(shared, func(field view.Field) bool { return slices.Contains(s.Identity, field) }))
 }
 
 func inBrackets(identity view.Identity) string {
@@ -141,7 +135,7 @@ func Choose(candidates []Candidate, choice string) (int, error) {
 			matches = append(matches, i)
 		}
 	}
-	wholes := slices.DeleteFunc(slices.Clone(matches), func(i int) bool { return candidates[i].Part })
+	wholes := lists.Filter(matches, func(i int) bool { return !candidates[i].Part })
 	if len(wholes) == 1 {
 		return wholes[0], nil
 	}
@@ -156,9 +150,6 @@ func Choose(candidates []Candidate, choice string) (int, error) {
 
 // Menu names some of the candidates with their numbers.
 func Menu(candidates []Candidate, indices []int) string {
-	var entries []string
-	for _, i := range indices {
-		entries = append(entries, fmt.Sprintf("%d (%s)", i+1, candidates[i].Name))
-	}
-	return units.List(entries, 8)
+	entry := func(i int) string { return fmt.Sprintf("%d (%s)", i+1, candidates[i].Name) }
+	return units.List(lists.Map(indices, entry), 8)
 }

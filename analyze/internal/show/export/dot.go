@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 func dot(w io.Writer, graph *chart.Graph) error {
@@ -50,11 +51,8 @@ func dot(w io.Writer, graph *chart.Graph) error {
 
 // dotString also guards against Graphviz's own escapes, such as \N and &lt;.
 func dotString(text string) string {
-	lines := view.Lines(text)
-	for i, line := range lines {
-		line = strings.ReplaceAll(line, `\`, `\\`)
-		line = strings.ReplaceAll(line, `"`, `\"`)
-		lines[i] = strings.ReplaceAll(line, "&", "&amp;")
-	}
-	return `"` + strings.Join(lines, `\n`) + `"`
+	escaped := lists.Map(view.Lines(text), dotEscapes.Replace)
+	return `"` + strings.Join(escaped, `\n`) + `"`
 }
+
+var dotEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")

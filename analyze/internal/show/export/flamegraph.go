@@ -14,6 +14,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/show/page"
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
+	"github.com/perfrig/perfrig/internal/stacks"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -34,16 +35,39 @@ const (
 	letterWidth  = 7.3
 )
 
+// box is one frame of the picture, placed in units of weight.
+type box struct {
+	name         string
+	depth        int
+	start, total int64
+}
+
+// layOut gives the root and then the widest frames. The weight of the others stays in their callers.
+func layOut(profile *stacks.Profile) (boxes []box, omitted int) {
+	const mostFrames = 20_000
+	totals := profile.Totals()
+	children, omitted := view.Callees(profile, func(node stacks.Node) int64 { return totals[node] }, mostFrames)
+	var place func(node stacks.Node, name string, depth int, start int64)
+	place = func(node stacks.Node, name string, depth int, start int64) {
+		boxes = append(boxes, box{view.Clean(name), depth, start, totals[node]})
+		for _, child := range children[node] {
+			place(child, profile.Name(profile.Frame(child)), depth+1, start)
+			start += totals[child]
+		}
+	}
+	place(stacks.Root, "all", 0, 0)
+	return boxes, omitted
+}
+
 // flameGraph writes an SVG that is complete without its script, as in an <img>.
 func flameGraph(w io.Writer, flame *chart.Flame) error {
-	const mostFrames = 20_000
-	layout := view.LayOutFlame(flame, mostFrames)
-	root, unit := layout.Boxes[0], flame.Profile.Unit
-	depth := slices.MaxFunc(layout.Boxes, func(a, b view.FlameBox) int { return cmp.Compare(a.Depth, b.Depth) }).Depth
+	boxes, omitted := layOut(flame.Profile)
+	root, unit := boxes[0], flame.Profile.Unit
+	depth := slices.MaxFunc(boxes, func(a, b box) int { return a.depth - b.depth }).depth
 	floor := headHeight + (depth+1)*rowHeight
-	about := view.Quantity(float64(root.Total), unit) + " (" + flame.Profile.Type + ")"
-	if layout.Omitted > 0 {
-		about += "; the narrowest " + units.Plural(layout.Omitted, "frame") +
+	about := view.Quantity(float64(root.total), unit) + " (" + flame.Profile.Type + ")"
+	if omitted > 0 {
+		about += "; the narrowest " + units.Plural(omitted, "frame") +
 			" left out, their weight kept in their callers"
 	}
 	out := bufio.NewWriter(w)
@@ -61,14 +85,14 @@ func flameGraph(w io.Writer, flame *chart.Flame) error {
 <g id="frames">
 `, pictureWidth, floor+footHeight, flameStyle, margin, xmlText(cmp.Or(flame.Title, "Flame graph")), xmlText(about),
 		pictureWidth-margin-360, floor+18, floor+36)
-	scale := float64(pictureWidth-2*margin) / float64(max(root.Total, 1))
-	for _, box := range layout.Boxes {
-		x, y, width := margin+float64(box.Start)*scale, floor-(box.Depth+1)*rowHeight, float64(box.Total)*scale
-		name := view.Clean(box.Name)
-		share := 100 * float64(box.Total) / float64(max(root.Total, 1))
-		weight := view.Quantity(float64(box.Total), unit) + ", " + units.Percent(share)
+	scale := float64(pictureWidth-2*margin) / float64(max(root.total, 1))
+	for _, box := range boxes {
+		x, y, width := margin+float64(box.start)*scale, floor-(box.depth+1)*rowHeight, float64(box.total)*scale
+		name := box.name
+		share := 100 * float64(box.total) / float64(max(root.total, 1))
+		weight := view.Quantity(float64(box.total), unit) + ", " + units.Percent(share)
 		fmt.Fprintf(out, `<g data-box="%d %d %d"><title>%s (%s)</title>`,
-			box.Depth, box.Start, box.Total, xmlText(name), xmlText(weight))
+			box.depth, box.start, box.total, xmlText(name), xmlText(weight))
 		fmt.Fprintf(out, `<rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/>`,
 			x, y, width, rowHeight-1, warmColor(name))
 		fmt.Fprintf(out, "<text x=\"%.2f\" y=\"%d\">%s</text></g>\n", x+3, y+rowHeight-5, xmlText(label(name, width)))

@@ -14,18 +14,19 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/analyze/internal/show/view"
 	"github.com/perfrig/perfrig/internal/stats"
 )
 
-// namedTimeline is a timeline with its section's identity, such as " [pass=deps]", and file.
-type namedTimeline struct {
+// sectionTimeline is a timeline with the section that has it.
+type sectionTimeline struct {
 	*chart.Timeline
-	identity, file string
+	section view.Section
 }
 
 // perfetto writes timelines in the Trace Event Format. That has a single time
 // axis, so where there are several, each process says which clock it goes by.
-func perfetto(w io.Writer, timelines []namedTimeline) error {
+func perfetto(w io.Writer, timelines []sectionTimeline) error {
 	t := &traceWriter{out: bufio.NewWriter(w), separator: "\n"}
 	fmt.Fprint(t.out, `{"displayTimeUnit":"ns","traceEvents":[`)
 	for i, timeline := range timelines {
@@ -35,7 +36,8 @@ func perfetto(w io.Writer, timelines []namedTimeline) error {
 		for _, source := range timeline.Sources {
 			label := ""
 			if len(timelines) > 1 {
-				label = strings.TrimSuffix(fmt.Sprintf("%s, clock %d, %s", source.Name, i+1, timeline.file), ", ")
+				label = fmt.Sprintf("%s, clock %d, %s", source.Name, i+1, timeline.section.Source)
+				label = strings.TrimSuffix(label, ", ")
 			} else if len(timeline.Sources) > 1 {
 				label = source.Name
 			}
@@ -87,9 +89,14 @@ func (t *traceWriter) shareProcesses(sources []observed.Source) {
 	}
 	t.shared = map[int]int{}
 	for _, pid := range slices.Sorted(maps.Keys(names)) {
-		t.shared[pid] = t.newID()
-		t.event(`{"ph":"M","pid":%d,"name":"process_name","args":{"name":%s}}`, t.shared[pid], quoted(names[pid]))
+		t.shared[pid] = t.newProcess(names[pid])
 	}
+}
+
+func (t *traceWriter) newProcess(name string) (pid int) {
+	pid = t.newID()
+	t.event(`{"ph":"M","pid":%d,"name":"process_name","args":{"name":%s}}`, pid, quoted(name))
+	return pid
 }
 
 // source writes a process for each of the source's own, and a thread for each track.
@@ -105,8 +112,7 @@ func (t *traceWriter) source(source observed.Source, label string) {
 			if label != "" && task.Process != "" {
 				name = task.Process + " (" + label + ")"
 			}
-			pids[process] = t.newID()
-			t.event(`{"ph":"M","pid":%d,"name":"process_name","args":{"name":%s}}`, pids[process], quoted(name))
+			pids[process] = t.newProcess(name)
 		}
 		return pids[process]
 	}
@@ -193,6 +199,6 @@ func microseconds(nanoseconds uint64) string {
 
 func quoted(text string) string {
 	var e jx.Encoder
-	e.Str(strings.ToValidUTF8(text, "\uFFFD"))
+	e.Str(validText(text))
 	return e.String()
 }

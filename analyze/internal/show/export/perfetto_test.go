@@ -106,7 +106,7 @@ func BenchmarkPerfettoOverlaps(b *testing.B) {
 		timeline := timelineOf("Trace", spans...)
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			for b.Loop() {
-				if err := perfetto(io.Discard, []namedTimeline{{Timeline: &timeline}}); err != nil {
+				if err := perfetto(io.Discard, []sectionTimeline{{Timeline: &timeline}}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -15,11 +15,7 @@ const noStack = "[no stack]"
 
 // walk visits each stack that has weight, outermost frame first, in the order of the names.
 func walk(p *stacks.Profile, visit func(stack []stacks.FrameID, weight int64)) {
-	nodes := make([]stacks.Node, p.Len()-1)
-	for i := range nodes {
-		nodes[i] = stacks.Node(i + 1)
-	}
-	children := view.Callees(p, nodes)
+	children, _ := view.Callees(p, func(stacks.Node) int64 { return 1 }, p.Len())
 	if weight := p.Self(stacks.Root); weight != 0 {
 		visit([]stacks.FrameID{p.Intern(noStack)}, weight)
 	}

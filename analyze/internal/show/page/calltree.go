@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
@@ -35,23 +34,6 @@ func mergeByName(flame *chart.Flame) *callTree {
 		t.before[t.Parent(node)] += t.before[node]
 	}
 	return t
-}
-
-// widest picks at most limit nodes. A caller is as wide as any callee and has a lower number, so it is never
-// lost before one.
-func (t *callTree) widest(limit int) (kept []stacks.Node, omitted int) {
-	width := func(node stacks.Node) int64 { return max(t.totals[node], t.before[node]) }
-	for node := stacks.Root + 1; int(node) < t.Len(); node++ {
-		if width(node) > 0 {
-			kept = append(kept, node)
-		}
-	}
-	if len(kept) > limit {
-		slices.SortFunc(kept, func(a, b stacks.Node) int {
-			return cmp.Or(cmp.Compare(width(b), width(a)), cmp.Compare(a, b))
-		})
-	}
-	return first(kept, limit)
 }
 
 // vanished is the baseline's weight in stacks that the profile does not have.

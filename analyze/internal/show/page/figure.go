@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -24,14 +25,13 @@ type figure struct {
 // object is a JSON object. encoding/json sorts its keys.
 type object map[string]any
 
-func (p *page) figure(c report.Chart, id markup) {
-	_, describe := p.describer(c)
-	if describe == nil || p.full() {
+func (p *page) figure(shown exhibit) {
+	if p.full() {
 		return
 	}
-	f := describe()
+	f := shown.describe()
 	f.Data = packed(f.Data)
-	p.printf(`<figure id="%s"%s><figcaption>%s</figcaption>`, id, class(f.Kind), f.Title)
+	p.printf(`<figure id="%s"%s><figcaption>%s</figcaption>`, shown.id, class(f.Kind), f.Title)
 	p.spent.onCharts += p.data(f)
 	p.printf("<noscript>This chart needs JavaScript.</noscript></figure>\n")
 }
@@ -68,6 +68,12 @@ func (f *figure) omit(count int, noun, sentence string) {
 	if count > 0 {
 		f.LeftOut = strings.TrimSpace(f.LeftOut + " " + strings.Replace(sentence, "%s", units.Plural(count, noun), 1))
 	}
+}
+
+// drawn gives the start of a list of things, and records that the others were left out.
+func drawn[T any](f *figure, list []T, limit int, noun string) []T {
+	f.omit(len(list)-limit, "more "+noun, "Not drawn: %s.")
+	return lists.First(list, limit)
 }
 
 // number is a coordinate. One that is not finite is null, a gap in the picture.

@@ -2,32 +2,32 @@ package page
 
 import (
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
 // findings opens with those that the terminal shows, and folds the others away.
-func (p *page) findings(findings []view.Finding, exhibits exhibits) {
+func (p *page) findings(findings []view.Finding) {
 	if len(findings) == 0 {
 		return
 	}
 	leading, rest := view.Leading(findings)
 	p.printf("<section id=\"findings\"><h2>Findings</h2>\n")
 	for _, finding := range leading {
-		p.finding(finding, exhibits)
+		p.finding(finding)
 	}
 	if len(rest) > 0 {
 		p.printf("<details><summary>%s</summary>\n", units.Plural(len(rest), "more finding"))
-		rest, omitted := first(rest, p.limits.items)
-		for _, finding := range rest {
-			p.finding(finding, exhibits)
+		for _, finding := range lists.First(rest, p.limits.items) {
+			p.finding(finding)
 		}
-		p.leftOut(omitted, "finding")
+		p.leftOut(len(rest)-p.limits.items, "finding")
 		p.printf("</details>\n")
 	}
 	p.printf("</section>\n")
 }
 
-func (p *page) finding(f view.Finding, exhibits exhibits) {
+func (p *page) finding(f view.Finding) {
 	p.printf(`<article class="finding %s"><span class="level">%[1]s</span><div><h3><span>%s</span>`, string(f.Level),
 		f.Message)
 	if f.Where != "" {
@@ -37,19 +37,19 @@ func (p *page) finding(f view.Finding, exhibits exhibits) {
 	if lines := view.Lines(f.Evidence); len(lines) == 1 {
 		p.printf("<p><span>%s</span></p>", lines[0])
 	} else if len(lines) > 1 {
-		lines, omitted := first(lines, 4*p.limits.items)
+		most := 4 * p.limits.items
 		p.printf("<pre>")
-		for _, line := range lines {
+		for _, line := range lists.First(lines, most) {
 			p.printf("%s\n", line)
 		}
 		p.printf("</pre>")
-		p.leftOut(omitted, "line")
+		p.leftOut(len(lines)-most, "line")
 	}
 	if f.Next != "" {
 		p.printf("<p><b>Next:</b> <span>%s</span></p>", f.Next)
 	}
 	p.printf("</div>")
-	if shown, found := exhibits.find(f); found {
+	if shown, found := p.evidence(f); found {
 		p.printf(`<a href="#%s">Evidence<small>%s</small></a>`, shown.id, shown.title)
 	}
 	p.printf("</article>\n")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stacks"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -17,31 +17,12 @@ import (
 // self weight.
 const narrowFrames = "[narrow frames]"
 
-// placedFlame is a flame graph that is on the page.
-type placedFlame struct {
-	*chart.Flame
-	id      markup
-	section int
-}
-
-func (p *page) placeFlames(c contents) {
-	for _, k := range c.kinds {
-		for _, at := range k.shown {
-			charts, _ := first(p.report.Sections[at].Charts, p.limits.items)
-			for i, c := range charts {
-				if flame, is := chart.As[chart.Flame](c); is && flame.Profile != nil && flame.Profile.Len() > 1 {
-					p.flames = append(p.flames, placedFlame{flame, chartID(at, i), at})
-				}
-			}
-		}
-	}
-}
-
 // flame sends the call tree itself. The script lays out what is in view, in either direction.
 func (p *page) flame(flame *chart.Flame) *figure {
-	f := p.newFigure("flame", flame.Caption)
+	f := p.newFigure(chart.FlameKind, flame.Caption)
 	tree := mergeByName(flame)
-	kept, omitted := tree.widest(p.limits.frames)
+	width := func(node stacks.Node) int64 { return max(tree.totals[node], tree.before[node]) }
+	children, omitted := view.Callees(tree.Profile, width, p.limits.frames)
 	f.omit(omitted, "frame",
 		"Not drawn: the narrowest %s, whose weight stays in "+narrowFrames+". perfrig export --to folded has all.")
 	if vanished := tree.vanished(); vanished > 0 {
@@ -59,7 +40,6 @@ func (p *page) flame(flame *chart.Flame) *figure {
 	}
 	// places has each node's index in those lists. One that is left out has that of the narrow frames above it.
 	places, rests := make([]int, tree.Len()), make([]int, tree.Len())
-	children := view.Callees(tree.Profile, kept)
 	var walk func(node stacks.Node, name string, depth int64)
 	walk = func(node stacks.Node, name string, depth int64) {
 		places[node] = len(frames)
@@ -125,27 +105,26 @@ func selfHolders(profile *stacks.Profile, names *dictionary) (inlined, interpret
 
 // otherMeasure finds the graph of the same subject that measures the other kind of time. It may be nil.
 func (p *page) otherMeasure(flame *chart.Flame) object {
-	at := slices.IndexFunc(p.flames, func(f placedFlame) bool { return f.Profile == flame.Profile })
-	if at < 0 || flame.Measure == "" {
+	isOwn := func(x exhibit) bool { return x.flame != nil && x.flame.Profile == flame.Profile }
+	own, found := lists.Find(p.charts, isOwn)
+	if !found || flame.Measure == "" {
 		return nil
 	}
-	own := &p.report.Sections[p.flames[at].section]
-	for _, other := range p.flames {
-		section := &p.report.Sections[other.section]
-		alike := (other.Baseline == nil) == (flame.Baseline == nil) && sameLabelNames(own, section)
-		if other.Measure != "" && other.Measure != flame.Measure && alike && sameSubject(own, section) {
+	for _, other := range p.charts {
+		if other.flame == nil || other.flame.Measure == "" || other.flame.Measure == flame.Measure {
+			continue
+		}
+		// A service's graph has a label that the graph of its load generator lacks.
+		alike := slices.Equal(labelNames(own.section), labelNames(other.section))
+		if alike && (other.flame.Baseline == nil) == (flame.Baseline == nil) && sameSubject(own.section, other.section) {
 			return object{"id": other.id}
 		}
 	}
 	return nil
 }
 
-// sameLabelNames keeps a service's graph apart from that of its load generator, which has no such label.
-func sameLabelNames(a, b *report.Section) bool {
-	names := func(s *report.Section) []string {
-		return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Labels)), func(name string) bool { return name == "event" })
-	}
-	return slices.Equal(names(a), names(b))
+func labelNames(s view.Section) []string {
+	return lists.Filter(slices.Sorted(maps.Keys(s.Labels)), func(name string) bool { return name != "event" })
 }
 
 // course gives each start as the time since the one before, which takes fewer digits.
@@ -164,7 +143,7 @@ func (p *page) course(course *chart.Course, place func(stacks.Node) int) object 
 // origins shares the room evenly, so that each name keeps its heaviest parts.
 func (p *page) origins(origins *chart.Origins, names *dictionary) object {
 	most := max(4*p.limits.frames/max(len(origins.ByName), 1), 1)
-	lists := []object{}
+	byName := []object{}
 	for _, name := range slices.Sorted(maps.Keys(origins.ByName)) {
 		if _, isDrawn := names.index[name]; !isDrawn {
 			continue
@@ -172,12 +151,10 @@ func (p *page) origins(origins *chart.Origins, names *dictionary) object {
 		heaviest := slices.SortedFunc(slices.Values(origins.ByName[name]), func(a, b chart.Part) int {
 			return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.Label, b.Label))
 		})
-		shown, omitted := first(heaviest, most)
-		parts := make([][3]int64, len(shown))
-		for i, part := range shown {
-			parts[i] = [3]int64{names.add(part.Label), names.add(part.Text), part.Weight}
-		}
-		lists = append(lists, object{"name": names.add(name), "parts": parts, "omitted": omitted})
+		parts := lists.Map(lists.First(heaviest, most), func(part chart.Part) [3]int64 {
+			return [3]int64{names.add(part.Label), names.add(part.Text), part.Weight}
+		})
+		byName = append(byName, object{"name": names.add(name), "parts": parts, "omitted": len(heaviest) - len(parts)})
 	}
-	return object{"title": p.text(origins.Title), "asCallers": origins.AsCallers, "lists": lists}
+	return object{"title": p.text(origins.Title), "asCallers": origins.AsCallers, "lists": byName}
 }

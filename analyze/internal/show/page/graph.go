@@ -2,8 +2,10 @@ package page
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -28,7 +30,7 @@ type graphEdge struct {
 
 // graph opens on a summary if it is large. The script draws the parts that are searched for.
 func (p *page) graph(graph *chart.Graph) *figure {
-	f := p.newFigure("graph", graph.Caption)
+	f := p.newFigure(chart.GraphKind, graph.Caption)
 	data, nodes, edges := p.graphPart(graph, p.limits.nodes)
 	if nodes+edges > 0 {
 		f.LeftOut = fmt.Sprintf("Not on this page: %s and %s. perfrig export --to dot has all.",
@@ -73,32 +75,22 @@ func (p *page) graphPart(graph *chart.Graph, limit int) (data object, omittedNod
 // byKind merges the nodes of each kind into one.
 func byKind(whole *chart.Graph) *chart.Graph {
 	grouped := &chart.Graph{}
-	boxes, sizes := map[string]int{}, map[string]int{}
-	for _, node := range whole.Nodes {
-		if sizes[node.Kind] == 0 {
-			boxes[node.Kind] = len(grouped.Nodes)
-			grouped.Nodes = append(grouped.Nodes, chart.Node{Kind: node.Kind})
-		}
-		sizes[node.Kind]++
-		box := &grouped.Nodes[boxes[node.Kind]]
-		box.Highlight, box.Critical = box.Highlight || node.Highlight, box.Critical || node.Critical
+	boxes := map[string]int{}
+	for i, nodes := range lists.GroupBy(whole.Nodes, func(n chart.Node) string { return n.Kind }) {
+		box := chart.Node{Kind: nodes[0].Kind, Label: nodes[0].Kind + " × " + units.Count(len(nodes))}
+		box.Highlight = slices.ContainsFunc(nodes, func(n chart.Node) bool { return n.Highlight })
+		box.Critical = slices.ContainsFunc(nodes, func(n chart.Node) bool { return n.Critical })
+		boxes[box.Kind] = i
+		grouped.Nodes = append(grouped.Nodes, box)
 	}
-	arrows, counts := map[[2]int]int{}, map[[2]int]int{}
-	for _, edge := range whole.Edges {
-		ends := [2]int{boxes[whole.Nodes[edge.From].Kind], boxes[whole.Nodes[edge.To].Kind]}
-		if counts[ends] == 0 {
-			arrows[ends] = len(grouped.Edges)
-			grouped.Edges = append(grouped.Edges, chart.Edge{From: ends[0], To: ends[1]})
-		}
-		counts[ends]++
-		arrow := &grouped.Edges[arrows[ends]]
-		arrow.Critical = arrow.Critical || edge.Critical
+	arrowOf := func(e chart.Edge) chart.Edge {
+		return chart.Edge{From: boxes[whole.Nodes[e.From].Kind], To: boxes[whole.Nodes[e.To].Kind]}
 	}
-	for ends, at := range arrows {
-		grouped.Edges[at].Label = units.Count(counts[ends])
-	}
-	for kind, at := range boxes {
-		grouped.Nodes[at].Label = kind + " × " + units.Count(sizes[kind])
+	for _, edges := range lists.GroupBy(whole.Edges, arrowOf) {
+		arrow := arrowOf(edges[0])
+		arrow.Label = units.Count(len(edges))
+		arrow.Critical = slices.ContainsFunc(edges, func(e chart.Edge) bool { return e.Critical })
+		grouped.Edges = append(grouped.Edges, arrow)
 	}
 	return grouped
 }

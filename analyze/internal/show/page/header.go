@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // header says what the page is about, to a reader who was sent nothing else.
@@ -33,9 +34,9 @@ func (p *page) header() {
 		p.printf(`<div><dt>repeat</dt><dd><code class="copy">%s</code></dd></div>`, p.report.Repeat)
 	}
 	p.printf("</dl>\n")
-	if rest, _ = first(rest, p.limits.items); len(rest) > 0 {
+	if len(rest) > 0 {
 		p.printf(`<details class="note"><summary>More about what was measured</summary><dl class="about">`)
-		p.facts(rest)
+		p.facts(lists.First(rest, p.limits.items))
 		p.printf("</dl></details>\n")
 	}
 }
@@ -73,7 +74,8 @@ func sharedSource(r *report.Report) string {
 	for _, section := range r.Sections {
 		shared = cmp.Or(shared, section.Source)
 		for section.Source != "" && !strings.HasPrefix(section.Source+separator, shared+separator) {
-			if shared = filepath.Dir(shared); shared == filepath.Dir(shared) {
+			shared = filepath.Dir(shared)
+			if shared == filepath.Dir(shared) {
 				return ""
 			}
 		}
@@ -104,7 +106,7 @@ func headlines(r *report.Report) []report.Fact {
 		all = byPlace[report.General]
 	}
 	all = slices.DeleteFunc(all, func(f report.Fact) bool { return times[f.Name] > 1 })
-	return all[:min(len(all), most)]
+	return lists.First(all, most)
 }
 
 // soleHost describes the host in a line, unless there were several.
@@ -121,20 +123,20 @@ func soleHost(r *report.Report) string {
 	return hosts[0]
 }
 
-func (p *page) navigation(c contents, hasFindings bool) {
-	if len(c.kinds) == 0 {
+func (p *page) navigation(hasFindings bool) {
+	if len(p.kinds) == 0 {
 		return
 	}
 	p.printf(`<nav aria-label="Sections"><div>`)
 	if hasFindings {
 		p.printf(`<a href="#findings">Findings</a>`)
 	}
-	for i, kind := range c.kinds {
-		name, _, _ := strings.Cut(kind.title, " (") // remarks are for the heading
+	for i, kind := range p.kinds {
+		name, _, _ := strings.Cut(view.SharedHeading(kind...), " (") // remarks are for the heading
 		name, _, _ = strings.Cut(name, ", ")
-		p.printf(`<a href="#%s">%s</a>`, kindID(i), name)
+		p.printf(`<a href="#k%d">%s</a>`, i, name)
 	}
-	if len(c.unmeasured) > 0 {
+	if len(p.unmeasured) > 0 {
 		p.printf(`<a href="#not-measured">Not measured</a>`)
 	}
 	p.printf("</div></nav>\n")

@@ -70,12 +70,7 @@ func (l limits) tightened(s spent) limits {
 	return l
 }
 
-// first returns the start of a list, and how many items that leaves out.
-func first[T any](list []T, limit int) (kept []T, omitted int) {
-	kept = list[:min(len(list), limit)]
-	return kept, len(list) - len(kept)
-}
-
+// leftOut says nothing for a count of 0 or less.
 func (p *page) leftOut(count int, noun string) {
 	if count > 0 {
 		p.printf("<p class=\"left-out\">Not on this page: %s. %s</p>\n", units.Plural(count, "more "+noun),

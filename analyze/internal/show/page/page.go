@@ -14,6 +14,7 @@ import (
 	"html"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -24,13 +25,14 @@ var assets embed.FS
 
 // Write renders the page. One that comes out too large is made again with less detail.
 func Write(w io.Writer, r *report.Report) error {
-	identities, source := view.Distinguish(r.Sections), ""
+	sections, source := view.Distinguish(r.Sections), ""
 	if r.Run == "" {
 		source = sharedSource(r)
 	}
 	limits := limitsFor(r)
 	for {
-		p := &page{report: r, identities: identities, source: source, limits: limits}
+		p := &page{report: r, sections: sections, source: source, limits: limits}
+		p.arrange()
 		p.document()
 		if !p.full() {
 			_, err := w.Write(p.out.Bytes())
@@ -41,14 +43,14 @@ func Write(w io.Writer, r *report.Report) error {
 }
 
 type page struct {
-	out        bytes.Buffer
-	report     *report.Report
-	identities []view.Identity
-	source     string // of loose files: the path that holds them all
-	limits     limits
-	spent      spent
-	flames     []placedFlame
-	shortened  bool // some text was cut
+	contents
+	out       bytes.Buffer
+	report    *report.Report
+	sections  []view.Section
+	source    string // of loose files: the path that holds them all
+	limits    limits
+	spent     spent
+	shortened bool // some text was cut
 }
 
 func (p *page) full() bool { return p.out.Len() >= largestPage }
@@ -81,10 +83,9 @@ func (p *page) text(text string) string {
 }
 
 func (p *page) document() {
-	script := `"use strict";` + bundle("script")
-	digest := sha256.Sum256([]byte(script))
-	contents := p.contents()
-	p.placeFlames(contents)
+	script := bundle(`"use strict";`, "script")
+	digest := sha256.Sum256(script)
+	p.out.Grow(len(script) + 64<<10)
 	p.printf(`<!doctype html>
 <html lang="en">
 <head>
@@ -96,25 +97,31 @@ func (p *page) document() {
 <style>%s</style>
 </head>
 <body>
-`, markup(base64.StdEncoding.EncodeToString(digest[:])), title(p.report), markup(bundle("style")))
-	findings := view.Findings(p.report.Sections, p.identities, false)
+`, markup(base64.StdEncoding.EncodeToString(digest[:])), title(p.report), bundle("", "style"))
+	findings := view.Findings(p.sections, false)
 	p.header()
-	p.navigation(contents, len(findings) > 0)
+	p.navigation(len(findings) > 0)
 	p.printf("<main>\n")
-	p.findings(findings, p.exhibits(contents))
-	for i, kind := range contents.kinds {
+	p.findings(findings)
+	for i, kind := range p.kinds {
 		p.kind(i, kind)
 	}
-	p.notMeasured(contents.unmeasured)
-	if len(findings)+len(contents.kinds)+len(contents.unmeasured) == 0 {
+	if len(p.unmeasured) > 0 {
+		p.printf("<section id=\"not-measured\"><h2>Not measured</h2>\n")
+		p.gaps(p.unmeasured...)
+		p.printf("</section>\n")
+	}
+	if len(findings)+len(p.kinds)+len(p.unmeasured) == 0 {
 		p.printf("<p>Nothing to report.</p>\n")
 	}
-	p.leftOut(contents.omitted, "section")
+	p.leftOut(p.omitted, "section")
 	if p.shortened {
 		p.printf("<p class=\"left-out\">Texts of more than %d characters have lost their middle. %s</p>\n",
 			p.limits.letters, whereTheRestIs)
 	}
-	p.printf("</main>\n<script>%s</script>\n</body>\n</html>\n", markup(script))
+	p.printf("</main>\n<script>")
+	p.out.Write(script) // printf would copy it twice
+	p.printf("</script>\n</body>\n</html>\n")
 }
 
 // NamesScript is the part of the page's script that fits names into boxes.
@@ -123,15 +130,15 @@ func NamesScript() string {
 	return string(script)
 }
 
-// bundle joins the files of a folder. Their order is free: the script only
+// bundle joins the files of a folder, after a first line. Their order is free: the script only
 // declares things until the document has loaded.
-func bundle(folder string) string {
-	var all []byte
+func bundle(first, folder string) []byte {
+	parts := [][]byte{[]byte(first)}
 	names, _ := fs.Glob(assets, folder+"/*") // embedded files cannot fail to read
 	for _, name := range names {
 		content, _ := assets.ReadFile(name)
-		all = append(append(all, '\n'), content...)
+		// A checkout with CRLF would break the hash, which browsers take after turning it into LF.
+		parts = append(parts, slices.DeleteFunc(content, func(b byte) bool { return b == '\r' }))
 	}
-	// A checkout with CRLF would break the hash, which browsers take after turning it into LF.
-	return string(bytes.ReplaceAll(all, []byte("\r"), nil))
+	return bytes.Join(parts, []byte("\n"))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 )
 
@@ -13,9 +14,8 @@ func (p *page) axis(axis chart.Axis) object {
 }
 
 func (p *page) plot(plot *chart.Plot) *figure {
-	f := p.newFigure("plot", plot.Caption)
-	shown, omitted := first(plot.Series, p.limits.items)
-	f.omit(omitted, "more line", "Not drawn: %s.")
+	f := p.newFigure(chart.PlotKind, plot.Caption)
+	shown := drawn(f, plot.Series, p.limits.items, "line")
 	series, thinned := []object{}, 0
 	for _, s := range shown {
 		count := min(len(s.X), len(s.Y))
@@ -32,9 +32,7 @@ func (p *page) plot(plot *chart.Plot) *figure {
 	}
 	f.omit(thinned, "point", "Not drawn: %s; the lowest and highest of each stretch are.")
 	rules := []object{}
-	shownRules, omitted := first(plot.Rules, p.limits.items)
-	f.omit(omitted, "more rule", "Not drawn: %s.")
-	for _, rule := range shownRules {
+	for _, rule := range drawn(f, plot.Rules, p.limits.items, "rule") {
 		if stats.Finite(rule.At) {
 			rules = append(rules, object{"at": number(rule.At), "label": p.text(rule.Label), "vertical": rule.Vertical})
 		}
@@ -47,23 +45,17 @@ func (p *page) plot(plot *chart.Plot) *figure {
 
 // marks share among their timelines the room of one.
 func (p *page) marks(all []chart.Mark, f *figure) []object {
-	shown, omitted := first(all, 4*p.limits.items)
-	f.omit(omitted, "more mark", "Not drawn: %s.")
-	timelines := 0
-	for _, mark := range shown {
-		if mark.Opens != nil {
-			timelines++
-		}
-	}
+	shown := drawn(f, all, 4*p.limits.items, "mark")
+	timelines := len(lists.Filter(shown, func(m chart.Mark) bool { return m.Opens != nil }))
 	marks := []object{}
 	for _, mark := range shown {
-		drawn := object{"x": number(mark.X), "y": number(mark.Y), "label": p.text(mark.Label)}
+		data := object{"x": number(mark.X), "y": number(mark.Y), "label": p.text(mark.Label)}
 		if mark.Opens != nil {
-			drawn["opens"] = p.timeline(mark.Opens, p.limits.slices/timelines)
+			data["opens"] = p.timeline(mark.Opens, p.limits.slices/timelines)
 			origin := mark.Opens.Extent().Start
-			drawn["during"] = [2]int64{mark.During.Start - origin, mark.During.End - origin}
+			data["during"] = [2]int64{mark.During.Start - origin, mark.During.End - origin}
 		}
-		marks = append(marks, drawn)
+		marks = append(marks, data)
 	}
 	return marks
 }
@@ -93,12 +85,11 @@ func extremes(values []float64, limit int) []int {
 }
 
 func (p *page) distribution(distribution *chart.Distribution) *figure {
-	f := p.newFigure("distribution", distribution.Caption)
-	shown, omitted := first(distribution.Groups, p.limits.items)
-	f.omit(omitted, "more group", "Not drawn: %s.")
+	f := p.newFigure(chart.DistributionKind, distribution.Caption)
+	shown := drawn(f, distribution.Groups, p.limits.items, "group")
 	groups, thinned := []object{}, 0
 	for _, group := range shown {
-		sorted := slices.DeleteFunc(slices.Clone(group.Values), func(v float64) bool { return !stats.Finite(v) })
+		sorted := lists.Filter(group.Values, stats.Finite)
 		if len(sorted) == 0 {
 			continue
 		}
@@ -126,18 +117,16 @@ func quantile(sorted []float64, share float64) number {
 }
 
 func (p *page) bars(bars *chart.Bars) *figure {
-	f := p.newFigure("bars", bars.Caption)
-	shown, omitted := first(bars.Rows, p.limits.items/2+1)
-	f.omit(omitted, "more bar", "Not drawn: %s.")
-	shownParts, omitted := first(bars.Parts, p.limits.items)
-	f.omit(omitted, "more part", "Not drawn: %s of each bar.")
+	f := p.newFigure(chart.BarsKind, bars.Caption)
+	shown := drawn(f, bars.Rows, p.limits.items/2+1, "bar")
+	f.omit(len(bars.Parts)-p.limits.items, "more part", "Not drawn: %s of each bar.")
 	parts, rows := []string{}, []object{}
-	for _, part := range shownParts {
+	for _, part := range lists.First(bars.Parts, p.limits.items) {
 		parts = append(parts, p.text(part))
 	}
 	for _, row := range shown {
 		values := []number{}
-		for _, value := range row.Values[:min(len(row.Values), max(len(parts), 1))] {
+		for _, value := range lists.First(row.Values, max(len(parts), 1)) {
 			values = append(values, number(value))
 		}
 		rows = append(rows, object{"name": p.text(row.Name), "values": values})

@@ -7,44 +7,53 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-func (p *page) kind(number int, k kind) {
-	p.printf(`<section id="%s"><h2>%s <small>%s</small>`, kindID(number), k.title, k.summary)
-	if len(k.all) == 1 {
-		i := k.all[0]
-		p.printf(" <small>%s</small></h2>\n<div id=\"%s\">\n", p.identities[i].String(), sectionID(i))
-		p.section(i)
+// kind writes the sections that share a heading.
+func (p *page) kind(number int, all []view.Section) {
+	p.printf(`<section id="k%d"><h2>%s <small>%s</small>`, number, view.SharedHeading(all...), all[0].Summary)
+	if len(all) == 1 {
+		p.printf(" <small>%s</small></h2>\n<div id=\"%s\">\n", all[0].Identity.String(), sectionID(all[0]))
+		p.section(all[0])
 		p.printf("</div></section>\n")
 		return
 	}
 	p.printf("</h2>\n")
-	summedUp := p.overview(k.all)
+	overview, hasOverview := view.MetricMatrix(all)
+	if hasOverview {
+		p.table(overview, tableLook{})
+		p.printf("<p class=\"note\">%s</p>\n", overview.Title)
+	}
 	const listed, few = 3, 6
-	folded := len(k.shown) > few
-	for place, i := range k.shown {
+	shown := p.shownOf(all)
+	folded := len(shown) > few
+	for place, section := range shown {
 		if folded && place == listed {
-			p.printf("<details><summary>%s more</summary>\n", units.Count(len(k.all)-listed))
+			p.printf("<details><summary>%s more</summary>\n", units.Count(len(all)-listed))
 		}
-		section := &p.report.Sections[i]
-		open := place < listed && (len(mainMetrics(section)) > 0 || hasMainTable(section, 1) || len(section.Charts) > 0)
-		if summedUp {
+		open := place < listed && hasMainFigures(section)
+		if hasOverview {
 			open = place == 0 && (hasMainTable(section, 2) || slices.ContainsFunc(section.Charts, showsStructure))
 		}
-		p.printf("<details class=\"part\" id=\"%s\"%s><summary>%s</summary>\n", sectionID(i), openIf(open),
-			cmp.Or(p.identities[i].String(), "Overall"))
-		p.section(i)
+		p.printf("<details class=\"part\" id=\"%s\"%s><summary>%s</summary>\n", sectionID(section), when(open, " open"),
+			cmp.Or(section.Identity.String(), "Overall"))
+		p.section(section)
 		p.printf("</details>\n")
 	}
 	if folded {
 		p.printf("</details>\n")
 	}
-	p.leftOut(len(k.all)-len(k.shown), "section")
+	p.leftOut(len(all)-len(shown), "section")
 	p.printf("</section>\n")
 }
 
-func hasMainTable(section *report.Section, leastRows int) bool {
+func hasMainFigures(section view.Section) bool {
+	return len(section.MainMetrics())+len(section.Charts) > 0 || hasMainTable(section, 1)
+}
+
+func hasMainTable(section view.Section, leastRows int) bool {
 	return slices.ContainsFunc(section.Tables, func(t report.Table) bool {
 		return !t.Detail && len(t.Rows) >= leastRows
 	})
@@ -57,76 +66,43 @@ func showsStructure(c report.Chart) bool {
 	return isFlame || isTimeline
 }
 
-func openIf(open bool) markup {
-	if open {
-		return " open"
-	}
-	return ""
-}
-
-// overview sets the main metrics of a kind's sections against each other, if they have any in common.
-func (p *page) overview(sections []int) (written bool) {
-	var metrics [][]report.Metric
-	var identities []view.Identity
-	seen := map[string]bool{}
-	for _, i := range sections {
-		main := mainMetrics(&p.report.Sections[i])
-		if len(main) > 0 {
-			metrics = append(metrics, main)
-			identities = append(identities, p.identities[i])
-		}
-		for _, metric := range main {
-			written, seen[metric.Name] = written || seen[metric.Name], true
-		}
-	}
-	if written {
-		grid := view.MetricMatrix(metrics, identities)
-		p.table(grid, tableLook{})
-		p.printf("<p class=\"note\">%s</p>\n", grid.Title)
-	}
-	return written
-}
-
-func mainMetrics(section *report.Section) []report.Metric {
-	return slices.DeleteFunc(slices.Clone(section.Metrics), func(m report.Metric) bool { return m.Detail })
-}
-
 // section gives verdicts first, then figures, pictures and tables.
-func (p *page) section(index int) {
+func (p *page) section(section view.Section) {
 	if p.full() {
 		return
 	}
-	section := &p.report.Sections[index]
-	tables, omittedTables := first(section.Tables, p.limits.items)
 	standIn := standInTable(section)
 	writeTables := func(verdicts bool) {
-		for i, table := range tables {
-			if len(table.Rows) > 0 && (view.HasVerdicts(&table) && !table.Detail) == verdicts {
-				p.titledTable(index, table, tableID(index, i), !table.Detail || i == standIn)
+		for i, table := range lists.First(section.Tables, p.limits.items) {
+			if len(table.Rows) > 0 && view.IsMainVerdict(table) == verdicts {
+				p.titledTable(section, table, partID(section, 't', i), !table.Detail || i == standIn)
 			}
 		}
 	}
 	writeTables(true)
 	p.metrics(section)
 	p.gaps(section)
-	charts, omittedCharts := first(section.Charts, p.limits.items)
-	for i, c := range charts {
-		p.figure(c, chartID(index, i))
+	for _, shown := range p.chartsOf(section) {
+		p.figure(shown)
 	}
-	if omittedCharts > 0 {
-		p.printf("<p class=\"left-out\">Not on this page: %s.</p>\n", units.Plural(omittedCharts, "more chart"))
+	if omitted := len(section.Charts) - p.limits.items; omitted > 0 {
+		p.printf("<p class=\"left-out\">Not on this page: %s.</p>\n", units.Plural(omitted, "more chart"))
 	}
 	writeTables(false)
-	p.leftOut(omittedTables, "table")
+	p.leftOut(len(section.Tables)-p.limits.items, "table")
 	if section.Source != "" && section.Source != p.source {
 		p.printf("<p class=\"note\">Read from %s</p>\n", section.Source)
 	}
 }
 
+func (p *page) chartsOf(section view.Section) []exhibit {
+	return lists.Filter(p.charts, func(x exhibit) bool { return x.section.Index == section.Index })
+}
+
 // standInTable is the short table to unfold in a section that would otherwise show nothing, or -1.
-func standInTable(section *report.Section) int {
+func standInTable(section view.Section) int {
 	const short = 20
-	if len(mainMetrics(section))+len(section.Charts) > 0 || hasMainTable(section, 1) {
+	if hasMainFigures(section) {
 		return -1
 	}
 	return slices.IndexFunc(section.Tables, func(t report.Table) bool {
@@ -134,16 +110,15 @@ func standInTable(section *report.Section) int {
 	})
 }
 
-func (p *page) metrics(section *report.Section) {
+func (p *page) metrics(section view.Section) {
 	const mostTiles = 18
-	tiles, _ := first(mainMetrics(section), mostTiles)
+	tiles := lists.First(section.MainMetrics(), mostTiles)
 	if len(tiles) > 0 {
 		p.printf(`<dl class="tiles">`)
 		for _, metric := range tiles {
 			p.printf("<div><dt>%s</dt><dd>%s</dd>", metric.Name, view.Quantity(metric.Value, metric.Unit))
-			if metric.Low != nil && *metric.Low != *metric.High {
-				p.printf(`<dd class="interval" title="95%% interval">%s</dd>`,
-					view.Interval(*metric.Low, *metric.High, metric.Unit))
+			if interval := view.IntervalOf(metric); interval != "" {
+				p.printf(`<dd class="interval" title="95%% interval">%s</dd>`, interval)
 			}
 			p.printf("</div>")
 		}
@@ -156,18 +131,10 @@ func (p *page) metrics(section *report.Section) {
 	}
 }
 
-func (p *page) gaps(sections ...*report.Section) {
-	gaps, omitted := first(view.Gaps(sections...), p.limits.items)
-	for _, gap := range gaps {
+func (p *page) gaps(sections ...view.Section) {
+	gaps := view.Gaps(sections...)
+	for _, gap := range lists.First(gaps, p.limits.items) {
 		p.printf("<p class=\"note\">%s</p>\n", gap.Sentence(0))
 	}
-	p.leftOut(omitted, "reason")
-}
-
-func (p *page) notMeasured(sections []*report.Section) {
-	if len(sections) > 0 {
-		p.printf("<section id=\"not-measured\"><h2>Not measured</h2>\n")
-		p.gaps(sections...)
-		p.printf("</section>\n")
-	}
+	p.leftOut(len(gaps)-p.limits.items, "reason")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -20,12 +21,11 @@ type tableLook struct {
 	narrows markup
 }
 
-func (p *page) titledTable(at int, table report.Table, id markup, open bool) {
-	section := &p.report.Sections[at]
+func (p *page) titledTable(section view.Section, table report.Table, id markup, open bool) {
 	look := tableLook{whole: table.Whole, bars: rankingColumn(&table)}
-	for _, flame := range p.flames {
-		if flame.section == at && flame.Course != nil && slices.Contains(flame.Tables, table.Name) {
-			look.narrows = flame.id
+	for _, shown := range p.chartsOf(section) {
+		if shown.flame != nil && shown.flame.Course != nil && slices.Contains(shown.flame.Tables, table.Name) {
+			look.narrows = shown.id
 		}
 	}
 	table.Rows, table.Omitted = slices.Concat(table.Rows, table.Rest), table.Omitted-len(table.Rest)
@@ -34,11 +34,11 @@ func (p *page) titledTable(at int, table report.Table, id markup, open bool) {
 		table.Rows, table.Omitted = kept, table.Omitted+len(table.Rows)-len(kept)
 	}
 	grid := view.GridOf(&table)
-	if grid.Title == view.Heading(section.Title, section.Analyzer) {
+	if grid.Title == view.SharedHeading(section) {
 		grid.Title = ""
 	}
 	p.printf("<details id=\"%s\"%s><summary>%s <small>%s · %s</small></summary>\n",
-		id, openIf(open), grid.Title, table.Name, units.Plural(len(grid.Rows)+grid.Omitted, "row"))
+		id, when(open, " open"), grid.Title, table.Name, units.Plural(len(grid.Rows)+grid.Omitted, "row"))
 	p.table(grid, look)
 	p.printf("</details>\n")
 }
@@ -58,7 +58,7 @@ func rankingColumn(table *report.Table) string {
 // one, so that sorting by any column starts with the right rows.
 func leadingRows(table *report.Table, limit int) []report.Row {
 	if len(table.Rows) <= limit || table.Whole {
-		return table.Rows[:min(limit, len(table.Rows))]
+		return lists.First(table.Rows, limit)
 	}
 	own := make([]int, len(table.Rows))
 	for i := range own {
@@ -81,18 +81,14 @@ func leadingRows(table *report.Table, limit int) []report.Row {
 	for turn := 0; len(chosen) < limit; turn++ {
 		chosen[orders[turn%len(orders)][turn/len(orders)]] = true
 	}
-	var kept []report.Row
-	for _, i := range slices.Sorted(maps.Keys(chosen)) {
-		kept = append(kept, table.Rows[i])
-	}
-	return kept
+	return lists.Map(slices.Sorted(maps.Keys(chosen)), func(i int) report.Row { return table.Rows[i] })
 }
 
 // table leaves out the end tags that HTML does not need: they would be a third of its size.
 func (p *page) table(grid view.Grid, look tableLook) {
 	grid.Cut(p.limits.rows + p.limits.rest)
-	rows, _ := first(grid.Rows, p.limits.rows)
-	columns, omittedColumns := first(grid.Columns, p.limits.items)
+	rows := lists.First(grid.Rows, p.limits.rows)
+	columns := lists.First(grid.Columns, p.limits.items)
 	p.printf(`<div class="table"><table%s data-narrows="%s"><thead><tr>`,
 		class(when(look.whole, "whole")), look.narrows)
 	for _, column := range columns {
@@ -118,7 +114,7 @@ func (p *page) table(grid view.Grid, look tableLook) {
 	p.rest(grid.Rows[len(rows):], columns)
 	p.printf("</div>\n")
 	p.leftOut(grid.Omitted, "row")
-	p.leftOut(omittedColumns, "column")
+	p.leftOut(len(grid.Columns)-len(columns), "column")
 }
 
 // rest writes further rows as data. A cell has its text, value, tone and high end, as far as it needs them.
@@ -157,7 +153,8 @@ func finite(value *float64) any {
 
 // class is the attribute for those of our own names that are not empty.
 func class(names ...string) markup {
-	if names = slices.DeleteFunc(names, func(name string) bool { return name == "" }); len(names) == 0 {
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	if len(names) == 0 {
 		return ""
 	}
 	return markup(` class="` + strings.Join(names, " ") + `"`)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // mostLanes is how many spans of one track are drawn below each other.
@@ -16,7 +17,7 @@ const mostLanes = 256
 // timeline keeps the longest spans of each track. Times count from the first, since the
 // script's numbers cannot hold a time stamp in nanoseconds.
 func (p *page) timeline(timeline *chart.Timeline, limit int) *figure {
-	f := p.newFigure("timeline", timeline.Caption)
+	f := p.newFigure(chart.TimelineKind, timeline.Caption)
 	var all observed.Source
 	for i, source := range timeline.Sources {
 		for _, track := range source.Tracks {
@@ -25,10 +26,7 @@ func (p *page) timeline(timeline *chart.Timeline, limit int) *figure {
 		all.Counters = append(all.Counters, source.Counters...)
 		all.Omitted += source.Omitted
 	}
-	all.Tracks = byThread(all.Tracks)
-	var omitted int
-	all.Tracks, omitted = first(all.Tracks, 4*p.limits.items)
-	f.omit(omitted, "more track", "Not drawn: %s.")
+	all.Tracks = drawn(f, byThread(all.Tracks), 4*p.limits.items, "track")
 	all = all.Longest(limit)
 
 	extent := timeline.Extent()
@@ -37,7 +35,7 @@ func (p *page) timeline(timeline *chart.Timeline, limit int) *figure {
 	places := map[int][2]int{} // by id: the track, and the slice within it
 	for _, track := range all.Tracks {
 		var lanes observed.Lanes
-		drawn, critical := [][5]int64{}, []int{}
+		listed, critical := [][5]int64{}, []int{}
 		last := extent.Start
 		for _, span := range track.Spans.InOrder() {
 			lane := int64(lanes.Apart(span))
@@ -46,21 +44,21 @@ func (p *page) timeline(timeline *chart.Timeline, limit int) *figure {
 				continue
 			}
 			if span.ID != 0 {
-				places[span.ID] = [2]int{len(tracks), len(drawn)}
+				places[span.ID] = [2]int{len(tracks), len(listed)}
 			}
 			if span.Critical {
-				critical = append(critical, len(drawn))
+				critical = append(critical, len(listed))
 			}
 			start := span.Start - last // which takes fewer digits
 			last = span.Start
-			drawn = append(drawn, [5]int64{texts.add(span.Name), lane, start, span.Duration(), texts.add(span.Detail)})
+			listed = append(listed, [5]int64{texts.add(span.Name), lane, start, span.Duration(), texts.add(span.Detail)})
 		}
 		task := track.Task
 		if task.Kind == observed.Sampled || task.TID != 0 && strings.HasSuffix(task.Name, fmt.Sprint(" ", task.TID)) {
 			task.Process = "" // the id tells the thread, and a label has little room
 		}
 		tracks = append(tracks, object{
-			"group": p.text(task.Process), "name": p.text(task.Name), "slices": drawn, "critical": critical,
+			"group": p.text(task.Process), "name": p.text(task.Name), "slices": listed, "critical": critical,
 		})
 	}
 	f.omit(all.Omitted, "slice", "Not drawn: %s, the shortest of each track or the most deeply nested, "+
@@ -77,10 +75,10 @@ func (p *page) timeline(timeline *chart.Timeline, limit int) *figure {
 func (p *page) narrows(timeline *chart.Timeline, origin int64) []object {
 	all := []object{}
 	for _, narrowed := range timeline.Narrows {
-		for _, flame := range p.flames {
-			if flame.Course == narrowed.Course {
+		for _, shown := range p.charts {
+			if shown.flame != nil && shown.flame.Course == narrowed.Course {
 				own := origin - narrowed.Shift
-				all = append(all, object{"id": flame.id, "title": p.text(flame.Title), "origin": own})
+				all = append(all, object{"id": shown.id, "title": p.text(shown.title), "origin": own})
 			}
 		}
 	}
@@ -141,15 +139,11 @@ func byThread(tracks []observed.Track) []observed.Track {
 }
 
 func (p *page) counters(all []observed.Series, origin int64, f *figure) []object {
-	shown, omitted := first(all, p.limits.items)
-	f.omit(omitted, "more counter", "Not drawn: %s.")
+	shown := drawn(f, all, p.limits.items, "counter")
 	counters := []object{}
 	thinned := 0
 	for _, series := range shown {
-		values := make([]float64, len(series.Readings))
-		for i, reading := range series.Readings {
-			values[i] = reading.Value
-		}
+		values := lists.Map(series.Readings, func(r observed.Reading) float64 { return r.Value })
 		readings := [][3]any{}
 		for _, i := range extremes(values, max(p.limits.points/max(len(shown), 4), 4)) {
 			r := series.Readings[i]

@@ -3,6 +3,7 @@ package render
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // abridge shortens to room each name of code in a sentence. Paths and other
@@ -69,7 +70,9 @@ func abbreviate(name string, room int) string {
 	return shorten(name, room)
 }
 
-var brackets = regexp.MustCompile(`operator ?(?:<=>|<<=?|>>=?|[<>]=?|->|\(\))|->|[<>()]`)
+var brackets = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`operator ?(?:<=>|<<=?|>>=?|[<>]=?|->|\(\))|->|[<>()]`)
+})
 
 // withoutArguments empties the lists of template arguments and parameters that
 // lie inside depth others. A name whose brackets do not pair up stays as it is.
@@ -77,7 +80,7 @@ func withoutArguments(name string, depth int) string {
 	var kept strings.Builder
 	var open []bool // whether each open bracket begins a list; that of "f (inlined)" does not
 	from, lists := 0, 0
-	for _, match := range brackets.FindAllStringIndex(name, -1) {
+	for _, match := range brackets().FindAllStringIndex(name, -1) {
 		switch at := match[0]; name[at:match[1]] {
 		case "<", "(":
 			isList := name[at] == '<' || at > 0 && !strings.ContainsRune(" :<(", rune(name[at-1]))

@@ -3,6 +3,7 @@ package render
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 const (
@@ -18,20 +19,21 @@ const (
 
 // copied matches what a reader may copy from a sentence into a shell: a command, a flag or a path.
 // It errs on the long side, which only keeps a few words of prose on the command's line.
-var copied = regexp.MustCompile(
-	`(?:^| )((?:(?:` + program + `|` + flag + `)(?: ` + argument + `)*|` + operand + `)\S*)`)
+var copied = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^| )((?:(?:` + program + `|` + flag + `)(?: ` + argument + `)*|` + operand + `)\S*)`)
+})
 
 // glue stands for a space at which no line ends. It is one column wide, and from Unicode's private area.
 const glue = "\uf8f0"
 
 // instruction is a paragraph that keeps each command in a form that can be pasted.
 // One that is too long to hang from the lead gets lines of its own, from the margin.
-func (s *screen) instruction(lead, sentence, style string) {
+func (s *screen) instruction(lead, sentence string) {
 	hang := strings.Repeat(" ", width(lead))
 	var prose string
 	flush := func() {
 		from := len(s.lines)
-		s.paragraph(lead, strings.TrimSpace(prose), style)
+		s.paragraph(lead, strings.TrimSpace(prose), plain)
 		for i := from; i < len(s.lines); i++ {
 			s.lines[i] = strings.ReplaceAll(s.lines[i], glue, " ")
 		}
@@ -41,7 +43,7 @@ func (s *screen) instruction(lead, sentence, style string) {
 		lead, prose = hang, ""
 	}
 	done := 0
-	for _, match := range copied.FindAllStringSubmatchIndex(sentence, -1) {
+	for _, match := range copied().FindAllStringSubmatchIndex(sentence, -1) {
 		command := sentence[match[2]:match[3]]
 		prose += sentence[done:match[2]]
 		done = match[3]
@@ -50,9 +52,7 @@ func (s *screen) instruction(lead, sentence, style string) {
 			continue
 		}
 		flush()
-		for _, line := range continued(command, s.Width) {
-			s.lines = append(s.lines, s.paint(line, style))
-		}
+		s.lines = append(s.lines, continued(command, s.Width)...)
 	}
 	prose += sentence[done:]
 	flush()
@@ -68,7 +68,8 @@ func continued(command string, room int) []string {
 		if quote != 0 { // within single quotes, a backslash would be text
 			line, rest = line+string(quote), string(quote)+rest
 		}
-		lines, command = append(lines, line+`\`), rest
+		lines = append(lines, line+`\`)
+		command = rest
 	}
 	return append(lines, command)
 }

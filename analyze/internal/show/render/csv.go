@@ -2,7 +2,6 @@ package render
 
 import (
 	"encoding/csv"
-	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 )
 
@@ -25,48 +25,30 @@ func CSV(w io.Writer, r *report.Report, table string) error {
 	if table != "" {
 		records = tableRecords(r, table)
 	}
-	out := csv.NewWriter(w)
-	var err error
-	for _, record := range records {
-		fields := make([]string, len(record))
-		for i, cell := range record {
-			fields[i] = csvField(cell)
-		}
-		err = out.Write(fields)
-	}
-	out.Flush()
-	return errors.Join(err, out.Error())
+	return csv.NewWriter(w).WriteAll(records)
 }
 
 func identityColumns() []string {
 	return []string{"analyzer", "workload", "params", "variant", "pass", "host", "labels", "source"}
 }
 
-func identityCells(s *report.Section) []any {
-	return []any{
-		s.Analyzer, s.Workload, view.Exact(s.Params), s.Variant, s.Pass, s.Host, view.Exact(s.Labels), s.Source,
-	}
+func identityCells(s report.Section) []string {
+	return record(s.Analyzer, s.Workload, s.Params, s.Variant, s.Pass, s.Host, s.Labels, s.Source)
 }
 
-func header(names []string) [][]any {
-	cells := make([]any, len(names))
-	for i, name := range names {
-		cells[i] = name
-	}
-	return [][]any{cells}
-}
+func record(cells ...any) []string { return lists.Map(cells, csvField) }
 
-func metricRecords(r *report.Report) [][]any {
-	records := header(append(identityColumns(), "metric", "unit", "statistic", "value", "low", "high", "samples",
-		"better"))
+func metricRecords(r *report.Report) [][]string {
+	head := append(identityColumns(), "metric", "unit", "statistic", "value", "low", "high", "samples", "better")
+	records := [][]string{head}
 	for _, section := range r.Sections {
 		for _, m := range section.Metrics {
 			var low, high any
 			if m.Low != nil {
 				low, high = *m.Low, *m.High
 			}
-			records = append(records, append(identityCells(&section),
-				m.Name, m.Unit, m.Statistic, m.Value, low, high, max(1, len(m.Samples)), m.Better))
+			own := record(m.Name, m.Unit, m.Statistic, m.Value, low, high, max(1, len(m.Samples)), m.Better)
+			records = append(records, append(identityCells(section), own...))
 		}
 	}
 	return records
@@ -74,28 +56,24 @@ func metricRecords(r *report.Report) [][]any {
 
 // tableRecords puts in front of the table's own columns those parts of the
 // identity in which the sections that hold it differ.
-func tableRecords(r *report.Report, name string) [][]any {
+func tableRecords(r *report.Report, name string) [][]string {
 	var columns []string
 	var tables []report.Table
-	var owners [][]any
+	var owners [][]string
 	for _, section := range r.Sections {
 		for _, table := range section.Tables {
-			if table.Name != name {
-				continue
-			}
-			tables = append(tables, table)
-			owners = append(owners, identityCells(&section))
-			for _, column := range table.Columns {
-				if !slices.Contains(columns, column.Name) {
-					columns = append(columns, column.Name)
-				}
+			if table.Name == name {
+				tables = append(tables, table)
+				owners = append(owners, identityCells(section))
+				columns = append(columns, lists.Map(table.Columns, func(c report.Column) string { return c.Name })...)
 			}
 		}
 	}
+	columns = lists.Distinct(columns)
 	var differing []int
 	var names []string
 	for i, column := range identityColumns() {
-		if slices.ContainsFunc(owners, func(owner []any) bool { return owner[i] != owners[0][i] }) {
+		if slices.ContainsFunc(owners, func(owner []string) bool { return owner[i] != owners[0][i] }) {
 			if slices.Contains(columns, column) {
 				column = "section_" + column
 			}
@@ -103,17 +81,12 @@ func tableRecords(r *report.Report, name string) [][]any {
 			names = append(names, column)
 		}
 	}
-	records := header(append(names, columns...))
+	records := [][]string{append(names, lists.Map(columns, func(name string) string { return csvField(name) })...)}
 	for i, table := range tables {
+		owner := lists.Map(differing, func(at int) string { return owners[i][at] })
 		for _, row := range table.Rows {
-			var record []any
-			for _, at := range differing {
-				record = append(record, owners[i][at])
-			}
-			for _, column := range columns {
-				record = append(record, row[column])
-			}
-			records = append(records, record)
+			cells := lists.Map(columns, func(column string) string { return csvField(row[column]) })
+			records = append(records, slices.Concat(owner, cells))
 		}
 	}
 	return records

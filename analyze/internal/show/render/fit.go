@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -27,9 +28,7 @@ type fittedColumn struct {
 // fit makes a grid no wider than room; 0 is no limit. Numbers are never cut.
 // It gives up what matters least first, and its notes say what that was.
 func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
-	for i := range grid.Columns {
-		columns = append(columns, measure(grid, i))
-	}
+	columns = measure(grid)
 	if room == 0 {
 		return columns, nil
 	}
@@ -81,11 +80,11 @@ func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
 // abbreviated has the names of a grid as they fit, which may leave room for more columns.
 // Names that only their arguments tell apart lose their middle instead.
 func abbreviated(grid view.Grid, room int) view.Grid {
-	columns, _ := fit(grid, room)
-	grid.Rows = slices.Clone(grid.Rows)
-	for at, row := range grid.Rows {
-		grid.Rows[at] = slices.Clone(row)
+	if room == 0 {
+		return grid
 	}
+	columns, _ := fit(grid, room)
+	grid.Rows = lists.Map(grid.Rows, slices.Clone)
 	for _, column := range columns {
 		short, cut := map[string]string{}, map[string]string{}
 		shorts, cuts := map[string]int{}, map[string]int{}
@@ -103,7 +102,8 @@ func abbreviated(grid view.Grid, room int) view.Grid {
 			cuts[cut[name]]++
 		}
 		for _, row := range grid.Rows {
-			if name := row[column.index].Text; short[name] != "" && shorts[short[name]] <= cuts[cut[name]] {
+			name := row[column.index].Text
+			if short[name] != "" && shorts[short[name]] <= cuts[cut[name]] {
 				row[column.index].Text = short[name]
 			}
 		}
@@ -137,18 +137,23 @@ func isConstant(grid view.Grid, column fittedColumn) bool {
 		!slices.ContainsFunc(grid.Rows, func(row []view.Cell) bool { return row[column.index].Text != first })
 }
 
-func measure(grid view.Grid, index int) fittedColumn {
-	column := fittedColumn{Column: grid.Columns[index], index: index}
-	for _, row := range grid.Rows {
-		column.width = max(column.width, width(row[index].Text))
+// measure gives each column all the room that it wants.
+func measure(grid view.Grid) []fittedColumn {
+	var columns []fittedColumn
+	for index, head := range grid.Columns {
+		column := fittedColumn{Column: head, index: index}
+		for _, row := range grid.Rows {
+			column.width = max(column.width, width(row[index].Text))
+		}
+		if column.Numeric {
+			column.least = column.width
+		}
+		if !grid.Headless {
+			column.width = max(column.width, width(column.Name))
+		}
+		columns = append(columns, column)
 	}
-	if column.Numeric {
-		column.least = column.width
-	}
-	if !grid.Headless {
-		column.width = max(column.width, width(column.Name))
-	}
-	return column
+	return columns
 }
 
 // isProse tells a sentence, which is wrapped, from a name, which is shortened.

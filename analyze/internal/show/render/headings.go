@@ -8,10 +8,6 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
 )
 
-// headingMark keeps a heading's line while a table is laid out. Like standIn,
-// it is in no cleaned text.
-const headingMark = "\x02"
-
 // headed makes room for every figure of a table of verdicts that is too wide.
 // The columns before the metric, which say whose it is, become headings: one
 // above each row, by its index, where they change.
@@ -23,8 +19,7 @@ func headed(grid view.Grid, room int) (view.Grid, map[int]string) {
 	if room == 0 || metric < 1 || index("verdict") < metric {
 		return grid, nil
 	}
-	columns, _ := fit(grid, 0)
-	if total(slices.DeleteFunc(columns, func(c fittedColumn) bool { return c.Detail }), room) <= room {
+	if total(slices.DeleteFunc(measure(grid), func(c fittedColumn) bool { return c.Detail }), room) <= room {
 		return grid, nil
 	}
 	headings, rows := map[int]string{}, make([][]view.Cell, len(grid.Rows))
@@ -36,7 +31,8 @@ func headed(grid view.Grid, room int) (view.Grid, map[int]string) {
 				names = append(names, cell.Text)
 			}
 		}
-		if heading := strings.Join(names, " / "); heading != last {
+		heading := strings.Join(names, " / ")
+		if heading != last {
 			headings[i], last = cmp.Or(heading, "the rest")+":", heading
 		}
 		rows[i] = row[metric:]

@@ -117,12 +117,8 @@ func markdownGrid(out *strings.Builder, grid view.Grid, brief bool) {
 		}
 		line(cells)
 	}
-	switch len(notes) {
-	case 0:
-	case 1:
-		notes = []string{"the column " + notes[0]}
-	default:
-		notes = []string{"the columns " + units.List(notes, 4)}
+	if len(notes) > 0 {
+		notes = []string{view.Named("column", notes, 4)}
 	}
 	if grid.Omitted > 0 {
 		notes = slices.Insert(notes, 0, units.Plural(grid.Omitted, "more row"))

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jedib0t/go-pretty/v6/text"
-
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
 	"github.com/perfrig/perfrig/analyze/report"
 )
@@ -89,9 +87,7 @@ func (s *screen) path(label, path string) {
 	if s.Width > 0 && width(lines[0]) > s.Width {
 		lines = append([]string{strings.TrimSpace(label)}, continued(path, s.Width)...)
 	}
-	for _, line := range lines {
-		s.lines = append(s.lines, s.paint(line, faint))
-	}
+	s.lines = append(s.lines, s.paintLines(lines, faint)...)
 }
 
 const howToSeeMore = "See more with --top N (0: all), --table NAME or --format html."
@@ -118,7 +114,7 @@ func (s *screen) gap() {
 
 // paragraph wraps words to the width, and hangs them from lead.
 func (s *screen) paragraph(lead, words, style string) {
-	leadWidth := text.StringWidthWithoutEscSequences(lead)
+	leadWidth := width(lead)
 	room := 0
 	if s.Width > 0 {
 		room = max(s.Width-leadWidth, narrowest)
@@ -158,7 +154,7 @@ func (s *screen) finding(f view.Finding) {
 	}
 	lead = hang + s.paint("next: ", faint)
 	for _, line := range view.Lines(f.Next) {
-		s.instruction(lead, line, plain)
+		s.instruction(lead, line)
 		lead = hang + "      "
 	}
 }
@@ -169,7 +165,8 @@ func (s *screen) block(block view.Block) {
 		s.paragraph("", block.Title, plain)
 		return
 	}
-	if room := s.Width - width(block.Title) - len(indent); block.Where != "" && (s.Width == 0 || room >= narrowest) {
+	room := s.Width - width(block.Title) - len(indent)
+	if block.Where != "" && (s.Width == 0 || room >= narrowest) {
 		s.lines = append(s.lines, s.paint(block.Title, bold)+indent+s.paint(shorten(block.Where, max(room, 0)), faint))
 	} else {
 		s.paragraph("", strings.TrimSpace(block.Title+indent+block.Where), bold)
@@ -185,6 +182,6 @@ func (s *screen) block(block view.Block) {
 	}
 	for _, gap := range block.Gaps {
 		state, rest, _ := strings.Cut(gap, ": ")
-		s.instruction(indent+s.paint(state+": ", yellow), rest, plain)
+		s.instruction(indent+s.paint(state+": ", yellow), rest)
 	}
 }

@@ -4,34 +4,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// With no limit on the width, a cell wider than widestAligned stays whole, but
-// the other rows are not padded to it: the table is laid out with standIn, a
-// control character that no cleaned text holds.
-const (
-	widestAligned = 100
-	standIn       = "\x01"
-)
-
-// padding is a space that the table writer does not trim from a cell's end.
-const padding = "\u00a0"
-
-// fillIn replaces each standIn, and the padding after it, with its cell.
-func fillIn(rendered string, cells []string) string {
-	var filled strings.Builder
-	for _, cell := range cells {
-		before, after, _ := strings.Cut(rendered, standIn)
-		filled.WriteString(before + cell + gutter)
-		rendered = strings.TrimLeft(after, " ")
-	}
-	return filled.String() + rendered
-}
+// widestAligned bounds a column where the width has no limit. A wider cell stays whole, but no other is padded to it.
+const widestAligned = 100
 
 func (s *screen) grid(grid view.Grid) {
 	if len(grid.Rows) == 0 || len(grid.Columns) == 0 {
@@ -48,61 +29,79 @@ func (s *screen) grid(grid view.Grid) {
 	grid, headings := headed(withMeansAligned(grid, room), room)
 	grid = abbreviated(grid, room)
 	columns, notes := fit(grid, room)
-	writer := table.NewWriter()
-	writer.SetStyle(table.Style{
-		Box: table.BoxStyle{MiddleVertical: gutter}, Options: table.Options{SeparateColumns: true},
-	})
-	var configs []table.ColumnConfig
-	var head table.Row
-	for i, column := range columns {
-		align := text.AlignLeft
-		if column.Numeric {
-			align = text.AlignRight
-		}
-		configs = append(configs, table.ColumnConfig{
-			Number: i + 1, Align: align, AlignHeader: align, VAlignHeader: text.VAlignBottom,
-		})
-		head = append(head, s.paintLines(column.head(), faint))
+	// Each cell is a list of lines. The first row is the head, whose cells end on the same line.
+	head := lists.Map(columns, fittedColumn.head)
+	headHeight := height(head)
+	for i, lines := range head {
+		head[i] = append(make([]string, headHeight-len(lines)), s.paintLines(lines, faint)...)
 	}
-	writer.SetColumnConfigs(configs)
-	if !grid.Headless {
-		writer.AppendHeader(head)
+	if grid.Headless {
+		head = nil
 	}
-	var overlong, pending []string
-	for at, cells := range grid.Rows {
-		if heading := headings[at]; heading != "" {
-			writer.AppendRow(table.Row{headingMark})
-			pending = append(pending, heading)
-		}
-		row := make(table.Row, len(columns))
-		for i, column := range columns {
+	rows := [][][]string{head}
+	for _, cells := range grid.Rows {
+		rows = append(rows, lists.Map(columns, func(column fittedColumn) []string {
 			cell := cells[column.index]
-			if room == 0 && width(cell.Text) > widestAligned {
-				row[i] = standIn
-				overlong = append(overlong, s.paint(cell.Text, toneStyle(cell.Tone)))
-				continue
-			}
 			lines := column.fitted(cell.Text)
 			if s.brief && grid.Ranking && len(lines) > 2 { // a ranking is read down, not across
 				lines = []string{lines[0], prefix(lines[1], column.width-text.RuneWidth('…')) + "…"}
 			}
-			row[i] = s.paintLines(lines, toneStyle(cell.Tone))
-		}
-		writer.AppendRow(row)
+			return s.paintLines(lines, toneStyle(cell.Tone))
+		}))
 	}
-	for line := range strings.Lines(fillIn(writer.Render(), overlong)) {
-		if strings.Contains(line, headingMark) {
-			s.paragraph(indent, pending[0], cyan)
-			pending = pending[1:]
-			continue
-		}
-		s.lines = append(s.lines, strings.TrimRight(indent+strings.ReplaceAll(line, padding, " "), " \n"))
+	widths := columnWidths(rows, room)
+	for at, row := range rows {
+		s.paragraph(indent, headings[at-1], cyan)
+		s.row(row, columns, widths)
 	}
 	if grid.Omitted > 0 {
 		notes = slices.Insert(notes, 0, units.Plural(grid.Omitted, "more row")+" (--top 0)")
 	}
 	if len(notes) > 0 {
 		s.paragraph(indent, "… "+strings.Join(notes, "; "), faint)
+	}
+}
+
+func height(row [][]string) (lines int) {
+	for _, cell := range row {
+		lines = max(lines, len(cell), 1)
+	}
+	return lines
+}
+
+func columnWidths(rows [][][]string, room int) map[int]int {
+	widths := map[int]int{}
+	for at, row := range rows {
+		for i, lines := range row {
+			for _, line := range lines {
+				if size := width(line); size <= widestAligned || room > 0 || at == 0 {
+					widths[i] = max(widths[i], size)
+				}
+			}
+		}
+	}
+	return widths
+}
+
+// row builds each line from the right, so that what follows a cell that is too wide can close up to it.
+func (s *screen) row(cells [][]string, columns []fittedColumn, widths map[int]int) {
+	for at := range height(cells) {
+		var line string
+		for i, lines := range slices.Backward(cells) {
+			var words string
+			if at < len(lines) {
+				words = lines[at]
+			}
+			switch spare := widths[i] - width(words); {
+			case spare < 0:
+				line = words + gutter + strings.TrimLeft(line, " ")
+			case columns[i].Numeric:
+				line = strings.Repeat(" ", spare) + words + gutter + line
+			default:
+				line = words + strings.Repeat(" ", spare) + gutter + line
+			}
+		}
+		s.lines = append(s.lines, strings.TrimRight(indent+line, " "))
 	}
 }
 
@@ -120,11 +119,8 @@ func toneStyle(tone view.Tone) string {
 	return plain
 }
 
-func (s *screen) paintLines(lines []string, style string) string {
-	for i, line := range lines {
-		lines[i] = s.paint(line, style)
-	}
-	return strings.Join(lines, "\n")
+func (s *screen) paintLines(lines []string, style string) []string {
+	return lists.Map(lines, func(line string) string { return s.paint(line, style) })
 }
 
 // withMeansAligned pads the margins of a column to one width, so that the means
@@ -146,14 +142,13 @@ func withMeansAligned(grid view.Grid, room int) view.Grid {
 		return grid
 	}
 	aligned := grid
-	aligned.Rows = make([][]view.Cell, len(grid.Rows))
-	for at, row := range grid.Rows {
-		aligned.Rows[at] = slices.Clone(row)
+	aligned.Rows = lists.Map(grid.Rows, slices.Clone)
+	for _, row := range aligned.Rows {
 		for i, cell := range row {
-			aligned.Rows[at][i].Text += strings.Repeat(padding, widest[i]-marginOf(cell))
+			row[i].Text += strings.Repeat(" ", widest[i]-marginOf(cell))
 		}
 	}
-	if columns, _ := fit(aligned, 0); room > 0 && total(columns, room) > room {
+	if room > 0 && total(measure(aligned), room) > room {
 		return grid
 	}
 	return aligned
@@ -162,8 +157,7 @@ func withMeansAligned(grid view.Grid, room int) view.Grid {
 // flowed sets the second half of a long list beside the first, if there is room.
 func flowed(grid view.Grid, room int) view.Grid {
 	const shortList = 5
-	columns, _ := fit(grid, 0)
-	if len(grid.Rows) <= shortList || 2*(total(columns, room)+len(gutter)) > room {
+	if len(grid.Rows) <= shortList || 2*(total(measure(grid), room)+len(gutter)) > room {
 		return grid
 	}
 	half := (len(grid.Rows) + 1) / 2

@@ -17,7 +17,8 @@ func (g *Grid) keepDifferences() {
 		return
 	}
 	for _, row := range g.Rows {
-		if a, b := row[baseline].Text, row[candidate].Text; max(len(a), len(b)) > long {
+		a, b := row[baseline].Text, row[candidate].Text
+		if max(len(a), len(b)) > long {
 			row[baseline].Text, row[candidate].Text = withoutSharedEnds(a, b)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // Document is a report in the order in which it is read.
@@ -16,7 +17,7 @@ type Document struct {
 	brief, isListing bool
 	// isAboutHost says that the host is the subject, and not the footnote of a run.
 	isAboutHost bool
-	// What a brief document does not show.
+	// What a brief document does not show. A name may stand more than once.
 	findings        []Finding
 	metrics, tables []string
 }
@@ -31,35 +32,37 @@ type Block struct {
 // Compose lays a report out. A brief one has no details, one block for each kind
 // of section, and one for all that is missing, since much of that has one cause.
 func Compose(r *report.Report, brief bool) *Document {
-	identities := Distinguish(r.Sections)
+	sections := Distinguish(r.Sections)
 	if brief {
-		identities = withoutSolePasses(r.Sections, identities)
+		sections = withoutSolePasses(sections)
 	}
-	doc := &Document{Findings: Findings(r.Sections, identities, brief), brief: brief}
-	doc.isListing = len(r.Sections) == 1 && isBare(&r.Sections[0])
-	doc.isAboutHost = len(r.Sections) == 1
+	doc := &Document{Findings: Findings(sections, brief), brief: brief, isAboutHost: len(sections) == 1}
+	doc.isListing = len(sections) == 1 && isBare(sections[0])
+	groups := Kinds(sections)
 	if brief {
 		doc.Findings, doc.findings = Leading(doc.Findings)
-		doc.Findings = withoutRepeatedSteps(doc.Findings)
+		dropRepeatedSteps(doc.Findings)
+	} else {
+		groups = slices.Collect(slices.Chunk(slices.Concat(groups...), 1))
+	}
+	// The figures behind an answer come right below it, if it calls for a step of its own.
+	// So the waits come before the hot functions where a program mostly waits.
+	if answer := doc.answer(); answer.Next != "" {
+		gaveAnswer := func(s Section) bool { return s.Index == answer.Section }
+		moveToFront(groups, slices.IndexFunc(groups, func(g []Section) bool { return slices.ContainsFunc(g, gaveAnswer) }))
 	}
 	var gaps []Gap
-	for _, group := range doc.withAnswerFirst(groups(r.Sections, brief)) {
-		var sections []*report.Section
-		var about []Identity
-		for _, i := range group {
-			sections = append(sections, &r.Sections[i])
-			about = append(about, identities[i])
-		}
-		block := doc.block(sections, about)
+	for _, group := range groups {
+		block := doc.block(group)
 		if brief {
-			gaps = append(gaps, ownedGaps(sections, about)...)
+			gaps = append(gaps, ownedGaps(group)...)
 		} else {
-			block.Gaps = sentences(Gaps(sections...), 0)
+			block.Gaps = sentences(Gaps(group...), 0)
 		}
 		if r.Run == "" && len(group) == 1 && block.Where == "" {
-			block.Where = Clean(sections[0].Source)
+			block.Where = Clean(group[0].Source)
 		}
-		if len(block.Grids)+len(block.Gaps) > 0 || sections[0].Summary != "" {
+		if len(block.Grids)+len(block.Gaps) > 0 || group[0].Summary != "" {
 			doc.Blocks = append(doc.Blocks, block)
 		}
 	}
@@ -69,174 +72,101 @@ func Compose(r *report.Report, brief bool) *Document {
 	return doc
 }
 
-// Kinds gathers the indices of the sections of one kind and one summary, which differ only
-// in identity. Verdicts come first, since they are the answer, and the rest by their place.
-func Kinds(sections []report.Section) [][]int {
-	var kinds [][]int
-	index := map[[3]string]int{}
-	for i, section := range sections {
-		key := [3]string{section.Analyzer, section.Kind, section.Summary}
-		if _, known := index[key]; !known {
-			index[key] = len(kinds)
-			kinds = append(kinds, nil)
-		}
-		kinds[index[key]] = append(kinds[index[key]], i)
+// answer is the finding that a brief document opens with, if it answers what was asked. Otherwise it is empty.
+func (d *Document) answer() Finding {
+	if d.brief && len(d.Findings) > 0 && d.Findings[0].Prominence == report.Answer {
+		return d.Findings[0]
 	}
-	place := func(kind []int) report.Place {
-		first := &sections[kind[0]]
-		if slices.ContainsFunc(first.Tables, func(t report.Table) bool { return HasVerdicts(&t) && !t.Detail }) {
+	return Finding{}
+}
+
+func moveToFront[Item any](items []Item, at int) {
+	copy(items, slices.Concat(items[at:at+1], items[:at]))
+}
+
+// Kinds gathers the sections of one kind and one summary, which differ only in
+// identity. Verdicts come first, since they are the answer, and the rest by their place.
+func Kinds(sections []Section) [][]Section {
+	kinds := lists.GroupBy(sections, func(s Section) [3]string { return [3]string{s.Analyzer, s.Kind, s.Summary} })
+	place := func(s Section) report.Place {
+		if slices.ContainsFunc(s.Tables, IsMainVerdict) {
 			return report.Specific - 1
 		}
-		return first.Place
+		return s.Place
 	}
-	slices.SortStableFunc(kinds, func(a, b []int) int { return cmp.Compare(place(a), place(b)) })
+	slices.SortStableFunc(kinds, func(a, b []Section) int { return cmp.Compare(place(a[0]), place(b[0])) })
 	return kinds
 }
 
 // SharedHeading is that of sections of one kind. It has each title that they have.
-func SharedHeading(sections []*report.Section) string {
-	var titles []string
-	for _, section := range sections {
-		titles = appendNew(titles, Heading(section.Title, section.Analyzer))
-	}
-	return strings.Join(titles, "; ")
+func SharedHeading(sections ...Section) string {
+	titles := lists.Map(sections, func(s Section) string { return Heading(s.Title, s.Analyzer) })
+	return strings.Join(lists.Distinct(titles), "; ")
 }
 
-func groups(sections []report.Section, brief bool) [][]int {
-	if brief {
-		return Kinds(sections)
+func (d *Document) block(group []Section) Block {
+	shared, sections := split(group)
+	if shown := lists.Filter(group, Section.showsFigures); d.brief && len(shown) == 1 {
+		shared = shown[0].Identity
+		sections[slices.IndexFunc(group, Section.showsFigures)].Identity = nil
 	}
-	return slices.Collect(slices.Chunk(slices.Concat(Kinds(sections)...), 1))
-}
-
-// withAnswerFirst puts the figures behind an answer right below it, if it calls for a step of its own.
-// So the waits come before the hot functions where a program mostly waits.
-func (d *Document) withAnswerFirst(groups [][]int) [][]int {
-	if !d.brief || len(d.Findings) == 0 || d.Findings[0].Prominence != report.Answer || d.Findings[0].Next == "" {
-		return groups
+	title := SharedHeading(group...)
+	if group[0].Summary != "" {
+		title += ": " + Clean(group[0].Summary)
 	}
-	at := slices.IndexFunc(groups, func(group []int) bool { return slices.Contains(group, d.Findings[0].Section) })
-	return slices.Concat(groups[at:at+1], groups[:at], groups[at+1:])
-}
-
-func (d *Document) block(sections []*report.Section, identities []Identity) Block {
-	shared, own := split(identities)
-	if shown := slices.IndexFunc(sections, showsFigures); d.brief && shown >= 0 &&
-		!slices.ContainsFunc(sections[shown+1:], showsFigures) {
-		shared, own[shown] = identities[shown], nil
-	}
-	shared = slices.Clone(shared)
-	title := SharedHeading(sections)
-	if summary := sections[0].Summary; summary != "" {
-		title += ": " + Clean(summary)
-	}
-	shared = slices.DeleteFunc(shared, func(f Field) bool { return f.Name == "event" && mentions(title, f.Value) })
+	shared = lists.Filter(shared, func(f Field) bool { return f.Name != "event" || !mentions(title, f.Value) })
 	return Block{
 		Title: title, Where: shared.String(),
-		Grids: slices.Concat(d.metricGrids(sections, own), d.sparks(sections, own), d.tableGrids(sections, own)),
+		Grids: slices.Concat(d.metricGrids(sections), sparkGrids(sections), d.tableGrids(sections)),
 	}
 }
 
-// isDetail is true of a section whose every figure is a detail. What it lacks is one too.
-func isDetail(section *report.Section) bool {
-	return len(section.Metrics) > 0 && !showsFigures(section)
-}
-
-func showsFigures(section *report.Section) bool {
-	return slices.ContainsFunc(section.Metrics, func(m report.Metric) bool { return !m.Detail }) ||
-		slices.ContainsFunc(section.Tables, func(t report.Table) bool { return !t.Detail })
-}
-
-func (d *Document) metricGrids(sections []*report.Section, identities []Identity) []Grid {
-	var metrics [][]report.Metric
-	var owners []Identity
-	for i, section := range sections {
+func (d *Document) metricGrids(sections []Section) []Grid {
+	var grids []Grid
+	for _, section := range sections {
 		var shown []report.Metric
 		for _, metric := range section.Metrics {
 			if d.brief && metric.Detail {
-				d.metrics = appendNew(d.metrics, metric.Name)
+				d.metrics = append(d.metrics, metric.Name)
 			} else {
 				shown = append(shown, metric)
 			}
 		}
 		if len(shown) > 0 {
-			metrics = append(metrics, shown)
-			owners = append(owners, identities[i])
+			grid := MetricList(shown)
+			grid.Title = section.Identity.String()
+			grids = append(grids, grid)
 		}
 	}
-	if haveCommonName(metrics) {
-		return []Grid{MetricMatrix(metrics, owners)}
-	}
-	var grids []Grid
-	for i, own := range metrics {
-		grids = append(grids, MetricList(own))
-		grids[i].Title = owners[i].String()
+	if matrix, hasShared := MetricMatrix(sections); hasShared {
+		return []Grid{matrix}
 	}
 	return grids
 }
 
-// haveCommonName is false where a matrix would hold only its diagonal.
-func haveCommonName(metrics [][]report.Metric) bool {
-	owner := map[string]int{}
-	for i, own := range metrics {
-		for _, metric := range own {
-			if first, seen := owner[metric.Name]; seen && first != i {
-				return true
-			}
-			owner[metric.Name] = i
-		}
-	}
-	return false
-}
-
-// sparks gives plots of one title one grid.
-func (d *Document) sparks(sections []*report.Section, identities []Identity) []Grid {
-	var grids []Grid
-	for i, section := range sections {
-		for _, grid := range sparkGrids(section) {
-			for _, row := range grid.Rows {
-				row[0].Text = strings.TrimSpace(identities[i].String() + " " + row[0].Text)
-			}
-			if at := slices.IndexFunc(grids, func(g Grid) bool { return g.Title == grid.Title }); at >= 0 {
-				grids[at].Rows = append(grids[at].Rows, grid.Rows...)
-			} else {
-				grids = append(grids, grid)
+func (d *Document) tableGrids(sections []Section) []Grid {
+	var tables []ownedTable
+	for _, section := range sections {
+		for _, table := range section.Tables {
+			isHidden, hasRows := d.brief && table.Detail, len(table.Rows) > 0
+			switch {
+			case isHidden && hasRows && (d.isAboutHost || section.Summary == ""):
+				d.tables = append(d.tables, table.Name)
+			case !isHidden && (hasRows || !d.brief || isBare(section)):
+				tables = append(tables, ownedTable{&table, section.Identity})
 			}
 		}
 	}
-	return grids
-}
-
-func (d *Document) tableGrids(sections []*report.Section, identities []Identity) []Grid {
-	var names []string
-	tables, owners := map[string][]*report.Table{}, map[string][]Identity{}
-	for i, section := range sections {
-		for j, table := range section.Tables {
-			if d.brief && table.Detail {
-				if len(table.Rows) > 0 && (d.isAboutHost || section.Summary == "") {
-					d.tables = appendNew(d.tables, table.Name)
-				}
-			} else if len(table.Rows) > 0 || !d.brief || isBare(section) {
-				names = appendNew(names, table.Name)
-				tables[table.Name] = append(tables[table.Name], &section.Tables[j])
-				owners[table.Name] = append(owners[table.Name], identities[i])
-			}
-		}
+	byName := lists.GroupBy(tables, func(t ownedTable) string { return t.Name })
+	// The table behind the answer goes ahead of another section's, such as a service's waits.
+	at := slices.IndexFunc(byName, func(same []ownedTable) bool { return same[0].Name == d.answer().Table })
+	if at > 0 && !slices.Equal(byName[0][0].owner, byName[at][0].owner) {
+		moveToFront(byName, at)
 	}
-	if d.brief && len(d.Findings) > 0 && d.Findings[0].Prominence == report.Answer {
-		// The table behind the answer goes ahead of another section's, such as a service's waits.
-		at := slices.Index(names, d.Findings[0].Table)
-		if at > 0 && !slices.Equal(owners[names[0]][0], owners[names[at]][0]) {
-			names = slices.Concat(names[at:at+1], names[:at], names[at+1:])
-		}
-	}
-	var grids []Grid
-	for _, name := range names {
-		grids = append(grids, merged(tables[name], owners[name])...)
-	}
+	grids := slices.Concat(lists.Map(byName, merged)...)
 	if d.brief {
-		for i := range grids {
-			grids[i].keepDifferences()
+		for _, grid := range grids {
+			grid.keepDifferences()
 		}
 	}
 	if len(grids) > 1 { // an analyzer gives its main table first
@@ -246,6 +176,6 @@ func (d *Document) tableGrids(sections []*report.Section, identities []Identity)
 }
 
 // isBare is true of a listing: were its table left out, nothing would be said.
-func isBare(section *report.Section) bool {
+func isBare(section Section) bool {
 	return len(section.Tables) == 1 && len(section.Metrics)+len(section.Findings) == 0
 }

@@ -5,8 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -19,44 +21,36 @@ type Finding struct {
 
 // Findings gathers a report's findings, in the order in which they are read.
 // With brief, one message is one finding even where its evidence differs.
-func Findings(sections []report.Section, identities []Identity, brief bool) []Finding {
-	identities = withoutSoleLabels(sections, identities)
-	var findings []Finding
-	var places [][]string
-	differs := map[int]bool{}
-	index := map[report.Finding]int{}
+func Findings(sections []Section, brief bool) []Finding {
+	var all []Finding
 	told := passFindings{}
-	for i, section := range sections {
+	for _, section := range withoutSoleLabels(sections) {
 		for _, finding := range section.Findings {
-			if told.repeats(&section, finding) {
-				continue
-			}
-			key := finding
-			if brief {
-				key.Evidence, key.Next, key.Table, key.Chart = "", "", "", ""
-			}
-			at, known := index[key]
-			if !known {
-				at, index[key] = len(findings), len(findings)
-				findings = append(findings, Finding{Finding: finding, Section: i})
-				places = append(places, nil)
-			}
-			differs[at] = differs[at] || finding.Evidence != findings[at].Evidence
-			if place := identities[i].String(); place != "" &&
-				(len(places[at]) == 0 || places[at][len(places[at])-1] != place) {
-				places[at] = append(places[at], place)
+			if !told.repeats(section.Section, finding) {
+				all = append(all, Finding{finding, section.Index, section.Identity.String()})
 			}
 		}
 	}
-	for i := range findings {
-		if differs[i] && len(places[i]) > 1 && findings[i].Evidence != "" {
-			findings[i].Evidence = places[i][0] + ": " + findings[i].Evidence
+	groups := lists.GroupBy(all, func(f Finding) report.Finding {
+		if brief {
+			f.Evidence, f.Next, f.Table, f.Chart = "", "", "", ""
 		}
-		if where := units.List(places[i], 2); sections[findings[i].Section].Variant == "" ||
-			!mentions(findings[i].Message, where) {
-			findings[i].Where = where
+		return f.Finding
+	})
+	findings := lists.Map(groups, func(same []Finding) Finding {
+		finding := same[0]
+		places := lists.Map(same, func(f Finding) string { return f.Where })
+		places = slices.Compact(lists.Filter(places, func(place string) bool { return place != "" }))
+		differs := slices.ContainsFunc(same, func(f Finding) bool { return f.Evidence != finding.Evidence })
+		if differs && len(places) > 1 && finding.Evidence != "" {
+			finding.Evidence = places[0] + ": " + finding.Evidence
 		}
-	}
+		finding.Where = units.List(places, 2)
+		if sections[finding.Section].Variant != "" && mentions(finding.Message, finding.Where) {
+			finding.Where = ""
+		}
+		return finding
+	})
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.place(), b.place()) })
 	return findings
 }
@@ -64,7 +58,9 @@ func Findings(sections []report.Section, identities []Identity, brief bool) []Fi
 // passFindings has the pass that first came to each finding about a subject.
 type passFindings map[[4]string]string
 
-var figure = regexp.MustCompile(`\b\d[\d.,]*( ([nµm]?s|[KMGT]i?B|B)\b)?`)
+var figure = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b\d[\d.,]*( ([nµm]?s|[KMGT]i?B|B)\b)?`)
+})
 
 // repeats reports whether another pass has come to the same finding. Its figures differ, as each pass is an
 // execution of its own. Warnings of one code may have different causes, so their words must be the same too.
@@ -72,7 +68,7 @@ func (p passFindings) repeats(section *report.Section, finding report.Finding) b
 	subject := slices.DeleteFunc(IdentityOf(section), func(f Field) bool { return f.Name == "pass" })
 	key := [4]string{section.Analyzer, subject.String(), finding.Code}
 	if finding.Level == report.Warning {
-		key[3] = figure.ReplaceAllString(finding.Message, "")
+		key[3] = figure().ReplaceAllString(finding.Message, "")
 	}
 	first, known := p[key]
 	if !known {
@@ -81,8 +77,8 @@ func (p passFindings) repeats(section *report.Section, finding report.Finding) b
 	return known && first != section.Pass
 }
 
-// withoutRepeatedSteps gives each next step once.
-func withoutRepeatedSteps(findings []Finding) []Finding {
+// dropRepeatedSteps leaves each next step only to the first finding that has it.
+func dropRepeatedSteps(findings []Finding) {
 	given := map[string]bool{}
 	for i, finding := range findings {
 		if given[finding.Next] {
@@ -90,7 +86,6 @@ func withoutRepeatedSteps(findings []Finding) []Finding {
 		}
 		given[finding.Next] = true
 	}
-	return findings
 }
 
 // mentions reports whether a message has a name as whole words.
@@ -154,6 +149,7 @@ func rank(level report.Level) int {
 // the room that is left.
 func Leading(findings []Finding) (chosen, rest []Finding) {
 	const most, mostWithNotes = 5, 3
+	// A finding's repeat counts the earlier ones of its topic, and its turn those of its level and repeat.
 	type claim struct{ at, isNote, repeat, turn int }
 	claims := make([]claim, len(findings))
 	repeats, turns := map[string]int{}, map[[2]int]int{}

@@ -16,11 +16,11 @@ func TestOneFindingNamesItsSectionsAndWhoseEvidenceItGives(t *testing.T) {
 			Findings: []report.Finding{{Level: report.Advice, Message: "slow", Evidence: fmt.Sprint(rank+1, " s")}},
 		})
 	}
-	got := Findings(sections, Distinguish(sections), true)
+	got := Findings(Distinguish(sections), true)
 	if len(got) != 1 || got[0].Where != "rank=0, rank=1 and 3 more" || got[0].Evidence != "rank=0: 1 s" {
 		t.Errorf("got %+v", got)
 	}
-	if all := Findings(sections, Distinguish(sections), false); len(all) != 5 {
+	if all := Findings(Distinguish(sections), false); len(all) != 5 {
 		t.Errorf("in full, got %+v", all)
 	}
 }
@@ -52,7 +52,7 @@ func TestTheAnswerComesBeforeWhatQualifiesIt(t *testing.T) {
 		of("change_worse", report.Advice, report.Answer), of("limit_exceeded", report.Warning, report.Decisive),
 	}
 	var got []string
-	for _, finding := range Findings(sections, Distinguish(sections), true) {
+	for _, finding := range Findings(Distinguish(sections), true) {
 		got = append(got, finding.Code)
 	}
 	if want := []string{"limit_exceeded", "change_worse", "hot", "drift", "steal_time", "outliers"}; !slices.Equal(got,
@@ -67,7 +67,7 @@ func TestAFindingThatNamesItsVariantIsNotTaggedWithIt(t *testing.T) {
 		sections := []report.Section{
 			{Variant: "a"}, {Variant: "sleep 2", Findings: []report.Finding{{Message: message}}},
 		}
-		if got := Findings(sections, Distinguish(sections), true)[0].Where; got != want {
+		if got := Findings(Distinguish(sections), true)[0].Where; got != want {
 			t.Errorf("%q is tagged %q, want %q", message, got, want)
 		}
 	}
@@ -112,7 +112,7 @@ func TestTwoPassesGiveAFindingOnce(t *testing.T) {
 	want := []string{"f has 40%", "g has 50%", "Lost 990 ms.", "Lost the end.", "Lost 3 ms."}
 	for _, brief := range []bool{true, false} {
 		var got []string
-		for _, finding := range Findings(sections, Distinguish(sections), brief) {
+		for _, finding := range Findings(Distinguish(sections), brief) {
 			got = append(got, finding.Message)
 		}
 		if !slices.Equal(got, want) {

@@ -5,37 +5,48 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
 // Gap is the figures that are missing for one reason.
 type Gap struct {
-	Names []string
-	report.Unavailable
-	where string // whose they are, unless everyone's
+	names []string
+	cause
+}
+
+type cause struct {
+	report.Unavailable        // without its name
+	where              string // whose the figures are, unless everyone's
+}
+
+func causeOf(missing report.Unavailable) cause {
+	missing.Name = ""
+	return cause{Unavailable: missing}
 }
 
 // Gaps groups what is unavailable by its reason.
-func Gaps(sections ...*report.Section) []Gap {
+func Gaps(sections ...Section) []Gap {
 	var gaps []Gap
 	for _, section := range sections {
 		for _, missing := range section.Unavailable {
-			name := Clean(missing.Name)
-			missing.Name = ""
-			at := slices.IndexFunc(gaps, func(g Gap) bool { return g.Unavailable == missing })
-			if at < 0 {
-				at = len(gaps)
-				gaps = append(gaps, Gap{Unavailable: missing})
-			}
-			gaps[at].Names = appendNew(gaps[at].Names, name)
+			gaps = append(gaps, Gap{[]string{Clean(missing.Name)}, causeOf(missing)})
 		}
 	}
-	return gaps
+	return byCause(gaps)
+}
+
+// byCause makes one gap of those that have the same cause.
+func byCause(gaps []Gap) []Gap {
+	return lists.Map(lists.GroupBy(gaps, func(g Gap) cause { return g.cause }), func(same []Gap) Gap {
+		names := lists.Map(same, func(g Gap) []string { return g.names })
+		return Gap{lists.Distinct(slices.Concat(names...)), same[0].cause}
+	})
 }
 
 // Sentence names up to limit figures (0 for all), their state, the reason and the remedy.
 func (g Gap) Sentence(limit int) string {
-	sentence := strings.ReplaceAll(string(g.State), "_", " ") + ": " + units.List(g.Names, limit)
+	sentence := strings.ReplaceAll(string(g.State), "_", " ") + ": " + units.List(g.names, limit)
 	if g.where != "" {
 		sentence += " [" + g.where + "]"
 	}
@@ -49,76 +60,43 @@ func (g Gap) Sentence(limit int) string {
 }
 
 func sentences(gaps []Gap, names int) []string {
-	var all []string
-	for _, gap := range gaps {
-		all = append(all, gap.Sentence(names))
-	}
-	return all
+	return lists.Map(gaps, func(g Gap) string { return g.Sentence(names) })
 }
 
 // ownedGaps gives what sections of one kind lack. A gap names its sections if
 // another has the figure, since it would else seem to deny what is shown.
-func ownedGaps(sections []*report.Section, identities []Identity) []Gap {
+func ownedGaps(sections []Section) []Gap {
 	const mostOwners = 2
-	_, identities = split(identities)
-	gaps := Gaps(slices.DeleteFunc(slices.Clone(sections), isDetail)...)
+	_, sections = split(sections)
+	// Where every figure of a section is a detail, so is what it lacks.
+	gaps := Gaps(lists.Filter(sections, func(s Section) bool { return len(s.Metrics) == 0 || s.showsFigures() })...)
 	for i, gap := range gaps {
+		isOfGap := func(missing report.Unavailable) bool { return causeOf(missing) == gap.cause }
 		var owners []string
-		contested := false
-		for j, section := range sections {
-			contested = contested || gap.isIn(section)
-			if owner := identities[j].String(); owner != "" && slices.ContainsFunc(section.Unavailable, gap.covers) {
-				owners = append(owners, owner)
+		for _, section := range sections {
+			if len(section.Identity) > 0 && slices.ContainsFunc(section.Unavailable, isOfGap) {
+				owners = append(owners, section.Identity.String())
 			}
 		}
-		if contested && len(owners) < len(sections) {
+		if len(owners) < len(sections) && slices.ContainsFunc(sections, gap.isIn) {
 			gaps[i].where = units.List(owners, mostOwners)
 		}
 	}
 	return gaps
 }
 
-// covers reports whether a figure is missing for the gap's reason.
-func (g Gap) covers(missing report.Unavailable) bool {
-	missing.Name = ""
-	return missing == g.Unavailable
-}
-
 // isIn reports whether a section has one of the gap's figures.
-func (g Gap) isIn(section *report.Section) bool {
-	return slices.ContainsFunc(section.Metrics, func(m report.Metric) bool {
-		return slices.Contains(g.Names, m.Name)
-	}) ||
-		slices.ContainsFunc(section.Tables, func(t report.Table) bool { return slices.Contains(g.Names, t.Name) })
+func (g Gap) isIn(s Section) bool {
+	return slices.ContainsFunc(s.Metrics, func(m report.Metric) bool { return slices.Contains(g.names, m.Name) }) ||
+		slices.ContainsFunc(s.Tables, func(t report.Table) bool { return slices.Contains(g.names, t.Name) })
 }
 
 // summarized gives each reason once. Past the first few, it gives only the states.
-func summarized(all []Gap) []string {
+func summarized(gaps []Gap) []string {
 	const mostReasons, mostNames = 6, 6
-	gaps := joinedBy(all, func(g Gap) Gap { return Gap{Unavailable: g.Unavailable, where: g.where} })
-	if len(gaps) > mostReasons {
-		gaps = append(gaps[:mostReasons-1], joinedBy(gaps[mostReasons-1:], func(g Gap) Gap {
-			return Gap{Unavailable: report.Unavailable{State: g.State, Reason: "see --top 0"}}
-		})...)
+	gaps = byCause(gaps)
+	for i := mostReasons - 1; len(gaps) > mostReasons && i < len(gaps); i++ {
+		gaps[i].cause = causeOf(report.Unavailable{State: gaps[i].State, Reason: "see --top 0"})
 	}
-	return sentences(gaps, mostNames)
-}
-
-// joinedBy makes one gap of those that are equal in what kept leaves of them.
-func joinedBy(gaps []Gap, kept func(Gap) Gap) []Gap {
-	var joined []Gap
-	for _, gap := range gaps {
-		key := kept(gap)
-		at := slices.IndexFunc(joined, func(g Gap) bool {
-			return g.Unavailable == key.Unavailable && g.where == key.where
-		})
-		if at < 0 {
-			at = len(joined)
-			joined = append(joined, key)
-		}
-		for _, name := range gap.Names {
-			joined[at].Names = appendNew(joined[at].Names, name)
-		}
-	}
-	return joined
+	return sentences(byCause(gaps), mostNames)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // Grid is a table whose cells have been put into words.
@@ -82,6 +83,11 @@ func highEnd(table *report.Table, name string) string {
 // HasVerdicts reports whether a table judges its rows.
 func HasVerdicts(table *report.Table) bool { return hasColumn(table, verdictColumn) }
 
+// IsMainVerdict reports whether a table judges its rows and is no detail. It then comes before all other figures.
+func IsMainVerdict(table report.Table) bool { return HasVerdicts(&table) && !table.Detail }
+
+func isRanking(table *report.Table) bool { return !HasVerdicts(table) && !table.Whole }
+
 func hasColumn(table *report.Table, name string) bool {
 	return slices.ContainsFunc(table.Columns, func(c report.Column) bool { return c.Name == name })
 }
@@ -90,9 +96,8 @@ func hasColumn(table *report.Table, name string) bool {
 func GridOf(table *report.Table) Grid {
 	grid := Grid{
 		Name: table.Name, Title: Heading(table.Title, table.Name), Omitted: table.Omitted, Claim: 1,
-		Rows: make([][]Cell, len(table.Rows)),
+		Rows: make([][]Cell, len(table.Rows)), Ranking: isRanking(table),
 	}
-	grid.Ranking = !HasVerdicts(table) && !table.Whole
 	if !grid.Ranking {
 		grid.Claim = 3
 	}
@@ -101,19 +106,22 @@ func GridOf(table *report.Table) Grid {
 			continue
 		}
 		head := Column{Name: Clean(field.Name), Detail: field.Detail, Wrap: field.Wrap}
-		head.Numeric = slices.ContainsFunc(table.Rows,
-			func(row report.Row) bool { _, is := column.Number(row[field.Name]); return is })
+		head.Numeric = slices.ContainsFunc(table.Rows, func(row report.Row) bool {
+			_, isNumber := column.Number(row[field.Name])
+			return isNumber
+		})
+		high := highEnd(table, field.Name)
 		switch {
 		case field.Name == changeColumn:
 			head.Name, head.Essential = "change", true
 		case field.Name == lowColumn && hasColumn(table, highColumn):
 			head.Name, head.Essential, head.Detail = intervalHead, true, false
-		case hasColumn(table, highEnd(table, field.Name)):
+		case hasColumn(table, high):
 			head.Name = intervalHead
 		}
 		grid.Columns = append(grid.Columns, head)
 		for i, row := range table.Rows {
-			cell := cellOf(table, row, field)
+			cell := cellOf(row, field, high)
 			if cell.Text == "" && head.Numeric {
 				cell = Cell{Text: noFigure, Tone: Faint}
 			}
@@ -127,30 +135,22 @@ func GridOf(table *report.Table) Grid {
 // cells include, or that repeats one identity down a whole comparison.
 func silent(table *report.Table, field report.Column) bool {
 	name := field.Name
-	constant := func() bool {
-		return !slices.ContainsFunc(table.Rows, func(row report.Row) bool {
-			return Exact(row[name]) != Exact(table.Rows[0][name])
-		})
+	isAlways := func(text string) bool {
+		return !slices.ContainsFunc(table.Rows, func(row report.Row) bool { return Exact(row[name]) != text })
 	}
-	switch {
-	case !slices.ContainsFunc(table.Rows, func(row report.Row) bool { return Exact(row[name]) != "" }):
+	includesIt := func(c report.Column) bool { return c.UnitFrom == name || highEnd(table, c.Name) == name }
+	if isAlways("") || slices.ContainsFunc(table.Columns, includesIt) {
 		return true
-	case slices.ContainsFunc(table.Columns, func(c report.Column) bool { return c.UnitFrom == name }):
-		return true
-	case slices.ContainsFunc(table.Columns, func(c report.Column) bool { return highEnd(table, c.Name) == name }):
-		return true
-	case HasVerdicts(table) &&
-		slices.Contains([]string{"analyzer", "workload", "params", "pass", "host", "labels"}, name):
-		return constant()
-	case field.InTitle:
-		return constant()
 	}
-	return false
+	isIdentity := slices.Contains([]string{"analyzer", "workload", "params", "pass", "host", "labels"}, name)
+	return (field.InTitle || isIdentity && HasVerdicts(table)) && isAlways(Exact(table.Rows[0][name]))
 }
 
-func cellOf(table *report.Table, row report.Row, field report.Column) Cell {
+// cellOf is also given the column that ends the field's interval, if it starts one.
+func cellOf(row report.Row, field report.Column, highName string) Cell {
 	value := row[field.Name]
 	number, isNumber := column.Number(value)
+	high, isInterval := column.Number(row[highName])
 	unit := field.Unit
 	if field.UnitFrom != "" {
 		unit = Exact(row[field.UnitFrom])
@@ -172,12 +172,10 @@ func cellOf(table *report.Table, row report.Row, field report.Column) Cell {
 		return Cell{Text: signedPercent(number), Value: &number, Tone: toneOf(Exact(row[verdictColumn]))}
 	case field.Name == "difference" && number > 0:
 		return Cell{Text: "+" + Quantity(number, unit), Value: &number}
-	case field.Name == lowColumn && !Missing(row[highColumn]):
-		high, _ := column.Number(row[highColumn])
-		return Cell{Text: signedPercent(number) + " … " + signedPercent(high), Value: &number, High: &high}
-	case !Missing(row[highEnd(table, field.Name)]):
-		high, _ := column.Number(row[highEnd(table, field.Name)])
-		return Cell{Text: Interval(number, high, unit), Value: &number, High: &high}
+	case isInterval && field.Name == lowColumn:
+		return Cell{Text: signedPercent(number) + " … " + signedPercent(high), Value: &number, High: new(high)}
+	case isInterval:
+		return Cell{Text: Interval(number, high, unit), Value: &number, High: new(high)}
 	case unit == "" && field.UnitFrom == "" && !strings.Contains(Exact(value), "."):
 		return Cell{Text: Exact(value), Value: &number} // a position, such as a line or a pid
 	}
@@ -202,21 +200,16 @@ func (g *Grid) Cut(rows int) {
 	if len(g.Rows) <= rows {
 		return
 	}
-	keep := make([]bool, len(g.Rows))
+	var order []int
 	for _, tone := range []Tone{Bad, Good, ""} {
 		for i, row := range g.Rows {
-			if rows > 0 && !keep[i] &&
-				(tone == "" || slices.ContainsFunc(row, func(c Cell) bool { return c.Tone == tone })) {
-				keep[i] = true
-				rows--
+			if tone == "" || slices.ContainsFunc(row, func(c Cell) bool { return c.Tone == tone }) {
+				order = append(order, i)
 			}
 		}
 	}
-	var kept [][]Cell
-	for i, row := range g.Rows {
-		if keep[i] {
-			kept = append(kept, row)
-		}
-	}
-	g.Rows, g.Omitted = kept, g.Omitted+len(g.Rows)-len(kept)
+	kept := lists.Distinct(order)[:rows]
+	slices.Sort(kept)
+	g.Omitted += len(g.Rows) - rows
+	g.Rows = lists.Map(kept, func(i int) []Cell { return g.Rows[i] })
 }

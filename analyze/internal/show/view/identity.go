@@ -1,12 +1,31 @@
 package view
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
+
+// Section is a section of a report, with the part of its identity that a reader needs.
+type Section struct {
+	*report.Section
+	Index    int // in the report
+	Identity Identity
+}
+
+// MainMetrics are those that are no detail.
+func (s Section) MainMetrics() []report.Metric {
+	return lists.Filter(s.Metrics, func(m report.Metric) bool { return !m.Detail })
+}
+
+// showsFigures reports whether a brief document has a metric or a table of the section.
+func (s Section) showsFigures() bool {
+	return len(s.MainMetrics()) > 0 || slices.ContainsFunc(s.Tables, func(t report.Table) bool { return !t.Detail })
+}
 
 // Field is one part of what a section is about.
 type Field struct {
@@ -43,132 +62,98 @@ func (id Identity) String() string {
 	return Clean(strings.Join(parts, " "))
 }
 
-// Distinguish gives each section the part of its identity that a reader needs.
+// Distinguish works out what tells the sections of a report apart.
 // A field of the run that is the same wherever it appears tells nothing, nor
 // does the clean pass unless the same analyzer also speaks of another.
-func Distinguish(sections []report.Section) []Identity {
-	identities := make([]Identity, len(sections))
+func Distinguish(all []report.Section) []Section {
+	sections := make([]Section, len(all))
 	first, varies := map[string]string{}, map[string]bool{}
 	probed := map[string]bool{}
-	for i := range sections {
-		identities[i] = IdentityOf(&sections[i])
-		for _, field := range identities[i] {
-			if value, seen := first[field.Name]; !seen {
-				first[field.Name] = field.Value
-			} else if value != field.Value {
-				varies[field.Name] = true
-			}
+	for i, section := range all {
+		sections[i] = Section{&all[i], i, IdentityOf(&all[i])}
+		for _, field := range sections[i].Identity {
+			first[field.Name] = cmp.Or(first[field.Name], field.Value)
+			varies[field.Name] = varies[field.Name] || field.Value != first[field.Name]
 		}
-		if pass := sections[i].Pass; pass != "" && pass != cleanPass {
-			probed[sections[i].Analyzer] = true
+		if section.Pass != "" && section.Pass != cleanPass {
+			probed[section.Analyzer] = true
 		}
 	}
-	for i, section := range sections {
-		identities[i] = slices.DeleteFunc(identities[i], func(field Field) bool {
-			if _, isLabel := section.Labels[field.Name]; isLabel {
-				return false
+	sections = withoutFields(sections, func(s Section, field Field) bool {
+		switch {
+		case s.Labels[field.Name] != "":
+			return false
+		case field.Name == "pass":
+			return !probed[s.Analyzer]
+		}
+		return !varies[field.Name]
+	})
+	// Some differ only in the file that they were read from.
+	look := func(s Section) [3]string { return [3]string{s.Analyzer, s.Kind, s.Identity.String()} }
+	for _, alike := range lists.GroupBy(sections, look) {
+		for _, s := range alike {
+			if len(alike) > 1 && s.Source != "" {
+				sections[s.Index].Identity = append(s.Identity, Field{"source", s.Source, true})
 			}
-			if field.Name == "pass" {
-				return !probed[section.Analyzer]
-			}
-			return !varies[field.Name]
-		})
+		}
 	}
-	addSources(sections, identities)
-	return identities
+	return sections
 }
 
 const cleanPass = "clean"
 
-// addSources tells apart the sections that differ only in the file they were read from.
-func addSources(sections []report.Section, identities []Identity) {
-	alike := map[[3]string][]int{}
-	for i, section := range sections {
-		key := [3]string{section.Analyzer, section.Kind, identities[i].String()}
-		alike[key] = append(alike[key], i)
-	}
-	for _, group := range alike {
-		for _, i := range group {
-			if len(group) > 1 && sections[i].Source != "" {
-				identities[i] = append(identities[i], Field{"source", sections[i].Source, true})
-			}
-		}
-	}
+// withoutFields gives copies of the sections with shorter identities.
+func withoutFields(sections []Section, isNeedless func(Section, Field) bool) []Section {
+	return lists.Map(sections, func(s Section) Section {
+		s.Identity = lists.Filter(s.Identity, func(field Field) bool { return !isNeedless(s, field) })
+		return s
+	})
 }
 
 // withoutSoleLabels drops the labels that are the same in all sections of an
 // analyzer. Its heading gives them once, and each finding need not.
-func withoutSoleLabels(sections []report.Section, identities []Identity) []Identity {
-	firsts, varies := map[string]map[string]string{}, map[[2]string]bool{}
-	for _, section := range sections {
-		if len(section.Metrics)+len(section.Tables)+len(section.Findings) == 0 {
+func withoutSoleLabels(sections []Section) []Section {
+	all, labelled := map[string]int{}, map[[3]string]int{}
+	for _, s := range sections {
+		if len(s.Metrics)+len(s.Tables)+len(s.Findings) == 0 {
 			continue
 		}
-		first, seen := firsts[section.Analyzer]
-		if !seen {
-			first, firsts[section.Analyzer] = section.Labels, section.Labels
-		}
-		for _, labels := range []map[string]string{first, section.Labels} {
-			for name := range labels {
-				if first[name] != section.Labels[name] {
-					varies[[2]string{section.Analyzer, name}] = true
-				}
-			}
+		all[s.Analyzer]++
+		for name, value := range s.Labels {
+			labelled[[3]string{s.Analyzer, name, value}]++
 		}
 	}
-	shorter := make([]Identity, len(sections))
-	for i, section := range sections {
-		shorter[i] = slices.DeleteFunc(slices.Clone(identities[i]), func(field Field) bool {
-			_, isLabel := section.Labels[field.Name]
-			return isLabel && !varies[[2]string{section.Analyzer, field.Name}]
-		})
-	}
-	return shorter
+	return withoutFields(sections, func(s Section, field Field) bool {
+		return labelled[[3]string{s.Analyzer, field.Name, field.Value}] == all[s.Analyzer]
+	})
 }
 
 // withoutSolePasses drops the pass where an analyzer shows only one, and that
 // goes without saying: the clean pass, or for a profile the one that sampled.
-func withoutSolePasses(sections []report.Section, identities []Identity) []Identity {
+func withoutSolePasses(sections []Section) []Section {
 	passes := map[string][]string{}
-	for i, section := range sections {
-		if section.Pass != "" && (showsFigures(&sections[i]) || len(section.Findings) > 0) {
-			passes[section.Analyzer] = appendNew(passes[section.Analyzer], section.Pass)
+	for _, s := range sections {
+		if s.Pass != "" && (s.showsFigures() || len(s.Findings) > 0) {
+			passes[s.Analyzer] = slices.Compact(append(passes[s.Analyzer], s.Pass))
 		}
 	}
-	shorter := slices.Clone(identities)
-	for i, section := range sections {
-		if sole := passes[section.Analyzer]; len(sole) == 1 && sole[0] == section.Pass &&
-			(sole[0] == cleanPass || section.PassImplied) {
-			shorter[i] = slices.DeleteFunc(slices.Clone(identities[i]), func(f Field) bool { return f.Name == "pass" })
-		}
-	}
-	return shorter
+	return withoutFields(sections, func(s Section, field Field) bool {
+		isSole := slices.Equal(passes[s.Analyzer], []string{s.Pass})
+		return field.Name == "pass" && isSole && (s.Pass == cleanPass || s.PassImplied)
+	})
 }
 
-// split separates what several identities share from what tells them apart.
-func split(identities []Identity) (shared Identity, own []Identity) {
-	for _, field := range identities[0] {
-		if !slices.ContainsFunc(identities, func(id Identity) bool { return !slices.Contains(id, field) }) {
-			shared = append(shared, field)
-		}
-	}
-	for _, identity := range identities {
-		own = append(own, slices.DeleteFunc(slices.Clone(identity), func(f Field) bool {
-			return slices.Contains(shared, f)
-		}))
-	}
-	return shared, own
+// split gives what the identities of some sections share, and leaves each only what tells it apart.
+func split(sections []Section) (shared Identity, apart []Section) {
+	shared = lists.Filter(sections[0].Identity, func(field Field) bool {
+		return !slices.ContainsFunc(sections, func(s Section) bool { return !slices.Contains(s.Identity, field) })
+	})
+	return shared, withoutFields(sections, func(_ Section, field Field) bool { return slices.Contains(shared, field) })
 }
 
 // fieldNames lists the fields that any of the identities has.
 func fieldNames(identities []Identity) []string {
-	var names []string
-	for _, identity := range identities {
-		for _, field := range identity {
-			names = appendNew(names, field.Name)
-		}
-	}
-	return names
+	return lists.Distinct(lists.Map(slices.Concat(identities...), func(field Field) string { return field.Name }))
 }
 
 // cells gives the value of each named field.

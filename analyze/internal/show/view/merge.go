@@ -3,83 +3,78 @@ package view
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
+
+// ownedTable is a table with the identity of its section.
+type ownedTable struct {
+	*report.Table
+	owner Identity
+}
 
 // merged shows the tables that several sections have under one name. Short
 // ones become one table, with columns that say whose each row is; of long
 // ones, the first stands for all.
-func merged(tables []*report.Table, owners []Identity) []Grid {
+func merged(tables []ownedTable) []Grid {
 	const shortTable, roomForAll = 2, 30
 	rows, longest := 0, 0
 	for _, table := range tables {
-		rows, longest = rows+len(table.Rows), max(longest, len(table.Rows))
+		rows += len(table.Rows)
+		longest = max(longest, len(table.Rows))
 	}
-	fields := fieldNames(owners)
+	first, isAlone := tables[0], len(tables) == 1
+	fields := fieldNames(lists.Map(tables, func(t ownedTable) Identity { return t.owner }))
 	switch {
 	case len(fields) == 0:
-		var grids []Grid
-		for _, table := range tables {
-			grids = append(grids, GridOf(table))
-		}
-		return grids
-	case len(tables) > 1 && (longest <= shortTable || HasVerdicts(tables[0]) || rows <= roomForAll):
-		return []Grid{joined(tables, owners, fields)}
+		return lists.Map(tables, func(t ownedTable) Grid { return GridOf(t.Table) })
+	case !isAlone && (longest <= shortTable || HasVerdicts(first.Table) || rows <= roomForAll):
+		return []Grid{joined(tables, fields)}
 	}
-	grid := GridOf(tables[0])
-	if owner := owners[0].String(); owner != "" && (len(tables) > 1 || !mentions(strings.ToLower(grid.Title), owner)) {
+	grid, owner := GridOf(first.Table), first.owner.String()
+	if owner != "" && (!isAlone || !mentions(strings.ToLower(grid.Title), owner)) {
 		grid.Title += " [" + owner + "]"
 	}
-	if len(tables) > 1 {
+	if !isAlone {
 		grid.Title += fmt.Sprintf(" (1 of %d; --table %s has all)", len(tables), Clean(grid.Name))
 	}
 	return []Grid{grid}
 }
 
-func joined(tables []*report.Table, owners []Identity, fields []string) Grid {
+// joined takes the first row of each ranking, then the second, and so on, so that cutting
+// the result short treats all alike. Other tables follow one another.
+func joined(tables []ownedTable, fields []string) Grid {
 	all := report.Table{Name: tables[0].Name, Title: tables[0].Title, Whole: tables[0].Whole}
 	for _, name := range fields {
-		if !hasColumn(tables[0], name) {
-			all.Columns = append(all.Columns, report.Column{Name: name})
+		if !hasColumn(tables[0].Table, name) {
+			all.Columns = append(all.Columns, column.Text(name))
 		}
 	}
-	for i, table := range tables {
+	byRank := map[int][]report.Row{}
+	for _, table := range tables {
 		all.Omitted += table.Omitted
-		for _, column := range table.Columns {
-			if !hasColumn(&all, column.Name) {
-				all.Columns = append(all.Columns, column)
+		for _, field := range table.Columns {
+			if !hasColumn(&all, field.Name) {
+				all.Columns = append(all.Columns, field)
 			}
 		}
-		for _, row := range table.Rows {
+		for rank, row := range table.Rows {
 			owned := report.Row{}
-			for _, field := range owners[i] {
+			for _, field := range table.owner {
 				owned[field.Name] = field.Value
 			}
 			maps.Copy(owned, row)
-			all.Rows = append(all.Rows, owned)
+			if !isRanking(&all) {
+				rank = 0
+			}
+			byRank[rank] = append(byRank[rank], owned)
 		}
 	}
-	if !HasVerdicts(&all) && !all.Whole {
-		all.Rows = byRank(all.Rows, tables)
+	for rank := range len(byRank) {
+		all.Rows = append(all.Rows, byRank[rank]...)
 	}
 	return GridOf(&all)
-}
-
-// byRank takes the first row of each table, then the second, and so on, so
-// that cutting the joined table short treats all alike.
-func byRank(rows []report.Row, tables []*report.Table) []report.Row {
-	var ranks [][]report.Row
-	for _, table := range tables {
-		for rank := range table.Rows {
-			if rank == len(ranks) {
-				ranks = append(ranks, nil)
-			}
-			ranks[rank] = append(ranks[rank], rows[0])
-			rows = rows[1:]
-		}
-	}
-	return slices.Concat(ranks...)
 }

@@ -5,7 +5,16 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
+
+// IntervalOf prints a metric's interval. It is empty if there is none, or if that has no width.
+func IntervalOf(metric report.Metric) string {
+	if metric.Low == nil || *metric.Low == *metric.High {
+		return ""
+	}
+	return Interval(*metric.Low, *metric.High, metric.Unit)
+}
 
 // MetricList shows the metrics of one section, a row each.
 func MetricList(metrics []report.Metric) Grid {
@@ -15,9 +24,7 @@ func MetricList(metrics []report.Metric) Grid {
 	averaged := false
 	for _, metric := range metrics {
 		row := report.Row{"metric": metric.Name, "value": metric.Value, "unit": metric.Unit}
-		if metric.Low != nil && *metric.Low != *metric.High {
-			row[intervalHead] = Interval(*metric.Low, *metric.High, metric.Unit)
-		}
+		row[intervalHead] = IntervalOf(metric)
 		if len(metric.Samples) > 1 {
 			row["runs"], averaged = len(metric.Samples), true
 		}
@@ -32,56 +39,51 @@ func MetricList(metrics []report.Metric) Grid {
 	return grid
 }
 
-// MetricMatrix sets the metrics of several sections against each other: a row
-// for each section, or a column each when they are few and the metrics many.
-func MetricMatrix(metrics [][]report.Metric, identities []Identity) Grid {
+// MetricMatrix sets the main metrics of several sections against each other: a row for each section, or a column
+// each when they are few and the metrics many. It is of use only if they share a metric.
+func MetricMatrix(sections []Section) (grid Grid, haveShared bool) {
 	const fewSections, manyMetrics = 3, 5
-	var names []string
-	grid := Grid{Claim: 2}
-	_, identities = split(identities)
-	for _, metric := range slices.Concat(metrics...) {
-		names = appendNew(names, metric.Name)
-		if metric.Low != nil && *metric.Low != *metric.High {
+	sections = lists.Filter(sections, func(s Section) bool { return len(s.MainMetrics()) > 0 })
+	var all []string
+	for _, metric := range slices.Concat(lists.Map(sections, Section.MainMetrics)...) {
+		all = append(all, metric.Name)
+		if IntervalOf(metric) != "" {
 			grid.Title = "mean ± 95% interval"
 		}
 	}
-	if len(metrics) <= fewSections && len(names) >= manyMetrics {
+	names := lists.Distinct(all)
+	if len(sections) < 2 || len(names) == len(all) {
+		return grid, false
+	}
+	_, sections = split(sections)
+	if len(sections) <= fewSections && len(names) >= manyMetrics {
 		grid.Claim, grid.Columns = 8, []Column{{Name: "metric"}}
-		for _, identity := range identities {
-			grid.Columns = append(grid.Columns, Column{Name: identity.String(), Numeric: true})
+		for _, section := range sections {
+			grid.Columns = append(grid.Columns, Column{Name: section.Identity.String(), Numeric: true})
 		}
 		for _, name := range names {
-			row := []Cell{{Text: Clean(name)}}
-			for _, own := range metrics {
-				row = append(row, metricCell(own, name))
-			}
-			grid.Rows = append(grid.Rows, row)
+			cells := lists.Map(sections, func(s Section) Cell { return s.metricCell(name) })
+			grid.Rows = append(grid.Rows, slices.Insert(cells, 0, Cell{Text: Clean(name)}))
 		}
-		return grid
+		return grid, true
 	}
-	fields := fieldNames(identities)
-	for _, name := range fields {
-		grid.Columns = append(grid.Columns, Column{Name: Clean(name)})
-	}
+	grid.Claim = 2
+	fields := fieldNames(lists.Map(sections, func(s Section) Identity { return s.Identity }))
+	grid.Columns = lists.Map(fields, func(name string) Column { return Column{Name: Clean(name)} })
 	for i, name := range names {
 		grid.Columns = append(grid.Columns, Column{Name: Clean(name), Numeric: true, Detail: i > 1})
 	}
-	for i, own := range metrics {
-		row := identities[i].cells(fields)
-		for _, name := range names {
-			row = append(row, metricCell(own, name))
-		}
-		grid.Rows = append(grid.Rows, row)
+	for _, section := range sections {
+		grid.Rows = append(grid.Rows, append(section.Identity.cells(fields), lists.Map(names, section.metricCell)...))
 	}
-	return grid
+	return grid, true
 }
 
-func metricCell(metrics []report.Metric, name string) Cell {
-	at := slices.IndexFunc(metrics, func(m report.Metric) bool { return m.Name == name })
-	if at < 0 {
+func (s Section) metricCell(name string) Cell {
+	metric, found := lists.Find(s.Metrics, func(m report.Metric) bool { return m.Name == name && !m.Detail })
+	if !found {
 		return Cell{Text: noFigure, Tone: Faint}
 	}
-	metric := metrics[at]
 	return Cell{Text: Quantity(metric.Value, metric.Unit) + margin(metric), Value: &metric.Value}
 }
 
@@ -89,7 +91,7 @@ func metricCell(metrics []report.Metric, name string) Cell {
 // short and cannot be mistaken: a percentage of a percentage could be, and
 // "±128%" makes a reader stumble.
 func margin(metric report.Metric) string {
-	if metric.Low == nil || *metric.Low == *metric.High {
+	if IntervalOf(metric) == "" {
 		return ""
 	}
 	side := max(*metric.High-metric.Value, metric.Value-*metric.Low)

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/suggest"
 	"github.com/perfrig/perfrig/internal/units"
@@ -25,8 +26,9 @@ func Select(r *report.Report, top int, table string) (*report.Report, error) {
 	selected := *r
 	selected.Sections = nil
 	for _, section := range r.Sections {
-		section.Tables = cutTables(section.Tables, top, table)
+		section.Tables = lists.Map(section.Tables, func(t report.Table) report.Table { return Cut(t, top) })
 		if table != "" {
+			section.Tables = lists.Filter(section.Tables, func(t report.Table) bool { return t.Name == table })
 			if len(section.Tables) == 0 {
 				continue
 			}
@@ -42,10 +44,10 @@ func TableNames(r *report.Report) []string {
 	var names []string
 	for _, section := range r.Sections {
 		for _, table := range section.Tables {
-			names = appendNew(names, table.Name)
+			names = append(names, table.Name)
 		}
 	}
-	return names
+	return lists.Distinct(names)
 }
 
 func checkTable(r *report.Report, name string) error {
@@ -61,17 +63,6 @@ func checkTable(r *report.Report, name string) error {
 			units.List(names, 0))
 	}
 	return fmt.Errorf("this report has no table %q; the choices are %s", name, units.List(names, 0))
-}
-
-func cutTables(tables []report.Table, top int, only string) []report.Table {
-	var kept []report.Table
-	for _, table := range tables {
-		if only != "" && table.Name != only {
-			continue
-		}
-		kept = append(kept, Cut(table, top))
-	}
-	return kept
 }
 
 // Cut keeps the first top rows of a table that may be cut; 0 keeps all.
@@ -103,11 +94,4 @@ func withFiniteMetrics(section report.Section) report.Section {
 		section.Metrics = append(section.Metrics, metric)
 	}
 	return section
-}
-
-func appendNew(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }

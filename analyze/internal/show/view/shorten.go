@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -78,8 +79,7 @@ func (d *Document) dropTable() bool {
 		return false
 	}
 	last := len(fullest.Grids) - 1
-	name := fullest.Grids[last].Name
-	d.tables = slices.Insert(slices.DeleteFunc(d.tables, func(t string) bool { return t == name }), 0, name)
+	d.tables = slices.Insert(d.tables, 0, fullest.Grids[last].Name)
 	fullest.Grids = fullest.Grids[:last]
 	return true
 }
@@ -90,15 +90,11 @@ func (d *Document) LeftOut() string {
 	if len(d.findings) > 0 {
 		parts = append(parts, tally(d.findings))
 	}
-	if len(d.metrics) > 0 {
-		parts = append(parts, units.Plural(len(d.metrics), "metric"))
+	if metrics := lists.Distinct(d.metrics); len(metrics) > 0 {
+		parts = append(parts, units.Plural(len(metrics), "metric"))
 	}
-	switch len(d.tables) {
-	case 0:
-	case 1:
-		parts = append(parts, "the table "+d.tables[0])
-	default:
-		parts = append(parts, "the tables "+units.List(d.tables, 6))
+	if tables := lists.Distinct(d.tables); len(tables) > 0 {
+		parts = append(parts, Named("table", tables, 6))
 	}
 	return Clean(strings.Join(parts, ", "))
 }

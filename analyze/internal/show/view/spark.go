@@ -6,28 +6,36 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/chart"
-	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 )
 
 // sparkGrids draws the plots that ask for it as lines of text, each with its range.
-func sparkGrids(section *report.Section) []Grid {
+// The plots that several sections have of one quantity share a grid.
+func sparkGrids(sections []Section) []Grid {
 	var grids []Grid
-	for _, c := range section.Charts {
-		plot, isPlot := chart.As[chart.Plot](c)
-		if !isPlot || !plot.Spark {
-			continue
-		}
-		grid := Grid{Title: Clean(plot.Title), Headless: true, Claim: 3, Columns: []Column{{}, {}, {Numeric: true}}}
-		for _, series := range plot.Series {
-			if line, low, high := sparkline(series.Y); line != "" {
-				grid.Rows = append(grid.Rows, []Cell{
-					{Text: Clean(series.Name)}, {Text: line}, {Text: Interval(low, high, plot.Y.Unit)},
-				})
+	places := map[[3]string]int{}
+	for _, section := range sections {
+		for _, c := range section.Charts {
+			plot, isPlot := chart.As[chart.Plot](c)
+			if !isPlot || !plot.Spark {
+				continue
 			}
-		}
-		if len(grid.Rows) > 0 {
-			grids = append(grids, grid)
+			for _, series := range plot.Series {
+				line, low, high := sparkline(series.Y)
+				if line == "" {
+					continue
+				}
+				quantity := [3]string{plot.Y.Label, plot.Y.Unit, plot.Series[0].Name}
+				if _, known := places[quantity]; !known {
+					places[quantity] = len(grids)
+					columns := []Column{{}, {}, {Numeric: true}}
+					grids = append(grids, Grid{Title: Clean(plot.Title), Headless: true, Claim: 3, Columns: columns})
+				}
+				grid := &grids[places[quantity]]
+				name := strings.TrimSpace(section.Identity.String() + " " + Clean(series.Name))
+				grid.Rows = append(grid.Rows, []Cell{{Text: name}, {Text: line}, {Text: Interval(low, high, plot.Y.Unit)}})
+			}
 		}
 	}
 	return grids
@@ -38,14 +46,12 @@ func sparkGrids(section *report.Section) []Grid {
 func sparkline(values []float64) (line string, low, high float64) {
 	const length = 36
 	low, high = math.Inf(1), math.Inf(-1)
-	peaks := make([]float64, min(length, len(values)))
-	for i := range peaks {
-		peaks[i] = math.Inf(-1)
-	}
+	peaks := slices.Repeat([]float64{high}, min(length, len(values)))
 	for i, value := range values {
 		if stats.Finite(value) {
 			at := i * len(peaks) / len(values)
-			low, high, peaks[at] = min(low, value), max(high, value), max(peaks[at], value)
+			low, high = min(low, value), max(high, value)
+			peaks[at] = max(peaks[at], value)
 		}
 	}
 	if low > high {
@@ -76,7 +82,7 @@ func sparkline(values []float64) (line string, low, high float64) {
 // everything else would be flat.
 func highestOrdinary(values []float64) float64 {
 	const spike = 3 // times the median
-	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !stats.Finite(v) })
+	sorted := lists.Filter(values, stats.Finite)
 	slices.Sort(sorted)
 	if median := sorted[len(sorted)/2]; median > 0 {
 		sorted = slices.DeleteFunc(sorted, func(v float64) bool { return v > spike*median })

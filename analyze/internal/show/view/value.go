@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/perfrig/perfrig/analyze/report"
@@ -103,13 +104,13 @@ func Lines(text string) []string {
 	return lines
 }
 
-var colorCode = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
+var colorCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*[mK]") })
 
 func withoutColors(text string) string {
 	if !strings.Contains(text, "\x1b[") {
 		return text
 	}
-	return colorCode.ReplaceAllString(text, "")
+	return colorCode().ReplaceAllString(text, "")
 }
 
 // Heading turns the name of a table or an analyzer into words.
@@ -120,4 +121,12 @@ func Heading(title, name string) string {
 		title = string(letters)
 	}
 	return Clean(title)
+}
+
+// Named lists up to limit things after their noun, as in "the tables a, b".
+func Named(noun string, names []string, limit int) string {
+	if len(names) > 1 {
+		noun += "s"
+	}
+	return "the " + noun + " " + units.List(names, limit)
 }
