@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/stats"
@@ -20,37 +22,45 @@ type count struct {
 	parts []rundir.Counter
 }
 
-func combine(counters []rundir.Counter) []count {
-	var counts []count
-	for _, counter := range counters {
-		at := slices.IndexFunc(counts, func(c count) bool {
-			return c.event == counter.Event && c.group == counter.Group
-		})
-		if at < 0 {
-			at = len(counts)
-			counts = append(counts, count{
-				event: counter.Event, name: perfevent.ParseName(counter.Event), group: counter.Group,
-			})
-		}
-		counts[at].parts = append(counts[at].parts, counter)
+// Set is the counts of one stretch of time.
+type Set []count
+
+// Of combines the counters of each event, and leaves out those that never ran.
+func Of(counters []rundir.Counter) (s Set) {
+	type key struct {
+		event string
+		group int
 	}
-	return slices.DeleteFunc(counts, func(c count) bool { return c.share() == 0 })
+	for _, parts := range lists.GroupBy(counters, func(c rundir.Counter) key { return key{c.Event, c.Group} }) {
+		first := parts[0]
+		if c := (count{first.Event, perfevent.ParseName(first.Event), first.Group, parts}); c.share() > 0 {
+			s = append(s, c)
+		}
+	}
+	return s
 }
 
 // best keeps one count for each event: the one that ran longest.
-func best(counts []count) []count {
-	kept := make([]count, 0, len(counts))
-	for _, c := range counts {
-		at := slices.IndexFunc(kept, func(k count) bool { return k.event == c.event })
-		if at < 0 {
-			kept = append(kept, c)
-		} else if c.share() > kept[at].share() {
-			kept[at] = c
-		}
-	}
-	return kept
+func (s Set) best() Set { return lists.Map(lists.GroupBy(s, eventOf), longest) }
+
+func longest(counts []count) count {
+	return slices.MaxFunc(counts, func(a, b count) int { return cmp.Compare(a.share(), b.share()) })
 }
 
+func (s Set) named(name perfevent.Name) Set {
+	return lists.Filter(s, func(c count) bool { return c.name == name })
+}
+
+// plain finds an event of the workload's own, with no PMU or modifier in its name.
+func (s Set) plain(event string) (count, bool) {
+	own := slices.DeleteFunc(s.named(perfevent.Name{Body: event}), count.system)
+	if len(own) == 0 {
+		return count{}, false
+	}
+	return longest(own), true
+}
+
+func eventOf(c count) string   { return c.event }
 func (c count) userOnly() bool { return c.parts[0].UserOnly }
 func (c count) system() bool   { return c.parts[0].System }
 
@@ -76,11 +86,11 @@ func (c count) share() float64 {
 	}
 	// The kinds of core are switched at slightly different times.
 	const handover = 0.999
-	if share := float64(running) / float64(enabled); enabled > 0 && share < 1 &&
-		(share < handover || !c.followsCores()) {
-		return share
+	share := float64(running) / float64(enabled)
+	if enabled <= 0 || share > 1 || c.followsCores() && share >= handover {
+		return 1
 	}
-	return 1
+	return share
 }
 
 // estimated reports whether value is scaled up from a part of the time.
@@ -108,19 +118,15 @@ func (c count) metric() report.Metric {
 	return metric
 }
 
-var scheduleTable = analyzer.Table{
-	Name: "counter_schedule", Title: "Raw counts, and how long each event ran", Detail: true, Whole: true,
-	Key: []string{"event", "group", "pmu"},
-	Columns: []report.Column{
-		{Name: "event"}, {Name: "group"}, {Name: "pmu", Detail: true},
-		{Name: "raw_count", Unit: report.Count}, {Name: "running_share", Unit: report.Percent},
-	},
-}
+var scheduleTable = analyzer.Listing("counter_schedule", "Raw counts, and how long each event ran",
+	column.Text("event"), column.Text("group"), column.Detail(column.Text("pmu")),
+	column.Count("raw_count"), column.Share("running_share"),
+).By("event", "group", "pmu").InDetail().Uncut()
 
 // schedule shows what lies behind counts that were scaled or added up.
-func schedule(counts []count) report.Table {
+func (s Set) schedule() report.Table {
 	table := scheduleTable.Of()
-	for _, c := range counts {
+	for _, c := range s {
 		parts := c.parts
 		if parts[0].Core == "" { // the units of a shared PMU have no names
 			parts = []rundir.Counter{sum(parts)}

@@ -103,7 +103,7 @@ func TestCountsBecomeMetricsWithTheirCaveats(t *testing.T) {
 		},
 		{name: "an event that never ran is no 0", counters: []rundir.Counter{ran("cycles", 1, 0, 0)}, want: figures{}},
 	} {
-		section, _ := Describe(&rundir.Execution{
+		section := Describe(&rundir.Execution{
 			Times: &rundir.Times{Wall: 1000}, Captured: rundir.Captured{Counters: c.counters},
 		})
 		var withheld, finding string
@@ -113,14 +113,14 @@ func TestCountsBecomeMetricsWithTheirCaveats(t *testing.T) {
 		for _, found := range section.Findings {
 			finding += found.Code
 		}
-		if got := values(section); !maps.Equal(got, c.want) || withheld != c.withheld || finding != c.finding {
+		if got := values(section.Section); !maps.Equal(got, c.want) || withheld != c.withheld || finding != c.finding {
 			t.Errorf("%s: got %v, withheld %q, finding %q", c.name, got, withheld, finding)
 		}
 	}
 }
 
 func TestAnOrdinaryUserIsToldWhatIsMissing(t *testing.T) {
-	section, _ := Describe(&rundir.Execution{
+	section := Describe(&rundir.Execution{
 		Resources: &rundir.Resources{VoluntarySwitches: 170, InvoluntarySwitches: 4},
 		Captured: rundir.Captured{
 			Counters: []rundir.Counter{{Event: "page-faults", Count: 50, Enabled: 9, Running: 9, UserOnly: true}},
@@ -130,7 +130,7 @@ func TestAnOrdinaryUserIsToldWhatIsMissing(t *testing.T) {
 			},
 		},
 	})
-	if got := values(section); !maps.Equal(got, map[string]float64{"page-faults": 50, "context-switches": 174}) {
+	if got := values(section.Section); !maps.Equal(got, map[string]float64{"page-faults": 50, "context-switches": 174}) {
 		t.Errorf("got %v", got)
 	}
 	want := []report.Unavailable{

@@ -12,6 +12,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
@@ -25,61 +26,55 @@ func About() analyzer.About {
 }
 
 // Describe gives the counts of one execution with their rates, whoever counted them.
-func Describe(record *rundir.Execution) (report.Section, *facts.Usage) {
-	counts := combine(record.Counters)
-	var section report.Section
-	usage := usageOf(counts)
-	if used, known := cpusUsed(counts, record); known {
+func Describe(record *rundir.Execution) (result analyzer.Result) {
+	s := Of(record.Counters)
+	usage := s.usage()
+	if used, known := s.cpusUsed(record); known {
 		usage.CPUs = facts.Known(used)
 		usage.Wall = facts.Known(float64(cmp.Or(record.CountedFor, record.Times.Wall)))
-		section.Metrics = append(section.Metrics, cpusUsedMetric.Of(used))
+		result.Measure(cpusUsedMetric, used)
 	}
-	rates, withheld := derive(counts)
-	section.Metrics = append(section.Metrics, rates...)
-	for _, c := range best(counts) {
-		section.Metrics = append(section.Metrics, c.metric())
-	}
+	rates, withheld := s.Rates()
+	result.Metrics = slices.Concat(result.Metrics, rates, lists.Map(s.best(), count.metric))
 	for _, missing := range record.Unavailable {
 		switch {
-		case slices.ContainsFunc(section.Metrics, func(m report.Metric) bool { return m.Name == missing.Name }):
+		case slices.ContainsFunc(result.Metrics, func(m report.Metric) bool { return m.Name == missing.Name }):
 		case perfevent.ParseName(missing.Name) == perfevent.Name{Body: "context-switches"} && record.Resources != nil:
 			// The event needs rights in the kernel, but anyone may have the same figure from wait4.
 			switches := record.Resources.VoluntarySwitches + record.Resources.InvoluntarySwitches
-			section.Metrics = append(section.Metrics, eventMetric(missing.Name).Of(float64(switches)))
+			result.Measure(eventMetric(missing.Name), float64(switches))
 		default:
-			section.Unavailable = append(section.Unavailable, analyzer.Unavailable(missing)...)
+			result.Unavailable = append(result.Unavailable, analyzer.Unavailable(missing)...)
 		}
 	}
-	section.Unavailable = append(section.Unavailable, withheld...)
-	section.Findings = caveats(counts)
-	if slices.ContainsFunc(counts, func(c count) bool { return c.share() < 1 || len(c.parts) > 1 }) {
-		section.Tables = []report.Table{schedule(counts)}
+	result.Unavailable = append(result.Unavailable, withheld...)
+	result.Findings = s.caveats()
+	if slices.ContainsFunc(s, func(c count) bool { return c.share() < 1 || len(c.parts) > 1 }) {
+		result.Show(s.schedule())
 	}
 	// The label keeps such counts from being compared with those that have the kernel's part.
 	if usage.UserOnly {
-		section.Labels = map[string]string{"mode": "user"}
+		result.Label("mode", "user")
 	}
-	return section, usage
+	result.Facts.Usage = usage
+	return result
 }
 
-func usageOf(counts []count) *facts.Usage {
+func (s Set) usage() *facts.Usage {
 	total := func(event string) facts.Figure {
-		if c, found := plain(counts, event); found {
+		if c, found := s.plain(event); found {
 			return facts.Known(c.value())
 		}
 		return facts.Figure{}
 	}
 	rateOf := func(r rate) facts.Figure {
-		value, missing, _ := r.of(counts, perfevent.Name{Body: r.over}, perfevent.Name{Body: r.under})
-		if missing != nil {
-			return facts.Figure{}
-		}
+		value, _ := r.of(s, perfevent.Name{Body: r.over}, perfevent.Name{Body: r.under})
 		return facts.Known(value)
 	}
 	return &facts.Usage{
 		MajorFaults: total("major-faults"), Cycles: total("cycles"),
 		BranchMisses: total(branchMissRate.over), BranchMissRate: rateOf(branchMissRate),
 		CacheMisses: total(llcMissRate.over), CacheMissRate: rateOf(llcMissRate),
-		UserOnly: slices.ContainsFunc(counts, count.userOnly),
+		UserOnly: slices.ContainsFunc(s, count.userOnly),
 	}
 }

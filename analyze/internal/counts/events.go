@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/perfevent"
 )
 
@@ -59,19 +60,12 @@ var otherEvents = []analyzer.Metric{
 
 // eventMetrics defines the counts. Less of an event is taken to be better.
 func eventMetrics() []analyzer.Metric {
-	var metrics []analyzer.Metric
-	for _, metric := range slices.Concat(namedEvents, otherEvents) {
-		metrics = append(metrics, completed(metric))
-	}
-	return metrics
+	return lists.Map(slices.Concat(namedEvents, otherEvents), completed)
 }
 
 func eventMetric(event string) analyzer.Metric {
-	var metric analyzer.Metric
 	body := perfevent.ParseName(event).Body
-	if at := slices.IndexFunc(namedEvents, func(m analyzer.Metric) bool { return m.Name == body }); at >= 0 {
-		metric = namedEvents[at]
-	}
+	metric, _ := lists.Find(namedEvents, func(m analyzer.Metric) bool { return m.Name == body })
 	metric.Name = event
 	return completed(metric)
 }

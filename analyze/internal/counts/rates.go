@@ -3,23 +3,27 @@ package counts
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/stats"
 )
 
 // rate is one event divided by another.
 type rate struct {
-	name, over, under string
-	unit              string
-	better            report.Direction
-	meaning           string
+	analyzer.Metric
+	over, under string
 }
 
 var (
+	ipc = rate{analyzer.Metric{
+		Name: "ipc", Unit: "per cycle", Better: report.Higher,
+		Meaning: "Instructions retired in a cycle.", Formula: "instructions / cycles",
+	}, "instructions", "cycles"}
 	branchMissRate = share("branch_miss_rate", "branch-misses", "branches", "Share of branches that were mispredicted.")
 	llcMissRate    = share("llc_miss_rate", "LLC-load-misses", "LLC-loads",
 		"Share of loads from the last cache that missed it.")
@@ -27,7 +31,7 @@ var (
 
 // rates are those that perf stat prints beside the generic events.
 var rates = []rate{
-	{"ipc", "instructions", "cycles", "per cycle", report.Higher, "Instructions retired in a cycle."},
+	ipc,
 	branchMissRate,
 	share("cache_miss_rate", "cache-misses", "cache-references", "Share of cache references that missed."),
 	share("l1d_miss_rate", "L1-dcache-load-misses", "L1-dcache-loads",
@@ -45,7 +49,9 @@ var rates = []rate{
 }
 
 func share(name, over, under, meaning string) rate {
-	return rate{name: name, over: over, under: under, unit: report.Percent, better: report.Lower, meaning: meaning}
+	metric := analyzer.Share(name, meaning)
+	metric.Better, metric.Formula = report.Lower, over+" / "+under
+	return rate{metric, over, under}
 }
 
 var (
@@ -59,37 +65,21 @@ var (
 	}
 )
 
-func (r rate) metric() analyzer.Metric {
-	return analyzer.Metric{
-		Name: r.name, Unit: r.unit, Better: r.better, Meaning: r.meaning, Formula: r.over + " / " + r.under,
-	}
-}
-
 func rateMetrics() []analyzer.Metric {
 	metrics := []analyzer.Metric{cpusUsedMetric, clockRateMetric}
 	for _, r := range rates {
-		metrics = append(metrics, r.metric())
+		metrics = append(metrics, r.Metric)
 	}
 	return metrics
 }
 
-// plain finds an event of the workload's own, with no PMU or modifier in its name.
-func plain(counts []count, event string) (longest count, found bool) {
-	for _, c := range counts {
-		if c.name == (perfevent.Name{Body: event}) && !c.system() && (!found || c.share() > longest.share()) {
-			longest, found = c, true
-		}
-	}
-	return longest, found
-}
-
 // cpusUsed falls back on the times from wait4 where counting is denied.
-func cpusUsed(counts []count, record *rundir.Execution) (float64, bool) {
+func (s Set) cpusUsed(record *rundir.Execution) (float64, bool) {
 	times := record.Times
 	if times == nil || times.Wall <= 0 {
 		return 0, false
 	}
-	if clock, found := plain(counts, "task-clock"); found {
+	if clock, found := s.plain("task-clock"); found {
 		return clock.value() / float64(cmp.Or(record.CountedFor, times.Wall)), true
 	}
 	asked := slices.ContainsFunc(record.Unavailable, func(u rundir.Unavailable) bool { return u.Name == "task-clock" })
@@ -100,68 +90,61 @@ func cpusUsed(counts []count, record *rundir.Execution) (float64, bool) {
 	return float64(cpu) / float64(times.Wall), true
 }
 
-// derive names a rate after its events: those of instructions:u and cycles:u make ipc:u.
-func derive(counts []count) (metrics []report.Metric, withheld []report.Unavailable) {
-	events := best(counts)
+// Rates gives those that the counts allow, and says why others are withheld.
+// A rate is named after its events: instructions:u and cycles:u make ipc:u.
+func (s Set) Rates() (metrics []report.Metric, withheld []report.Unavailable) {
+	events := s.best()
 	for _, r := range rates {
 		for _, over := range events {
 			if over.name.Body != r.over {
 				continue
 			}
 			name, under := over.name, over.name
-			name.Body, under.Body = r.name, r.under
-			value, missing, asked := r.of(counts, over.name, under)
-			switch {
-			case !asked || slices.ContainsFunc(metrics, func(m report.Metric) bool { return m.Name == name.String() }):
-			case missing != nil:
-				missing.Name = name.String()
+			name.Body, under.Body = r.Name, r.under
+			named := r
+			named.Name = name.String()
+			isIt := func(m report.Metric) bool { return m.Name == named.Name }
+			if s.named(under) == nil || slices.ContainsFunc(metrics, isIt) {
+				continue
+			}
+			if value, missing := named.of(s, over.name, under); missing != nil {
 				withheld = append(withheld, *missing)
-			default:
-				metric := r.metric().Of(value)
-				metric.Name = name.String()
-				metrics = append(metrics, metric)
+			} else {
+				metrics = append(metrics, named.Of(value))
 			}
 		}
 	}
-	cycles, hasCycles := plain(counts, "cycles")
-	if clock, hasClock := plain(counts, "task-clock"); hasCycles && hasClock && !cycles.userOnly() &&
-		clock.value() > 0 {
+	cycles, hasCycles := s.plain("cycles")
+	clock, hasClock := s.plain("task-clock")
+	if hasCycles && hasClock && !cycles.userOnly() && clock.value() > 0 {
 		metrics = append(metrics, clockRateMetric.Of(cycles.value()/clock.value()))
 	}
 	return metrics, withheld
 }
 
-// of works the rate out from the pair of counts that ran together for longest.
-func (r rate) of(
-	counts []count, overName, underName perfevent.Name,
-) (value float64, missing *report.Unavailable, asked bool) {
-	var top, bottom count
-	paired := false
-	for _, over := range counts {
-		for _, under := range counts {
-			if over.name != overName || under.name != underName {
-				continue
-			}
-			asked = true
+// of works the rate out from the pair of counts that ran together for longest. It is NaN if it is missing.
+func (r rate) of(s Set, overName, underName perfevent.Name) (value float64, missing *report.Unavailable) {
+	var top, bottom *count
+	unders := s.named(underName)
+	for _, over := range s.named(overName) {
+		for _, under := range unders {
 			together := over.group == under.group && over.group != 0 || over.share() == 1 && under.share() == 1
-			if together && (!paired || over.share() > top.share()) {
-				top, bottom, paired = over, under, true
+			if together && (top == nil || over.share() > top.share()) {
+				top, bottom = &over, &under
 			}
 		}
 	}
 	switch {
-	case !paired:
-		return 0, &report.Unavailable{
-			State:  report.NotCounted,
+	case top == nil:
+		return math.NaN(), &report.Unavailable{
+			Name: r.Name, State: report.NotCounted,
 			Reason: fmt.Sprintf("%s and %s did not run at the same times", overName, underName),
 			Remedy: fmt.Sprintf("put them in one group: events: [[%s, %s]]", underName, overName),
-		}, asked
+		}
 	case bottom.raw() == 0:
-		return 0, &report.Unavailable{
-			State: report.Absent, Reason: fmt.Sprintf("the count of %s is 0", underName),
-		}, true
-	case r.unit == report.Percent:
-		return 100 * top.raw() / bottom.raw(), nil, true
+		return math.NaN(), new(r.Absent(fmt.Sprintf("the count of %s is 0", underName), ""))
+	case r.Unit == report.Percent:
+		return stats.Share(top.raw(), bottom.raw()), nil
 	}
-	return top.raw() / bottom.raw(), nil, true
+	return top.raw() / bottom.raw(), nil
 }

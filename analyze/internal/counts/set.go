@@ -2,11 +2,8 @@ package counts
 
 import (
 	"github.com/perfrig/perfrig/analyze/report"
-	"github.com/perfrig/perfrig/internal/rundir"
+	"github.com/perfrig/perfrig/internal/lists"
 )
-
-// Set is the counts of one stretch of time.
-type Set struct{ counts []count }
 
 // Event is one event of one group.
 type Event struct {
@@ -15,27 +12,14 @@ type Event struct {
 	group  int
 }
 
-// Of combines the counters of each event, and leaves out those that never ran.
-func Of(counters []rundir.Counter) Set { return Set{combine(counters)} }
-
-// Rates gives those that the counts allow.
-func (s Set) Rates() []report.Metric {
-	rates, _ := derive(s.counts)
-	return rates
-}
-
 // Events gives each event once, from the group that ran longest.
 func (s Set) Events() []Event {
-	var events []Event
-	for _, c := range best(s.counts) {
-		events = append(events, Event{Metric: c.metric(), group: c.group})
-	}
-	return events
+	return lists.Map(s.best(), func(c count) Event { return Event{c.metric(), c.group} })
 }
 
 // Count gives this set's count of an event, which may be of another set.
 func (s Set) Count(event Event) (float64, bool) {
-	for _, c := range s.counts {
+	for _, c := range s {
 		if c.event == event.Metric.Name && c.group == event.group {
 			return c.value(), true
 		}
@@ -45,6 +29,6 @@ func (s Set) Count(event Event) (float64, bool) {
 
 // CPUTime is the workload's task-clock, in nanoseconds.
 func (s Set) CPUTime() (float64, bool) {
-	clock, found := plain(s.counts, "task-clock")
+	clock, found := s.plain("task-clock")
 	return clock.raw(), found
 }

@@ -9,32 +9,9 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/counts"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
-
-// quantity is series that share a scale.
-type quantity struct {
-	title, unit string
-	spark       bool
-	several     bool // the title is that of several series, even if only one has readings
-	series      []observed.Series
-}
-
-func (q quantity) plot() chart.Plot {
-	plot := chart.Plot{
-		Caption: chart.Caption{Title: q.title}, Spark: q.spark,
-		X: chart.Axis{Label: "time", Unit: report.Nanoseconds}, Y: chart.Axis{Label: q.title, Unit: q.unit},
-	}
-	for _, series := range q.series {
-		line := chart.Series{Name: series.Name}
-		for _, reading := range series.Readings {
-			line.X = append(line.X, float64(reading.End))
-			line.Y = append(line.Y, reading.Value)
-		}
-		plot.Series = append(plot.Series, line)
-	}
-	return plot
-}
 
 // draw gives a plot for each quantity, as their scales have nothing in common, and all series for the timeline.
 func (c course) draw(result *analyzer.Result) {
@@ -43,30 +20,41 @@ func (c course) draw(result *analyzer.Result) {
 		source.Base = observed.Monotonic
 		source.Origin = int64(first.Monotonic - first.Time)
 	}
-	for _, q := range c.quantities() {
-		result.Charts = append(result.Charts, q.plot())
-		for _, series := range q.series {
-			series.Unit = q.unit
-			if q.several {
-				series.Name = q.title + ": " + series.Name
-			} else {
-				series.Name = q.title
+	c.quantities(func(title, unit string, spark bool, all ...observed.Series) {
+		plot := chart.Plot{
+			Caption: chart.Caption{Title: title}, Spark: spark,
+			X: chart.Axis{Label: "time", Unit: report.Nanoseconds}, Y: chart.Axis{Label: title, Unit: unit},
+		}
+		for _, series := range all {
+			if len(series.Readings) == 0 {
+				continue
 			}
+			plot.Series = append(plot.Series, lineOf(series))
+			name := title
+			if len(all) > 1 {
+				name += ": " + series.Name
+			}
+			series.Name, series.Unit = name, unit
 			source.Counters = append(source.Counters, series)
 		}
-	}
+		if len(plot.Series) > 0 {
+			result.Draw(plot)
+		}
+	})
 	result.Observed = []observed.Source{source}
 }
 
-func (c course) quantities() []quantity {
-	var all []quantity
-	add := func(title, unit string, spark bool, series ...observed.Series) {
-		several := len(series) > 1
-		series = slices.DeleteFunc(series, func(s observed.Series) bool { return len(s.Readings) == 0 })
-		if len(series) > 0 {
-			all = append(all, quantity{title, unit, spark, several, series})
-		}
+func lineOf(series observed.Series) chart.Series {
+	line := chart.Series{Name: series.Name}
+	for _, reading := range series.Readings {
+		line.X = append(line.X, float64(reading.End))
+		line.Y = append(line.Y, reading.Value)
 	}
+	return line
+}
+
+// quantities calls add for each set of series that share a scale.
+func (c course) quantities(add func(title, unit string, spark bool, series ...observed.Series)) {
 	add("CPUs used", "CPUs", true, c.cpus())
 	add("Memory", report.Bytes, true, c.level("memory", func(t *rundir.Tree) float64 { return float64(t.RSS) }))
 	add("Tasks", report.Count, true,
@@ -81,14 +69,12 @@ func (c course) quantities() []quantity {
 
 	steps := c.steps()
 	totals := counts.Of(c.moments[len(c.moments)-1].Counters)
-	for _, metric := range totals.Rates() {
-		add(metric.Name, metric.Unit, !metric.Detail, seriesOf(metric.Name, steps, func(s step) (float64, bool) {
-			metrics := s.counts.Rates()
-			at := slices.IndexFunc(metrics, func(m report.Metric) bool { return m.Name == metric.Name })
-			if at < 0 {
-				return 0, false
-			}
-			return metrics[at].Value, true
+	rates, _ := totals.Rates()
+	for _, rate := range rates {
+		add(rate.Name, rate.Unit, !rate.Detail, seriesOf(rate.Name, steps, func(s step) (float64, bool) {
+			rates, _ := s.counts.Rates()
+			metric, found := lists.Find(rates, func(m report.Metric) bool { return m.Name == rate.Name })
+			return metric.Value, found
 		}))
 	}
 	const mostSparklines = 4
@@ -99,7 +85,6 @@ func (c course) quantities() []quantity {
 			add(m.Name+" per second", m.Unit, shown <= mostSparklines, seriesOf(m.Name, steps, perSecond(total)))
 		}
 	}
-	return all
 }
 
 // step is what was counted between two moments.
@@ -118,11 +103,10 @@ func (c course) steps() []step {
 		if before.Time > 0 && len(before.Counters) != len(counters) {
 			counters = nil
 		}
-		for i := range min(len(counters), len(before.Counters)) {
-			earlier := before.Counters[i]
+		for i, earlier := range lists.First(before.Counters, len(counters)) {
 			counters[i].Count -= min(earlier.Count, counters[i].Count)
-			counters[i].Enabled, counters[i].Running = counters[i].Enabled-earlier.Enabled,
-				counters[i].Running-earlier.Running
+			counters[i].Enabled -= earlier.Enabled
+			counters[i].Running -= earlier.Running
 		}
 		if c.longEnough(now.Time - before.Time) {
 			steps = append(steps, step{now.Time, now.Time - before.Time, counts.Of(counters)})

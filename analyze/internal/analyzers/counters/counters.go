@@ -21,19 +21,16 @@ func (recorded) About() analyzer.About {
 	return about.With(counts.About())
 }
 
-func (recorded) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
-	var results []analyzer.Result
-	for _, execution := range subject.Executions {
+func (recorded) Analyze(ctx context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
+	return analyzer.EachExecution(ctx, subject, func(execution *analyzer.Execution) ([]analyzer.Result, error) {
 		record := execution.Record
 		if record == nil || len(record.Counters)+len(record.Unavailable) == 0 {
-			continue
+			return nil, nil
 		}
-		section, usage := counts.Describe(record)
-		result := analyzer.Result{Execution: execution, Section: section}
-		if record.Pass == resolved.CleanPass { // the tools of other passes slow the workload
-			result.Facts.Usage = usage
+		result := counts.Describe(record)
+		if record.Pass != resolved.CleanPass { // the tools of other passes slow the workload
+			result.Facts.Usage = nil
 		}
-		results = append(results, result)
-	}
-	return results, nil
+		return []analyzer.Result{result}, nil
+	})
 }

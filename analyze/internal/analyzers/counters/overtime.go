@@ -1,6 +1,7 @@
 package counters
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,7 +36,7 @@ var (
 		Meaning: "Most threads alive at once, as seen at the interval.",
 	}
 
-	memorySummed = analyzer.Finding{Code: "memory_summed", Level: report.Note}
+	memorySummed = analyzer.Note("memory_summed", "")
 )
 
 func (overTime) About() analyzer.About {
@@ -97,7 +98,8 @@ func readCourse(r io.Reader) (course, error) {
 
 func (c *course) add(moment rundir.Moment) {
 	if last := len(c.moments) - 1; last >= 0 && c.pending < c.stride {
-		c.moments[last], c.pending = merge(c.moments[last], moment), c.pending+1
+		c.moments[last] = merge(c.moments[last], moment)
+		c.pending++
 		return
 	}
 	if len(c.moments) == maxMoments {
@@ -111,36 +113,38 @@ func (c *course) add(moment rundir.Moment) {
 }
 
 func merge(earlier, later rundir.Moment) rundir.Moment {
-	if before, now := earlier.Tree, later.Tree; now == nil {
-		later.Tree = before
-	} else if before != nil {
-		now.RSS, now.Processes, now.Threads = max(now.RSS, before.RSS), max(now.Processes, before.Processes),
-			max(now.Threads, before.Threads)
-	}
+	later.Tree = peakOf(earlier.Tree, later.Tree)
 	return later
 }
 
-func (c course) result(record *rundir.Execution) analyzer.Result {
-	var peaks rundir.Moment
-	for _, moment := range c.moments {
-		if moment.Tree != nil {
-			tree := *moment.Tree
-			peaks = merge(peaks, rundir.Moment{Tree: &tree})
-		}
+// peakOf has the later totals, and the higher of each level. Either may be nil.
+func peakOf(earlier, later *rundir.Tree) *rundir.Tree {
+	if earlier == nil || later == nil {
+		return cmp.Or(earlier, later)
 	}
-	peak := peaks.Tree
+	peak := *later
+	peak.RSS = max(peak.RSS, earlier.RSS)
+	peak.Processes = max(peak.Processes, earlier.Processes)
+	peak.Threads = max(peak.Threads, earlier.Threads)
+	return &peak
+}
+
+func (c course) result(record *rundir.Execution) (result analyzer.Result) {
+	var peak *rundir.Tree
+	for _, moment := range c.moments {
+		peak = peakOf(peak, moment.Tree)
+	}
 	if peak == nil {
-		return analyzer.Result{Section: report.Section{Unavailable: []report.Unavailable{{
+		result.Unavailable = []report.Unavailable{{
 			Name: treePeakRSS.Name, State: report.NotCounted, Reason: "the execution ended before the first interval",
 			Remedy: "give a shorter interval",
-		}}}}
+		}}
+		return result
 	}
-	var result analyzer.Result
 	c.draw(&result)
 	if wholeSystem := peak.Threads == 0; wholeSystem {
-		result.Metrics = []report.Metric{
-			peakMemoryUsed.Of(float64(peak.RSS)), peakProcesses.Of(float64(peak.Processes)),
-		}
+		result.Measure(peakMemoryUsed, float64(peak.RSS))
+		result.Measure(peakProcesses, float64(peak.Processes))
 		return result
 	}
 	// The kernel knows the peak of the largest process even if it fell between two moments.
@@ -148,17 +152,15 @@ func (c course) result(record *rundir.Execution) analyzer.Result {
 	if record != nil && record.Resources != nil {
 		largest = record.Resources.PeakRSS
 	}
-	peak.RSS = max(peak.RSS, largest)
+	memory := max(peak.RSS, largest)
 	if record != nil && record.Memory != nil {
-		peak.RSS = record.Memory.Peak
-	} else if peak.Processes > 1 && peak.RSS-largest >= notableSharing {
-		const message = "The memory of several processes is summed, so pages that they share, as after a fork, " +
-			"count once for each."
-		result.Findings = []report.Finding{memorySummed.Of(message, "")}
+		memory = record.Memory.Peak
+	} else if peak.Processes > 1 && memory-largest >= notableSharing {
+		result.Say(memorySummed.Of("The memory of several processes is summed, so pages that they share, "+
+			"as after a fork, count once for each.", ""))
 	}
-	result.Metrics = []report.Metric{
-		treePeakRSS.Of(float64(peak.RSS)), peakProcesses.Of(float64(peak.Processes)),
-		peakThreads.Of(float64(peak.Threads)),
-	}
+	result.Measure(treePeakRSS, float64(memory))
+	result.Measure(peakProcesses, float64(peak.Processes))
+	result.Measure(peakThreads, float64(peak.Threads))
 	return result
 }

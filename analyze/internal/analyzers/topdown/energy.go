@@ -41,7 +41,7 @@ func (d domain) watts() analyzer.Metric {
 
 var (
 	wholePackage = analyzer.Finding{Code: "whole_package", Level: report.Note, Prominence: report.InHeading}
-	energyCoarse = analyzer.Finding{Code: "energy_coarse", Level: report.Warning, Next: "make it last a second or more"}
+	energyCoarse = analyzer.Warning("energy_coarse", "make it last a second or more")
 )
 
 func (energy) About() analyzer.About {
@@ -60,62 +60,53 @@ func (energy) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.O
 	var all []analyzer.Result
 	var failures error
 	for _, pass := range subject.Passes() {
-		var results []analyzer.Result
-		var records []metrics.Energy
-		for _, execution := range pass {
-			for _, file := range execution.Files {
-				var record metrics.Energy
-				if err := analyzer.ReadJSON(file, &record); err != nil {
-					failures = errors.Join(failures, err)
-					continue
-				}
-				records = append(records, record)
-				results = append(results, analyzer.Result{Execution: execution, Section: energySection(record)})
-			}
-		}
+		records, err := readRecords[metrics.Energy](pass)
+		failures = errors.Join(failures, err)
 		const message = "Energy is that of the whole package, with all else that ran: compare variants on a quiet host."
 		note := wholePackage.Of(message, energyRange(records))
-		for i := range results {
-			if len(results[i].Metrics) > 0 {
-				results[i].Findings = append(results[i].Findings, note)
+		for _, record := range records {
+			result := energyResult(record.value)
+			result.Execution = record.execution
+			if len(result.Metrics) > 0 {
+				result.Say(note)
 			}
+			all = append(all, result)
 		}
-		all = append(all, results...)
 	}
 	return all, failures
 }
 
-func energySection(record metrics.Energy) report.Section {
+func energyResult(record metrics.Energy) (result analyzer.Result) {
 	const shortest = 20 * time.Millisecond // the meters advance about once a millisecond
-	section := report.Section{Unavailable: analyzer.Unavailable(record.Unavailable...)}
+	result.Unavailable = analyzer.Unavailable(record.Unavailable...)
 	for _, d := range domains {
 		switch joules, metered := record.Joules[d.name]; {
 		case !metered:
 		case joules <= 0 || record.Duration <= 0:
-			section.Unavailable = append(section.Unavailable, report.Unavailable{
+			result.Unavailable = append(result.Unavailable, report.Unavailable{
 				Name: d.joules().Name, State: report.NotCounted,
 				Reason: "the meter did not move, as in a virtual machine or a very short execution",
 			})
 		default:
-			section.Metrics = append(section.Metrics, d.joules().Of(joules),
-				d.watts().Of(joules/record.Duration.Seconds()))
+			result.Measure(d.joules(), joules)
+			result.Measure(d.watts(), joules/record.Duration.Seconds())
 		}
 	}
-	if len(section.Metrics) > 0 && record.Duration < shortest {
+	if len(result.Metrics) > 0 && record.Duration < shortest {
 		const message = "The execution is too short for the energy meters, which advance about once a millisecond."
-		section.Findings = []report.Finding{energyCoarse.Of(message, "")}
+		result.Say(energyCoarse.Of(message, ""))
 	}
-	return section
+	return result
 }
 
 // energyRange gives the least and the most of the first meter that moved in several executions.
-func energyRange(records []metrics.Energy) string {
+func energyRange(records []stored[metrics.Energy]) string {
 	for _, d := range domains {
 		var joules, watts []float64
 		for _, record := range records {
-			if used := record.Joules[d.name]; used > 0 && record.Duration > 0 {
+			if used, took := record.value.Joules[d.name], record.value.Duration; used > 0 && took > 0 {
 				joules = append(joules, used)
-				watts = append(watts, used/record.Duration.Seconds())
+				watts = append(watts, used/took.Seconds())
 			}
 		}
 		if len(joules) > 1 {

@@ -14,6 +14,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/internal/read/perfstat"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/metrics"
 )
 
@@ -30,14 +31,8 @@ var (
 		Name: "perf_elapsed_time", Unit: report.Nanoseconds, Better: report.Lower, Primary: true,
 		Meaning: "Wall time as perf stat gave it, or the end of its last interval.",
 	}
-	userTime = analyzer.Metric{
-		Name: "perf_user_time", Unit: report.Nanoseconds, Better: report.Lower,
-		Meaning: "CPU time in user mode as perf stat gave it.",
-	}
-	systemTime = analyzer.Metric{
-		Name: "perf_system_time", Unit: report.Nanoseconds, Better: report.Lower,
-		Meaning: "CPU time in the kernel as perf stat gave it.",
-	}
+	userTime   = analyzer.Duration("perf_user_time", "CPU time in user mode as perf stat gave it.")
+	systemTime = analyzer.Duration("perf_system_time", "CPU time in the kernel as perf stat gave it.")
 	countTable = analyzer.Table{
 		Name: "perf_counts", Title: "Counts as perf printed them", Detail: true,
 		Columns: []report.Column{
@@ -47,7 +42,7 @@ var (
 		},
 		Optional: []string{"time", "cpu", "deviation", "state"},
 	}
-	countsDamaged = analyzer.Finding{Code: "counts_damaged", Level: report.Warning}
+	countsDamaged = analyzer.Warning("counts_damaged", "")
 )
 
 func (imported) About() analyzer.About {
@@ -77,34 +72,36 @@ func (imported) Analyze(
 	if err != nil {
 		return nil, analyzer.Usage(err)
 	}
-	var results []analyzer.Result
-	var failures error
-	for _, execution := range subject.Executions {
-		var found []analyzer.Result
-		var files []string // of each result
-		for _, file := range execution.Files {
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
-			}
-			output, err := analyzer.Parse(file, perfstat.Read)
-			if err != nil && (len(output.Reports)+len(output.Toplev) > 0 || errors.As(err, new(perfstat.Refusal))) {
-				failures = errors.Join(failures, err)
-			}
-			for _, result := range resultsOf(output, models) {
-				result.Execution, result.Source = execution, file.Path
-				found = append(found, result)
-				files = append(files, file.Name)
-			}
+	return analyzer.EachExecution(ctx, subject, func(execution *analyzer.Execution) ([]analyzer.Result, error) {
+		return explainCounts(ctx, execution, models)
+	})
+}
+
+func explainCounts(
+	ctx context.Context, execution *analyzer.Execution, models func() []*metrics.Model,
+) (results []analyzer.Result, failures error) {
+	var files []string // of each result
+	for _, file := range execution.Files {
+		if ctx.Err() != nil {
+			break
 		}
-		several := len(slices.Compact(slices.Clone(files))) > 1
-		for i, result := range found {
-			if several || execution.Record != nil { // in a run it also keeps them apart from the capture's tree
-				result.Label("file", files[i])
-			}
+		output, err := analyzer.Parse(file, perfstat.Read)
+		if len(output.Reports)+len(output.Toplev) > 0 || errors.As(err, new(perfstat.Refusal)) {
+			failures = errors.Join(failures, err)
+		}
+		for _, result := range resultsOf(output, models) {
+			result.Source = file.Path
 			if result.Facts.Pipeline != nil {
-				result.Facts.Pipeline.Import = fmt.Sprint(files[i], " ", i)
+				result.Facts.Pipeline.Import = fmt.Sprint(file.Name, " ", len(results))
 			}
 			results = append(results, result)
+			files = append(files, file.Name)
+		}
+	}
+	// In a run, the label also keeps them apart from the capture's tree.
+	if len(lists.Distinct(files)) > 1 || execution.Record != nil {
+		for i, name := range files {
+			results[i].Label("file", name)
 		}
 	}
 	return results, failures
@@ -120,8 +117,8 @@ func modelsFor(flags map[string]string) (func() []*metrics.Model, error) {
 	case id != "":
 		model, err = metrics.ByID(id)
 	case files != "":
-		if model, err = metrics.Load(filepath.SplitList(files), metrics.CPU{PMU: "cpu"}); err == nil &&
-			len(model.Metrics) == 0 {
+		model, err = metrics.Load(filepath.SplitList(files), metrics.CPU{PMU: "cpu"})
+		if err == nil && len(model.Metrics) == 0 {
 			err = fmt.Errorf("%s has events, but no metrics", files)
 		}
 	default:

@@ -31,25 +31,24 @@ func statTrees(stat *perfstat.Report, totals []total, models func() []*metrics.M
 		}
 		byPMU[pmu] = append(byPMU[pmu], t)
 	}
+	sharesOf := map[string][]perfstat.Share{}
 	for _, share := range stat.Shares {
-		byPMU[share.CPU] = slices.Clip(byPMU[share.CPU])
+		sharesOf[share.CPU] = append(sharesOf[share.CPU], share)
 	}
 	var results []analyzer.Result
-	pmus := slices.Sorted(maps.Keys(byPMU))
+	pmus := slices.AppendSeq(slices.Collect(maps.Keys(byPMU)), maps.Keys(sharesOf))
+	slices.Sort(pmus)
 	if slices.Contains(pmus, "cpu_core") { // before cpu_atom
 		slices.Reverse(pmus)
 	}
-	for _, pmu := range pmus {
-		counts := byPMU[pmu]
-		printed := printedValues(slices.DeleteFunc(slices.Clone(stat.Shares), func(s perfstat.Share) bool {
-			return s.CPU != pmu
-		}))
+	seconds := elapsed(stat)
+	for _, pmu := range slices.Compact(pmus) {
+		counts, printed := byPMU[pmu], printedValues(sharesOf[pmu])
 		candidates := models()
 		for _, model := range candidates {
-			if seconds := elapsed(stat); seconds > 0 {
+			delete(model.Constants, metrics.Duration)
+			if seconds > 0 {
 				model.Constants[metrics.Duration] = seconds
-			} else {
-				delete(model.Constants, metrics.Duration)
 			}
 		}
 		result := inferredTree(fitsOf(candidates, groupsOf(counts), printed), printed, len(candidates) == 1)
@@ -63,25 +62,26 @@ func statTrees(stat *perfstat.Report, totals []total, models func() []*metrics.M
 		if strings.HasPrefix(pmu, "cpu_") {
 			whose = core{pmu: pmu}
 		}
-		whose.userOnly = len(counts) > 0 &&
-			!slices.ContainsFunc(counts, func(t total) bool { return !userMode(t.Event) })
+		whose.userOnly = allInUserMode(counts)
 		results = append(results, whose.own(result))
 	}
 	return results
 }
 
-func userMode(event string) bool { return perfevent.ParseName(event).Modifiers == "u" }
+// allInUserMode is true of an ordinary user's counts, as perf adds :u to each of their events.
+func allInUserMode(totals []total) bool {
+	isOther := func(t total) bool { return perfevent.ParseName(t.Event).Modifiers != "u" }
+	return len(totals) > 0 && !slices.ContainsFunc(totals, isOther)
+}
 
 // uncounted speaks up when perf tried for top-down and failed.
 func uncounted(totals []total) []report.Unavailable {
-	if !slices.ContainsFunc(totals, func(t total) bool {
-		key := metrics.Key(t.Event)
-		return t.State != "" &&
-			slices.ContainsFunc([]string{
-				"topdown", "idq_uops_not_delivered", "de_no_dispatch", "stall_slot", "fetch_bubble",
-			},
-				func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-	}) {
+	prefixes := []string{"topdown", "idq_uops_not_delivered", "de_no_dispatch", "stall_slot", "fetch_bubble"}
+	failed := func(t total) bool {
+		starts := func(prefix string) bool { return strings.HasPrefix(metrics.Key(t.Event), prefix) }
+		return t.State != "" && slices.ContainsFunc(prefixes, starts)
+	}
+	if !slices.ContainsFunc(totals, failed) {
 		return nil
 	}
 	return []report.Unavailable{{
@@ -94,7 +94,7 @@ func uncounted(totals []total) []report.Unavailable {
 // have the same running share, and no name comes twice. Where perf counted
 // without groups, its lists for each metric are still parted by the names.
 func groupsOf(totals []total) []metrics.Counts {
-	allUser := !slices.ContainsFunc(totals, func(t total) bool { return !userMode(t.Event) })
+	allUser := allInUserMode(totals)
 	var groups []metrics.Counts
 	for _, byShare := range []bool{true, false} {
 		var names map[string]bool
@@ -111,7 +111,8 @@ func groupsOf(totals []total) []metrics.Counts {
 			if allUser {
 				name.Modifiers = ""
 			}
-			names[t.Event], groups[len(groups)-1][metrics.Key(name.String())] = true, t.Value
+			names[t.Event] = true
+			groups[len(groups)-1][metrics.Key(name.String())] = t.Value
 		}
 	}
 	return groups
@@ -131,11 +132,8 @@ type fit struct {
 func fitsOf(models []*metrics.Model, groups []metrics.Counts, printed []metrics.Value) []fit {
 	var fits []fit
 	for _, model := range models {
-		f := fit{
-			model: model, values: slices.DeleteFunc(model.Evaluate(groups), func(v metrics.Value) bool {
-				return v.Missing != ""
-			}),
-		}
+		isMissing := func(v metrics.Value) bool { return v.Missing != "" }
+		f := fit{model: model, values: slices.DeleteFunc(model.Evaluate(groups), isMissing)}
 		events := map[string]bool{}
 		for _, v := range f.values {
 			if v.Level == 0 && model.ID != "" {
@@ -184,10 +182,8 @@ func inferredTree(fits []fit, printed []metrics.Value, chosen bool) analyzer.Res
 	if len(fits) == 0 {
 		result := printedTree(printed, "perf").result()
 		if chosen {
-			result.Unavailable = []report.Unavailable{{
-				Name: treeAnalyzer, State: report.Absent,
-				Reason: "perf counted the events of none of the formulas that were asked for",
-			}}
+			const reason = "perf counted the events of none of the formulas that were asked for"
+			result.Unavailable = append(result.Unavailable, absentTree(reason, ""))
 		}
 		return result
 	}
@@ -215,8 +211,6 @@ func inferredTree(fits []fit, printed []metrics.Value, chosen bool) analyzer.Res
 	case len(printed) > 0:
 		return printedTree(printed, "perf, as the counts fit no one CPU that perfrig knows").result()
 	}
-	return analyzer.Result{Section: report.Section{Unavailable: []report.Unavailable{{
-		Name: treeAnalyzer, State: report.Absent, Reason: "the counts fit several CPUs, whose formulas differ",
-		Remedy: fmt.Sprintf("add --%s with one of %s", modelFlag, strings.Join(ids, ", ")),
-	}}}}
+	remedy := fmt.Sprintf("add --%s with one of %s", modelFlag, strings.Join(ids, ", "))
+	return withoutTree(absentTree("the counts fit several CPUs, whose formulas differ", remedy))
 }

@@ -7,35 +7,33 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/read/perfstat"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/metrics"
 )
 
 // mean is a share over the intervals in which it was printed.
 type mean struct {
 	perfstat.Share
-	times, high int
+	times, high int // how often it was printed, and how often above its threshold
 }
 
 // meansOf prefers a summary to the intervals.
 func meansOf(shares []perfstat.Share) []mean {
 	isSummary := func(s perfstat.Share) bool { return strings.EqualFold(s.Time, perfstat.Summary) }
-	summarized := slices.ContainsFunc(shares, isSummary)
+	if summary := lists.Filter(shares, isSummary); summary != nil {
+		shares = summary
+	}
 	var means []mean
-	places := map[string]int{}
-	for _, share := range shares {
-		if summarized && !isSummary(share) {
-			continue
+	for _, printed := range lists.GroupBy(shares, func(s perfstat.Share) string { return s.Name }) {
+		m := mean{Share: printed[0]}
+		for _, share := range printed {
+			m.times++
+			m.Value += (share.Value - m.Value) / float64(m.times)
+			if !share.Below {
+				m.high++
+			}
 		}
-		if _, known := places[share.Name]; !known {
-			places[share.Name] = len(means)
-			means = append(means, mean{Share: share})
-		}
-		m := &means[places[share.Name]]
-		m.times++
-		m.Value += (share.Value - m.Value) / float64(m.times)
-		if !share.Below {
-			m.high++
-		}
+		means = append(means, m)
 	}
 	return means
 }
@@ -66,22 +64,19 @@ func printedTree(printed []metrics.Value, origin string) tree {
 
 // toplevTrees gives a tree for each CPU, with toplev's own verdicts on the thresholds.
 func toplevTrees(shares []perfstat.Share) []analyzer.Result {
-	var cpus []string
-	byCPU, least := map[string][]perfstat.Share{}, 100.0
+	least := 100.0
+	var nodes []perfstat.Share
 	for _, share := range shares {
 		if share.Name == perfstat.Multiplexing {
 			least = min(least, share.Value)
-			continue
+		} else {
+			nodes = append(nodes, share)
 		}
-		if byCPU[share.CPU] == nil {
-			cpus = append(cpus, share.CPU)
-		}
-		byCPU[share.CPU] = append(byCPU[share.CPU], share)
 	}
 	var results []analyzer.Result
-	for _, cpu := range cpus {
-		result := core{cpu: cpu}.own(toplevTree(byCPU[cpu]))
-		result.Findings = append(result.Findings, multiplexed(least, "for exact counts give toplev --no-multiplex")...)
+	for _, own := range lists.GroupBy(nodes, func(s perfstat.Share) string { return s.CPU }) {
+		result := core{cpu: own[0].CPU}.own(toplevTree(own))
+		result.Say(multiplexed(least, "for exact counts give toplev --no-multiplex")...)
 		results = append(results, result)
 	}
 	return results
@@ -95,12 +90,11 @@ func toplevTree(shares []perfstat.Share) analyzer.Result {
 	}
 	for _, m := range means {
 		value := toplevValue(m)
-		if indexOf(t.values, value.Name) >= 0 {
-			continue
-		}
-		t.values = append(t.values, value)
 		if m.times < intervals {
-			t.values[len(t.values)-1].Missing = "toplev printed it only in the intervals in which it was high"
+			value.Missing = "toplev printed it only in the intervals in which it was high"
+		}
+		if indexOf(t.values, value.Name) < 0 {
+			t.values = append(t.values, value)
 		}
 	}
 	if intervals > 1 {

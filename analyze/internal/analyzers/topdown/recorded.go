@@ -1,6 +1,7 @@
 package topdown
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/metrics"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
@@ -29,39 +31,54 @@ func (recorded) About() analyzer.About {
 	}
 }
 
+// stored is a record that a capture left in an execution.
+type stored[Record any] struct {
+	value     Record
+	execution *analyzer.Execution
+}
+
+// readRecords gives those that can be read beside the errors of the others.
+func readRecords[Record any](executions []*analyzer.Execution) (records []stored[Record], failures error) {
+	for _, execution := range executions {
+		for _, file := range execution.Files {
+			record := stored[Record]{execution: execution}
+			if err := analyzer.ReadJSON(file, &record.value); err != nil {
+				failures = errors.Join(failures, err)
+			} else {
+				records = append(records, record)
+			}
+		}
+	}
+	return records, failures
+}
+
 // part is one kind of core in one execution, or in several that were spread.
 type part struct {
 	metrics.Core
-	execution *analyzer.Execution
-	// spread says that the executions were; counted holds the groups so far.
-	spread, drill bool
-	counted       map[int]bool
+	execution     *analyzer.Execution
+	spread, drill bool         // as in its record
+	counted       map[int]bool // the groups that spread executions have counted so far
+}
+
+// series keeps apart the passes and the kinds of core.
+func (p part) series() [2]string {
+	return [2]string{p.PMU, cmp.Or(p.execution.Record, &rundir.Execution{}).Pass}
 }
 
 func (recorded) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.Options) ([]analyzer.Result, error) {
 	var results []analyzer.Result
-	var failures error
-	var series [][]part
-	for _, execution := range subject.Executions {
-		for _, file := range execution.Files {
-			var record metrics.Record
-			if err := analyzer.ReadJSON(file, &record); err != nil {
-				failures = errors.Join(failures, err)
-				continue
-			}
-			if len(record.Unavailable) > 0 {
-				refused := analyzer.Result{Execution: execution, Section: refusal(record, subject.Run)}
-				results = append(results, core{}.own(refused))
-			}
-			for _, counted := range record.Cores {
-				series = addPart(series, part{
-					Core: counted, execution: execution, spread: record.Spread, drill: record.Drill,
-				})
-			}
+	var parts []part
+	records, failures := readRecords[metrics.Record](subject.Executions)
+	for _, r := range records {
+		if len(r.value.Unavailable) > 0 {
+			results = append(results, core{}.own(refusal(r, subject.Run)))
+		}
+		for _, counted := range r.value.Cores {
+			parts = append(parts, part{counted, r.execution, r.value.Spread, r.value.Drill, nil})
 		}
 	}
-	for _, parts := range series {
-		for _, p := range deepest(joined(parts)) {
+	for _, series := range lists.GroupBy(parts, part.series) {
+		for _, p := range deepest(joined(series)) {
 			result := core{pmu: p.PMU, userOnly: p.UserOnly}.own(p.result())
 			result.Execution = p.execution
 			results = append(results, result)
@@ -72,28 +89,15 @@ func (recorded) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer
 
 // refusal says why a capture counted nothing. Where top-down was all that was
 // asked for, that is the answer.
-func refusal(record metrics.Record, run *rundir.Run) report.Section {
-	section := report.Section{Unavailable: analyzer.Unavailable(record.Unavailable...)}
+func refusal(record stored[metrics.Record], run *rundir.Run) analyzer.Result {
+	result := withoutTree(analyzer.Unavailable(record.value.Unavailable...)...)
+	result.Execution = record.execution
 	asksForMore := func(s resolved.Series) bool { return len(s.Captures) != 1 || s.Captures[0].Name != treeAnalyzer }
-	if len(record.Cores) == 0 && run != nil && !slices.ContainsFunc(run.Recipe.Series, asksForMore) {
-		cause := section.Unavailable[0]
-		finding := unmeasurable.Of("Top-down cannot be measured here.", cause.Reason)
-		finding.Next = cause.Remedy
-		section.Findings = []report.Finding{finding}
+	if len(record.value.Cores) == 0 && run != nil && !slices.ContainsFunc(run.Recipe.Series, asksForMore) {
+		cause := result.Unavailable[0]
+		result.Say(unmeasurable.Try(cause.Remedy).Of("Top-down cannot be measured here.", cause.Reason))
 	}
-	return section
-}
-
-// addPart keeps apart the passes and the kinds of core.
-func addPart(series [][]part, p part) [][]part {
-	for i, parts := range series {
-		if first := parts[0]; first.PMU == p.PMU && p.execution.Record != nil &&
-			first.execution.Record.Pass == p.execution.Record.Pass {
-			series[i] = append(parts, p)
-			return series
-		}
-	}
-	return append(series, []part{p})
+	return result
 }
 
 // joined makes one part of each full turn of spread executions. Executions after the last full turn are left over.
@@ -129,7 +133,7 @@ func deepest(parts []part) []part {
 func (p part) result() analyzer.Result {
 	counts := p.Scaled()
 	if p.Model == nil || len(counts) == 0 {
-		return analyzer.Result{Section: report.Section{Unavailable: p.nothingCounted()}}
+		return withoutTree(p.nothingCounted())
 	}
 	t := tree{values: p.Model.Evaluate(counts), origin: "the formulas of " + p.Model.Name}
 	if p.PMU != "" && len(p.Groups) > 1 && !p.spread {
@@ -138,11 +142,11 @@ func (p part) result() analyzer.Result {
 	}
 	result := t.result()
 	result.Unavailable = append(analyzer.Unavailable(p.Unavailable...), gaps(t.values, report.NotCounted, "")...)
-	result.Findings = append(result.Findings, p.caveats(t.values)...)
+	p.addCaveats(&result, t.values)
 	return result
 }
 
-func (p part) nothingCounted() []report.Unavailable {
+func (p part) nothingCounted() report.Unavailable {
 	missing := report.Unavailable{
 		State: report.NotCounted, Reason: "its events never got the PMU's counters",
 		Remedy: "run for longer, or free a counter with: sudo sysctl kernel.nmi_watchdog=0",
@@ -150,15 +154,14 @@ func (p part) nothingCounted() []report.Unavailable {
 	if len(p.Groups) == 0 && len(p.Unavailable) > 0 {
 		missing = analyzer.Unavailable(p.Unavailable...)[0]
 	} else if p.PMU != "" {
-		missing.Reason, missing.Remedy = "the workload did not run on this kind of core, or no counter was free there",
-			""
+		missing.Reason = "the workload did not run on this kind of core, or no counter was free there"
+		missing.Remedy = ""
 	}
 	missing.Name = treeAnalyzer
-	return []report.Unavailable{missing}
+	return missing
 }
 
-func (p part) caveats(values []metrics.Value) []report.Finding {
-	var findings []report.Finding
+func (p part) addCaveats(result *analyzer.Result, values []metrics.Value) {
 	least, most := 100.0, 0.0
 	for _, group := range p.Groups {
 		if group.Enabled > 0 {
@@ -167,11 +170,11 @@ func (p part) caveats(values []metrics.Value) []report.Finding {
 		}
 	}
 	if p.PMU == "" {
-		findings = multiplexed(least, "for exact counts give the capture spread: true, and as many runs as it asks for")
-	} else if most <= 99.9 {
-		message := fmt.Sprintf("These figures cover only the %.0f%% of the CPU time that was counted on %s.", most,
-			p.PMU)
-		findings = append(findings, oneKindOfCore.Of(message, ""))
+		const next = "for exact counts give the capture spread: true, and as many runs as it asks for"
+		result.Say(multiplexed(least, next)...)
+	} else if most <= wholeTime {
+		const message = "These figures cover only the %.0f%% of the CPU time that was counted on %s."
+		result.Say(oneKindOfCore.Sayf(message, most, p.PMU))
 	}
 	var mixed []string
 	for _, v := range values {
@@ -179,23 +182,20 @@ func (p part) caveats(values []metrics.Value) []report.Finding {
 			mixed = append(mixed, v.Name)
 		}
 	}
-	if len(mixed) > 0 && (least <= 99.9 || p.spread) {
-		const message = "These need more events than fit the PMU, and so mix counts of different times: "
-		findings = append(findings, split.Of(message+units.List(mixed, 4)+".", ""))
+	if len(mixed) > 0 && (least <= wholeTime || p.spread) {
+		const message = "These need more events than fit the PMU, and so mix counts of different times: %s."
+		result.Say(split.Sayf(message, units.List(mixed, 4)))
 	}
 	if !p.complete() {
 		const message = "Only %d of the %d groups of events were counted, one in each execution."
-		finding := incomplete.Of(fmt.Sprintf(message, len(p.counted), p.Planned), "")
-		finding.Next = fmt.Sprintf("run it with --runs %d, or a multiple of that", p.Planned)
-		findings = append(findings, finding)
+		next := fmt.Sprintf("run it with --runs %d, or a multiple of that", p.Planned)
+		result.Say(incomplete.Try(next).Sayf(message, len(p.counted), p.Planned))
 	}
-	if slices.ContainsFunc(values,
-		func(v metrics.Value) bool { return v.Bottleneck && slices.Contains(p.Deeper, v.Name) }) {
-		const message = "The drill-down goes one level in each execution, and has not reached the bottom."
-		findings = append(findings, deeper.Of(message, ""))
+	goesOn := func(v metrics.Value) bool { return v.Bottleneck && slices.Contains(p.Deeper, v.Name) }
+	if slices.ContainsFunc(values, goesOn) {
+		result.Say(deeper.Of("The drill-down goes one level in each execution, and has not reached the bottom.", ""))
 	}
 	if p.Model.Caveat != "" {
-		findings = append(findings, approximate.Of(p.Model.Caveat, ""))
+		result.Say(approximate.Of(p.Model.Caveat, ""))
 	}
-	return findings
 }

@@ -3,7 +3,6 @@ package topdown
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/internal/read/perfstat"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
@@ -43,8 +43,9 @@ func totalsOf(rows []perfstat.Row) []total {
 			now = row.Time
 			clear(seen)
 		}
-		seen[[2]string{row.CPU, row.Event}]++
-		id := identity{row.Event, seen[[2]string{row.CPU, row.Event}]}
+		place := [2]string{row.CPU, row.Event}
+		seen[place]++
+		id := identity{row.Event, seen[place]}
 		if _, known := places[id]; !known {
 			places[id] = len(totals)
 			totals = append(totals, total{
@@ -53,7 +54,8 @@ func totalsOf(rows []perfstat.Row) []total {
 		}
 		if t := &totals[places[id]]; row.State == "" {
 			t.counted++
-			t.State, t.Value, t.Deviation = "", t.Value+row.Value, row.Deviation
+			t.State = ""
+			t.Value += row.Value
 			t.Running += (row.Running - t.Running) / float64(t.counted)
 		}
 	}
@@ -82,30 +84,33 @@ func measure(row perfstat.Row) (value float64, unit string) {
 // It also gives the running share of the event that ran least.
 func recordOf(stat *perfstat.Report, totals []total) (*rundir.Execution, float64) {
 	record := &rundir.Execution{Times: &rundir.Times{Wall: time.Duration(elapsed(stat) * 1e9)}}
-	least, userOnly := 100.0, false
+	least, allUser, userOnly := 100.0, allInUserMode(totals), false
+	lacking := map[string]bool{}
 	for i, t := range totals {
 		name := perfevent.ParseName(t.Event)
-		if name.Modifiers == "u" && name.PMU == "" &&
-			!slices.ContainsFunc(totals, func(t total) bool { return perfevent.ParseName(t.Event).Modifiers != "u" }) {
-			name.Modifiers, userOnly = "", true // perf adds :u to every event of an ordinary user
+		alwaysZero := name.Modifiers == "u" && (name.Body == "context-switches" || name.Body == "cpu-migrations")
+		if allUser && name.PMU == "" {
+			name.Modifiers, userOnly = "", true
+		}
+		event := name.String()
+		lack := func(state report.State, reason string) {
+			if !lacking[event] {
+				lacking[event] = true
+				missing := rundir.Unavailable{Name: event, State: string(state), Reason: reason}
+				record.Unavailable = append(record.Unavailable, missing)
+			}
 		}
 		switch value, unit := measure(t.Row); {
 		case t.State == perfstat.NotSupported:
-			record.Unavailable = append(record.Unavailable, rundir.Unavailable{
-				Name: name.String(), State: string(report.Unsupported), Reason: "perf says that it is not supported",
-			})
+			lack(report.Unsupported, "perf says that it is not supported")
 		case t.State != "":
-			record.Unavailable = append(record.Unavailable, rundir.Unavailable{
-				Name: name.String(), State: string(report.NotCounted), Reason: "perf says that it was not counted",
-			})
-		case perfevent.ParseName(t.Event).Modifiers == "u" &&
-			(name.Body == "context-switches" || name.Body == "cpu-migrations"):
-			record.Unavailable = append(record.Unavailable, rundir.Unavailable{
-				Name: name.String(), State: string(report.Denied), Reason: "in user mode it always reads 0",
-			})
+			lack(report.NotCounted, "perf says that it was not counted")
+		case alwaysZero:
+			lack(report.Denied, "in user mode it always reads 0")
 		default:
+			// The value may have a fraction, so it goes into the scale.
 			counter := rundir.Counter{
-				Event: name.String(), Count: 1, Scale: value, Unit: unit, Group: i + 1,
+				Event: event, Count: 1, Scale: value, Unit: unit, Group: i + 1,
 				UserOnly: userOnly && unit != report.Nanoseconds,
 			}
 			if value == 0 {
@@ -115,24 +120,22 @@ func recordOf(stat *perfstat.Report, totals []total) (*rundir.Execution, float64
 			least = min(least, t.Running)
 		}
 	}
-	record.Unavailable = distinct(record.Unavailable)
 	return record, least
 }
 
 func statResult(stat *perfstat.Report, totals []total) analyzer.Result {
 	record, least := recordOf(stat, totals)
-	section, usage := counts.Describe(record)
-	usage.Imported = true
-	section.Metrics = append(takeTimes(stat, usage), section.Metrics...)
-	section.Kind = fmt.Sprint(stat.Runs, stat.Command)
+	result := counts.Describe(record)
+	result.Facts.Usage.Imported, result.Facts.Asked = true, true
+	result.Metrics = append(takeTimes(stat, result.Facts.Usage), result.Metrics...)
 	if stat.Command != "" {
-		section.Title = "perf stat of " + stat.Command
+		result.Title = "perf stat of " + stat.Command
 	}
 	if stat.Runs > 1 {
-		section.Title += fmt.Sprintf(", mean of %d runs", stat.Runs)
+		result.Title += fmt.Sprintf(", mean of %d runs", stat.Runs)
 	}
 	if len(totals)+len(stat.Shares) == 0 {
-		section.Unavailable = []report.Unavailable{{
+		result.Unavailable = []report.Unavailable{{
 			Name: "counts", State: report.Absent,
 			Reason: "perf printed none, as with --null or --metric-only, of whose tables perfrig reads only those " +
 				"of --topdown",
@@ -140,23 +143,14 @@ func statResult(stat *perfstat.Report, totals []total) analyzer.Result {
 		}}
 	}
 	if stat.Damaged > 0 {
-		damage := countsDamaged.Skipped(stat.Damaged, "row", "perf's counts", "their totals are too low or missing")
-		section.Findings = append(section.Findings, damage)
+		result.Say(countsDamaged.Skipped(stat.Damaged, "row", "perf's counts", "their totals are too low or missing"))
 	}
-	section.Findings = append(section.Findings, multiplexed(least, "for exact counts give perf fewer events")...)
+	result.Say(multiplexed(least, "for exact counts give perf fewer events")...)
 	if len(totals) > 0 {
-		section.Tables, section.Charts = []report.Table{printedCounts(stat.Rows)}, intervalPlots(stat.Rows)
+		result.Show(countTable.Of(lists.Map(stat.Rows, printedCount)...))
+		result.Charts = intervalPlots(stat.Rows)
 	}
-	return analyzer.Result{Section: section, Facts: facts.Facts{Usage: usage, Asked: true}}
-}
-
-func distinct(all []rundir.Unavailable) []rundir.Unavailable {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(all, func(u rundir.Unavailable) bool {
-		again := seen[u.Name]
-		seen[u.Name] = true
-		return again
-	})
+	return result
 }
 
 // takeTimes gives the times of perf's last lines as metrics, and puts them into the usage.
@@ -184,21 +178,16 @@ func takeTimes(stat *perfstat.Report, usage *facts.Usage) []report.Metric {
 	return all
 }
 
-func printedCounts(rows []perfstat.Row) report.Table {
-	var all []report.Row
-	for _, row := range rows {
-		value, unit := measure(row)
-		cells := report.Row{"event": row.Event, "unit": unit, "time": row.Time, "cpu": row.CPU, "state": row.State}
-		maps.DeleteFunc(cells, func(_ string, cell any) bool { return cell == "" })
-		if row.State == "" {
-			cells["value"], cells["running_share"] = value, row.Running
-		}
-		if row.Deviation > 0 {
-			cells["deviation"] = row.Deviation
-		}
-		all = append(all, cells)
+func printedCount(row perfstat.Row) report.Row {
+	value, unit := measure(row)
+	cells := report.Row{"event": row.Event, "unit": unit, "time": row.Time, "cpu": row.CPU, "state": row.State}
+	if row.State == "" {
+		cells["value"], cells["running_share"] = value, row.Running
 	}
-	return countTable.Of(all...)
+	if row.Deviation > 0 {
+		cells["deviation"] = row.Deviation
+	}
+	return analyzer.Sparse(cells)
 }
 
 // intervalPlots draws the first few events over time.

@@ -32,6 +32,13 @@ func better(metric metrics.Metric) report.Direction {
 	return report.Lower
 }
 
+var nodeSlots = analyzer.Metric{
+	Name: "*_slots", Unit: report.Count, Better: report.Lower, Detail: true,
+	Formula: "the node's share * " + metrics.SlotsMetric,
+	Meaning: "The slots of a top-down node, which compare between two versions of a program where " +
+		"shares do not.",
+}
+
 func treeMetrics() []analyzer.Metric {
 	var all []analyzer.Metric
 	for _, node := range metrics.Nodes() {
@@ -46,12 +53,7 @@ func treeMetrics() []analyzer.Metric {
 			Meaning: "Chances to start an operation: cycles times the core's width. A share can grow while its " +
 				"slots shrink, so compare slots.",
 		},
-		analyzer.Metric{
-			Name: "*_slots", Unit: report.Count, Better: report.Lower, Detail: true,
-			Formula: "the node's share * " + metrics.SlotsMetric,
-			Meaning: "The slots of a top-down node, which compare between two versions of a program where " +
-				"shares do not.",
-		},
+		nodeSlots,
 		analyzer.Metric{
 			Name: metrics.VendorPrefix + "*",
 			Meaning: "A metric of a vendor's file. Explain it with that file, or with a run that used it: perfrig " +
@@ -86,18 +88,15 @@ var (
 		},
 	}
 
-	invalid = analyzer.Finding{
-		Code: "topdown_invalid", Level: report.Warning, Table: nodeTable.Name,
-		Next: "count a longer, steadier run with fewer events at once, and check that the formulas are this CPU's",
-	}
-	bottleneck    = analyzer.Finding{Code: "topdown_bottleneck", Level: report.Note, Table: nodeTable.Name}
-	estimated     = analyzer.Finding{Code: "multiplexed", Level: report.Note}
-	unmeasurable  = analyzer.Finding{Code: "topdown_unavailable", Level: report.Warning}
-	split         = analyzer.Finding{Code: "topdown_split", Level: report.Note}
-	incomplete    = analyzer.Finding{Code: "topdown_incomplete", Level: report.Warning}
-	deeper        = analyzer.Finding{Code: "topdown_deeper", Level: report.Note, Next: "give it more runs"}
-	approximate   = analyzer.Finding{Code: "topdown_approximate", Level: report.Note}
-	oneKindOfCore = analyzer.Finding{
-		Code: "one_kind_of_core", Level: report.Note, Next: "pin the workload to one kind of core",
-	}
+	invalid = analyzer.Warning("topdown_invalid",
+		"count a longer, steadier run with fewer events at once, and check that the formulas are this CPU's",
+	).In(nodeTable)
+	bottleneck    = analyzer.Note("topdown_bottleneck", "").In(nodeTable)
+	estimated     = analyzer.Note("multiplexed", "")
+	unmeasurable  = analyzer.Warning("topdown_unavailable", "")
+	split         = analyzer.Note("topdown_split", "")
+	incomplete    = analyzer.Warning("topdown_incomplete", "")
+	deeper        = analyzer.Note("topdown_deeper", "give it more runs")
+	approximate   = analyzer.Note("topdown_approximate", "")
+	oneKindOfCore = analyzer.Note("one_kind_of_core", "pin the workload to one kind of core")
 )

@@ -11,6 +11,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/metrics"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -41,6 +42,17 @@ func (c core) own(result analyzer.Result) analyzer.Result {
 	return result
 }
 
+// withoutTree is a result that only says why there is none.
+func withoutTree(causes ...report.Unavailable) (result analyzer.Result) {
+	result.Unavailable = causes
+	return result
+}
+
+// absentTree is the cause for counts that give no tree.
+func absentTree(reason, remedy string) report.Unavailable {
+	return analyzer.Metric{Name: treeAnalyzer}.Absent(reason, remedy)
+}
+
 // pipeline gives the values that advice may be drawn from, or nil.
 func (t tree) pipeline() *facts.Pipeline {
 	pipeline := &facts.Pipeline{Metrics: map[string]facts.PipelineMetric{}, Table: nodeTable.Name}
@@ -61,29 +73,22 @@ func (t tree) pipeline() *facts.Pipeline {
 	return pipeline
 }
 
-func (t tree) result() analyzer.Result {
-	var section report.Section
+func (t tree) result() (result analyzer.Result) {
 	ordered := t.ordered()
-	for _, v := range ordered {
-		if !v.Usable() {
-			continue
-		}
-		section.Metrics = append(section.Metrics, report.Metric{
-			Name: v.Name, Unit: v.Unit, Statistic: "value", Value: v.Value, Better: better(v.Metric),
-			Detail: v.Level > 1 || v.Level == 0 && v.Name != metrics.SlotsMetric,
-		})
+	for _, v := range lists.Filter(ordered, metrics.Value.Usable) {
+		detail := v.Level > 1 || v.Level == 0 && v.Name != metrics.SlotsMetric
+		result.Measure(analyzer.Metric{Name: v.Name, Unit: v.Unit, Better: better(v.Metric), Detail: detail}, v.Value)
 	}
 	for _, v := range ordered {
 		if slots, known := t.slots(v); known && v.Level <= 2 {
-			section.Metrics = append(section.Metrics, report.Metric{
-				Name: v.Name + "_slots", Unit: report.Count, Statistic: "value", Value: slots, Better: report.Lower,
-				Detail: true,
-			})
+			metric := nodeSlots
+			metric.Name = v.Name + "_slots"
+			result.Measure(metric, slots)
 		}
 	}
-	section.Tables = analyzer.WithRows(t.nodes(ordered), t.stages(), t.others())
-	section.Findings, section.Charts = t.findings(), t.charts()
-	return analyzer.Result{Section: section, Facts: facts.Facts{Pipeline: t.pipeline()}}
+	result.Show(t.nodes(ordered), t.stages(), t.others())
+	result.Findings, result.Charts, result.Facts.Pipeline = t.findings(), t.charts(), t.pipeline()
+	return result
 }
 
 // charts has a bar of all slots, parted by the nodes of level 1, if they are whole.
@@ -125,20 +130,16 @@ func (t tree) ordered() []metrics.Value {
 			}
 		}
 	}
-	for _, v := range slices.SortedStableFunc(slices.Values(t.values), func(a, b metrics.Value) int {
-		return cmp.Compare(cmp.Or(a.Level, 100), cmp.Or(b.Level, 100))
-	}) {
+	byLevel := func(a, b metrics.Value) int { return cmp.Or(a.Level, 100) - cmp.Or(b.Level, 100) }
+	for _, v := range slices.SortedStableFunc(slices.Values(t.values), byLevel) {
 		visit(v)
 	}
 	return ordered
 }
 
 func (t tree) slots(v metrics.Value) (float64, bool) {
-	at := slices.IndexFunc(t.values, func(v metrics.Value) bool { return v.Name == metrics.SlotsMetric && v.Usable() })
-	if at < 0 || v.Level == 0 || !v.OfSlots || !v.Usable() {
-		return 0, false
-	}
-	return t.values[at].Value * v.Value / 100, true
+	all, found := lists.Find(t.values, func(v metrics.Value) bool { return v.Name == metrics.SlotsMetric })
+	return all.Value * v.Value / 100, found && all.Usable() && v.Level != 0 && v.OfSlots && v.Usable()
 }
 
 func status(v metrics.Value) string {
@@ -202,18 +203,13 @@ func (t tree) stages() report.Table {
 
 // others has the metrics outside the tree, the flagged ones first.
 func (t tree) others() report.Table {
-	table := vendorTable.Of()
-	for _, flagged := range []bool{true, false} {
-		for _, v := range t.values {
-			if v.Level == 0 && v.Missing == "" && v.Flagged == flagged && v.Name != metrics.SlotsMetric &&
-				!inPipeline(v) {
-				table.Rows = append(table.Rows, report.Row{
-					"metric": v.Name, "value": v.Value, "unit": v.Unit, "status": status(v),
-				})
-			}
-		}
-	}
-	return table
+	others := lists.Filter(t.values, func(v metrics.Value) bool {
+		return v.Level == 0 && v.Missing == "" && v.Name != metrics.SlotsMetric && !inPipeline(v)
+	})
+	slices.SortStableFunc(others, func(a, b metrics.Value) int { return lists.TrueFirst(a.Flagged, b.Flagged) })
+	return analyzer.Fill(vendorTable.Of(), others, 0, func(v metrics.Value) report.Row {
+		return report.Row{"metric": v.Name, "value": v.Value, "unit": v.Unit, "status": status(v)}
+	})
 }
 
 func (t tree) findings() []report.Finding {
@@ -231,8 +227,7 @@ func (t tree) findings() []report.Finding {
 	for _, node := range metrics.Path(t.values) {
 		steps = append(steps, node.Name+" "+units.Percent(node.Value))
 	}
-	if at := slices.IndexFunc(t.values, func(v metrics.Value) bool { return v.Bottleneck }); at >= 0 {
-		v := t.values[at]
+	if v, found := lists.Find(t.values, func(v metrics.Value) bool { return v.Bottleneck }); found {
 		finding := bottleneck.Of("Top-down points at "+v.Name+".", strings.Join(steps, " > "))
 		if v.Locate != "" {
 			finding.Next = "to find the code, sample " + strings.ReplaceAll(v.Locate, ";", " or ")
@@ -269,15 +264,15 @@ func gaps(values []metrics.Value, state report.State, remedy string) []report.Un
 	return all
 }
 
+// wholeTime is the running share, in percent, above which a group counts as never paused.
+const wholeTime = 99.9
+
 // multiplexed warns of estimates. share is that of the group that ran least, in percent.
 func multiplexed(share float64, next string) []report.Finding {
-	if share > 99.9 {
+	if share > wholeTime {
 		return nil
 	}
-	finding := estimated.Of(
-		"The events took turns on the PMU, so the figures are estimates, and poor ones for a short or "+
-			"changing workload.",
-		"the least running share is "+units.Percent(share))
-	finding.Next = next
-	return []report.Finding{finding}
+	const message = "The events took turns on the PMU, so the figures are estimates, " +
+		"and poor ones for a short or changing workload."
+	return []report.Finding{estimated.Try(next).Of(message, "the least running share is "+units.Percent(share))}
 }

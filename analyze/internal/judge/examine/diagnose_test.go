@@ -46,7 +46,7 @@ func TestARunningProcessIsJudgedOverTheTimeThatItWasCounted(t *testing.T) {
 	record := attached.Record
 	record.Times.User, record.Times.System = nil, nil
 	record.CountedFor, record.Counters = 2*time.Second, []rundir.Counter{{Event: "task-clock", Count: 2e9}}
-	_, usage := counts.Describe(record)
+	usage := counts.Describe(record).Facts.Usage
 	got := diagnosed([]*analyzer.Execution{attached}, facts.Facts{WantsVerdict: true}, facts.Facts{Usage: usage})
 	if verdict := got[0].Findings[0]; verdict.Code != "cpu_bound" ||
 		verdict.Evidence != "2.00 s of CPU time in 2.00 s" {
