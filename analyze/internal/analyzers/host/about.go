@@ -26,11 +26,8 @@ func About() analyzer.About {
 }
 
 var (
-	overviewTable = analyzer.Table{
-		Name: "overview", Title: "Overview", Whole: true,
-		Columns: []report.Column{column.Text("part"), column.Prose("description")},
-	}
-	factTable = analyzer.Table{
+	overviewTable = analyzer.Listing("overview", "Overview", column.Text("part"), column.Prose("description")).Uncut()
+	factTable     = analyzer.Table{
 		Name: "facts", Title: "All facts", Whole: true, Detail: true,
 		Columns:  []report.Column{column.Text("name"), column.Text("value"), column.Text("unreadable")},
 		Optional: []string{"unreadable"},
@@ -61,31 +58,19 @@ var (
 		Code: "steal_time", Level: report.Warning, Table: conditionTable.Name, Prominence: report.Background,
 		Next: "wall times include it; measure on a dedicated machine",
 	}
-	thermalThrottling = analyzer.Finding{
-		Code: "thermal_throttling", Level: report.Warning, Table: conditionTable.Name,
-		Next: "run with --host frequency=fixed as root, or improve the cooling",
-	}
-	quotaThrottling = analyzer.Finding{
-		Code: "cpu_quota_throttling", Level: report.Warning, Table: conditionTable.Name,
-		Next: "raise the limit, or use fewer threads",
-	}
-	swapping = analyzer.Finding{
-		Code: "swapping", Level: report.Warning, Table: conditionTable.Name,
-		Next: "free some memory, or keep the workload out of swap with --host swap=off as root",
-	}
-	outOfMemory = analyzer.Finding{
-		Code: "out_of_memory", Level: report.Warning, Table: conditionTable.Name,
-		Next: "raise the memory limit, or use a smaller input",
-	}
-	knobUndone = analyzer.Finding{
-		Code: "knob_undone", Level: report.Warning, Table: knobTable.Name,
-		Next: "stop what changed it, and run again; perfrig host check names the daemons that do this",
-	}
-	knobSkipped     = analyzer.Finding{Code: "knob_skipped", Level: report.Note, Table: knobTable.Name}
-	checkoutsDiffer = analyzer.Finding{
-		Code: "conditions_differ", Level: report.Warning,
-		Next: "check out one commit on all of them, or copy the files with --send",
-	}
+	thermalThrottling = analyzer.Warning("thermal_throttling",
+		"run with --host frequency=fixed as root, or improve the cooling").In(conditionTable)
+	quotaThrottling = analyzer.Warning("cpu_quota_throttling",
+		"raise the limit, or use fewer threads").In(conditionTable)
+	swapping = analyzer.Warning("swapping",
+		"free some memory, or keep the workload out of swap with --host swap=off as root").In(conditionTable)
+	outOfMemory = analyzer.Warning("out_of_memory",
+		"raise the memory limit, or use a smaller input").In(conditionTable)
+	knobUndone = analyzer.Warning("knob_undone",
+		"stop what changed it, and run again; perfrig host check names the daemons that do this").In(knobTable)
+	knobSkipped     = analyzer.Note("knob_skipped", "").In(knobTable)
+	checkoutsDiffer = analyzer.Warning("conditions_differ",
+		"check out one commit on all of them, or copy the files with --send")
 )
 
 // figure is a fact of the fingerprint that is a number.

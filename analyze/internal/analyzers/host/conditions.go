@@ -23,7 +23,7 @@ const (
 type usage struct {
 	cpuTime float64 // of all executions, in nanoseconds
 	foreign bool    // it watched processes that it did not start, whose time looks like a neighbour's
-	// fruitless runs have no figure that noise could have moved.
+	// fruitless says that every execution failed, so there is no figure that noise could have moved.
 	fruitless bool
 }
 
@@ -80,14 +80,14 @@ func neighbours(h *rundir.Host, used usage) string {
 	}
 	own := max(change(h, rundir.OwnTime), used.cpuTime)
 	if pinned := h.Before[rundir.PinnedCPUs]; pinned > 0 && pinned == h.After[rundir.PinnedCPUs] {
-		if others := change(h, rundir.PinnedBusyTime) - own; others >= leastTime &&
-			others/elapsed >= leastPinnedShare*pinned {
+		others := change(h, rundir.PinnedBusyTime) - own
+		if others >= leastTime && others/elapsed >= leastPinnedShare*pinned {
 			return fmt.Sprintf("they kept %.1f of the workload's %s busy", others/elapsed, units.Plural(pinned, "CPU"))
 		}
 	}
 	cpus := h.Before[rundir.OnlineCPUs]
-	if others := change(h, rundir.BusyTime) - own; others >= leastTime &&
-		others/elapsed >= max(leastNeighbours, leastCrowding*cpus) {
+	others := change(h, rundir.BusyTime) - own
+	if others >= leastTime && others/elapsed >= max(leastNeighbours, leastCrowding*cpus) {
 		return fmt.Sprintf("they kept %.1f of %s busy, apart from this run's own %.1f", others/elapsed,
 			units.Plural(cpus, "CPU"), own/elapsed)
 	}

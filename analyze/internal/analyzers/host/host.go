@@ -6,6 +6,7 @@
 package host
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/topology"
@@ -33,10 +35,8 @@ func Sections(run *rundir.Run) []report.Section {
 			section.Tables = slices.Insert(section.Tables, 0, settings(h.Knobs))
 		}
 		used := usage{foreign: foreign, cpuTime: cpuTime[h.Name], fruitless: fruitless(run, h.Name)}
-		section.Findings = slices.Concat(knobFindings(h.Knobs), conditionFindings(h, used), checkoutFindings(run, h))
-		for _, note := range h.Notes {
-			section.Findings = append(section.Findings, analyzer.Noted(note))
-		}
+		section.Findings = slices.Concat(knobFindings(h.Knobs), conditionFindings(h, used), checkoutFindings(run, h),
+			lists.Map(h.Notes, analyzer.Noted))
 		sections = append(sections, section)
 	}
 	return sections
@@ -58,9 +58,8 @@ func fruitless(run *rundir.Run, host string) bool {
 func cpuTimes(run *rundir.Run) map[string]float64 {
 	used := map[string]float64{}
 	for _, e := range run.Executions {
-		if cpu, known := e.Times.CPU(); known {
-			used[e.Host] += float64(cpu)
-		}
+		cpu, _ := e.Times.CPU()
+		used[e.Host] += float64(cpu)
 		for _, service := range e.Services {
 			cpu, _ := service.Times.CPU()
 			used[e.Host] += float64(cpu)
@@ -105,9 +104,9 @@ func summary(h *rundir.Host) string {
 		parts = append(parts, "virtual")
 	}
 	if before, known := h.Before[rundir.Load1]; known {
-		load := "load " + strconv.FormatFloat(before, 'f', 1, 64)
+		load := fmt.Sprintf("load %.1f", before)
 		if after, known := h.After[rundir.Load1]; known && math.Round(10*after) != math.Round(10*before) {
-			load += " to " + strconv.FormatFloat(after, 'f', 1, 64)
+			load += fmt.Sprintf(" to %.1f", after)
 		}
 		parts = append(parts, load)
 	}

@@ -2,31 +2,28 @@ package host
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 // Setup describes knobs that were set outside any run.
 func Setup(knobs []rundir.Knob) report.Section {
-	section := report.Section{Tables: []report.Table{settings(knobs)}, Findings: knobFindings(knobs)}
-	About().Stamp(&section)
-	return section
+	return About().Section(knobFindings(knobs), settings(knobs))
 }
 
 // settings shows each knob as requested and as effective.
 func settings(knobs []rundir.Knob) report.Table {
-	var rows []report.Row
-	for _, knob := range knobs {
-		row := report.Row{"knob": knob.Name, "requested": knob.Requested}
-		row["effective"], row["reason"], row["series"] = knob.Effective, knob.Reason, strings.Join(knob.Series, "; ")
-		maps.DeleteFunc(row, func(_ string, cell any) bool { return cell == "" })
-		rows = append(rows, row)
-	}
-	return knobTable.Of(rows...)
+	return knobTable.Of(lists.Map(knobs, func(knob rundir.Knob) report.Row {
+		return analyzer.Sparse(report.Row{
+			"knob": knob.Name, "requested": knob.Requested, "effective": knob.Effective, "reason": knob.Reason,
+			"series": strings.Join(knob.Series, "; "),
+		})
+	})...)
 }
 
 func knobFindings(knobs []rundir.Knob) []report.Finding {

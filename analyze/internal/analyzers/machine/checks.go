@@ -10,6 +10,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/internal/read/recording"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/metrics"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
@@ -44,8 +45,9 @@ func (e *exam) counted(execution *analyzer.Execution, event string) (float64, bo
 	var enabled, running time.Duration
 	for _, counter := range execution.Record.Counters {
 		if counter.Event == event {
-			count, enabled, running = count+float64(counter.Count), max(enabled, counter.Enabled),
-				running+counter.Running
+			count += float64(counter.Count)
+			enabled = max(enabled, counter.Enabled)
+			running += counter.Running
 		}
 	}
 	if running == 0 {
@@ -108,6 +110,10 @@ func examineHardware(_ context.Context, e *exam) {
 	}
 }
 
+func captured(execution *analyzer.Execution, name string) (*analyzer.File, bool) {
+	return lists.Find(execution.All, func(f *analyzer.File) bool { return f.Name == analyzer.Captured(name) })
+}
+
 // shapes counts the samples of callchain.
 type shapes struct{ all, heavy, light, whole, lost float64 }
 
@@ -117,15 +123,13 @@ func examineSampling(ctx context.Context, e *exam) {
 	if execution == nil {
 		return
 	}
-	at := slices.IndexFunc(execution.All, func(f *analyzer.File) bool {
-		return f.Name == rundir.CapturedDir+"/"+rundir.SamplesFile
-	})
-	if at < 0 {
+	file, found := captured(execution, rundir.SamplesFile)
+	if !found {
 		e.lack("samples", execution.Record.Unavailable, "nothing was recorded")
 		return
 	}
-	e.covers = append(e.covers, execution.All[at])
-	s, err := readShapes(ctx, execution.All[at].Disk())
+	e.Covers = append(e.Covers, file)
+	s, err := readShapes(ctx, file.Disk())
 	if err != nil {
 		e.lack("samples", nil, err.Error())
 		return
@@ -179,8 +183,10 @@ func examineTopDown(_ context.Context, e *exam) {
 	for _, known := range []struct {
 		pass, class string
 		least       float64
-	}{{resolved.CleanPass, "retiring", 45}, {"random", "bad_speculation", 20}, {"chase", "backend_bound", 60},
-		{"footprint", "frontend_bound", 40}} {
+	}{
+		{resolved.CleanPass, "retiring", 45}, {"random", "bad_speculation", 20},
+		{"chase", "backend_bound", 60}, {"footprint", "frontend_bound", 40},
+	} {
 		execution, score := e.pass(known.pass)
 		if execution == nil {
 			continue
@@ -194,10 +200,8 @@ func examineTopDown(_ context.Context, e *exam) {
 // topDownShare works a share out with the CPU's formulas, so that the check covers them too.
 func (e *exam) topDownShare(execution *analyzer.Execution, class string) (float64, bool) {
 	var record metrics.Record
-	for _, file := range execution.All {
-		if file.Name == rundir.CapturedDir+"/"+metrics.RecordFile {
-			_ = analyzer.ReadJSON(file, &record) // the top-down analyzer reports a fault
-		}
+	if file, found := captured(execution, metrics.RecordFile); found {
+		_ = analyzer.ReadJSON(file, &record) // the top-down analyzer reports a fault
 	}
 	causes := record.Unavailable
 	for _, core := range record.Cores {

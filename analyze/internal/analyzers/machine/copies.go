@@ -2,13 +2,13 @@ package machine
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // copies reports on executions that ran side by side.
@@ -19,16 +19,9 @@ var (
 		Name: analyzer.TotalThroughput, Unit: "copies/s", Better: report.Higher,
 		Meaning: "How many copies finish in a second, when all start together.", Formula: "copies / slowest_copy_time",
 	}
-	slowestCopy = analyzer.Metric{
-		Name: "slowest_copy_time", Unit: report.Nanoseconds, Better: report.Lower,
-		Meaning: "The wall time of the slowest copy of a round.",
-	}
-	copyTable = analyzer.Table{
-		Name: "copies", Title: "Mean time of each copy", Key: []string{"copy"},
-		Columns: []report.Column{
-			column.Text("copy"), column.Text("cpu"), column.Time("wall_time"), column.Count("runs"),
-		},
-	}
+	slowestCopy = analyzer.Duration("slowest_copy_time", "The wall time of the slowest copy of a round.")
+	copyTable   = analyzer.Keyed("copies", "Mean time of each copy",
+		column.Text("copy"), column.Text("cpu"), column.Time("wall_time"), column.Count("runs"))
 )
 
 func (copies) About() analyzer.About {
@@ -45,48 +38,44 @@ func (copies) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.O
 		if series == nil || series.Copies == 0 {
 			continue
 		}
-		rounds := map[int][]time.Duration{}
-		for _, execution := range pass {
-			rounds[execution.Record.Round] = append(rounds[execution.Record.Round], execution.Record.Times.Wall)
-		}
 		var throughput, slowest analyzer.Samples
-		for _, execution := range pass {
+		for _, round := range lists.GroupBy(pass, func(e *analyzer.Execution) int { return e.Record.Round }) {
 			// A round with a failed copy had less competition, and says nothing of the total.
-			if walls := rounds[execution.Record.Round]; len(walls) == series.Copies && execution.Record.Copy == 0 &&
-				slices.Max(walls) > 0 {
-				throughput.Add(execution.Record, float64(len(walls))/slices.Max(walls).Seconds())
-				slowest.Add(execution.Record, float64(slices.Max(walls)))
+			if longest := slices.Max(lists.Map(round, wallTime)); len(round) == series.Copies && longest > 0 {
+				throughput.Add(round[0].Record, float64(len(round))/longest.Seconds())
+				slowest.Add(round[0].Record, float64(longest))
 			}
 		}
-		section := report.Section{Pass: series.Pass, Tables: []report.Table{timesOfCopies(pass)}}
+		var result analyzer.Result
+		result.Pass = series.Pass
+		result.Show(timesOfCopies(pass))
 		if len(slowest.Values) > 0 {
-			section.Metrics = []report.Metric{
+			result.Metrics = []report.Metric{
 				throughput.Mean(totalThroughput.Of(0), series), slowest.Mean(slowestCopy.Of(0), series),
 			}
 		} else {
-			section.Unavailable = []report.Unavailable{totalThroughput.Absent("in no round did every copy succeed", "")}
+			result.Lack(totalThroughput, "in no round did every copy succeed", "")
 		}
-		results = append(results, analyzer.Result{Section: section})
+		results = append(results, result)
 	}
 	return results, nil
 }
 
+func wallTime(execution *analyzer.Execution) time.Duration { return execution.Record.Times.Wall }
+
 func timesOfCopies(pass []*analyzer.Execution) report.Table {
-	table := copyTable.Of()
-	byCopy := map[int][]*analyzer.Execution{}
-	for _, execution := range pass {
-		byCopy[execution.Record.Copy] = append(byCopy[execution.Record.Copy], execution)
-	}
-	for _, number := range slices.Sorted(maps.Keys(byCopy)) {
-		executions, sum := byCopy[number], 0.0
+	copies := lists.GroupBy(pass, func(e *analyzer.Execution) int { return e.Record.Copy })
+	slices.SortFunc(copies, func(a, b []*analyzer.Execution) int { return a[0].Record.Copy - b[0].Record.Copy })
+	return analyzer.Fill(copyTable.Of(), copies, 0, func(executions []*analyzer.Execution) report.Row {
+		var sum float64
 		for _, execution := range executions {
-			sum += float64(execution.Record.Times.Wall)
+			sum += float64(wallTime(execution))
 		}
-		row := report.Row{"copy": number, "wall_time": sum / float64(len(executions)), "runs": len(executions)}
-		if cpu := executions[0].Record.CPU; cpu != nil {
-			row["cpu"] = *cpu
+		first := executions[0].Record
+		row := report.Row{"copy": first.Copy, "wall_time": sum / float64(len(executions)), "runs": len(executions)}
+		if first.CPU != nil {
+			row["cpu"] = *first.CPU
 		}
-		table.Rows = append(table.Rows, row)
-	}
-	return table
+		return row
+	})
 }

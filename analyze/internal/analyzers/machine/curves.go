@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,41 +26,30 @@ import (
 type curves struct{}
 
 var (
-	latencyTable = analyzer.Table{
-		Name: "latency", Title: "Best latency by working set", Key: []string{"size"}, Whole: true,
-		Columns: []report.Column{
-			column.Text("size"), column.Time("latency"), column.Detail(column.Size("working_set")),
-		},
-	}
-	levelTable = analyzer.Table{
-		Name: "cache_levels", Title: "Best latency of each cache level", Key: []string{"level"}, Whole: true,
-		Columns: []report.Column{
-			column.Text("level"), column.Time("latency"), column.Size("read_at"),
-			column.Size("reported_size"), column.Size("measured_size"),
-		},
-	}
-	bandwidthTable = analyzer.Table{
-		Name: "bandwidth", Title: "Best bandwidth by working set", Key: []string{"size"}, Whole: true,
-		Columns: []report.Column{column.Text("size"), {Name: "*", Unit: "GB/s"}},
-	}
-	noiseTable = analyzer.Table{
-		Name: "noise", Title: "Time of equal slices of work, in the worst execution", Key: []string{"percentile"},
-		Columns: []report.Column{column.Text("percentile"), column.Time("time"), column.Share("over_fastest")},
-		Whole:   true,
-	}
+	latencyTable = analyzer.Keyed("latency", "Best latency by working set",
+		column.Text("size"), column.Time("latency"), column.Detail(column.Size("working_set")),
+	).Uncut()
+	levelTable = analyzer.Keyed("cache_levels", "Best latency of each cache level",
+		column.Text("level"), column.Time("latency"), column.Size("read_at"),
+		column.Size("reported_size"), column.Size("measured_size"),
+	).Uncut()
+	bandwidthTable = analyzer.Keyed("bandwidth", "Best bandwidth by working set",
+		column.Text("size"), report.Column{Name: "*", Unit: "GB/s"},
+	).Uncut()
+	noiseTable = analyzer.Keyed("noise", "Time of equal slices of work, in the worst execution",
+		column.Text("percentile"), column.Time("time"), column.Share("over_fastest"),
+	).Uncut()
 
-	cacheLevels   = analyzer.Finding{Code: "cache_levels", Level: report.Advice, Table: levelTable.Name}
-	machineNoise  = analyzer.Finding{Code: "machine_noise", Level: report.Advice, Table: noiseTable.Name}
-	machineShared = analyzer.Finding{
-		Code: "machine_shared", Level: report.Warning, Next: "run it again on a quiet host",
-	}
+	cacheLevels   = analyzer.Advice("cache_levels", levelTable, "")
+	machineNoise  = analyzer.Advice("machine_noise", noiseTable, "")
+	machineShared = analyzer.Warning("machine_shared", "run it again on a quiet host")
 )
 
 func (curves) About() analyzer.About {
 	return analyzer.About{
 		Name: "machine", Title: "Machine",
 		Reads:    []string{scores.Format},
-		Metrics:  []analyzer.Metric{latencyMetric("*"), bandwidthMetric("*"), noiseMetric()},
+		Metrics:  []analyzer.Metric{latencyMetric, bandwidthMetric, noiseMetric},
 		Tables:   []analyzer.Table{latencyTable, levelTable, bandwidthTable, noiseTable},
 		Findings: []analyzer.Finding{cacheLevels, machineNoise, machineShared},
 	}
@@ -77,7 +67,8 @@ func (c curve) keep(x, y float64, better func(old, y float64) float64) {
 
 func (c curve) xs() []float64 { return slices.Sorted(maps.Keys(c)) }
 
-func (c curve) largest() float64 { return slices.Max(c.xs()) }
+// largest is the last x, or 0 for an empty curve.
+func (c curve) largest() float64 { return slices.Max(append(c.xs(), 0)) }
 
 func (c curve) at(x float64) (float64, bool) {
 	y, known := c[x]
@@ -94,9 +85,6 @@ func (c curve) series(name string) chart.Series {
 	}
 	return series
 }
-
-func lower(a, b float64) float64  { return min(a, b) }
-func higher(a, b float64) float64 { return max(a, b) }
 
 // undisturbed is the least share of CPU time at which a curve shows the machine alone.
 const undisturbed = 0.9
@@ -123,13 +111,13 @@ func (r readings) add(score scoreline.Score) {
 	case score.Value <= 0:
 	case score.Workload == "noise" && badRank == nil && rank >= 0 && rank <= 100:
 		if rank == 0 {
-			r.noise.keep(rank, score.Value, lower)
+			r.noise.keep(rank, score.Value, math.Min)
 		} else {
-			r.noise.keep(rank, score.Value, higher)
+			r.noise.keep(rank, score.Value, math.Max)
 		}
 	case badSize != nil || size == 0:
 	case score.Workload == "pointer-chase":
-		r.latency.keep(size, score.Value, lower)
+		r.latency.keep(size, score.Value, math.Min)
 	case isStream:
 		if threads := score.Setting("threads"); threads != "1" {
 			kind += "_" + threads + "_threads"
@@ -137,7 +125,7 @@ func (r readings) add(score scoreline.Score) {
 		if r.bandwidth[kind] == nil {
 			r.bandwidth[kind] = curve{}
 		}
-		r.bandwidth[kind].keep(size, score.Value, higher)
+		r.bandwidth[kind].keep(size, score.Value, math.Max)
 	}
 }
 
@@ -164,37 +152,32 @@ func (curves) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.O
 			share = max(share, cpuTime(record)/float64(record.Times.Wall))
 		}
 	}
-	var section report.Section
+	var result analyzer.Result
 	caches := cachesOf(subject.Host)
-	if len(r.latency) > 0 {
-		addLatency(&section, r.latency, caches)
-	}
-	if len(r.bandwidth) > 0 {
-		addBandwidth(&section, r.bandwidth, caches)
-	}
-	if len(section.Tables) > 0 && share > 0 && share < undisturbed {
+	addLatency(&result, r.latency, caches)
+	r.addBandwidth(&result, caches)
+	if len(result.Tables) > 0 && share > 0 && share < undisturbed {
 		finding := machineShared.Of("The machine looks slower than it is: the workload had to share its CPU.",
 			"it ran for at most "+units.Percent(100*share)+" of the time")
-		finding.Table = section.Tables[0].Name
-		section.Findings = append(section.Findings, finding)
+		finding.Table = result.Tables[0].Name
+		result.Say(finding)
 	}
 	if r.hasNoise() {
-		addNoise(&section, r.noise)
+		addNoise(&result, r.noise)
 	}
-	if len(section.Tables) == 0 {
+	if len(result.Tables) == 0 {
 		return nil, faults
 	}
-	section.Metrics = metricsOf(r, caches, executions, series)
-	return []analyzer.Result{{Section: section, SelfTimed: len(section.Metrics) > 0}}, faults
+	result.Metrics = metricsOf(r, caches, executions, series)
+	result.SelfTimed = len(result.Metrics) > 0
+	return []analyzer.Result{result}, faults
 }
 
 func bySize(title string, y chart.Axis, caches []cache) chart.Plot {
+	const note = "The best execution at each size. The lines mark the cache sizes that the host reports."
 	plot := chart.Plot{
-		Caption: chart.Caption{
-			Title: title, Note: "The best execution at each size. The lines mark the cache sizes that the " +
-				"host reports.",
-		},
-		X: chart.Axis{Label: "working set", Unit: report.Bytes, Log: true}, Y: y,
+		Caption: chart.Caption{Title: title, Note: note},
+		X:       chart.Axis{Label: "working set", Unit: report.Bytes, Log: true}, Y: y,
 	}
 	for _, c := range caches {
 		plot.Rules = append(plot.Rules, chart.Rule{At: c.size, Label: c.name, Vertical: true})
@@ -202,7 +185,7 @@ func bySize(title string, y chart.Axis, caches []cache) chart.Plot {
 	return plot
 }
 
-func addLatency(section *report.Section, latency curve, caches []cache) {
+func addLatency(result *analyzer.Result, latency curve, caches []cache) {
 	table := latencyTable.Of()
 	for _, size := range latency.xs() {
 		table.Rows = append(table.Rows, report.Row{
@@ -211,25 +194,25 @@ func addLatency(section *report.Section, latency curve, caches []cache) {
 	}
 	if levels := levelsOf(latency, caches); len(levels) > 1 {
 		table.Detail = true
-		addLevels(section, levels)
+		addLevels(result, levels)
 	}
-	section.Tables = append(section.Tables, table)
+	result.Show(table)
 	if len(latency) > 1 {
-		plot := bySize("Latency by working set", chart.Axis{Label: "latency", Unit: report.Nanoseconds, Log: true},
-			caches)
+		axis := chart.Axis{Label: "latency", Unit: report.Nanoseconds, Log: true}
+		plot := bySize("Latency by working set", axis, caches)
 		plot.Series, plot.Spark = []chart.Series{latency.series("best")}, true
-		section.Charts = append(section.Charts, plot)
+		result.Draw(plot)
 	}
 }
 
-func addBandwidth(section *report.Section, bandwidth map[string]curve, caches []cache) {
+func (r readings) addBandwidth(result *analyzer.Result, caches []cache) {
 	table := bandwidthTable.Of()
 	plot := bySize("Bandwidth by working set", chart.Axis{Label: "bandwidth", Unit: "GB/s"}, caches)
 	rows := map[float64]report.Row{}
-	for _, kind := range slices.Sorted(maps.Keys(bandwidth)) {
+	for _, kind := range r.kinds() {
 		table.Columns = append(table.Columns, report.Column{Name: kind, Unit: "GB/s"})
-		plot.Series = append(plot.Series, bandwidth[kind].series(kind))
-		for size, value := range bandwidth[kind] {
+		plot.Series = append(plot.Series, r.bandwidth[kind].series(kind))
+		for size, value := range r.bandwidth[kind] {
 			if rows[size] == nil {
 				rows[size] = report.Row{"size": units.Bytes(size)}
 			}
@@ -239,13 +222,13 @@ func addBandwidth(section *report.Section, bandwidth map[string]curve, caches []
 	for _, size := range slices.Sorted(maps.Keys(rows)) {
 		table.Rows = append(table.Rows, rows[size])
 	}
-	section.Tables = append(section.Tables, table)
+	result.Show(table)
 	if len(rows) > 1 {
-		section.Charts = append(section.Charts, plot)
+		result.Draw(plot)
 	}
 }
 
-func addNoise(section *report.Section, noise curve) {
+func addNoise(result *analyzer.Result, noise curve) {
 	const disturbed = 10 // percent at the 99th percentile; a timer tick alone stays below
 	table := noiseTable.Of()
 	bars := chart.Bars{
@@ -270,7 +253,7 @@ func addNoise(section *report.Section, noise curve) {
 	if noise.excess(99) > disturbed {
 		finding.Next = "perfrig host check looks for the cause"
 	}
-	section.Tables = append(section.Tables, table)
-	section.Charts = append(section.Charts, bars)
-	section.Findings = append(section.Findings, finding)
+	result.Show(table)
+	result.Draw(bars)
+	result.Say(finding)
 }

@@ -2,11 +2,12 @@ package machine
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -50,16 +51,14 @@ func levelsOf(latency curve, caches []cache) []level {
 	var levels []level
 	before := 0.0
 	for _, c := range caches {
-		within := slices.DeleteFunc(slices.Clone(sizes), func(size float64) bool {
-			return size < 2*before || size > c.size/2
-		})
+		within := lists.Filter(sizes, func(size float64) bool { return size >= 2*before && size <= c.size/2 })
 		if len(within) > 0 {
 			at := within[(len(within)-1)/2]
 			levels = append(levels, level{cache: c, latency: latency[at], at: at})
 		}
 		before = c.size
 	}
-	if largest := sizes[len(sizes)-1]; before > 0 && largest >= 4*before {
+	if largest := latency.largest(); before > 0 && largest >= 4*before {
 		levels = append(levels, level{cache: cache{name: "memory"}, latency: latency[largest], at: largest})
 	}
 	for i := 1; i < len(levels); i++ {
@@ -74,7 +73,7 @@ func levelsOf(latency curve, caches []cache) []level {
 	return levels
 }
 
-func addLevels(section *report.Section, levels []level) {
+func addLevels(result *analyzer.Result, levels []level) {
 	table := levelTable.Of()
 	var steps, unseen []string
 	for i, l := range levels {
@@ -99,6 +98,6 @@ func addLevels(section *report.Section, levels []level) {
 		finding.Next = "memory needs a working set of " + units.Bytes(4*last.size) + " or more; the machine " +
 			"recipe takes --set largest=SIZE"
 	}
-	section.Tables = append(section.Tables, table)
-	section.Findings = append(section.Findings, finding)
+	result.Show(table)
+	result.Say(finding)
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
@@ -40,7 +39,7 @@ func TestLevelsGiveTheStepsOfTheCurve(t *testing.T) {
 }
 
 func TestACacheAsSlowAsMemoryIsNotGivenALatency(t *testing.T) {
-	var section report.Section
+	var section analyzer.Result
 	addLevels(&section, []level{
 		{cache: cache{"L1d", 32 << 10}, latency: 2}, {cache: cache{"L3", 32 << 20}, latency: 130, at: 6 << 20},
 		{cache: cache{name: "memory"}, latency: 120},

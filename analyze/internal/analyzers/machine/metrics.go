@@ -2,6 +2,7 @@ package machine
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -9,27 +10,21 @@ import (
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
-func latencyMetric(of string) analyzer.Metric {
-	return analyzer.Metric{
-		Name: "memory_latency." + of, Unit: report.Nanoseconds, Better: report.Lower, Own: true,
+var (
+	latencyMetric = analyzer.Metric{
+		Name: "memory_latency.*", Unit: report.Nanoseconds, Better: report.Lower, Own: true,
 		Meaning: "The time of one load in a pointer chase through a cache level, or through the largest working " +
 			"set if that shows no level.",
 	}
-}
-
-func bandwidthMetric(of string) analyzer.Metric {
-	return analyzer.Metric{
-		Name: "memory_bandwidth." + of, Unit: "GB/s", Better: report.Higher, Own: true,
+	bandwidthMetric = analyzer.Metric{
+		Name: "memory_bandwidth.*", Unit: "GB/s", Better: report.Higher, Own: true,
 		Meaning: "The bytes that a stream reads and writes in a second, at the working set in the name.",
 	}
-}
-
-func noiseMetric() analyzer.Metric {
-	return analyzer.Metric{
+	noiseMetric = analyzer.Metric{
 		Name: "noise_p99", Unit: report.Percent, Better: report.Lower, Formula: "100 * (p99 / fastest - 1)",
 		Meaning: "How much longer than the fastest of equal slices of work the 99th percentile took.",
 	}
-}
+)
 
 // measured is what one execution read.
 type measured struct {
@@ -41,7 +36,8 @@ type measured struct {
 // executions, since a best value has no interval to compare by.
 func metricsOf(best readings, caches []cache, executions []measured, series *resolved.Series) []report.Metric {
 	var metrics []report.Metric
-	add := func(definition analyzer.Metric, read func(readings) (float64, bool)) {
+	add := func(definition analyzer.Metric, of string, read func(readings) (float64, bool)) {
+		definition.Name = strings.Replace(definition.Name, "*", of, 1)
 		var samples analyzer.Samples
 		for _, execution := range executions {
 			if value, ok := read(execution.readings); ok {
@@ -53,23 +49,20 @@ func metricsOf(best readings, caches []cache, executions []measured, series *res
 		}
 	}
 	for _, l := range latencyPoints(best.latency, caches) {
-		add(latencyMetric(l.name), func(r readings) (float64, bool) { return r.latency.at(l.at) })
+		add(latencyMetric, l.name, func(r readings) (float64, bool) { return r.latency.at(l.at) })
 	}
 	for _, kind := range best.kinds() {
 		size := best.bandwidth[kind].largest()
-		add(bandwidthMetric(kind+"."+sizeName(size)), func(r readings) (float64, bool) {
+		add(bandwidthMetric, kind+"."+sizeName(size), func(r readings) (float64, bool) {
 			return r.bandwidth[kind].at(size)
 		})
 	}
-	add(noiseMetric(), func(r readings) (float64, bool) { return r.noise.excess(99), r.hasNoise() })
+	add(noiseMetric, "", func(r readings) (float64, bool) { return r.noise.excess(99), r.hasNoise() })
 	return metrics
 }
 
 // latencyPoints are the levels, or else the largest working set under its own name.
 func latencyPoints(latency curve, caches []cache) []level {
-	if len(latency) == 0 {
-		return nil
-	}
 	if levels := levelsOf(latency, caches); len(levels) > 1 {
 		return levels
 	}

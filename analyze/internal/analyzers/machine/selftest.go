@@ -8,7 +8,6 @@ import (
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/column"
-	"github.com/perfrig/perfrig/analyze/internal/facts"
 	"github.com/perfrig/perfrig/analyze/internal/read/scores"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/resolved"
@@ -29,10 +28,9 @@ const (
 )
 
 var (
-	trustTable = analyzer.Table{
-		Name: "selftest", Title: "What can be trusted on this host", Whole: true,
-		Columns: []report.Column{column.Text("verdict"), column.Prose("evidence")},
-	}
+	trustTable = analyzer.Listing("selftest", "What can be trusted on this host",
+		column.Text("verdict"), column.Prose("evidence"),
+	).Uncut()
 	checkTable = analyzer.Table{
 		Name: "selftest_checks", Title: "Checks against known answers", Key: []string{"check"}, Whole: true,
 		Columns: []report.Column{
@@ -40,10 +38,8 @@ var (
 			{Name: "min", UnitFrom: "unit"}, {Name: "max", UnitFrom: "unit"}, column.Text("result"),
 		},
 	}
-	selftestFailed = analyzer.Finding{
-		Code: "selftest_failed", Level: report.Warning, Prominence: report.Decisive, Table: checkTable.Name,
-		Next: "run it again on a quiet host; if it stays wrong, do not rely on these figures here",
-	}
+	selftestFailed = analyzer.Failure("selftest_failed").In(checkTable).
+			Try("run it again on a quiet host; if it stays wrong, do not rely on these figures here")
 )
 
 func (selftest) About() analyzer.About {
@@ -85,32 +81,27 @@ func (selftest) Analyze(ctx context.Context, subject *analyzer.Subject, _ analyz
 	}
 	e := &exam{subject: subject}
 	found.examine(ctx, e)
-	return []analyzer.Result{{Section: e.section(name), Covers: e.covers, Facts: facts.Facts{Planted: true}}}, nil
+	e.conclude(name)
+	return []analyzer.Result{e.Result}, nil
 }
 
 // exam gathers the checks of one area.
 type exam struct {
-	subject *analyzer.Subject
-	checks  []check
-	covers  []*analyzer.File
-	missing []report.Unavailable
+	analyzer.Result
+	subject  *analyzer.Subject
+	checks   []report.Row
+	failures []string
 }
 
-// check is a figure and the range in which it must lie.
-type check struct {
-	name, unit     string
-	got, low, high float64
-}
-
-func (c check) passed() bool { return c.low <= c.got && c.got <= c.high }
-
-func (c check) String() string {
-	return fmt.Sprintf("%s: %s, expected %s to %s", c.name, units.Format(c.got, c.unit), units.Format(c.low, c.unit),
-		units.Format(c.high, c.unit))
-}
-
+// expect checks that a figure lies in a range.
 func (e *exam) expect(name, unit string, got, low, high float64) {
-	e.checks = append(e.checks, check{name, unit, got, low, high})
+	row := report.Row{"check": name, "unit": unit, "measured": got, "min": low, "max": high, "result": "right"}
+	if passed := low <= got && got <= high; !passed {
+		row["result"] = "wrong"
+		e.failures = append(e.failures, fmt.Sprintf("%s: %s, expected %s to %s",
+			name, units.Format(got, unit), units.Format(low, unit), units.Format(high, unit)))
+	}
+	e.checks = append(e.checks, row)
 }
 
 // lack records why a figure is missing, in the capture's own words if it has some.
@@ -120,7 +111,7 @@ func (e *exam) lack(name string, causes []rundir.Unavailable, otherwise string) 
 		cause := causes[max(0, slices.IndexFunc(causes, func(u rundir.Unavailable) bool { return u.Name == name }))]
 		missing.State, missing.Reason, missing.Remedy = report.State(cause.State), cause.Reason, cause.Remedy
 	}
-	e.missing = append(e.missing, missing)
+	e.Unavailable = append(e.Unavailable, missing)
 }
 
 // pass returns the first execution of a pass and what it printed, or nil.
@@ -143,31 +134,17 @@ func (e *exam) pass(name string) (*analyzer.Execution, scoreline.Score) {
 	return nil, scoreline.Score{}
 }
 
-func (e *exam) section(area string) report.Section {
-	table := checkTable.Of()
-	var failures []string
-	for _, c := range e.checks {
-		result := "right"
-		if !c.passed() {
-			result = "wrong"
-			failures = append(failures, c.String())
-		}
-		table.Rows = append(table.Rows, report.Row{
-			"check": c.name, "unit": c.unit, "measured": c.got, "min": c.low, "max": c.high, "result": result,
-		})
-	}
-	section := report.Section{Unavailable: e.missing}
+func (e *exam) conclude(area string) {
 	verdict, evidence := trusted, units.Plural(len(e.checks), "check")+" gave the known answer"
 	switch {
-	case len(failures) > 0:
-		verdict, evidence = notTrusted, strings.Join(failures, "; ")
-		message := "This host gave wrong answers in the test of " + area + "."
-		section.Findings = []report.Finding{selftestFailed.Of(message, evidence)}
+	case len(e.failures) > 0:
+		verdict, evidence = notTrusted, strings.Join(e.failures, "; ")
+		e.Say(selftestFailed.Of("This host gave wrong answers in the test of "+area+".", evidence))
 	case len(e.checks) == 0:
-		verdict, evidence = notAvailable, e.missing[0].Reason
-	case len(e.missing) > 0:
-		evidence += "; not checked: " + e.missing[0].Name
+		verdict, evidence = notAvailable, e.Unavailable[0].Reason
+	case len(e.Unavailable) > 0:
+		evidence += "; not checked: " + e.Unavailable[0].Name
 	}
-	section.Tables = analyzer.WithRows(trustTable.Of(report.Row{"verdict": verdict, "evidence": evidence}), table)
-	return section
+	e.Show(trustTable.Of(report.Row{"verdict": verdict, "evidence": evidence}), checkTable.Of(e.checks...))
+	e.Facts.Planted = true
 }

@@ -2,11 +2,9 @@ package machine
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/topology"
 	"github.com/perfrig/perfrig/internal/units"
@@ -15,9 +13,7 @@ import (
 // threads tells where a recipe asked for more threads than the workload had CPUs.
 type threads struct{}
 
-var tooManyThreads = analyzer.Finding{
-	Code: "more_threads_than_cpus", Level: report.Warning, Next: "give fewer threads, or more CPUs",
-}
+var tooManyThreads = analyzer.Warning("more_threads_than_cpus", "give fewer threads, or more CPUs")
 
 func (threads) About() analyzer.About {
 	return analyzer.About{Name: "threads", Title: "Threads", Findings: []analyzer.Finding{tooManyThreads}}
@@ -37,6 +33,7 @@ func (threads) Analyze(_ context.Context, subject *analyzer.Subject, _ analyzer.
 		return nil, nil
 	}
 	const message = "There are more threads than the %s that the workload may use, so the host limits their speed-up."
-	finding := tooManyThreads.Of(fmt.Sprintf(message, units.Plural(len(cpus), "CPU")), "")
-	return []analyzer.Result{{Section: report.Section{Findings: []report.Finding{finding}}}}, nil
+	var result analyzer.Result
+	result.Say(tooManyThreads.Sayf(message, units.Plural(len(cpus), "CPU")))
+	return []analyzer.Result{result}, nil
 }
