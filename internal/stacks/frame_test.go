@@ -1,6 +1,12 @@
 package stacks
 
-import "testing"
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/perfrig/perfrig/internal/testenv"
+)
 
 func FuzzParseName(f *testing.F) {
 	for _, name := range []string{"f", "[truncated]", "[unknown]", "[libc.so.6]", "g (inlined)", " (inlined)", "[a] [b]"} {
@@ -9,6 +15,20 @@ func FuzzParseName(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name string) {
 		if again := ParseName(name).Name(); again != name && name != "" {
 			t.Errorf("%q is spelled %q", name, again)
+		}
+	})
+}
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
+
+func TestAFrameIsReadBackFromItsName(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := Frame{
+			Function: rapid.StringMatching(`[a-z][a-z:<>\[\] ]{0,12}`).Draw(t, "function"),
+			Kind:     rapid.SampledFrom([]Kind{Native, Inlined}).Draw(t, "kind"),
+		}
+		if got := ParseName(want.Name()); got != want {
+			t.Fatalf("got %+v, want %+v", got, want)
 		}
 	})
 }

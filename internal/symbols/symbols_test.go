@@ -48,7 +48,14 @@ func TestDisassemblyKeepsItsStep(t *testing.T) {
 func FuzzSymbolLists(f *testing.F) {
 	f.Add("100 20 name\nffffffff81000000 T _text\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = parseKallsyms(strings.NewReader(text))
+		if kernel, err := parseKallsyms(strings.NewReader(text)); err == nil {
+			image := functionsOf(kernel.image, 0)
+			for _, f := range image {
+				if find(image, f.Offset) != f {
+					t.Errorf("%+v is hidden", f)
+				}
+			}
+		}
 		functions, _ := parsePerfMap(strings.NewReader(text))
 		checkNoneIsHidden(t, functions)
 	})

@@ -23,7 +23,7 @@ func (r *Report) restarts(time string) bool {
 // parted splits a report without heading or times whose whole list of events
 // comes several times, as from a loop that appends to one file.
 func (r *Report) parted() []*Report {
-	if r.Command != "" || r.Damaged > 0 || len(r.Rows) == 0 || r.Rows[0].Time != "" {
+	if r.Command != "" || r.Damaged > 0 || r.hasIntervals() {
 		return []*Report{r}
 	}
 	same := func(a, b Row) bool { return a.Event == b.Event && a.CPU == b.CPU }

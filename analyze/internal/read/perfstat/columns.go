@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // columnPattern is a top-down column of --metric-only, which --topdown implies, since Linux 6.4 and before.
@@ -13,9 +15,12 @@ var columnPattern = sync.OnceValue(func() *regexp.Regexp {
 		`|(?:heavy|light) operations|branch mispredict|machine clears|fetch (?:latency|bandwidth))`)
 })
 
-func columnWords(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || strings.ContainsRune(separators, r) })
+// cellsOf splits a text at any of the separators, and leaves out the empty cells.
+func cellsOf(text, separators string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
 }
+
+func wordsOf(text string) []string { return cellsOf(text, " "+separators) }
 
 // columnHeading takes only top-down columns: other names hold spaces, and perf leaves
 // their cells blank. Two kinds of core repeat the names, with no word of which is which.
@@ -27,7 +32,7 @@ func (r *reader) columnHeading(text string) bool {
 	if !strings.Contains(text, "tma_") && !strings.Contains(text, "bad speculation") {
 		return false
 	}
-	for _, word := range columnWords(columnPattern().ReplaceAllString(text, " ")) {
+	for _, word := range wordsOf(columnPattern().ReplaceAllString(text, " ")) {
 		if !slices.Contains([]string{"#", "time", "cpu", "CPU", "cpus", "core", "die", "socket", "node"}, word) {
 			return false
 		}
@@ -40,7 +45,7 @@ func (r *reader) columnHeading(text string) bool {
 		return false
 	}
 	r.report().MetricOnly, r.columns = true, nil
-	if len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names) {
+	if len(lists.Distinct(names)) == len(names) {
 		r.columns = names
 	}
 	return true
@@ -48,19 +53,20 @@ func (r *reader) columnHeading(text string) bool {
 
 // columnRow needs a figure in every column.
 func (r *reader) columnRow(text string) bool {
-	if r.columns == nil || r.open == nil || r.ended || !r.open.MetricOnly {
+	if r.columns == nil || !r.inReport() || !r.open.MetricOnly {
 		return false
 	}
-	cells := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" ;\t|", r) })
+	cells := cellsOf(text, " ;\t|")
 	if len(cells) == 1 {
-		cells = columnWords(text)
+		cells = wordsOf(text)
 	}
 	share := Share{Unit: "%"}
 	if len(cells) > 0 && isTime(cells[0]) {
 		share.Time, cells = cells[0], cells[1:]
 	}
 	if len(cells) > len(r.columns) && patterns().place.MatchString(cells[0]) {
-		if share.CPU, cells = cells[0], cells[1:]; len(cells) > len(r.columns) && isDigits(cells[0]) {
+		share.CPU, cells = cells[0], cells[1:]
+		if len(cells) > len(r.columns) && isDigits(cells[0]) {
 			cells = cells[1:] // the number of CPUs
 		}
 	}
@@ -91,7 +97,7 @@ func (r *reader) otherColumns(text string) bool {
 	if !strings.Contains(text, "insn") && !strings.Contains(text, "tma_") {
 		return false
 	}
-	names := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
+	names := cellsOf(text, separators)
 	if !strings.ContainsAny(text[len(text)-1:], separators) ||
 		!slices.ContainsFunc(names, metricPattern().MatchString) ||
 		slices.ContainsFunc(names, func(name string) bool { return isDigits(name[:1]) }) {
@@ -114,10 +120,10 @@ func (r *reader) columnObject(text string) bool {
 	known, row := strings.Contains(text, `{"metric-value" : "`), Share{Unit: "%"}
 	var shares []Share
 	for _, pair := range columnPair().FindAllStringSubmatch(text, -1) {
-		switch key, cell := pair[1], pair[2]+pair[3]; key {
-		case "interval":
+		switch key, cell := pair[1], pair[2]+pair[3]; {
+		case key == "interval":
 			row.Time = cell
-		case "cpu", "core", "cache", "cluster", "die", "socket", "node", "thread", "cgroup":
+		case slices.Contains(placeKeys, key):
 			row.CPU += cell
 		default:
 			known = known || metricPattern().MatchString(key)
@@ -132,11 +138,8 @@ func (r *reader) columnObject(text string) bool {
 		return false
 	}
 	// Two kinds of core repeat the names, with no word of which is which.
-	for i, share := range shares {
-		if slices.ContainsFunc(shares[:i], func(s Share) bool { return s.Name == share.Name }) {
-			shares = nil
-			break
-		}
+	if len(lists.GroupBy(shares, func(s Share) string { return s.Name })) < len(shares) {
+		shares = nil
 	}
 	report := r.report()
 	report.MetricOnly = true

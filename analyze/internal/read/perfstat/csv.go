@@ -57,8 +57,9 @@ func (r *reader) csvFields(f fields) bool {
 	if place := f.peek(); isThread(place) {
 		row.CPU = f.next()
 	} else if place != "" && place[0] > '9' && patterns().place.MatchString(place) {
-		if row.CPU = f.next(); strings.ContainsAny(place[:1], "SN") && isDigits(place[1:2]) {
-			f.next()
+		row.CPU = f.next()
+		if strings.ContainsAny(place[:1], "SN") && isDigits(place[1:2]) {
+			f.next() // the number of CPUs
 		}
 	}
 	if f.peek() == "" {
@@ -87,8 +88,8 @@ func (r *reader) csvFields(f fields) bool {
 		}
 		return false
 	}
-	looksLikeEvent := func() bool { return isEvent(row.Event) || strings.ContainsAny(row.Event, ":.") }
-	if (r.open == nil || r.ended) && row.State == "" && !looksLikeEvent() && len(f.rest) != 2 {
+	isStray := !r.inReport() && row.State == "" && len(f.rest) != 2
+	if isStray && !isEvent(row.Event) && !strings.ContainsAny(row.Event, ":.") {
 		return false
 	}
 	r.add(row)

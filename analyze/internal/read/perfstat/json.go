@@ -11,6 +11,9 @@ var pairPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`"([a-z-]+)" ?: ?(?:"((?:[^"\\]|\\.)*)"|(-?\d+(?:[.,]\d+)?))`)
 })
 
+// placeKeys name where a row was counted.
+var placeKeys = []string{"cpu", "core", "cache", "cluster", "die", "socket", "node", "thread", "cgroup"}
+
 func (r *reader) jsonLine(text string) bool {
 	start := strings.IndexByte(text, '{')
 	if start < 0 || !strings.Contains(text, `"pcnt-running"`) && !strings.Contains(text, `"metric-unit"`) {
@@ -22,7 +25,7 @@ func (r *reader) jsonLine(text string) bool {
 	}
 	row := Row{Event: values["event"], Unit: values["unit"], Running: 100}
 	row.Time = values["interval"] + values["timestamp"]
-	for _, place := range []string{"cpu", "core", "cache", "cluster", "die", "socket", "node", "thread", "cgroup"} {
+	for _, place := range placeKeys {
 		row.CPU += values[place]
 	}
 	if running, ok := decimal(values["pcnt-running"]); ok {

@@ -35,14 +35,14 @@ func findRow(line []byte) (start int, found bool) {
 	if heading := bytes.Index(line, []byte("#           time ")); heading >= 0 {
 		return heading, true
 	}
-	if bytes.Contains(line, []byte(`"pcnt-running"`)) {
+	if holdsAny(line, `"pcnt-running"`) {
 		return bytes.IndexByte(line, '{'), true
 	}
 	if startsWithTime(line) {
 		return 0, true
 	}
-	isThere := func(sign []byte) bool { return bytes.Contains(line, sign) }
-	if !hasRunningField(line) && !slices.ContainsFunc(rowSigns, isThere) {
+	// These are parts of the rows of perf's text, and of toplev.
+	if !hasRunningField(line) && !holdsAny(line, " #  ", "%)", "<not ", "Slots", "Area") {
 		return -1, true
 	}
 	// A row starts at the first word from which it can be read.
@@ -59,9 +59,6 @@ func findRow(line []byte) (start int, found bool) {
 	}
 	return -1, true
 }
-
-// rowSigns are parts of the rows of perf's text, and of toplev.
-var rowSigns = [][]byte{[]byte(" #  "), []byte("%)"), []byte("<not "), []byte("Slots"), []byte("Area")}
 
 func startsWord(text string, at int) bool {
 	before := text[:at]
@@ -81,8 +78,61 @@ func startsRow(text string) bool {
 	if !r.csvLine(text) && !r.textLine(text) || r.open == nil || len(r.open.Rows) == 0 {
 		return false
 	}
-	// So may a thread's name.
+	// A thread's name may be any text too.
 	return !labelEnd().MatchString(r.open.Rows[0].CPU)
 }
 
 var labelEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[:|>] |>:|\d:\d\d(\.\d+)?Z?\]?\s`) })
+
+// starts are parts of the lines with which a report can start.
+var starts = []string{
+	"# ", "%)", "<not ", "Performance", "Area", "% Slots", "_Bound", " tma_", "bad speculation", "insn",
+}
+
+// mayStart quickly rules out a line with which no report starts.
+func mayStart(line []byte) bool {
+	if holdsAny(line, "[STRACE] v=") { // a log may have millions, and one search is enough for them
+		return false
+	}
+	isJSON := bytes.IndexByte(line, '{') >= 0 && holdsAny(line, `"pcnt`, `{"metric-value`)
+	return isJSON || holdsAny(line, starts...) || startsWithTime(line) || hasRunningField(line)
+}
+
+func holdsAny(line []byte, parts ...string) bool {
+	for _, part := range parts {
+		if bytes.Contains(line, []byte(part)) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasRunningField looks for the running share of a CSV row: a run time, then a figure such as 100.00.
+func hasRunningField(text []byte) bool {
+	isDigit := func(i int) bool { return i >= 0 && i < len(text) && text[i]-'0' < 10 }
+	isSeparator := func(i int) bool { return i >= 0 && strings.IndexByte(separators, text[i]) >= 0 }
+	pastPadding := func(i int) int {
+		for i >= 0 && (text[i] == ' ' || text[i] == '"') {
+			i--
+		}
+		return i
+	}
+	for i, c := range text {
+		if c != '.' && c != ',' {
+			continue
+		}
+		if !isDigit(i-1) || !isDigit(i+1) || !isDigit(i+2) ||
+			i+3 < len(text) && !isSeparator(i+3) && text[i+3] >= ' ' && text[i+3] != '"' {
+			continue
+		}
+		start := i - 1
+		for isDigit(start) {
+			start--
+		}
+		start = pastPadding(start)
+		if isSeparator(start) && isDigit(pastPadding(start-1)) {
+			return true
+		}
+	}
+	return false
+}

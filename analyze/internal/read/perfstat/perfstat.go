@@ -7,10 +7,8 @@
 package perfstat
 
 import (
-	"bytes"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/input"
@@ -47,6 +45,8 @@ type Report struct {
 	lostIntervals int // of which no row can be read
 	interleaved   bool
 }
+
+func (r *Report) hasIntervals() bool { return len(r.Rows) > 0 && r.Rows[0].Time != "" }
 
 // Row is one event, at one time and place.
 type Row struct {
@@ -120,58 +120,6 @@ func Read(source io.Reader) (Output, error) {
 	return output, err
 }
 
-// starts are parts of the lines with which a report can start.
-var starts = [][]byte{
-	[]byte("# "), []byte("%)"), []byte("<not "), []byte("Performance"), []byte("Area"), []byte("% Slots"),
-	[]byte("_Bound"), []byte(" tma_"), []byte("bad speculation"), []byte("insn"),
-}
-
-// mayStart quickly rules out a line with which no report starts.
-func mayStart(line []byte) bool {
-	if bytes.Contains(line, []byte("[STRACE] v=")) { // a log may have millions, and one search is enough for them
-		return false
-	}
-	for _, start := range starts {
-		if bytes.Contains(line, start) {
-			return true
-		}
-	}
-	if bytes.IndexByte(line, '{') >= 0 &&
-		(bytes.Contains(line, []byte(`"pcnt`)) || bytes.Contains(line, []byte(`{"metric-value`))) {
-		return true
-	}
-	return startsWithTime(line) || hasRunningField(line)
-}
-
-// hasRunningField looks for the running share of a CSV row: a run time, then a figure such as 100.00.
-func hasRunningField(text []byte) bool {
-	isDigit := func(i int) bool { return i >= 0 && i < len(text) && text[i]-'0' < 10 }
-	isSeparator := func(i int) bool { return i >= 0 && strings.IndexByte(separators, text[i]) >= 0 }
-	pastPadding := func(i int) int {
-		for i >= 0 && (text[i] == ' ' || text[i] == '"') {
-			i--
-		}
-		return i
-	}
-	for i, c := range text {
-		if c != '.' && c != ',' {
-			continue
-		}
-		if !isDigit(i-1) || !isDigit(i+1) || !isDigit(i+2) ||
-			i+3 < len(text) && !isSeparator(i+3) && text[i+3] >= ' ' && text[i+3] != '"' {
-			continue
-		}
-		start := i - 1
-		for isDigit(start) {
-			start--
-		}
-		if start = pastPadding(start); isSeparator(start) && isDigit(pastPadding(start-1)) {
-			return true
-		}
-	}
-	return false
-}
-
 func (r *reader) line(text string) {
 	r.noteEnd(text)
 	if r.header(text) {
@@ -194,9 +142,11 @@ func (r *reader) line(text string) {
 	}
 }
 
+func (r *reader) inReport() bool { return r.open != nil && !r.ended }
+
 // report is the one that takes the next row.
 func (r *reader) report() *Report {
-	if r.open == nil || r.ended {
+	if !r.inReport() {
 		r.open, r.ended, r.pmu = &Report{Seconds: map[string]float64{}}, false, ""
 		r.Reports = append(r.Reports, r.open)
 		r.budget.Spend(4 * rowSize)
@@ -204,10 +154,10 @@ func (r *reader) report() *Report {
 	return r.open
 }
 
-// add takes a row without a time after intervals for their summary, which only CSV may mark.
+// add takes a row. One without a time that follows intervals is their summary: only CSV marks that.
 func (r *reader) add(row Row) {
 	report := r.report()
-	if row.Time == "" && len(report.Rows) > 0 && report.Rows[0].Time != "" {
+	if row.Time == "" && report.hasIntervals() {
 		row.Time = Summary
 	}
 	if report.restarts(row.Time) {
@@ -277,44 +227,4 @@ func (r *reader) group(heading string) {
 	r.report()
 	_, pmu, _ := strings.Cut(heading, "(")
 	r.pmu, _, _ = strings.Cut(pmu, ")")
-}
-
-// count reads a number in any locale. perf prints no count with three decimals,
-// so three digits after the last mark are a group of thousands.
-func count(text string) (float64, bool) {
-	if mark := strings.LastIndexAny(text, ".,"); mark >= 0 && len(text)-mark != 4 {
-		return decimal(digitsOf(text[:mark]) + text[mark:])
-	}
-	return decimal(digitsOf(text))
-}
-
-func digitsOf(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r < '0' || r > '9' {
-			return -1
-		}
-		return r
-	}, text)
-}
-
-// decimal reads a number without groups, with either decimal mark.
-func decimal(text string) (float64, bool) {
-	if strings.Trim(text, "0123456789.,-") != "" {
-		return 0, false
-	}
-	value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	if err != nil {
-		return 0, false
-	}
-	return value, true
-}
-
-// setValue reports whether text is a count or a state.
-func (row *Row) setValue(text string) (ok bool) {
-	if text == NotSupported || text == NotCounted {
-		row.State = text
-		return true
-	}
-	row.Value, ok = count(text)
-	return ok && text[0]-'0' < 10
 }

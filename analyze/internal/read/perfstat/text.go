@@ -56,7 +56,7 @@ func (r *reader) header(text string) bool {
 		return false
 	}
 	// With --summary the totals follow the intervals under a heading of their own.
-	if r.open == nil || len(r.open.Rows) == 0 || r.open.Rows[0].Time == "" || r.open.Command != "" {
+	if r.open != nil && (!r.open.hasIntervals() || r.open.Command != "") {
 		r.open = nil
 	}
 	report := r.report()
@@ -81,11 +81,10 @@ func (r *reader) textLine(text string) bool {
 		row.Time, text = first, strings.TrimLeft(rest, " ")
 	}
 	counts, comment, _ := strings.Cut(text, "# ") // without the space it is part of a thread's name
-	inReport := r.open != nil && !r.ended
 	switch {
 	case strings.HasPrefix(counts, "Topdown") && comment != "":
 		r.group(counts)
-	case inReport && comment != "" && (counts == "" || p.place.MatchString(strings.TrimSpace(counts))):
+	case r.inReport() && comment != "" && (counts == "" || p.place.MatchString(strings.TrimSpace(counts))):
 	case (strings.Contains(text, "  ") || hasUnit(text)) &&
 		r.textRow(row, counts, comment != "" || p.running.MatchString(text)):
 	default:
@@ -115,18 +114,18 @@ func (r *reader) textRow(row Row, text string, annotated bool) bool {
 	if parts == nil || !row.setValue(parts[2]) {
 		return false
 	}
-	if row.CPU = parts[1]; !isThread(row.CPU) {
+	row.CPU = parts[1]
+	if !isThread(row.CPU) {
 		row.CPU, _, _ = strings.Cut(row.CPU, " ")
 	}
 	row.CPU += strings.Trim(parts[6], "[]") // a cgroup, or with --no-merge one of several PMUs
 	row.Unit, row.Event = parts[3]+parts[5], parts[4]
-	inReport := r.open != nil && !r.ended
 	if !isUnit(row.Unit) && !strings.Contains(row.Event, "/") {
 		return false
 	}
 	switch {
-	case inReport && r.open.Command != "", row.State != "", row.Time != "" && (inReport || isEvent(row.Event)):
-	case !isEvent(row.Event) || !annotated && (!inReport || len(r.open.Rows) > 0 && r.open.Rows[0].Time != ""):
+	case r.inReport() && r.open.Command != "", row.State != "", row.Time != "" && (r.inReport() || isEvent(row.Event)):
+	case !isEvent(row.Event) || !annotated && (!r.inReport() || r.open.hasIntervals()):
 		return false
 	}
 	r.add(row)

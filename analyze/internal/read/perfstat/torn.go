@@ -27,11 +27,11 @@ func (r *reader) tornInterval(text string) bool {
 	if at[2] > 0 && (r.csvLine(row) || r.textLine(row)) {
 		return true
 	}
-	if known == nil || len(known.Rows) == 0 || known.Rows[0].Time == "" {
+	if known == nil || !known.hasIntervals() {
 		return false
 	}
 	const recent = 256
-	words := strings.FieldsFunc(row, func(c rune) bool { return c == ' ' || strings.ContainsRune(separators, c) })
+	words := wordsOf(row)
 	latest := known.Rows[max(len(known.Rows)-recent, 0):]
 	isNamed := func(seen Row) bool { return slices.Contains(words, seen.Event) }
 	if !r.counted && !strings.Contains(row, " # ") && slices.ContainsFunc(latest, isNamed) {
@@ -42,7 +42,7 @@ func (r *reader) tornInterval(text string) bool {
 
 // noteDroppedRow counts a line under a heading that has a count and an event, and yet could not be read.
 func (r *reader) noteDroppedRow(text string) {
-	if r.open == nil || r.ended || r.counted || r.open.Command == "" || text[0]-'0' > 9 {
+	if !r.inReport() || r.counted || r.open.Command == "" || text[0]-'0' > 9 {
 		return
 	}
 	counts, _, _ := strings.Cut(text, "#")
@@ -86,10 +86,12 @@ func (r *Report) missingRows() int {
 			break
 		}
 		if i == 0 || row.Time != r.Rows[i-1].Time {
-			intervals, inThis = intervals+1, 0
+			intervals++
+			inThis = 0
 		}
 		if !isThread(row.CPU) {
-			rows, inThis = rows+1, inThis+1
+			rows++
+			inThis++
 			most = max(most, inThis)
 		}
 	}

@@ -6,9 +6,13 @@ import (
 	"testing"
 
 	"github.com/google/pprof/profile"
+	"pgregory.net/rapid"
 
 	"github.com/perfrig/perfrig/analyze/internal/observed"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Seeded(m) }
 
 func encoded(kind, unit string, values ...int64) []byte {
 	function := &profile.Function{ID: 1, Name: "f"}
@@ -42,6 +46,22 @@ func TestOnlyCPUTimeIsTakenForCPUTime(t *testing.T) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
+}
+
+func TestWrittenValuesAreReadBackInNanoseconds(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOf(rapid.Int64Range(1, 1<<30)).Draw(t, "microseconds")
+		data := encoded("cpu", "microseconds", values...)
+		p, err := Parse(data)
+		if err != nil || !Recognize(data) {
+			t.Fatalf("it is not recognized, or %v", err)
+		}
+		var got []int64
+		err = p.Samples(0)(func(s *observed.Sample) { got = append(got, s.Weight/1000) })
+		if err != nil || !slices.Equal(got, values) {
+			t.Fatalf("got %v and %v", got, err)
+		}
+	})
 }
 
 func FuzzSamples(f *testing.F) {
