@@ -1,7 +1,9 @@
 package wall
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -25,7 +27,8 @@ func (c *criticalPath) advice(holdups []holdup, during *observed.Selection) []re
 		whole += " during " + during.Name
 	}
 	leaders, next := c.leaders(holdups)
-	return []report.Finding{pathAdvice.Try(next).Of("Of "+whole+", "+leaders+".", c.byProgram())}
+	evidence := cmp.Or(c.byFunction(holdups), c.byProgram())
+	return []report.Finding{pathAdvice.Try(next).Of("Of "+whole+", "+leaders+".", evidence)}
 }
 
 // leaders words the first row, and the second if it is large. It also gives what to try against the first.
@@ -45,6 +48,23 @@ func (c *criticalPath) leaders(holdups []holdup) (message, next string) {
 		next = "add the capture samples to see in which functions"
 	}
 	return message, next
+}
+
+// byFunction names a function that costs little in each of many commands, but more than the first row
+// in all of them together. It is empty if there is none.
+func (c *criticalPath) byFunction(holdups []holdup) (words string) {
+	most := holdups[0].time
+	for _, rows := range lists.GroupBy(holdups, func(h holdup) holdupKey {
+		h.process = ""
+		return h.holdupKey
+	}) {
+		sum := joined(rows)
+		if sum.time > most && !slices.Contains([]string{"", exiting, notSampled, otherFunctions}, sum.function) {
+			most, sum.process = sum.time, sum.thread
+			words = fmt.Sprintf("over %d commands, %.0f%% went to %s", len(rows), stats.Share(most, c.elapsed), sum.describe())
+		}
+	}
+	return words
 }
 
 // byProgram sums the path of a build, whose rows are many and small. It is empty if it would say nothing new.

@@ -166,6 +166,20 @@ func TestProcessesOfOneProgramAreAddedUp(t *testing.T) {
 		"cc | 80 | 80 | 2 | 80", "sh | 20 | 20 | 1 | 100")
 }
 
+func TestTheAdviceAddsUpAFunctionThatManyCommandsShare(t *testing.T) {
+	p := &plan{}
+	root := p.start(nil, "sh", 0, 1000)
+	for start := int64(200); start < 1000; start += 100 {
+		step := p.start(root, fmt.Sprint("./fetch ", start), start, start+100)
+		block(step, rundir.WaitSleep, start+5, start+95, start+95, "fetch retry fetch.c:40")
+		block(root, rundir.WaitChild, start, start+100, start+100)
+	}
+	const want = "over 8 commands, 72% went to fetch, asleep in retry (fetch.c:40)"
+	if got := described(t, p.input()).Findings[0].Evidence; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestRunningTimeIsSplitAtAnExec(t *testing.T) {
 	p := &plan{}
 	life := p.start(nil, "env tool", 0, 100)
