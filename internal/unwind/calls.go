@@ -91,17 +91,8 @@ func (t *Table) entryOf(offset uint64) (entry uint64, found bool) {
 	if !mapped {
 		return 0, false
 	}
-	entry, size := t.extentOf(address)
-	return entry, size > 0
-}
-
-func (t *Table) extentOf(address uint64) (entry, size uint64) {
-	for _, entries := range t.sections {
-		if found, err := entries.FDEForPC(address); err == nil {
-			return found.Begin(), found.End() - found.Begin()
-		}
-	}
-	return 0, 0
+	entry, _, found = t.FunctionAt(address)
+	return entry, found
 }
 
 // jumpsOut reports whether the function at an address has a tail call, or a jump to its own cold part.
@@ -116,8 +107,8 @@ func (t *Table) jumpsOut(address uint64) bool {
 
 func (t *Table) findJumpOut(address uint64) bool {
 	const longestRead = 16 << 10
-	entry, size := t.extentOf(address)
-	if size == 0 || size > longestRead {
+	entry, size, found := t.FunctionAt(address)
+	if !found || size > longestRead {
 		return true
 	}
 	code := t.code(entry, size)

@@ -1,8 +1,8 @@
 package unwind
 
 import (
+	"encoding/binary"
 	"slices"
-	"strings"
 
 	"github.com/go-delve/delve/pkg/dwarf/frame"
 )
@@ -33,12 +33,11 @@ type row struct {
 	registers [registerCount]rule
 }
 
-// program runs call frame instructions. delve splits the sections into
-// entries, but its own interpreter cannot serve on arm64: it stops at the
-// opcode of pointer authentication, and gives a restored link register as
+// program runs call frame instructions. delve's interpreter cannot serve on arm64: it stops
+// at the opcode of pointer authentication, and gives a restored link register as
 // undefined, which would end the stack in every epilogue.
 type program struct {
-	cie          *frame.CommonInformationEntry
+	cie          *common
 	location     uint64
 	row, initial row
 	remembered   []row
@@ -47,14 +46,14 @@ type program struct {
 // maxRemembered bounds the memory that a damaged entry can take.
 const maxRemembered = 64
 
-func rowAt(fde *frame.FrameDescriptionEntry, address uint64) (row, bool) {
-	p := program{cie: fde.CIE, location: fde.Begin()}
-	if !p.run(fde.CIE.InitialInstructions, address) {
-		return row{}, false
+// runTo reports whether an entry has a usable row for an address. That is then the program's.
+func (p *program) runTo(e entry, address uint64) bool {
+	*p = program{cie: e.common, location: e.begin, remembered: p.remembered[:0]}
+	if !p.run(e.common.instructions, address) {
+		return false
 	}
 	p.initial = p.row
-	ok := p.run(fde.Instructions, address)
-	return p.row, ok && p.row.cfa.how != unchanged
+	return p.run(e.instructions, address) && p.row.cfa.how != unchanged && e.link < registerCount
 }
 
 func (p *program) run(instructions []byte, until uint64) bool {
@@ -76,8 +75,8 @@ func (p *program) run(instructions []byte, until uint64) bool {
 	return !c.failed
 }
 
-func (p *program) advance(delta uint64)     { p.location += delta * p.cie.CodeAlignmentFactor }
-func (p *program) scaled(value int64) int64 { return value * p.cie.DataAlignmentFactor }
+func (p *program) advance(delta uint64)     { p.location += delta * p.cie.codeFactor }
+func (p *program) scaled(value int64) int64 { return value * p.cie.dataFactor }
 
 // set drops the rules of vector registers, which no walk needs.
 func (p *program) set(register uint64, r rule) {
@@ -185,18 +184,35 @@ type change struct {
 	rule
 }
 
-func recipeAt(fde *frame.FrameDescriptionEntry, address uint64) *recipe {
-	found, ok := rowAt(fde, address)
-	if !ok || fde.CIE.ReturnAddressRegister >= registerCount {
-		return nil
-	}
-	r := &recipe{cfa: found.cfa, link: int(fde.CIE.ReturnAddressRegister), signal: strings.Contains(fde.CIE.Augmentation, "S")}
-	for register, rule := range found.registers {
+func (p *program) recipe() *recipe {
+	r := &recipe{cfa: p.row.cfa, link: int(p.cie.link), signal: p.cie.signal}
+	for register, rule := range &p.row.registers {
 		if rule.how != unchanged {
 			r.changes = append(r.changes, change{register, rule})
 		}
 	}
 	return r
+}
+
+// appendKey adds bytes that are equal for two rows only if their recipes are.
+func (p *program) appendKey(key []byte) []byte {
+	add := func(target uint64, r *rule) {
+		key = append(key, byte(target), byte(r.how))
+		for _, number := range [...]int64{int64(r.register), r.offset, int64(len(r.expression))} {
+			key = binary.AppendVarint(key, number)
+		}
+		key = append(key, r.expression...)
+	}
+	add(p.cie.link, &p.row.cfa)
+	for register := range p.row.registers {
+		if r := &p.row.registers[register]; r.how != unchanged {
+			add(uint64(register), r)
+		}
+	}
+	if p.cie.signal {
+		key = append(key, 'S')
+	}
+	return key
 }
 
 func (r *recipe) ruleOf(register int) rule {

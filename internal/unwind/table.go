@@ -1,14 +1,10 @@
 package unwind
 
 import (
-	"cmp"
 	"debug/elf"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/go-delve/delve/pkg/dwarf/frame"
 
 	"github.com/perfrig/perfrig/internal/elfimage"
 )
@@ -22,9 +18,14 @@ type Table struct {
 	python   bool // it holds CPython
 	stubs    []elf.SectionHeader
 	golang   *goTable
-	sections []frame.FrameDescriptionEntries // .eh_frame before .debug_frame
+	sections []*section // .eh_frame before .debug_frame
 	sites    map[uint64]*site
 	jumps    map[uint64]bool // see jumpsOut
+	// alike has one site for all addresses with the same rules. A large program has only some thousands,
+	// so they stay in the CPU's cache.
+	alike   map[string]*site
+	program program
+	key     []byte
 }
 
 // site is what is known of the frame at one address. With no recipe, the frame
@@ -44,8 +45,10 @@ func (s *site) frameless() bool { return s.golang != nil && s.golang.size == 0 }
 // Load reads a file's tables. Beside an error it returns what could be read.
 // Keep the file open while walking: on arm64 some instructions are read too.
 func Load(file *elf.File) (*Table, error) {
-	t := &Table{machine: file.Machine, entry: file.Entry, sites: map[uint64]*site{}, jumps: map[uint64]bool{}}
-	t.python = isPython(file)
+	t := &Table{
+		machine: file.Machine, entry: file.Entry, python: isPython(file),
+		sites: map[uint64]*site{}, jumps: map[uint64]bool{}, alike: map[string]*site{},
+	}
 	if file.Class != elf.ELFCLASS64 || file.Data != elf.ELFDATA2LSB {
 		return t, errors.New("only 64-bit little-endian code can be unwound")
 	}
@@ -71,39 +74,26 @@ func Load(file *elf.File) (*Table, error) {
 }
 
 // add takes .eh_frame with its address, or .debug_frame with 0.
-func (t *Table) add(name string, data []byte, address uint64) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // delve trusts its input
-			err = fmt.Errorf("%s is damaged: %v", name, cause)
-		}
-	}()
-	entries, err := frame.Parse(data, binary.LittleEndian, 0, 8, address)
+func (t *Table) add(name string, data []byte, address uint64) error {
+	read, err := readSection(data, address)
+	if len(read.index) > 0 {
+		t.sections = append(t.sections, read)
+	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	// A linker leaves the entries of discarded functions at address 0.
-	entries = slices.DeleteFunc(entries, func(e *frame.FrameDescriptionEntry) bool { return e.Begin() == 0 || e.End() <= e.Begin() })
-	slices.SortFunc(entries, func(a, b *frame.FrameDescriptionEntry) int { return cmp.Compare(a.Begin(), b.Begin()) })
-	for _, entry := range entries {
-		mendVersion4(entry.CIE)
-	}
-	if len(entries) > 0 {
-		t.sections = append(t.sections, entries)
+		return fmt.Errorf("%s %w", name, err)
 	}
 	return nil
 }
 
-// mendVersion4 rereads a CIE such as clang writes. delve does not know of its
-// two bytes for the sizes of an address and a segment, and so is two fields behind.
-func mendVersion4(cie *frame.CommonInformationEntry) {
-	if cie.Version < 4 {
-		return
+// FunctionAt gives the bounds of the code that the tables describe together with an
+// address, as objdump numbers it. That is a function, or the cold part of one.
+func (t *Table) FunctionAt(address uint64) (start, size uint64, found bool) {
+	for _, s := range t.sections {
+		if e, found := s.entryFor(address); found {
+			return e.begin, e.size, true
+		}
 	}
-	rest := &cursor{data: cie.InitialInstructions}
-	cie.Version, cie.CodeAlignmentFactor = 3, cie.ReturnAddressRegister
-	cie.DataAlignmentFactor = rest.signed()
-	cie.ReturnAddressRegister = rest.unsigned()
-	cie.InitialInstructions = rest.data
+	return 0, 0, false
 }
 
 // siteAt takes an offset in the file. A nil table knows nothing.
@@ -113,12 +103,7 @@ func (t *Table) siteAt(offset uint64) *site {
 	}
 	found, known := t.sites[offset]
 	if !known {
-		found = &site{}
-		for _, segment := range t.segments {
-			if offset-segment.Off < segment.Filesz {
-				found = t.describe(segment, offset-segment.Off+segment.Vaddr)
-			}
-		}
+		found = t.describe(offset)
 		t.sites[offset] = found
 	}
 	return found
@@ -127,28 +112,47 @@ func (t *Table) siteAt(offset uint64) *site {
 // entryLength is as much code as follows the entry point before it calls or jumps away.
 const entryLength = 64
 
-func (t *Table) describe(segment *elf.Prog, address uint64) *site {
+func (t *Table) describe(offset uint64) *site {
+	at := slices.IndexFunc(t.segments, func(s *elf.Prog) bool { return offset-s.Off < s.Filesz })
+	if at < 0 {
+		return &site{}
+	}
+	segment := t.segments[at]
+	address := offset - segment.Off + segment.Vaddr
 	if t.golang != nil {
 		if found, ok := t.golang.frameAt(address); ok {
 			return &site{golang: &found, outermost: found.outermost}
 		}
 	}
-	for _, entries := range t.sections {
-		if entry, err := entries.FDEForPC(address); err == nil {
-			if r := recipeAt(entry, address); r != nil {
-				outermost := r.ruleOf(r.link).how == undefined
-				// Only an interrupted frame is at an aligned address: a call is looked up one byte back.
-				if t.machine == elf.EM_AARCH64 && address%4 == 0 && !r.signal {
-					r = edgeRecipe(r, segment, int64(address-segment.Vaddr), int64(address-entry.Begin()))
-				}
-				return &site{recipe: r, outermost: outermost}
-			}
+	for _, s := range t.sections {
+		e, found := s.entryFor(address)
+		if !found || !t.program.runTo(e, address) {
+			continue
 		}
+		here := t.siteOfRow()
+		// Only an interrupted frame is at an aligned address: a call is looked up one byte back.
+		if t.machine == elf.EM_AARCH64 && address%4 == 0 && !e.signal {
+			atEdge := edgeRecipe(here.recipe, segment, int64(address-segment.Vaddr), int64(address-e.begin))
+			return &site{recipe: atEdge, outermost: here.outermost}
+		}
+		return here
 	}
 	return &site{
 		outermost: t.entry != 0 && address-t.entry < entryLength, // the dynamic loader's has no rule
 		stub:      t.isStub(address),
 	}
+}
+
+// siteOfRow gives the site for the row that the program has reached.
+func (t *Table) siteOfRow() *site {
+	t.key = t.program.appendKey(t.key[:0])
+	found := t.alike[string(t.key)]
+	if found == nil {
+		r := t.program.recipe()
+		found = &site{recipe: r, outermost: r.ruleOf(r.link).how == undefined}
+		t.alike[string(t.key)] = found
+	}
+	return found
 }
 
 func (t *Table) isStub(address uint64) bool {

@@ -2,6 +2,7 @@ package unwind
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"os/exec"
@@ -12,32 +13,62 @@ import (
 	"github.com/go-delve/delve/pkg/dwarf/frame"
 	"pgregory.net/rapid"
 
+	"github.com/perfrig/perfrig/internal/elfimage"
 	"github.com/perfrig/perfrig/internal/testenv"
 )
 
-func TestRowsAgreeWithDelveThroughoutTheCLibrary(t *testing.T) {
+// cLibrary gives it with the entries that delve finds in it.
+func cLibrary(t testing.TB) (*elf.File, func() frame.FrameDescriptionEntries) {
 	path, _ := exec.Command(testenv.Program(t, "gcc"), "-print-file-name=libc.so.6").Output()
 	file, err := elf.Open(strings.TrimSpace(string(path)))
 	if err != nil {
 		testenv.Skip(t, "needs the GNU C library: %v", err)
 	}
-	defer file.Close()
-	table, err := Load(file)
-	if err != nil {
-		t.Fatal(err)
+	t.Cleanup(func() { file.Close() })
+	return file, func() frame.FrameDescriptionEntries {
+		data := elfimage.SectionData(file, ".eh_frame")
+		entries, err := frame.Parse(data, binary.LittleEndian, 0, 8, file.Section(".eh_frame").Addr)
+		testenv.Must(t, err)
+		return entries
 	}
+}
+
+func BenchmarkLoad(b *testing.B) {
+	file, byDelve := cLibrary(b)
+	b.Run("ours", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = Load(file)
+		}
+	})
+	b.Run("delve", func(b *testing.B) {
+		for b.Loop() {
+			slices.SortFunc(byDelve(), func(a, b *frame.FrameDescriptionEntry) int { return cmp.Compare(a.Begin(), b.Begin()) })
+		}
+	})
+}
+
+func TestRowsAgreeWithDelveThroughoutTheCLibrary(t *testing.T) {
+	file, byDelve := cLibrary(t)
+	table, err := Load(file)
+	testenv.Must(t, err)
 	compared := 0
-	for _, entry := range table.sections[0] {
+	for _, entry := range byDelve() {
 		for address := entry.Begin(); address < entry.End(); address += 37 {
+			found, _ := table.sections[0].entryFor(address)
+			if found.begin != entry.Begin() || found.begin+found.size != entry.End() {
+				t.Fatalf("%#x is in %+v, and for delve from %#x to %#x", address, found, entry.Begin(), entry.End())
+			}
 			theirs, err := entry.EstablishFrame(address)
 			if err != nil || theirs.CFA.Rule != frame.RuleCFA {
 				continue
 			}
-			ours, ok := rowAt(entry, address)
+			ok := table.program.runTo(found, address)
+			ours := table.siteOfRow().recipe
 			if compared++; !ok || ours.cfa.register != int(theirs.CFA.Reg) || ours.cfa.offset != theirs.CFA.Offset {
 				t.Fatalf("at %#x the CFA is %+v, and delve's %+v", address, ours.cfa, theirs.CFA)
 			}
-			for register, got := range ours.registers {
+			for register := range registerCount {
+				got := ours.ruleOf(register)
 				want := theirs.Regs[uint64(register)]
 				if saved := want.Rule == frame.RuleOffset; saved != (got.how == atOffset) || saved && got.offset != want.Offset {
 					t.Fatalf("at %#x register %d is %+v, and delve's %+v", address, register, got, want)
@@ -63,7 +94,10 @@ func madeUp(instructions []byte) *Table {
 	entry([]byte{0xff, 0xff, 0xff, 0xff, 3, 0, 1, 0x78, 16, frame.DW_CFA_def_cfa, 7, 8, frame.DW_CFA_offset | 16, 1})
 	entry(make([]byte, 4), stackOf(code, 0x100), instructions)
 	entry(make([]byte, 4), stackOf(start, 0x100), []byte{frame.DW_CFA_undefined, 16})
-	table := &Table{segments: []*elf.Prog{{ProgHeader: elf.ProgHeader{Filesz: 0x4000}}}, sites: map[uint64]*site{}}
+	table := &Table{
+		segments: []*elf.Prog{{ProgHeader: elf.ProgHeader{Filesz: 0x4000}}},
+		sites:    map[uint64]*site{}, alike: map[string]*site{},
+	}
 	_ = table.add("made up", section, 0)
 	return table
 }
