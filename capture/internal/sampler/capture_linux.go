@@ -136,12 +136,14 @@ func (c *capture) start(host *perfevent.Host, target perfevent.Target) error {
 		}
 		c.converter.begin = monotonicNow()
 	}
-	c.pinned = startPinned(c.streams, c.program, records)
+	c.pinned = newPinned(c.streams, c.program)
+	c.pinned.scout(records)
 	c.converted = make(chan struct{})
 	go func() {
 		defer close(c.converted)
 		c.converter.addRound(records)
 		c.recorder.deliver(func(records []record) {
+			c.pinned.scout(records)
 			c.converter.addRound(records)
 			c.compilers.follow(c.converter.machine.Modules())
 		})

@@ -27,8 +27,10 @@ type converter struct {
 
 	pending []record
 	horizon uint64 // the latest time of the rounds before this one
-	chain   []uint64
-	out     fields
+
+	// These are used again for each sample.
+	guessed, registers, chain []uint64
+	out                       fields
 }
 
 func newConverter(arch *unwind.Arch, file *dataFile) *converter {
@@ -37,7 +39,9 @@ func newConverter(arch *unwind.Arch, file *dataFile) *converter {
 
 // addRound holds back what is newer than the round before: a ring that was
 // read earlier may yet get an older record, such as the mmap of sampled code.
+// So it is done with a round's records once it has had the next.
 func (c *converter) addRound(records []record) {
+	defer c.file.refresh()
 	c.pending = append(c.pending, records...)
 	if len(c.pending) == 0 {
 		return
@@ -83,7 +87,8 @@ func (c *converter) unwound(r *record) []byte {
 		return r.data
 	}
 	depth := int(r.word(r.chainAt))
-	chain := words(r.data[r.chainAt+8:], depth)
+	c.guessed = appendWords(c.guessed[:0], r.data[r.chainAt+8:][:8*depth])
+	chain := c.guessed
 	if marker := slices.Index(chain, userContext); marker >= 0 {
 		chain = c.walk(thread, r, chain[:marker+1], chain[marker+1:])
 	}
@@ -110,7 +115,8 @@ func (c *converter) walk(thread *perfdata.Thread, r *record, kernel, guessed []u
 	if r.registers == nil {
 		c.chain = append(c.chain, guessed[0])
 	} else {
-		registers := c.arch.Registers(c.arch.Mask(), r.registers)
+		c.registers = appendWords(c.registers[:0], r.registers)
+		registers := c.arch.Registers(c.arch.Mask(), c.registers)
 		snapshot := unwind.Snapshot{Registers: registers, Stack: r.stack, Chain: guessed}
 		c.chain, complete = c.arch.Walk(&snapshot, locate, c.chain)
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -20,12 +21,15 @@ const (
 	finishedRound  = 68
 )
 
-// dataFile writes a perf.data. Its header is brought up to date after each
-// round, so that perf reads the file even if perfrig is killed.
+// refreshPause is about the most of a recording that is lost if perfrig is killed.
+const refreshPause = uint64(250 * time.Millisecond)
+
+// dataFile writes a perf.data. Its header is kept up to date, so that perf reads the file even if perfrig is killed.
 type dataFile struct {
 	file                         *os.File
 	out                          *bufio.Writer
 	attrsAt, dataAt, dataWritten uint64
+	refreshed                    uint64
 	err                          error
 }
 
@@ -74,9 +78,17 @@ func (f *dataFile) write(record []byte) {
 	f.dataWritten += uint64(len(record))
 }
 
-func (f *dataFile) endRound() {
-	f.write(framed(finishedRound, 0, nil))
+func (f *dataFile) endRound() { f.write(framed(finishedRound, 0, nil)) }
+
+// refresh is called between rounds, and reports whether it was time to publish them.
+func (f *dataFile) refresh() bool {
+	now := monotonicNow()
+	if now-f.refreshed < refreshPause {
+		return false
+	}
+	f.refreshed = now
 	f.publish(0)
+	return true
 }
 
 func (f *dataFile) publish(featureBits uint64) {

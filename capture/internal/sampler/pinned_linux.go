@@ -3,6 +3,7 @@ package sampler
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,9 +19,6 @@ const (
 	// latestRead is how long after its sample a stack may be read. A reader that takes
 	// the CPU at once needs far less, and one that does not waits for milliseconds.
 	latestRead = uint64(200 * time.Microsecond)
-	// scoutPause is the time between two looks for an interpreter. CPython needs longer to reach its first line.
-	// Each look disturbs the workload, so the pause grows to a hundredth of the time so far.
-	scoutPause, longestScoutPause = 4 * time.Millisecond, 20 * time.Millisecond
 	// readerPause is the longest that a reader leaves its ring alone, which also tells of execs and exits.
 	readerPause = 100 * time.Millisecond
 )
@@ -32,6 +30,7 @@ const (
 type pinned struct {
 	interpreters
 	peekers []*peeker
+	started bool
 	running sync.WaitGroup
 	stopped atomic.Bool
 }
@@ -44,39 +43,42 @@ type peeker struct {
 	tid    atomic.Int32 // of its reader, while that takes signals
 }
 
-// startPinned takes the program that is about to start, or the records of what runs already.
-func startPinned(opened streams, program string, existing []record) *pinned {
+// newPinned takes the program that is about to start, if there is one.
+func newPinned(opened streams, program string) *pinned {
 	p := &pinned{interpreters: newInterpreters()}
-	now := p.mayBeIn(program)
-	for _, r := range existing {
-		now = p.follow(r.data) || now
-	}
 	for _, s := range opened {
 		isDummy := s.attr.Type == unix.PERF_TYPE_SOFTWARE && s.attr.Config == unix.PERF_COUNT_SW_DUMMY
 		if s.countsSwitches() || !isDummy && s.attr.Sample_type&unix.PERF_SAMPLE_CALLCHAIN == 0 {
+			p.peekers, p.started = nil, true
 			return p
 		}
 		for _, buffer := range s.rings {
 			p.peekers = append(p.peekers, &peeker{ring: buffer})
 		}
 	}
-	p.running.Go(func() {
-		for start := time.Now(); !now && !p.stopped.Load(); {
-			time.Sleep(min(max(scoutPause, time.Since(start)/100), longestScoutPause))
-			now = p.scout()
-		}
-		if !now {
-			return
-		}
-		raiseProcessors(len(p.peekers))
-		for _, own := range p.peekers {
-			p.running.Go(func() {
-				// A CPU without a reader shows in the report, which counts the stacks that are missing.
-				_ = sudo.Observing(func() error { return p.serve(own) })
-			})
-		}
-	})
+	if p.mayBeIn(program) {
+		p.start()
+	}
 	return p
+}
+
+// scout starts the readers once a record shows an interpreter.
+func (p *pinned) scout(records []record) {
+	maps := func(r record) bool { return r.kind() == unix.PERF_RECORD_MMAP2 && p.follow(r.data) }
+	if !p.started && slices.ContainsFunc(records, maps) {
+		p.start()
+	}
+}
+
+func (p *pinned) start() {
+	p.started = true
+	raiseProcessors(len(p.peekers))
+	for _, own := range p.peekers {
+		p.running.Go(func() {
+			// A CPU without a reader shows in the report, which counts the stacks that are missing.
+			_ = sudo.Observing(func() error { return p.serve(own) })
+		})
+	}
 }
 
 // countsSwitches is true for the events that a reader would itself cause, by taking the CPU.
@@ -85,13 +87,6 @@ func (s *stream) countsSwitches() bool {
 	ofScheduler := config == unix.PERF_COUNT_SW_CONTEXT_SWITCHES || config == unix.PERF_COUNT_SW_CPU_MIGRATIONS
 	return s.attr.Type == unix.PERF_TYPE_SOFTWARE && ofScheduler ||
 		s.attr.Type == unix.PERF_TYPE_TRACEPOINT && strings.HasPrefix(s.event.Name, "sched:")
-}
-
-func (p *pinned) scout() (found bool) {
-	for _, own := range p.peekers {
-		own.peek(func(raw []byte) { found = p.follow(raw) || found })
-	}
-	return found
 }
 
 // peek hands over the records since its last call. Of a sample it gives only the start.

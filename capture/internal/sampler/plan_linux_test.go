@@ -160,7 +160,7 @@ func TestUnwindingKeepsTheFieldsAroundTheStack(t *testing.T) {
 	registers := fields(nil).u64(unix.PERF_SAMPLE_REGS_ABI_64).u64(slices.Repeat([]uint64{code}, 17)...)
 	raw := framed(unix.PERF_RECORD_SAMPLE, 2, slices.Concat(head.u64(3, userContext, code, 0xbad), branches, registers.u64(16, 0, 0, 8), tail))
 
-	copied := copyRecord(raw, &attr)
+	copied := new(arena).copyRecord(raw, &attr)
 	c := newConverter(unwind.ArchOf("amd64"), nil)
 	want := framed(unix.PERF_RECORD_SAMPLE, 2, slices.Concat(head.u64(3, userContext, code, userContext), branches, tail))
 	if got := c.unwound(&copied); !slices.Equal(got, want) || len(copied.stack) != 8 {
@@ -174,7 +174,7 @@ func TestAnExecIsNotCalledByTheNewCodeAtTheOldAddress(t *testing.T) {
 	task := fields(nil).u32(7).u32(7)
 	c.machine.Apply(unix.PERF_RECORD_COMM, unix.PERF_RECORD_MISC_COMM_EXEC, task.padded("new"))
 	c.machine.Apply(unix.PERF_RECORD_MMAP, unix.PERF_RECORD_MISC_USER, task.u64(code, 0x1000, 0).padded("//anon"))
-	got := c.walk(c.machine.Thread(7, 7), &record{registers: slices.Repeat([]uint64{code}, 17)}, []uint64{kernelContext, execve, userContext}, []uint64{code})
+	got := c.walk(c.machine.Thread(7, 7), &record{registers: slices.Repeat(fields(nil).u64(code), 17)}, []uint64{kernelContext, execve, userContext}, []uint64{code})
 	if !slices.Equal(got, []uint64{kernelContext, execve}) {
 		t.Errorf("got %x", got)
 	}

@@ -31,7 +31,7 @@ type record struct {
 	data []byte
 	// chainAt is the offset of a sample's call chain, if that is to be unwound.
 	chainAt   int
-	registers []uint64 // none for a kernel thread or a 32-bit process
+	registers []byte // none for a kernel thread or a 32-bit process
 	stack     []byte
 }
 
@@ -39,24 +39,33 @@ func (r *record) kind() uint32         { return order.Uint32(r.data) }
 func (r *record) misc() uint16         { return order.Uint16(r.data[4:]) }
 func (r *record) word(at int) uint64   { return order.Uint64(r.data[at:]) }
 func (r *record) number(at int) uint32 { return order.Uint32(r.data[at:]) }
-func (r *record) size() int            { return len(r.data) + len(r.stack) + 8*len(r.registers) }
 
-func words(data []byte, count int) []uint64 {
-	values := make([]uint64, count)
-	for i := range values {
-		values[i] = order.Uint64(data[8*i:])
+func appendWords(values []uint64, data []byte) []uint64 {
+	for ; len(data) >= 8; data = data[8:] {
+		values = append(values, order.Uint64(data))
 	}
 	return values
 }
 
+// arena holds copies of records. Using one again spares the collector, and a page fault for each sample.
+type arena []byte
+
+func (a *arena) keep(parts ...[]byte) []byte {
+	start := len(*a)
+	for _, part := range parts {
+		*a = append(*a, part...)
+	}
+	return slices.Clip((*a)[start:])
+}
+
 // copyRecord keeps only the part of a sample's stack that the kernel filled.
-func copyRecord(raw []byte, attr *unix.PerfEventAttr) record {
+func (a *arena) copyRecord(raw []byte, attr *unix.PerfEventAttr) record {
 	if order.Uint32(raw) != unix.PERF_RECORD_SAMPLE {
-		return record{time: order.Uint64(raw[len(raw)-trailerSize+8:]), data: bytes.Clone(raw)}
+		return record{time: order.Uint64(raw[len(raw)-trailerSize+8:]), data: a.keep(raw)}
 	}
 	r := record{time: order.Uint64(raw[sampleTime:])}
 	if attr.Sample_type&unwindFields == 0 {
-		r.data = bytes.Clone(raw)
+		r.data = a.keep(raw)
 		return r
 	}
 	const beforeChain = commonFields | unix.PERF_SAMPLE_ADDR | unix.PERF_SAMPLE_PERIOD
@@ -79,16 +88,16 @@ func copyRecord(raw []byte, attr *unix.PerfEventAttr) record {
 	if abi := next(); abi != unix.PERF_SAMPLE_REGS_ABI_NONE {
 		count := bits.OnesCount64(attr.Sample_regs_user)
 		if abi == unix.PERF_SAMPLE_REGS_ABI_64 {
-			r.registers = words(raw[at:], count)
+			r.registers = a.keep(raw[at : at+8*count])
 		}
 		at += 8 * count
 	}
 	if size := next(); size > 0 {
 		stack := raw[at : at+size]
 		at += size
-		r.stack = bytes.Clone(stack[:next()])
+		r.stack = a.keep(stack[:next()])
 	}
-	r.data = slices.Concat(raw[:cut], raw[at:])
+	r.data = a.keep(raw[:cut], raw[at:])
 	return r
 }
 

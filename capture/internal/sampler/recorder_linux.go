@@ -15,16 +15,18 @@ const (
 	// maxBacklog is how many bytes of records may wait to be unwound. Beyond
 	// that the rings fill, and the kernel counts what it drops.
 	maxBacklog = 128 << 20
-	// longestPause is the most time between two rounds. Files are
-	// opened a round or two late, and a build may delete its programs.
-	longestPause = 100 * time.Millisecond
+	// longestPause is the most time between two rounds. Files are opened a round or two late, and a build may
+	// delete its programs. It is also how late an interpreter is found. CPython starts up in about that time.
+	longestPause = 20 * time.Millisecond
 )
 
 // round is what one pass over the rings found.
 type round struct {
 	records []record
-	weight  int64
+	copies  arena
 }
+
+func (r *round) weight() int64 { return int64(min(len(r.copies), maxBacklog)) }
 
 // recorder empties the rings on a goroutine of its own, as reading a large
 // library's unwind tables takes longer than a ring lasts.
@@ -35,10 +37,8 @@ type recorder struct {
 	filled  *os.File
 	stopped atomic.Bool
 	backlog *semaphore.Weighted
-	rounds  chan round
-	// ballast is never touched, and so takes no memory. It keeps the collector from
-	// running again and again on a small heap, at the cost of a workload that wants every CPU.
-	ballast []byte
+	rounds  chan *round
+	spare   chan *round // whose memory may be used again
 }
 
 func startRecorder(opened streams) (*recorder, error) {
@@ -55,7 +55,7 @@ func startRecorder(opened streams) (*recorder, error) {
 	}
 	r := &recorder{
 		streams: opened, filled: os.NewFile(uintptr(epoll), "epoll"),
-		backlog: semaphore.NewWeighted(maxBacklog), rounds: make(chan round, 1024), ballast: make([]byte, 32<<20),
+		backlog: semaphore.NewWeighted(maxBacklog), rounds: make(chan *round, 1024), spare: make(chan *round, 4),
 	}
 	if err = cmp.Or(err, r.filled.SetReadDeadline(time.Time{})); err != nil {
 		r.close()
@@ -86,26 +86,35 @@ func (r *recorder) stop() {
 }
 
 func (r *recorder) collect() {
-	var found round
+	var found *round
+	select {
+	case found = <-r.spare:
+		found.records, found.copies = found.records[:0], found.copies[:0]
+	default:
+		found = &round{}
+	}
 	for _, s := range r.streams {
 		for _, buffer := range s.rings {
 			buffer.drain(func(raw []byte) {
-				copied := copyRecord(raw, &s.attr)
-				found.records = append(found.records, copied)
-				found.weight += int64(copied.size())
+				found.records = append(found.records, found.copies.copyRecord(raw, &s.attr))
 			})
 		}
 	}
-	found.weight = min(found.weight, maxBacklog)
-	_ = r.backlog.Acquire(context.Background(), found.weight)
+	_ = r.backlog.Acquire(context.Background(), found.weight())
 	r.rounds <- found
 }
 
-// deliver passes on the rounds until the recorder has stopped.
+// deliver passes on the rounds until the recorder has stopped. A round's records last until the next has been taken.
 func (r *recorder) deliver(take func([]record)) {
+	previous := &round{}
 	for found := range r.rounds {
 		take(found.records)
-		r.backlog.Release(found.weight)
+		r.backlog.Release(found.weight())
+		select {
+		case r.spare <- previous:
+		default:
+		}
+		previous = found
 	}
 }
 

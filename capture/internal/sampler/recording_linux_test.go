@@ -87,14 +87,14 @@ func chains(t testing.TB, path string) (all [][]uint64, broken int) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	header := words(file, 7)
+	header := appendWords(nil, file[:7*8])
 	sampleType := order.Uint64(file[header[3]+24:])
 	chainAt := 8 + 8*bits.OnesCount64(sampleType&(commonFields|unix.PERF_SAMPLE_PERIOD|unix.PERF_SAMPLE_ADDR))
 	for data := file[header[5]:][:header[6]]; len(data) > 0; data = data[order.Uint16(data[6:]):] {
 		if order.Uint32(data) != unix.PERF_RECORD_SAMPLE {
 			continue
 		}
-		chain := words(data[chainAt+8:], int(order.Uint64(data[chainAt:])))
+		chain := appendWords(nil, data[chainAt+8:][:8*order.Uint64(data[chainAt:])])
 		_, chain = cutAt(chain, userContext)
 		user, marked := cutAt(chain, userContext)
 		if all = append(all, user); marked != nil {

@@ -54,6 +54,9 @@ func createWallWriter(folder string, opened streams, environ []string) (*wallWri
 
 // add makes a round of the file. As in perf's own, the reader puts the switches in order.
 func (w *wallWriter) add(found batch) {
+	if w.file.refresh() {
+		_ = w.lines.Flush() // the buffer keeps an error for finish
+	}
 	if len(found.switches)+len(found.records)+len(found.sightings)+len(w.held.records)+len(w.held.sightings) == 0 {
 		return
 	}
@@ -66,7 +69,6 @@ func (w *wallWriter) add(found batch) {
 		w.horizon = max(w.horizon, uint64(s.Time))
 	}
 	w.file.endRound()
-	_ = w.lines.Flush() // the buffer keeps an error for finish
 }
 
 // release writes what is held up to a time, so that each stack is unwound with the mappings of its moment.

@@ -23,9 +23,9 @@ import (
 
 const (
 	// tick is the pause between two looks at the rings. Every longer wait is seen, and shorter ones are sampled.
-	tick = time.Millisecond
-	// quietTick takes its place while the workload only computes.
-	quietTick = 2500 * time.Microsecond
+	tick = 2500 * time.Microsecond
+	// quickTick takes its place quickTicks times after each wait, and so always while waits are frequent.
+	quickTick, quickTicks = time.Millisecond, 2
 	// longestLook bounds the work of one tick, and so perfrig's share of a CPU.
 	longestLook = uint64(time.Millisecond)
 	batchTime   = uint64(40 * time.Millisecond)
@@ -74,6 +74,7 @@ type watcher struct {
 	looked    []*watched
 	unnamed   []int32 // processes whose command line is still to be read
 	found     batch
+	hurry     int // how many quick ticks are due
 
 	// interpreting is set once an interpreter has been mapped. Until then no process need be searched for one.
 	interpreting bool
@@ -125,7 +126,7 @@ func (w *watcher) isFull() bool { return w.switches >= mostSwitches }
 func (w *watcher) run() error {
 	raiseProcessors(0)
 	defer askForShortTurns(300 * time.Microsecond)()
-	handedOver, busyAt := monotonicNow(), monotonicNow()
+	handedOver := monotonicNow()
 	for {
 		if w.isFull() && w.stopAt.CompareAndSwap(0, monotonicNow()) {
 			w.streams.each(perfevent.Descriptor.Stop)
@@ -136,9 +137,6 @@ func (w *watcher) run() error {
 			w.batches <- w.found
 			return nil
 		}
-		if len(w.unnamed)+len(w.changed) > 0 {
-			busyAt = monotonicNow()
-		}
 		w.readCommands()
 		w.readThreads()
 		now := monotonicNow()
@@ -146,10 +144,11 @@ func (w *watcher) run() error {
 			w.batches <- w.found
 			w.found, handedOver = batch{switches: make([]byte, 0, len(w.found.switches))}, now
 		}
-		if now-busyAt < batchTime {
-			doze(tick)
+		if w.hurry > 0 || len(w.unnamed)+len(w.changed) > 0 {
+			w.hurry = min(max(w.hurry-1, 0), int(batchTime/uint64(quickTick)))
+			doze(quickTick)
 		} else {
-			doze(quietTick)
+			doze(tick)
 		}
 	}
 }
@@ -200,7 +199,7 @@ func (w *watcher) drain() {
 // take neither sorts nor allocates for a switch, of which there may be half a million a second.
 func (w *watcher) take(raw []byte) {
 	if order.Uint32(raw) != unix.PERF_RECORD_SWITCH {
-		copied := copyRecord(raw, &w.streams[0].attr)
+		copied := new(arena).copyRecord(raw, &w.streams[0].attr)
 		w.found.records = append(w.found.records, copied)
 		w.found.newest = max(w.found.newest, copied.time)
 		return
@@ -217,6 +216,9 @@ func (w *watcher) take(raw []byte) {
 		const out, preempted = unix.PERF_RECORD_MISC_SWITCH_OUT, unix.PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
 		t.switched, t.blocked = at, order.Uint16(raw[4:])&(out|preempted) == out
 		w.list(t)
+		if t.blocked {
+			w.hurry += quickTicks
+		}
 	}
 }
 
