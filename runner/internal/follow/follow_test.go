@@ -110,6 +110,29 @@ func TestAProcessThatEndsDuringAReadingIsNotCountedTwice(t *testing.T) {
 	}
 }
 
+func TestABuildsCompilersAreNotReadAgainAndAgain(t *testing.T) {
+	var p proc
+	f := newFollower(&p, launch.Family{Main: 10, Adopter: adopter}, Options{})
+	step := func(i, anonymous int) {
+		compiler := fake{pid: 12 + i%2*2, parent: 10, anonymous: anonymous, share: anonymous, lib: 20}
+		other := compiler
+		other.pid++
+		p.hold(fake{pid: 10, parent: adopter, anonymous: 1, share: 1}, compiler, other)
+		f.tree.lastPIDs = [2]int{} // so few pids are given out again
+		f.read(time.Duration(i+1) * tick)
+	}
+	for i := range 30 {
+		step(i, 10)
+	}
+	if p.rollups > 3 {
+		t.Errorf("sharing was read %d times", p.rollups)
+	}
+	step(30, 50)
+	if got := f.memory.result().Peak / mebibyte; got != 1+2*50+20 {
+		t.Errorf("the peak is %d MiB", got)
+	}
+}
+
 func TestOnlySteadyGrowthToTheEndIsTold(t *testing.T) {
 	for _, ticks := range []int{60, 50_000} {
 		for name, c := range map[string]struct {

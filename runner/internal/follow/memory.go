@@ -18,6 +18,8 @@ const (
 	leastPause  = 100 * time.Millisecond
 	// A tree that has just stopped growing is read out of turn, unless mostMisses readings in a row found no new peak.
 	mostMisses = 3
+	// refresher is how long after its turn sharing is read although the mapped files look as they did before.
+	refresher = 2 * time.Second
 	// mostParts bounds an execution's record.
 	mostParts = 12
 )
@@ -44,6 +46,9 @@ type memory struct {
 	upper    int64
 	nextTurn time.Duration
 	misses   int
+	// mapped is the most that the resident pages of files added up to at a reading, and distinct the most that
+	// they really were. A build maps one compiler again and again, which tells nothing new.
+	mapped, distinct int64
 }
 
 func (m *memory) read(t *tree, elapsed time.Duration) {
@@ -52,21 +57,28 @@ func (m *memory) read(t *tree, elapsed time.Duration) {
 		return
 	}
 	m.processes = max(m.processes, len(holders))
-	var resident int64
+	var resident, mapped int64
 	for _, p := range holders {
 		resident += p.now.resident()
+		mapped += p.now.file
 		m.largest = max(m.largest, p.now.resident())
 		m.unseen += p.settle()
 	}
-	lower := m.record(holders)
+	lower, _ := m.record(holders)
 	// The pages of a process that has ended may live on in others.
 	upper := min(resident, lower+m.unseen+t.departed)
 	grew := upper-m.upper > upper/(2*doubt)
 	m.upper = upper
 	isDue := elapsed >= m.nextTurn || !grew && m.misses < mostMisses
-	if isDue && upper-m.peak > m.peak/doubt {
+	likely := upper
+	if mapped-m.mapped <= m.mapped/doubt && elapsed < m.nextTurn+refresher {
+		likely = min(upper, resident-mapped+m.distinct)
+	}
+	if isDue && likely-m.peak > m.peak/doubt {
 		before := m.peak
-		lower = m.record(readSharing(t, holders))
+		var distinct int64
+		lower, distinct = m.record(readSharing(t, holders))
+		m.mapped, m.distinct = max(m.mapped, mapped), max(m.distinct, distinct)
 		m.unseen, m.upper, t.departed = 0, lower, 0
 		m.nextTurn = elapsed + max(leastPause, time.Duration(float64(pausePerGiB)*float64(resident)/(1<<30)))
 		m.misses++
@@ -122,10 +134,10 @@ func readSharing(t *tree, holders []*process) []*process {
 	})
 }
 
-// record returns the lower bound, and keeps it if it is the highest.
-func (m *memory) record(holders []*process) (total int64) {
+// record returns the lower bound and the part of it in files, and keeps it if it is the highest.
+func (m *memory) record(holders []*process) (total, file int64) {
 	if len(holders) == 0 {
-		return 0
+		return 0, 0
 	}
 	parts := make([]rundir.MemoryPart, len(holders))
 	for i, p := range holders {
@@ -145,13 +157,14 @@ func (m *memory) record(holders []*process) (total int64) {
 		*field(&parts[most]) += lacking
 		total += sum + lacking
 	}
-	topUp(func(s state) int64 { return s.anonymous }, func(p *rundir.MemoryPart) *int64 { return &p.Anonymous })
 	topUp(func(s state) int64 { return s.file }, func(p *rundir.MemoryPart) *int64 { return &p.File })
+	file = total
+	topUp(func(s state) int64 { return s.anonymous }, func(p *rundir.MemoryPart) *int64 { return &p.Anonymous })
 	topUp(func(s state) int64 { return s.shared }, func(p *rundir.MemoryPart) *int64 { return &p.Shared })
 	if total > m.peak {
 		m.peak, m.parts = total, parts
 	}
-	return total
+	return total, file
 }
 
 func (m *memory) result() *rundir.Memory {

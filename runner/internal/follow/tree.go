@@ -59,7 +59,11 @@ func (t *tree) file(pid int, name string) string {
 // update reads the members again, and takes in the new ones.
 func (t *tree) update() {
 	for pid, p := range t.members {
-		now, found := t.state(pid)
+		now, found := p.now, true
+		// Most of a build's processes only wait, and their status takes longest to read.
+		if stat, _ := procstat.Parse(t.file(pid, "stat")); stat != p.now.Stat {
+			now, found = t.stateWith(pid, stat)
+		}
 		if !found || now.Started != p.now.Started {
 			t.departed += p.now.resident()
 			delete(t.members, pid)
@@ -112,16 +116,21 @@ func (t *tree) candidates() []int {
 	return pids
 }
 
-// state finds no thread, though /proc answers to the id of one as well.
-func (t *tree) state(pid int) (s state, found bool) {
+func (t *tree) state(pid int) (state, bool) {
+	stat, _ := procstat.Parse(t.file(pid, "stat"))
+	return t.stateWith(pid, stat)
+}
+
+// stateWith finds no thread, though /proc answers to the id of one as well.
+func (t *tree) stateWith(pid int, stat procstat.Stat) (s state, found bool) {
 	status := t.file(pid, "status")
-	if topology.Field(status, "Tgid", ":") != strconv.Itoa(pid) {
+	if stat == (procstat.Stat{}) || topology.Field(status, "Tgid", ":") != strconv.Itoa(pid) {
 		return s, false
 	}
-	s.Stat, found = procstat.Parse(t.file(pid, "stat"))
+	s.Stat = stat
 	s.name = topology.Field(status, "Name", ":")
 	s.anonymous, s.file, s.shared = size(status, "RssAnon"), size(status, "RssFile"), size(status, "RssShmem")
-	return s, found
+	return s, true
 }
 
 // size reads a line such as "RssAnon: 12 kB".
