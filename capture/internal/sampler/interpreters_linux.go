@@ -1,7 +1,6 @@
 package sampler
 
 import (
-	"bytes"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -42,9 +41,7 @@ func (all interpreters) follow(raw []byte) (mapped bool) {
 	tid := pid
 	switch order.Uint32(raw) {
 	case unix.PERF_RECORD_MMAP2:
-		const pathAt = headerSize + 64
-		path, _, _ := bytes.Cut(raw[pathAt:], []byte{0})
-		mapped = slices.ContainsFunc(all, func(i interpreter) bool { return i.IsIn(pid, string(path)) })
+		mapped = slices.ContainsFunc(all, func(i interpreter) bool { return i.IsIn(pid, string(mappedPath(raw))) })
 		if !mapped {
 			return false
 		}

@@ -48,24 +48,30 @@ func appendWords(values []uint64, data []byte) []uint64 {
 }
 
 // arena holds copies of records. Using one again spares the collector, and a page fault for each sample.
-type arena []byte
+type arena struct {
+	chunk []byte // the latest and largest
+	size  int    // of all that it holds
+}
 
-func (a *arena) keep(parts ...[]byte) []byte {
-	start := len(*a)
-	for _, part := range parts {
-		*a = append(*a, part...)
+// keep joins two parts of a record.
+func (a *arena) keep(first, second []byte) []byte {
+	size := len(first) + len(second)
+	if size > cap(a.chunk)-len(a.chunk) {
+		a.chunk = make([]byte, 0, max(size, 2*cap(a.chunk)))
 	}
-	return slices.Clip((*a)[start:])
+	a.chunk = append(append(a.chunk, first...), second...)
+	a.size += size
+	return slices.Clip(a.chunk[len(a.chunk)-size:])
 }
 
 // copyRecord keeps only the part of a sample's stack that the kernel filled.
 func (a *arena) copyRecord(raw []byte, attr *unix.PerfEventAttr) record {
 	if order.Uint32(raw) != unix.PERF_RECORD_SAMPLE {
-		return record{time: order.Uint64(raw[len(raw)-trailerSize+8:]), data: a.keep(raw)}
+		return record{time: order.Uint64(raw[len(raw)-trailerSize+8:]), data: a.keep(raw, nil)}
 	}
 	r := record{time: order.Uint64(raw[sampleTime:])}
 	if attr.Sample_type&unwindFields == 0 {
-		r.data = a.keep(raw)
+		r.data = a.keep(raw, nil)
 		return r
 	}
 	const beforeChain = commonFields | unix.PERF_SAMPLE_ADDR | unix.PERF_SAMPLE_PERIOD
@@ -88,14 +94,14 @@ func (a *arena) copyRecord(raw []byte, attr *unix.PerfEventAttr) record {
 	if abi := next(); abi != unix.PERF_SAMPLE_REGS_ABI_NONE {
 		count := bits.OnesCount64(attr.Sample_regs_user)
 		if abi == unix.PERF_SAMPLE_REGS_ABI_64 {
-			r.registers = a.keep(raw[at : at+8*count])
+			r.registers = a.keep(raw[at:at+8*count], nil)
 		}
 		at += 8 * count
 	}
 	if size := next(); size > 0 {
 		stack := raw[at : at+size]
 		at += size
-		r.stack = a.keep(stack[:next()])
+		r.stack = a.keep(stack[:next()], nil)
 	}
 	r.data = a.keep(raw[:cut], raw[at:])
 	return r
@@ -133,6 +139,13 @@ func framed(kind uint32, misc uint16, body fields) fields {
 // madeUp is a record that the kernel did not write, from before the recording.
 func madeUp(kind uint32, misc uint16, body fields, id uint64) record {
 	return record{data: framed(kind, misc, body.u64(0, 0, 0, id))}
+}
+
+// mappedPath takes an MMAP2 record.
+func mappedPath(raw []byte) []byte {
+	const pathAt = headerSize + 64
+	path, _, _ := bytes.Cut(raw[pathAt:], []byte{0})
+	return path
 }
 
 // cString reads text that ends at a NUL.

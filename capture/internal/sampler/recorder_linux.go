@@ -15,18 +15,20 @@ const (
 	// maxBacklog is how many bytes of records may wait to be unwound. Beyond
 	// that the rings fill, and the kernel counts what it drops.
 	maxBacklog = 128 << 20
-	// longestPause is the most time between two rounds. Files are opened a round or two late, and a build may
-	// delete its programs. It is also how late an interpreter is found. CPython starts up in about that time.
+	// longestPause is the most time between two passes over the rings, and so how late
+	// an interpreter is found. CPython takes about as long to start.
 	longestPause = 20 * time.Millisecond
+	// A round is handed over at this age or size. Each one wakes several threads, which disturbs the workload.
+	longestRound, largestRound = 100 * time.Millisecond, 512 << 10
 )
 
-// round is what one pass over the rings found.
+// round is what some passes over the rings found.
 type round struct {
 	records []record
 	copies  arena
 }
 
-func (r *round) weight() int64 { return int64(min(len(r.copies), maxBacklog)) }
+func (r *round) weight() int64 { return int64(min(r.copies.size, maxBacklog)) }
 
 // recorder empties the rings on a goroutine of its own, as reading a large
 // library's unwind tables takes longer than a ring lasts.
@@ -39,6 +41,12 @@ type recorder struct {
 	backlog *semaphore.Weighted
 	rounds  chan *round
 	spare   chan *round // whose memory may be used again
+
+	found *round
+	begun time.Time // when the round began
+	// mapped has the files that were mapped so far, and latestFile when the last one was added.
+	mapped     map[string]bool
+	latestFile time.Time
 }
 
 func startRecorder(opened streams) (*recorder, error) {
@@ -56,6 +64,7 @@ func startRecorder(opened streams) (*recorder, error) {
 	r := &recorder{
 		streams: opened, filled: os.NewFile(uintptr(epoll), "epoll"),
 		backlog: semaphore.NewWeighted(maxBacklog), rounds: make(chan *round, 1024), spare: make(chan *round, 4),
+		found: &round{}, mapped: map[string]bool{},
 	}
 	if err = cmp.Or(err, r.filled.SetReadDeadline(time.Time{})); err != nil {
 		r.close()
@@ -65,7 +74,7 @@ func startRecorder(opened streams) (*recorder, error) {
 	return r, nil
 }
 
-// run makes a round whenever a ring has filled to its mark, or the longest pause is over.
+// run makes a pass whenever a ring has filled to its mark, or the longest pause is over.
 func (r *recorder) run() {
 	defer close(r.rounds)
 	poller, _ := r.filled.SyscallConn() // the file is open
@@ -74,6 +83,9 @@ func (r *recorder) run() {
 			_ = r.filled.SetReadDeadline(time.Now().Add(longestPause))
 			last = r.stopped.Load()
 			r.collect()
+			if last || r.isDue() {
+				r.handOver()
+			}
 			return last
 		})
 		_ = r.filled.SetReadDeadline(time.Time{})
@@ -86,22 +98,35 @@ func (r *recorder) stop() {
 }
 
 func (r *recorder) collect() {
-	var found *round
-	select {
-	case found = <-r.spare:
-		found.records, found.copies = found.records[:0], found.copies[:0]
-	default:
-		found = &round{}
-	}
 	for _, s := range r.streams {
 		for _, buffer := range s.rings {
 			buffer.drain(func(raw []byte) {
-				found.records = append(found.records, found.copies.copyRecord(raw, &s.attr))
+				r.found.records = append(r.found.records, r.found.copies.copyRecord(raw, &s.attr))
+				if order.Uint32(raw) == unix.PERF_RECORD_MMAP2 && !r.mapped[string(mappedPath(raw))] {
+					r.mapped[string(mappedPath(raw))] = true
+					r.latestFile = time.Now()
+				}
 			})
 		}
 	}
-	_ = r.backlog.Acquire(context.Background(), found.weight())
-	r.rounds <- found
+}
+
+// isDue hurries for a while after a new file. That is opened a round or two late, and a build may delete its programs.
+func (r *recorder) isDue() bool {
+	return time.Since(r.latestFile) < longestRound || time.Since(r.begun) >= longestRound ||
+		r.found.copies.size >= largestRound
+}
+
+func (r *recorder) handOver() {
+	_ = r.backlog.Acquire(context.Background(), r.found.weight())
+	r.rounds <- r.found
+	r.begun = time.Now()
+	select {
+	case r.found = <-r.spare:
+		*r.found = round{r.found.records[:0], arena{chunk: r.found.copies.chunk[:0]}}
+	default:
+		r.found = &round{}
+	}
 }
 
 // deliver passes on the rounds until the recorder has stopped. A round's records last until the next has been taken.

@@ -25,10 +25,10 @@ const (
 	// tick is the pause between two looks at the rings. Every longer wait is seen, and shorter ones are sampled.
 	tick = 2500 * time.Microsecond
 	// quickTick takes its place quickTicks times after each wait, and so always while waits are frequent.
-	quickTick, quickTicks = time.Millisecond, 2
+	quickTick, quickTicks, mostQuickTicks = time.Millisecond, 2, 20
 	// longestLook bounds the work of one tick, and so perfrig's share of a CPU.
 	longestLook = uint64(time.Millisecond)
-	batchTime   = uint64(40 * time.Millisecond)
+	batchTime   = uint64(100 * time.Millisecond)
 	// mostSwitches ends the recording at about 4 GB. It counts the records, two for each switch.
 	mostSwitches = 100_000_000
 )
@@ -145,7 +145,7 @@ func (w *watcher) run() error {
 			w.found, handedOver = batch{switches: make([]byte, 0, len(w.found.switches))}, now
 		}
 		if w.hurry > 0 || len(w.unnamed)+len(w.changed) > 0 {
-			w.hurry = min(max(w.hurry-1, 0), int(batchTime/uint64(quickTick)))
+			w.hurry = min(max(w.hurry-1, 0), mostQuickTicks)
 			doze(quickTick)
 		} else {
 			doze(tick)
