@@ -4,35 +4,32 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/digest"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
 // largestBatches gives the batches for people, and their parts as exact numbers.
-func (v traceView) largestBatches() (batches, parts report.Table) {
-	batches = v.numberedByFrame(largestGPUBatchesTable).Of()
-	batches.Whole = v.frames > 0
+func (v *traceView) largestBatches() (batches, parts report.Table) {
 	parts = gpuBatchPartsTable.Of()
-	listed := cmp.Or(v.frames, min(defaultListed, v.rows()))
-	for _, batch := range v.LargestBatches(min(listed, mostRows)) {
+	listed := cmp.Or(v.listed, min(defaultListed, v.rows()))
+	largest := v.LargestBatches(min(listed, mostRows))
+	batches = fill(v, largestGPUBatchesTable, largest, 0, func(batch digest.Batch) report.Row {
 		row := v.sliceRow(batch.Slice)
-		delete(row, "name")
-		delete(row, "thread")
-		row["batch"] = batch.ID
-		for _, side := range []struct {
-			column string
-			parts  []digest.Part
-		}{{"gpu_ranges", batch.Ranges}, {"recorded_by", batch.RecordedBy}} {
-			row[side.column] = inWords(side.parts)
-			for _, part := range side.parts {
-				parts.Rows = append(parts.Rows, report.Row{
-					"batch": batch.ID, "part": side.column, "name": part.Name, "thread": part.Thread, "time": part.Time,
-				})
-			}
+		addSide := func(column string, side []digest.Part) {
+			row[column] = inWords(side)
+			parts = analyzer.Fill(parts, side, 0, func(part digest.Part) report.Row {
+				return report.Row{
+					"batch": row["batch"], "part": column, "name": part.Name, "thread": part.Thread, "time": part.Time,
+				}
+			})
 		}
-		batches.Rows = append(batches.Rows, row)
-	}
+		addSide("gpu_ranges", batch.Ranges)
+		addSide("recorded_by", batch.RecordedBy)
+		return row
+	})
+	batches.Whole = v.listed > 0
 	return batches, parts
 }
 

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/digest"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/pacing"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/summary"
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stacks"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -24,36 +24,50 @@ const (
 )
 
 // draw adds the charts, and what the trace observed.
-func (v traceView) draw(result *analyzer.Result) {
+func (v *traceView) draw() {
 	course := v.Course()
 	switch v.Export {
 	case "perfetto":
-		result.Observed = []observed.Source{v.observed()}
+		v.Observed = []observed.Source{v.timeline()}
 		return
 	case "":
-		source := v.observed()
-		result.Observed = []observed.Source{source.Longest(v.Spans())}
+		source := v.timeline()
+		v.Observed = []observed.Source{source.Longest(v.Spans())}
 		if v.HasFrames {
-			result.Charts = append(result.Charts, v.framePlot(source, course))
+			v.Draw(v.framePlot(source, course))
 		}
 	}
 	if len(v.Threads) > 0 {
-		result.Charts = append(result.Charts, v.flame(course))
+		v.Draw(v.flame(course))
 	}
 }
 
-func (v traceView) framePlot(source observed.Source, course *chart.Course) chart.Plot {
-	series := chart.Series{Name: "frame time"}
-	for _, frame := range v.Frames {
-		series.X = append(series.X, float64(frame.Number))
-		series.Y = append(series.Y, float64(frame.Duration()))
+// newFramePlot plots the times of frames that a word such as "present" numbers.
+func newFramePlot(word, note string, numbers, times []int64) chart.Plot {
+	toFloat := func(n int64) float64 { return float64(n) }
+	return chart.Plot{
+		Caption: chart.Caption{Title: "Frame times", Note: note},
+		X:       chart.Axis{Label: word}, Y: chart.Axis{Label: "frame time", Unit: report.Nanoseconds},
+		Series: []chart.Series{{Name: "frame time", X: lists.Map(numbers, toFloat), Y: lists.Map(times, toFloat)}},
 	}
-	plot := chart.Plot{
-		Caption: chart.Caption{Title: "Frame times", Note: "Hitches are marked. Select one to open its timeline."},
-		X:       chart.Axis{Label: v.frameWord()}, Y: chart.Axis{Label: "frame time", Unit: report.Nanoseconds},
-		Series: []chart.Series{series}, Rules: []chart.Rule{{At: float64(v.Stats.P50), Label: "p50"}},
+}
+
+// markHitches marks the slowest of some frames, which are given by their positions.
+func markHitches(plot *chart.Plot, hitches []int) {
+	x, y := plot.Series[0].X, plot.Series[0].Y
+	slices.SortStableFunc(hitches, func(a, b int) int { return cmp.Compare(y[b], y[a]) })
+	for _, i := range lists.First(hitches, mostMarks) {
+		label := fmt.Sprintf("%s %.0f, %s", plot.X.Label, x[i], units.Duration(y[i]))
+		plot.Marks = append(plot.Marks, chart.Mark{X: x[i], Y: y[i], Label: label})
 	}
-	marked := v.slowest[:min(max(v.Stats.Hitches, min(v.frames, len(v.Frames)), 1), mostMarks)]
+}
+
+func (v *traceView) framePlot(source observed.Source, course *chart.Course) chart.Plot {
+	numbers := lists.Map(v.Frames, func(frame digest.Frame) int64 { return frame.Number })
+	plot := newFramePlot(v.frameWord(), "Hitches are marked. Select one to open its timeline.", numbers,
+		lists.Map(v.Frames, digest.Frame.Duration))
+	plot.Rules = []chart.Rule{{At: float64(v.Stats.P50), Label: "p50"}}
+	marked := lists.First(v.slowest, min(max(v.Stats.Hitches, v.listed, 1), mostMarks))
 	if v.Stats.Hitches > 0 {
 		plot.Rules = append(plot.Rules, chart.Rule{At: pacing.HitchFactor * float64(v.Stats.P50), Label: "hitch"})
 	}
@@ -64,12 +78,10 @@ func (v traceView) framePlot(source observed.Source, course *chart.Course) chart
 	working := source.Of(func(task observed.Task) bool { return task.Kind != observed.Lane })
 	limit := min(slicesPerFrame, slicesOnPage/len(marked))
 	for _, i := range marked {
-		frame := v.Frames[i]
-		label := v.frameLabel(frame) + ": " + v.explain(v.causes[i])
-		during := working.During(v.frameSpan(i).Window()).Longest(limit)
+		label, window := v.frameStory(i), v.frameSpan(i).Window()
+		during := working.During(window).Longest(limit)
 		plot.Marks = append(plot.Marks, chart.Mark{
-			X: float64(frame.Number), Y: float64(frame.Duration()), Label: label,
-			During: v.frameSpan(i).Window(),
+			X: plot.Series[0].X[i], Y: plot.Series[0].Y[i], Label: label, During: window,
 			Opens: &chart.Timeline{
 				Caption: chart.Caption{Title: label}, Sources: []observed.Source{during},
 				Narrows: []chart.Narrowed{{Course: course}},
@@ -79,12 +91,9 @@ func (v traceView) framePlot(source observed.Source, course *chart.Course) chart
 	return plot
 }
 
-func (v traceView) flame(course *chart.Course) chart.Flame {
+func (v *traceView) flame(course *chart.Course) chart.Flame {
 	profile := stacks.New("time", report.Nanoseconds)
-	frames := make([]stacks.FrameID, v.Trace.NameCount())
-	for name := range frames {
-		frames[name] = profile.Intern(v.Trace.Name(int32(name)))
-	}
+	frames := lists.Map(v.Names, profile.Intern)
 	for _, thread := range v.Threads {
 		tree := thread.Tree
 		tree.Self = slices.Clone(tree.Self)
@@ -99,36 +108,36 @@ func (v traceView) flame(course *chart.Course) chart.Flame {
 	}
 	flame := chart.Flame{Caption: chart.Caption{Title: "Slices by thread"}, Profile: profile, Course: course}
 	flame.Tables = []string{timeByNameTable.Name}
-	if v.Trace.AnyPS5 {
+	if v.AnyPS5 {
 		flame.Note = "The time for which workers idled is left out."
 	}
 	return flame
 }
 
 func benchPlot(bench *summary.Bench) chart.Plot {
-	series := chart.Series{Name: "frame time"}
+	var numbers []int64
 	for _, line := range bench.Lines {
-		for i := range line.Presents {
-			series.X = append(series.X, float64(line.Window.FirstPresent+int64(i)))
+		for i := range int64(line.Presents) {
+			numbers = append(numbers, line.Window.FirstPresent+i)
 		}
 	}
-	for _, time := range bench.Frames {
-		series.Y = append(series.Y, float64(time))
+	const note = "Hitches are marked. A bench file has no slices, so their causes need a trace."
+	plot := newFramePlot("present", note, numbers, bench.Frames)
+	markHitches(&plot, bench.Hitches)
+	return plot
+}
+
+func chainPlot(frames []int64, pace pacing.Stats) chart.Plot {
+	var numbers []int64
+	var hitches []int
+	for i, time := range frames {
+		numbers = append(numbers, int64(i+1))
+		if pace.IsHitch(time) {
+			hitches = append(hitches, i)
+		}
 	}
-	plot := chart.Plot{
-		Caption: chart.Caption{
-			Title: "Frame times", Note: "Hitches are marked. A bench file has no slices, so their causes need a trace.",
-		},
-		X: chart.Axis{Label: "present"}, Y: chart.Axis{Label: "frame time", Unit: report.Nanoseconds},
-		Series: []chart.Series{series},
-	}
-	hitches := bench.Hitches()
-	slices.SortStableFunc(hitches, func(a, b int) int { return cmp.Compare(bench.Frames[b], bench.Frames[a]) })
-	for _, i := range hitches[:min(len(hitches), mostMarks)] {
-		plot.Marks = append(plot.Marks, chart.Mark{
-			X: series.X[i], Y: series.Y[i],
-			Label: fmt.Sprintf("present %.0f, %s", series.X[i], units.Duration(series.Y[i])),
-		})
-	}
+	plot := newFramePlot("frame", "Hitches are marked.", numbers, frames)
+	plot.Rules = []chart.Rule{{At: float64(pace.P50), Label: "p50"}}
+	markHitches(&plot, hitches)
 	return plot
 }

@@ -5,23 +5,25 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/digest"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/summary"
 	"github.com/perfrig/perfrig/analyze/internal/read/aps5"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
 // muchFolded is the share of a thread's time, in percent, from which its folded slices matter.
 const muchFolded = 10
 
-// summaryFindings say what a missing summary line costs.
-func (v traceView) summaryFindings() []report.Finding {
-	if v.Line != nil && len(v.Full()) == 0 {
-		return droppedFindings([]*summary.Line{v.Line})
+// saySummary says what the summary line knows of losses, or what its lack costs.
+func (v *traceView) saySummary() {
+	if v.Line != nil && len(v.Full) == 0 {
+		sayDropped(v.Result, v.Line)
 	}
-	if v.Line != nil || v.Trace.Loss.Cut && v.summary == nil {
-		return nil
+	if v.Line != nil || v.Loss.Cut && v.summary == nil {
+		return
 	}
 	finding := summaryMissing.Of("No summary line was found for this trace.", "")
 	finding.Next = fmt.Sprintf("put %s beside the trace, or name it with --%s", aps5.SummaryName, summaryFlag)
@@ -34,27 +36,24 @@ func (v traceView) summaryFindings() []report.Finding {
 		finding.Message += " Its last frame is open-ended, and counts as far as its slices go."
 		finding.Evidence = v.frameLabel(v.Frames[n-1])
 	}
-	return []report.Finding{finding}
+	v.Say(finding)
 }
 
-func diagnosticFindings(line *summary.Line) []report.Finding {
-	if line == nil || len(line.Diagnostics()) == 0 {
-		return nil
+func sayDiagnostics(section *analyzer.Result, line *summary.Line) {
+	if names := line.Diagnostics(); len(names) > 0 {
+		section.Say(loggingSwitches.Of("AnyPS5 was logging diagnostics, which disturbs its timing.",
+			"set by "+units.List(names, defaultListed)))
 	}
-	return []report.Finding{loggingSwitches.Of(
-		"AnyPS5 was logging diagnostics, which disturbs its timing.",
-		"set by "+units.List(line.Diagnostics(), defaultListed))}
 }
 
 func foldsMuch(thread *digest.Thread) bool {
 	return thread.Percent(thread.BusyAtMost()-thread.Busy) >= muchFolded
 }
 
-func (v traceView) foldedFindings() []report.Finding {
-	var findings []report.Finding
+func (v *traceView) sayFolded() {
 	for _, thread := range v.Threads {
 		if foldsMuch(thread) {
-			findings = append(findings, shortSlices.Of(
+			v.Say(shortSlices.Of(
 				fmt.Sprintf("%s is between %s and %s busy: slices under 20 µs are folded, "+
 					"and can explain its untraced time.",
 					thread.Name, units.Percent(thread.Percent(thread.Busy)),
@@ -64,7 +63,6 @@ func (v traceView) foldedFindings() []report.Finding {
 					units.Duration(thread.Untraced()), units.Duration(thread.Folded))))
 		}
 	}
-	return findings
 }
 
 // waitsForWorkers picks the slices in which Go and Bazel sit out a whole build.
@@ -72,12 +70,11 @@ func waitsForWorkers(name string) bool {
 	return strings.HasPrefix(name, "exec.Builder.Do (") || name == "Parallel Evaluator evaluation"
 }
 
-// overviewFindings give the answer for a trace that is not AnyPS5's.
-func (v traceView) overviewFindings() []report.Finding {
-	var findings []report.Finding
+// sayLargest gives the answer for a trace that is not AnyPS5's.
+func (v *traceView) sayLargest() {
 	var busy float64
-	var top digest.NameTotal
-	for _, total := range v.Names {
+	var top digest.Total
+	for _, total := range v.Totals {
 		busy += float64(total.Self)
 		if total.Self > top.Self && !waitsForWorkers(total.Name) {
 			top = total
@@ -87,10 +84,10 @@ func (v traceView) overviewFindings() []report.Finding {
 	case top.Self > 0:
 		finding := largestSelfTime.Of(
 			fmt.Sprintf("%s has the most self time: %s of all that was traced.", top.Name,
-				units.Percent(100*float64(top.Self)/busy)),
+				units.Percent(stats.Share(float64(top.Self), busy))),
 			fmt.Sprintf("%s in %s, the longest %s", units.Duration(top.Self), units.Plural(top.Count, "slice"),
 				units.Duration(top.Longest)))
-		if slices.ContainsFunc(v.Names, func(total digest.NameTotal) bool { return total.Self > top.Self }) {
+		if slices.ContainsFunc(v.Totals, func(total digest.Total) bool { return total.Self > top.Self }) {
 			finding.Message = "Apart from the waits for worker threads, " + finding.Message
 		}
 		if elapsed := float64(v.Duration()); busy < elapsed/2 {
@@ -100,25 +97,27 @@ func (v traceView) overviewFindings() []report.Finding {
 		if float64(top.Self) == busy { // it has no rival, so this tells nothing
 			finding.Prominence = report.InHeading
 		}
-		findings = append(findings, finding)
+		v.Say(finding)
 	case len(v.Threads) == 0:
-		findings = append(findings,
-			noSlices.Of("The trace has no slices on any thread, so there are no busy times.", ""))
+		v.Say(noSlices.Sayf("The trace has no slices on any thread, so there are no busy times."))
 	}
+}
+
+func (v *traceView) sayPseudoTracks() {
 	var pseudo []string
-	for _, track := range v.Trace.Tracks {
-		if track.Pseudo && len(track.Slices) > 0 {
-			pseudo = append(pseudo, v.Trace.Name(track.Slices[0].Name))
-			if track.Name == "Critical Path" {
-				pseudo[len(pseudo)-1] = track.Name
-			}
+	for _, track := range v.Tracks {
+		switch {
+		case !track.Pseudo || len(track.Slices) == 0:
+		case track.Name == "Critical Path":
+			pseudo = append(pseudo, track.Name)
+		default:
+			pseudo = append(pseudo, v.Names[track.Slices[0].Name])
 		}
 	}
 	if len(pseudo) > 0 {
-		findings = append(findings, pseudoTracks.Of(
+		v.Say(pseudoTracks.Of(
 			fmt.Sprintf("Left out %s that would count the time of the threads again.",
 				units.Plural(len(pseudo), "track")),
 			units.List(pseudo, 3)))
 	}
-	return findings
 }

@@ -3,13 +3,11 @@ package frames
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/pacing"
-	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/column"
 	"github.com/perfrig/perfrig/analyze/internal/read/framelog"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -17,51 +15,47 @@ import (
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-var (
-	swapChainsTable = analyzer.Table{
-		Name: "swap_chains", Title: "Swap chains", Optional: []string{"pid", "address", "not_displayed", "gpu_busy"},
-		Columns: []report.Column{
-			column.Text("pid"), column.Text("address"), column.Count("frames"), column.Time("total"),
-			column.Time("mean"), column.Time("p95"), column.Count("not_displayed"), column.Time("gpu_busy"),
-		},
-	}
-	framesSampled = analyzer.Finding{
-		Code: "frames_sampled", Level: report.Warning, Next: "set log_interval=0 in MangoHud's configuration",
-	}
-	frameLogDamaged = analyzer.Finding{Code: "frame_log_damaged", Level: report.Warning}
-)
+var swapChainsTable = analyzer.Table{
+	Name: "swap_chains", Title: "Swap chains", Optional: []string{"pid", "address", "not_displayed", "gpu_busy"},
+	Columns: []report.Column{
+		column.Text("pid"), column.Text("address"), column.Count("frames"), column.Time("total"),
+		column.Time("mean"), column.Time("p95"), column.Count("not_displayed"), column.Time("gpu_busy"),
+	},
+}
 
 // frameLogs gives a section for each swap chain in the logs of PresentMon and MangoHud.
-func (r request) frameLogs(files []*analyzer.File) ([]analyzer.Result, error) {
-	var results []analyzer.Result
-	var faults []error
+func (r request) frameLogs(files []*analyzer.File) (all []analyzer.Result, faults error) {
 	for i, file := range files {
 		sections, err := r.frameLog(file)
-		faults = append(faults, err)
+		faults = errors.Join(faults, err)
 		for _, section := range sections {
 			if len(files) > 1 {
 				section.Labels["log"] = strconv.Itoa(i + 1)
 			}
-			results = append(results, analyzer.Result{Section: section})
+			all = append(all, section)
 		}
 	}
-	return results, errors.Join(faults...)
+	return all, faults
 }
 
-func (r request) frameLog(file *analyzer.File) ([]report.Section, error) {
+func (r request) frameLog(file *analyzer.File) ([]analyzer.Result, error) {
 	log, err := analyzer.Parse(file, framelog.Read)
 	if err != nil {
 		return nil, err
 	}
-	var sections []report.Section
+	var sections []analyzer.Result
 	seen := map[string]int{}
 	for _, chain := range log.Chains {
 		pace, ok := pacing.ByNearestRank(chain.Frames)
 		if !ok {
 			continue // a chain's first present has the time 0, and it may have no other
 		}
-		section := r.chainSection(chain, pace, log.Sampled)
-		section.Source = file.Path
+		section := newSection("log", "Frames", file.Path)
+		section.Labels = map[string]string{}
+		describeChain(section, chain, pace, log.Sampled)
+		if r.Charts && r.Export == "" {
+			section.Draw(chainPlot(chain.Frames, pace))
+		}
 		// A pid or an address would differ in the next run.
 		seen[chain.Application]++
 		if len(log.Chains) > 1 {
@@ -70,28 +64,25 @@ func (r request) frameLog(file *analyzer.File) ([]report.Section, error) {
 		} else if chain.Application != "" {
 			section.Kind, section.Title = chain.Application, "Frames of "+chain.Application
 		}
-		sections = append(sections, section)
+		sections = append(sections, *section)
 	}
 	if len(sections) == 0 {
 		return nil, file.Fault(cmp.Or(log.Cut, errors.New("it has a header, but no frame with a time")))
 	}
 	if log.Cut != nil {
-		sections[0].Findings = append(sections[0].Findings, frameLogDamaged.Cut(file.Path, log.Cut.Error()))
+		sections[0].Say(frameLogDamaged.Cut(file.Path, log.Cut.Error()))
 	}
 	if log.Skipped > 0 {
-		sections[0].Findings = append(sections[0].Findings, frameLogDamaged.Skipped(log.Skipped, "row", file.Path, ""))
+		sections[0].Say(frameLogDamaged.Skipped(log.Skipped, "row", file.Path, ""))
 	}
 	return sections, nil
 }
 
-func (r request) chainSection(chain *framelog.Chain, pace pacing.Stats, isSampled bool) report.Section {
-	section := report.Section{Kind: "log", Title: "Frames", Labels: map[string]string{}}
-	measureFrames(&section, pace)
+func describeChain(section *analyzer.Result, chain *framelog.Chain, pace pacing.Stats, isSampled bool) {
+	measureFrames(section, pace)
 	row := report.Row{
+		"pid": chain.PID, "address": chain.Address,
 		"frames": pace.Count, "total": pace.Total, "mean": float64(pace.Total) / float64(pace.Count), "p95": pace.P95,
-	}
-	if chain.PID != "" {
-		row["pid"], row["address"] = chain.PID, chain.Address
 	}
 	if chain.NotDisplayed >= 0 {
 		row["not_displayed"] = chain.NotDisplayed
@@ -100,48 +91,24 @@ func (r request) chainSection(chain *framelog.Chain, pace pacing.Stats, isSample
 	if chain.GPUFrames > 0 {
 		perFrame := float64(chain.GPUBusy) / float64(chain.GPUFrames)
 		row["gpu_busy"] = chain.GPUBusy
-		measure(&section, gpuPerFrame, perFrame)
+		measure(section, gpuPerFrame, perFrame)
 		l.gpu, l.hasGPU = min(100*perFrame*float64(pace.Count)/float64(pace.Total), 100), true
 	} else {
-		lack(&section, "the log has no GPU time for each frame", "", gpuPerFrame, gpuShare)
+		lack(section, "the log has no GPU time for each frame", "", gpuPerFrame, gpuShare)
 	}
-	section.Tables = []report.Table{swapChainsTable.Of(row)}
+	section.Show(swapChainsTable.Of(analyzer.Sparse(row)))
 	switch {
 	case isSampled:
 		isHitchCount := func(m report.Metric) bool { return m.Name == hitchCount.Name }
 		section.Metrics = slices.DeleteFunc(section.Metrics, isHitchCount)
-		lack(&section, "the log has only some of the frames", framesSampled.Next, hitchCount)
-		section.Findings = append(section.Findings, framesSampled.Sayf(
+		lack(section, "the log has only some of the frames", framesSampled.Next, hitchCount)
+		section.Say(framesSampled.Sayf(
 			"The log has a row for each interval, not each frame, so the figures are of %s and miss rare hitches.",
 			units.Plural(pace.Count, "sample")))
 	case l.hasGPU:
-		judge(&section, pace, l, swapChainsTable)
+		judge(section, pace, l, swapChainsTable)
 		// The log knows nothing of the threads, so it has no more to say about an unclear bound.
 		isUnclear := func(f report.Finding) bool { return f.Code == boundUnclear.Code }
 		section.Findings = slices.DeleteFunc(section.Findings, isUnclear)
-	}
-	if r.Charts && r.Export == "" {
-		section.Charts = []report.Chart{chainPlot(chain.Frames, pace)}
-	}
-	return section
-}
-
-func chainPlot(frames []int64, pace pacing.Stats) chart.Plot {
-	series := chart.Series{Name: "frame time"}
-	var marks []chart.Mark
-	for i, time := range frames {
-		series.X = append(series.X, float64(i+1))
-		series.Y = append(series.Y, float64(time))
-		if pace.IsHitch(time) {
-			label := fmt.Sprintf("frame %d, %s", i+1, units.Duration(time))
-			marks = append(marks, chart.Mark{X: float64(i + 1), Y: float64(time), Label: label})
-		}
-	}
-	slices.SortStableFunc(marks, func(a, b chart.Mark) int { return cmp.Compare(b.Y, a.Y) })
-	return chart.Plot{
-		Caption: chart.Caption{Title: "Frame times", Note: "Hitches are marked."},
-		X:       chart.Axis{Label: "frame"}, Y: chart.Axis{Label: "frame time", Unit: report.Nanoseconds},
-		Series: []chart.Series{series}, Rules: []chart.Rule{{At: float64(pace.P50), Label: "p50"}},
-		Marks: marks[:min(len(marks), mostMarks)],
 	}
 }

@@ -6,14 +6,15 @@
 package frames
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/summary"
 	"github.com/perfrig/perfrig/analyze/internal/read/aps5"
 	"github.com/perfrig/perfrig/analyze/internal/read/framelog"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -35,16 +36,23 @@ type frames struct{}
 // request is the options with the flags understood.
 type request struct {
 	analyzer.Options
-	frames  int // 0 if not given
+	listed  int // how many frames and batches were asked for, or 0
 	marker  string
 	summary *summaries // from the flag
 }
+
+// mostRows bounds the tables that could have a row for every event.
+const mostRows = 10000
+
+// rows is how many rows of a ranking will be shown.
+func (r request) rows() int { return cmp.Or(r.Top, math.MaxInt) }
 
 func newRequest(options analyzer.Options) (request, error) {
 	r := request{Options: options, marker: options.Flags[markerFlag]}
 	if text, given := options.Flags[framesFlag]; given {
 		var err error
-		if r.frames, err = strconv.Atoi(text); err != nil || r.frames < 1 {
+		r.listed, err = strconv.Atoi(text)
+		if err != nil || r.listed < 1 {
 			return r, fmt.Errorf("--%s takes a number of frames from 1 up, not %q", framesFlag, text)
 		}
 	}
@@ -64,25 +72,19 @@ func (frames) Analyze(
 	if err != nil {
 		return nil, analyzer.Usage(err)
 	}
-	var results []analyzer.Result
-	var faults []error
-	for _, execution := range subject.Executions {
-		own, err := r.execution(ctx, execution)
-		faults = append(faults, err)
-		for _, result := range own {
-			result.Execution = execution
-			results = append(results, result)
-		}
+	explain := func(execution *analyzer.Execution) ([]analyzer.Result, error) { return r.execution(ctx, execution) }
+	results, err := analyzer.EachExecution(ctx, subject, explain)
+	missing := newSection("unfinished", "AnyPS5", "")
+	missing.Label("kind", missing.Kind)
+	sayUnfinished(missing, subject)
+	if len(missing.Findings) > 0 {
+		results = append(results, *missing)
 	}
-	if findings := append(unfinished(subject.Others), elsewhere(subject.Executions)...); len(findings) > 0 {
-		results = append(results, analyzer.Result{
-			Section: report.Section{
-				Kind: "unfinished", Title: "AnyPS5",
-				Labels: map[string]string{"kind": "unfinished"}, Findings: findings,
-			},
-		})
-	}
-	return results, errors.Join(faults...)
+	return results, err
+}
+
+func newSection(kind, title, source string) *analyzer.Result {
+	return &analyzer.Result{Section: report.Section{Kind: kind, Title: title, Source: source}}
 }
 
 // execution gives a section for each trace, and for what the summary and bench files hold beyond them.
@@ -92,68 +94,24 @@ func (r request) execution(ctx context.Context, execution *analyzer.Execution) (
 		byFormat[file.Format] = append(byFormat[file.Format], file)
 	}
 	library := newLibrary(byFormat[aps5.SummaryFormat], r.summary)
-	var faults []error
-	var captures []analyzer.Result
-	var sampleless analyzer.Result // spares the analyzer of profiles a second reading
-	progress := newProgress(r.Progress, byFormat[traceevent.Format])
-	for _, file := range byFormat[traceevent.Format] {
-		t, err := readTrace(ctx, file)
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		progress(file)
-		if err != nil || t.Samples == 0 {
-			sampleless.Covers = append(sampleless.Covers, file)
-		} else if t.Slices+len(t.Async)+len(t.Instants) == 0 {
-			continue // it is a profile and nothing else
-		}
-		var section analyzer.Result
-		if err == nil {
-			section, err = r.traceResult(t, file, library)
-		}
-		if err != nil {
-			faults = append(faults, err)
-			continue
-		}
-		if len(byFormat[traceevent.Format]) > 1 {
-			// Reports show these sections side by side, under their numbers alone.
-			section.Tables = slices.Insert(section.Tables, 0, capturesTable.Of(report.Row{"file": file.Path}))
-		}
-		captures = append(captures, section)
-	}
-	var benches []*summary.Bench
-	for _, file := range byFormat[aps5.BenchFormat] {
-		if bench, err := readBench(file); err != nil {
-			faults = append(faults, err)
-		} else {
-			benches = append(benches, bench)
-		}
-	}
+	captures, sampleless, traceFaults := r.traces(ctx, byFormat[traceevent.Format], library)
+	benches, benchFaults := readBenches(byFormat[aps5.BenchFormat])
+	chains, logFaults := r.frameLogs(byFormat[framelog.Format])
+
 	windows, runs := library.rest()
 	builds, overview := windowSections(windows, execution.Record == nil, len(captures))
 	if len(windows) > 1 || len(captures)+len(runs) > 0 {
 		shorten(builds)
 	}
-	captures = append(captures, resultsOf(builds)...)
-	soaks := resultsOf(r.soakSections(runs, benches))
-	chains, err := r.frameLogs(byFormat[framelog.Format])
-	faults = append(faults, err)
-	sections := slices.Concat(resultsOf(overview), numbered(captures, "capture"), numbered(soaks, "run"), chains)
+	captures = numbered(append(captures, builds...), "capture")
+	sections := slices.Concat(overview, captures, numbered(r.soakSections(runs, benches), "run"), chains)
 	if len(sections) > 0 {
-		sections[0].Findings = append(sections[0].Findings, library.findings()...)
-		sections[0].Covers = sampleless.Covers
-	} else if len(sampleless.Covers) > 0 {
-		sections = append(sections, sampleless)
+		library.sayLosses(&sections[0])
+		sections[0].Covers = sampleless // which spares the analyzer of profiles a second reading
+	} else if len(sampleless) > 0 {
+		sections = []analyzer.Result{{Covers: sampleless}}
 	}
-	return sections, errors.Join(append(faults, library.faults()...)...)
-}
-
-func resultsOf(sections []report.Section) []analyzer.Result {
-	results := make([]analyzer.Result, len(sections))
-	for i, section := range sections {
-		results[i].Section = section
-	}
-	return results
+	return sections, errors.Join(traceFaults, benchFaults, logFaults, library.faults())
 }
 
 // numbered tells several sections apart by their place. File names would not
@@ -165,19 +123,4 @@ func numbered(sections []analyzer.Result, label string) []analyzer.Result {
 		}
 	}
 	return sections
-}
-
-// newProgress returns a function to call after each of the files.
-func newProgress(tell func(files, allFiles int, bytes, allBytes int64), files []*analyzer.File) func(*analyzer.File) {
-	var done int
-	var bytes, allBytes int64
-	for _, file := range files {
-		allBytes += file.Size
-	}
-	return func(file *analyzer.File) {
-		done, bytes = done+1, bytes+file.Size
-		if tell != nil && len(files) > 1 {
-			tell(done, len(files), bytes, allBytes)
-		}
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -13,8 +14,8 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/summary"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/trace"
 	"github.com/perfrig/perfrig/analyze/internal/read/aps5"
-	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // summaries is one summary file.
@@ -28,7 +29,8 @@ type summaries struct {
 func readSummaries(file *analyzer.File) *summaries {
 	s := &summaries{path: file.Path}
 	r, err := file.Open()
-	if s.err = err; err != nil {
+	if err != nil {
+		s.err = err
 		return s
 	}
 	defer r.Close()
@@ -37,15 +39,6 @@ func readSummaries(file *analyzer.File) *summaries {
 		s.err = file.Fault(cmp.Or(err, errors.New("has no whole AnyPS5 summary line")))
 	}
 	return s
-}
-
-func readBench(file *analyzer.File) (*summary.Bench, error) {
-	r, err := file.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	return summary.ReadBench(r, file.Path)
 }
 
 // library holds the summary files of one execution, and knows which lines went to a trace.
@@ -57,10 +50,7 @@ type library struct {
 }
 
 func newLibrary(files []*analyzer.File, flagged *summaries) *library {
-	l := &library{flagged: flagged, taken: map[*summary.Line]bool{}}
-	for _, file := range files {
-		l.inputs = append(l.inputs, readSummaries(file))
-	}
+	l := &library{inputs: lists.Map(files, readSummaries), flagged: flagged, taken: map[*summary.Line]bool{}}
 	l.all = slices.Clone(l.inputs)
 	if flagged != nil {
 		l.all = append(l.all, flagged)
@@ -79,8 +69,8 @@ func (l *library) lineFor(file *analyzer.File, t *trace.Trace) *summary.Line {
 		for _, source := range sources {
 			// A later run with the same pid has overwritten the trace, so the last line counts.
 			for _, line := range slices.Backward(source.lines) {
-				if (input.Unpacked(line.Trace) == input.Unpacked(filepath.Base(file.Path))) == byName &&
-					digest.Describes(line, t, !byName) {
+				isNamed := input.Unpacked(line.Trace) == input.Unpacked(filepath.Base(file.Path))
+				if isNamed == byName && digest.Describes(line, t, !byName) {
 					l.taken[line] = true
 					return line
 				}
@@ -109,7 +99,7 @@ func (l *library) beside(file *analyzer.File) *summaries {
 // rest gives the lines of the inputs that no trace took.
 func (l *library) rest() (windows []*summary.Line, runs [][]*summary.Line) {
 	for _, input := range l.inputs {
-		left := slices.DeleteFunc(slices.Clone(input.lines), func(line *summary.Line) bool { return l.taken[line] })
+		left := lists.Filter(input.lines, func(line *summary.Line) bool { return !l.taken[line] })
 		moreWindows, moreRuns, err := summary.Split(left)
 		input.err = cmp.Or(input.err, err)
 		windows = append(windows, moreWindows...)
@@ -118,29 +108,39 @@ func (l *library) rest() (windows []*summary.Line, runs [][]*summary.Line) {
 	return windows, runs
 }
 
-func (l *library) faults() []error {
-	var faults []error
+func (l *library) faults() (faults error) {
 	for _, source := range l.all {
 		if !errors.Is(source.err, fs.ErrNotExist) {
-			faults = append(faults, source.err)
+			faults = errors.Join(faults, source.err)
 		}
 	}
 	return faults
 }
 
-func (l *library) findings() []report.Finding {
-	var findings []report.Finding
+func (l *library) sayLosses(section *analyzer.Result) {
 	for _, source := range l.all {
 		if source.err != nil {
 			continue
 		}
 		if lines := source.skipped.Lines; lines > 0 {
 			first := fmt.Sprintf("the first is %s:%d", source.path, source.skipped.First)
-			findings = append(findings, summaryLinesSkipped.Skipped(lines, "line", "the summary file", first))
+			section.Say(summaryLinesSkipped.Skipped(lines, "line", "the summary file", first))
 		}
 		if err := source.skipped.Err; err != nil {
-			findings = append(findings, summaryCut.Cut("The summary file", fmt.Sprintf("%s: %v", source.path, err)))
+			section.Say(summaryCut.Cut("The summary file", fmt.Sprintf("%s: %v", source.path, err)))
 		}
 	}
-	return findings
+}
+
+func readBenches(files []*analyzer.File) (benches []*summary.Bench, faults error) {
+	for _, file := range files {
+		bench, err := analyzer.Parse(file, func(r io.Reader) (*summary.Bench, error) {
+			return summary.ReadBench(r, file.Path)
+		})
+		faults = errors.Join(faults, err)
+		if err == nil {
+			benches = append(benches, bench)
+		}
+	}
+	return benches, faults
 }

@@ -2,84 +2,81 @@ package frames
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-const largerBuffer = "raise APS5_TRACE_EVENTS (at most 4194304), or trace a shorter window"
-
-func (v traceView) lostEvents() int64 {
-	loss := v.Trace.Loss
+func (v *traceView) lostEvents() int64 {
+	loss := v.Loss
 	lost := int64(loss.Lost + loss.Untimed + loss.Unopened + loss.Unclosed + loss.AsyncUnpaired)
-	for _, thread := range v.Full() {
+	for _, thread := range v.Full {
 		lost += thread.Full.Lost
 	}
 	return lost
 }
 
-// lossFindings tell of all that is missing from the figures.
-func (v traceView) lossFindings() []report.Finding {
-	var findings []report.Finding
-	loss := v.Trace.Loss
+// sayLosses tells of all that is missing from the figures.
+func (v *traceView) sayLosses() {
+	loss := v.Loss
 	if loss.Cut || loss.ReadError != nil {
 		finding := traceCut.Cut("The trace", fmt.Sprintf("it ends after %s of JSON, with %s and %s",
-			units.Bytes(loss.End), units.Plural(v.Trace.Events, "whole event"), units.Plural(v.Trace.Slices, "slice")))
+			units.Bytes(loss.End), units.Plural(v.Events, "whole event"), units.Plural(v.Slices, "slice")))
 		if loss.ReadError != nil {
 			finding.Evidence += ": " + loss.ReadError.Error()
 		}
-		if v.Trace.AnyPS5 {
+		if v.AnyPS5 {
 			finding.Evidence += "; AnyPS5 writes thread after thread and the presents last, " +
 				"so whole threads may be missing"
 			finding.Next = `stop the app only after "[trace] wrote", as perfrig run aps5 does`
 		}
-		findings = append(findings, finding)
+		v.Say(finding)
 	}
 	damage := loss.Damage
 	damage.Cut = false
 	switch {
 	case loss.Lost > 0:
-		findings = append(findings, traceDamaged.Skipped(loss.Lost, "event", "", damage.String()))
+		v.Say(traceDamaged.Skipped(loss.Lost, "event", "", damage.String()))
 	case damage.String() != "":
-		findings = append(findings, traceDamaged.Cut("The trace", damage.String()))
+		v.Say(traceDamaged.Cut("The trace", damage.String()))
 	}
-	return slices.Concat(findings, v.bufferFindings(), v.unusedFindings(), v.overlapFindings())
+	v.sayFullBuffers()
+	v.sayUnused()
+	v.sayOverlaps()
 }
 
-// bufferFindings tell of full buffers. AnyPS5 has one for each thread, and
+// sayFullBuffers tells of full buffers. AnyPS5 has one for each thread, and
 // Chromium has one for each process or, in later versions, one for all.
-func (v traceView) bufferFindings() []report.Finding {
-	var findings []report.Finding
-	if chunks := v.Trace.Loss.Chunks; chunks > 0 {
-		findings = append(findings, traceBufferFull.Dropped(int(chunks), 0, "block",
+func (v *traceView) sayFullBuffers() {
+	finding := traceBufferFull
+	if !v.AnyPS5 {
+		finding.Next = "record a shorter time or fewer categories, or enlarge the buffer"
+	}
+	if chunks := v.Loss.Chunks; chunks > 0 {
+		v.Say(finding.Dropped(int(chunks), 0, "block",
 			"Chromium's buffer was full, so the trace lacks the events at the start or the end of the recording"))
 	}
 	told := map[string]bool{}
-	for _, thread := range v.Full() {
+	for _, thread := range v.Full {
 		owner, evidence := thread.Name, units.Plural(thread.Full.Lost, "event")+" lost"
 		switch {
 		case told[thread.PID]:
 			continue
-		case !v.Trace.AnyPS5:
+		case !v.AnyPS5:
 			told[thread.PID] = true
 			owner = thread.Process
-			evidence = "trace_buffer_overflowed in pid " + strings.ToValidUTF8(thread.PID, "\uFFFD")
+			evidence = "trace_buffer_overflowed in pid " + thread.PID
 		case thread.Full.Lost == 0:
 			evidence = "inferred: the summary says only that events were dropped, and this thread has the most"
 		}
 		message := fmt.Sprintf("The buffer of %s was full after %s of %s. Its figures describe only that time.",
 			owner, units.Duration(thread.Covered), units.Duration(v.Duration()))
-		findings = append(findings, traceBufferFull.Of(message, evidence))
+		v.Say(finding.Of(message, evidence))
 	}
-	for i := 0; i < len(findings) && !v.Trace.AnyPS5; i++ {
-		findings[i].Next = "record a shorter time or fewer categories, or enlarge the buffer"
-	}
-	return findings
 }
 
-func (v traceView) overlapFindings() []report.Finding {
+func (v *traceView) sayOverlaps() {
 	var count int
 	var threads []string
 	for _, thread := range v.Threads {
@@ -88,32 +85,28 @@ func (v traceView) overlapFindings() []report.Finding {
 			threads = append(threads, thread.Name)
 		}
 	}
-	if count == 0 {
-		return nil
-	}
 	evidence := "on " + units.List(threads, 3) + "; the time that two share is self time of the one that started last"
-	return []report.Finding{slicesOverlap.Suspect(count, "slice", "overlapping another without nesting", evidence)}
+	if count > 0 {
+		v.Say(slicesOverlap.Suspect(count, "slice", "overlapping another without nesting", evidence))
+	}
 }
 
-// unusedFindings count the whole events that enter no figure.
-func (v traceView) unusedFindings() []report.Finding {
-	loss := v.Trace.Loss
+// sayUnused counts the whole events that enter no figure.
+func (v *traceView) sayUnused() {
+	loss := v.Loss
 	var parts []string
-	for _, kind := range []struct {
-		events     int
-		noun, what string
-	}{
-		{loss.Unclosed, "slice", "that never ended (B without E)"},
-		{loss.Unopened, "slice", "that never began (E without B)"},
-		{loss.Untimed, "event", "without a usable ts or dur"}, {loss.AsyncUnpaired, "async event", "without a partner"},
-		{loss.Causal, "causal event", "that would overlap the slices"},
-	} {
-		if kind.events > 0 {
-			parts = append(parts, units.Plural(kind.events, kind.noun)+" "+kind.what)
+	count := func(events int, noun, what string) {
+		if events > 0 {
+			parts = append(parts, units.Plural(events, noun)+" "+what)
 		}
 	}
+	count(loss.Unclosed, "slice", "that never ended (B without E)")
+	count(loss.Unopened, "slice", "that never began (E without B)")
+	count(loss.Untimed, "event", "without a usable ts or dur")
+	count(loss.AsyncUnpaired, "async event", "without a partner")
+	count(loss.Causal, "causal event", "that would overlap the slices")
 	if len(parts) == 0 {
-		return nil
+		return
 	}
 	finding := traceEventsUnused.Of("Left out "+strings.Join(parts, ", ")+".", "")
 	if loss.Unclosed+loss.Unopened+loss.Untimed > 0 {
@@ -123,5 +116,5 @@ func (v traceView) unusedFindings() []report.Finding {
 	if len(loss.StillOpen) > 0 {
 		finding.Evidence = "still open at the end: " + strings.Join(loss.StillOpen, ", ")
 	}
-	return []report.Finding{finding}
+	v.Say(finding)
 }

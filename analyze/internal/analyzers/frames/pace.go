@@ -13,12 +13,12 @@ import (
 )
 
 // measureFrames adds what follows from knowing every frame time.
-func measureFrames(section *report.Section, stats pacing.Stats) {
+func measureFrames(section *analyzer.Result, stats pacing.Stats) {
 	measurePercentiles(section, stats)
 	measureLows(section, stats)
 }
 
-func measurePercentiles(section *report.Section, stats pacing.Stats) {
+func measurePercentiles(section *analyzer.Result, stats pacing.Stats) {
 	measure(section, frameCount, stats.Count)
 	measure(section, frameP50, stats.P50)
 	measure(section, frameP90, stats.P90)
@@ -27,25 +27,16 @@ func measurePercentiles(section *report.Section, stats pacing.Stats) {
 	measure(section, meanFPS, stats.MeanFPS())
 }
 
-func measureLows(section *report.Section, stats pacing.Stats) {
+func measureLows(section *analyzer.Result, stats pacing.Stats) {
 	measure(section, lowMean, 1e9/stats.SlowestMean)
 	measure(section, lowP99, 1e9/float64(stats.P99))
 	measure(section, lowByTime, 1e9/float64(stats.SlowestByTime))
 	measure(section, hitchCount, stats.Hitches)
 }
 
-// lineStats is the part of the statistics that a summary line has.
-func lineStats(line *summary.Line) pacing.Stats {
-	f := line.Frame
-	return pacing.Stats{
-		Count: line.Presents, Total: int64(line.Window.Length), P50: int64(f.P50), P90: int64(f.P90), P99: int64(f.P99),
-		Max: int64(f.Max),
-	}
-}
-
 // measureLine adds what a summary line tells of the frames.
-func measureLine(section *report.Section, line *summary.Line) {
-	stats := lineStats(line)
+func measureLine(section *analyzer.Result, line *summary.Line) {
+	stats := line.Stats()
 	measurePercentiles(section, stats)
 	only := lowP99
 	only.Detail = false
@@ -78,7 +69,7 @@ const muchStalled = 15
 
 // leastStalled is the share of a line's time, in percent, that must lie in hitches.
 func leastStalled(line *summary.Line) float64 {
-	s := lineStats(line)
+	s := line.Stats()
 	if !s.IsHitch(s.Max) {
 		return 0
 	}
@@ -132,22 +123,22 @@ func (l load) bound(stats pacing.Stats) pacing.Bound {
 }
 
 func (l load) String() string {
-	var parts []string
-	if l.thread != "" {
-		bound := ""
-		if l.atMost {
-			bound = "at most "
-		}
-		parts = append(parts, fmt.Sprintf("%s is %s%s busy without its waits", l.thread, bound, units.Percent(l.cpu)))
-	}
+	gpu := "the GPU's load is unknown"
 	if l.hasGPU {
-		return strings.Join(append(parts, "the GPU is "+units.Percent(l.gpu)+" busy"), "; ")
+		gpu = "the GPU is " + units.Percent(l.gpu) + " busy"
 	}
-	return strings.Join(append(parts, "the GPU's load is unknown"), "; ")
+	if l.thread == "" {
+		return gpu
+	}
+	cpu := units.Percent(l.cpu)
+	if l.atMost {
+		cpu = "at most " + cpu
+	}
+	return l.thread + " is " + cpu + " busy without its waits; " + gpu
 }
 
 // judge adds the GPU's load and what bounds the frame rate. The table shows the load.
-func judge(section *report.Section, stats pacing.Stats, l load, table analyzer.Table) {
+func judge(section *analyzer.Result, stats pacing.Stats, l load, table analyzer.Table) {
 	if l.hasGPU {
 		measure(section, gpuShare, l.gpu)
 	}
@@ -160,7 +151,7 @@ func judge(section *report.Section, stats pacing.Stats, l load, table analyzer.T
 	bound := l.bound(stats)
 	finding := l.verdict(bound, stats)
 	finding.Evidence, finding.Table = evidence, table.Name
-	section.Findings = append(section.Findings, finding)
+	section.Say(finding)
 	if bound == pacing.Unclear && (!l.hasGPU || l.thread == "" || l.stalled >= muchStalled) {
 		lack(section, "the load of the CPU or the GPU in a typical frame is unknown", "", cpuBound, gpuBound,
 			vsyncBound)
@@ -179,17 +170,17 @@ func (l load) verdict(bound pacing.Bound, stats pacing.Stats) report.Finding {
 			"Vsync-bound: typical frames hold %g Hz, so faster code would add headroom but no frames.",
 			pacing.RefreshRate(stats))
 	case bound == pacing.GPU:
-		return gpuBoundFinding.Of("GPU-bound: the GPU sets the frame rate.", "")
+		return gpuBoundFinding.Sayf("GPU-bound: the GPU sets the frame rate.")
 	case bound == pacing.CPU && l.atMost:
-		return cpuBoundFinding.Of("Probably CPU-bound: "+l.thread+" seems to set the frame rate.", "")
+		return cpuBoundFinding.Sayf("Probably CPU-bound: %s seems to set the frame rate.", l.thread)
 	case bound == pacing.CPU:
-		return cpuBoundFinding.Of("CPU-bound: "+l.thread+" sets the frame rate.", "")
+		return cpuBoundFinding.Sayf("CPU-bound: %s sets the frame rate.", l.thread)
 	case l.stalled >= muchStalled:
-		finding := boundUnclear.Of("Hitches take at least "+units.Percent(l.stalled)+
-			" of the time, so the load does not tell what limits a typical frame.", "")
-		finding.Next = "analyze a trace with a GPU track, or record a window without loading and pauses"
-		return finding
+		const next = "analyze a trace with a GPU track, or record a window without loading and pauses"
+		return boundUnclear.Try(next).Sayf(
+			"Hitches take at least %s of the time, so the load does not tell what limits a typical frame.",
+			units.Percent(l.stalled))
 	}
-	return boundUnclear.Of("Nothing measured is busy enough to set the frame rate. "+
-		"Look at the waits, and at threads that are not traced.", "")
+	return boundUnclear.Sayf(
+		"Nothing measured is busy enough to set the frame rate. Look at the waits, and at threads that are not traced.")
 }

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/digest"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/pacing"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -30,49 +29,32 @@ func slowestFirst(frames []digest.Frame) []int {
 }
 
 // frameWord is what the trace's own tools call a frame's number.
-func (v traceView) frameWord() string {
-	if v.Trace.AnyPS5 && v.Marker == "present" {
+func (v *traceView) frameWord() string {
+	if v.HasPresents() {
 		return "present"
 	}
 	return "frame"
 }
 
-// numberedByFrame keeps that one of a table's two columns for a frame's number which the trace's word names.
-func (v traceView) numberedByFrame(table analyzer.Table) analyzer.Table {
-	if v.frameWord() == "present" {
-		return without(table, "frame")
+// slowestFrames lists as many as were asked for, or else every hitch and at least a few.
+func (v *traceView) slowestFrames() report.Table {
+	listed, top := max(defaultListed, v.Stats.Hitches), v.Top
+	if v.listed > 0 {
+		listed, top = v.listed, 0
+	} else if v.Top == 0 {
+		listed, top = len(v.Frames), mostRows
 	}
-	return without(table, "present")
-}
-
-// listed is how many of the slowest frames are of interest.
-func (v traceView) listed() int {
-	if v.frames > 0 {
-		return min(v.frames, len(v.Frames))
-	}
-	return min(max(defaultListed, v.Stats.Hitches), len(v.Frames))
-}
-
-func (v traceView) slowestFrames() report.Table {
-	table := v.numberedByFrame(slowestFramesTable).Of()
-	if !v.Trace.AnyPS5 {
-		table.Title = fmt.Sprintf("Slowest frames by %s, and what took longer than in a typical one", v.Marker)
-	}
+	table := fill(v, slowestFramesTable, lists.First(v.slowest, listed), top, v.frameRow)
+	table.Whole = v.listed > 0 || len(table.Rows) <= mostWhole
 	if v.hasSteps() {
 		table.Title = "Slowest steps, and what took longer than in a typical one"
+	} else if !v.AnyPS5 {
+		table.Title = "Slowest frames by " + v.Marker + ", and what took longer than in a typical one"
 	}
-	listed, limit := v.listed(), v.rows()
-	if v.frames > 0 {
-		limit = listed
-	} else if v.Top == 0 {
-		listed, limit = len(v.Frames), mostRows
-	}
-	table = analyzer.Fill(table, v.slowest[:listed], limit, v.frameRow)
-	table.Whole = v.frames > 0 || len(table.Rows) <= mostWhole
 	return table
 }
 
-func (v traceView) frameRow(i int) report.Row {
+func (v *traceView) frameRow(i int) report.Row {
 	frame, cause := v.Frames[i], v.causes[i]
 	row := report.Row{
 		v.frameWord(): frame.Number, "time": frame.Duration(), "start": frame.Start - v.Start,
@@ -91,45 +73,48 @@ func (v traceView) frameRow(i int) report.Row {
 		row["self"], row["excess"] = cause.Time, cause.Excess
 	}
 	if also := cause.Also; also.Thread != nil {
-		row["also"] = fmt.Sprintf("%s on %s, +%s", also.Slice, v.nameOf(also.Thread), units.Duration(also.Excess))
+		row["also"] = v.briefly(also)
 	}
 	return row
 }
 
+func (v *traceView) briefly(suspect digest.Suspect) string {
+	return suspect.Slice + " on " + v.nameOf(suspect.Thread) + ", +" + units.Duration(suspect.Excess)
+}
+
 // nameOf tells a thread of another process from its namesake beside the frame marker.
-func (v traceView) nameOf(thread *digest.Thread) string {
-	if v.Trace.AnyPS5 || v.Track == nil || thread.PID == v.Track.PID {
+func (v *traceView) nameOf(thread *digest.Thread) string {
+	if v.AnyPS5 || v.Track == nil || thread.PID == v.Track.PID {
 		return thread.Name
 	}
-	return fmt.Sprintf("%s of pid %s", thread.Name, strings.ToValidUTF8(thread.PID, "\uFFFD"))
+	return thread.Name + " of pid " + thread.PID
 }
 
 // explain puts a cause into words.
-func (v traceView) explain(cause digest.Cause) string {
-	more := units.Duration(cause.Excess) + " more than usual"
-	var words string
-	switch {
-	case cause.Reason == digest.NotRecorded:
+func (v *traceView) explain(cause digest.Cause) string {
+	where := "in " + cause.Slice
+	switch cause.Reason {
+	case digest.NotRecorded:
 		return fmt.Sprintf("%s (%s)", cause.Reason, v.nameOf(cause.Thread))
-	case cause.Reason == digest.Ordinary:
+	case digest.Ordinary:
 		return string(cause.Reason)
-	case cause.Thread == nil:
-		words = "outside any scope, since no traced slice explains it"
-	case cause.Reason == digest.Outside:
-		words = fmt.Sprintf("%s spent %s outside any scope", v.nameOf(cause.Thread), more)
-	case cause.Reason == digest.Spread:
-		words = fmt.Sprintf("%s spent %s in many slices", v.nameOf(cause.Thread), more)
-	default:
-		words = fmt.Sprintf("%s spent %s in %s", v.nameOf(cause.Thread), more, cause.Slice)
+	case digest.Outside:
+		where = "outside any scope"
+	case digest.Spread:
+		where = "in many slices"
+	}
+	words := "outside any scope, since no traced slice explains it"
+	if cause.Thread != nil {
+		words = v.nameOf(cause.Thread) + " spent " + units.Duration(cause.Excess) + " more than usual " + where
 	}
 	if also := cause.Also; also.Thread != nil {
-		words += fmt.Sprintf(" (also %s on %s, +%s)", also.Slice, v.nameOf(also.Thread), units.Duration(also.Excess))
+		words += " (also " + v.briefly(also) + ")"
 	}
 	return words
 }
 
 // frameLabel names a frame with its time.
-func (v traceView) frameLabel(frame digest.Frame) string {
+func (v *traceView) frameLabel(frame digest.Frame) string {
 	time := units.Duration(frame.Duration())
 	if frame.Open {
 		time = "at least " + time
@@ -140,41 +125,39 @@ func (v traceView) frameLabel(frame digest.Frame) string {
 	return fmt.Sprintf("%s %d, %s", v.frameWord(), frame.Number, time)
 }
 
-func (v traceView) hitchFindings() []report.Finding {
-	if v.Stats.Hitches == 0 {
-		return nil
-	}
-	worst := v.slowest[0]
-	if v.hasSteps() {
-		finding := hitchesFinding.Of(fmt.Sprintf("%d of %s took over %d times the median. The worst is %s: %s.",
-			v.Stats.Hitches, units.Plural(v.Stats.Count, "step"), pacing.HitchFactor, v.frameLabel(v.Frames[worst]),
-			v.explain(v.causes[worst])), "")
-		finding.Next = "if that is a first call's cost, give the profiler's schedule more warmup steps"
-		return []report.Finding{finding}
-	}
-	finding := hitchesFinding.Of(
-		fmt.Sprintf("%s in %s. The worst is %s: %s.",
-			units.Plural(v.Stats.Hitches, "hitch"), units.Plural(v.Stats.Count, "frame"), v.frameLabel(v.Frames[worst]),
-			v.explain(v.causes[worst])),
-		fmt.Sprintf("a hitch is more than %d times the p50 of %s; the 1%% low is %.1f fps, "+
-			"as the mean time of the slowest 1%% of the frames",
-			pacing.HitchFactor, units.Duration(v.Stats.P50), 1e9/v.Stats.SlowestMean))
-	// A GPU batch behind a wait is the real cause, and the short table has no room for it.
-	var others []string
-	for _, i := range v.slowest[1:min(v.Stats.Hitches, defaultListed)] {
-		if also := v.causes[i].Also; also.Reason == digest.OnGPU {
-			others = append(others,
-				fmt.Sprintf("in %s %d the GPU spent %s more in %s", v.frameWord(), v.Frames[i].Number,
-					units.Duration(also.Excess), also.Slice))
-		}
-	}
-	finding.Evidence = strings.Join(append([]string{finding.Evidence}, others...), "; ")
-	return []report.Finding{finding}
+// frameStory names a frame, with its cause.
+func (v *traceView) frameStory(i int) string {
+	return v.frameLabel(v.Frames[i]) + ": " + v.explain(v.causes[i])
 }
 
-func (v traceView) pauseFindings() []report.Finding {
+func (v *traceView) sayHitches() {
+	if v.Stats.Hitches == 0 {
+		return
+	}
+	worst := v.frameStory(v.slowest[0])
+	if v.hasSteps() {
+		const next = "if that is a first call's cost, give the profiler's schedule more warmup steps"
+		v.Say(hitchesFinding.Try(next).Sayf("%d of %s took over %d times the median. The worst is %s.",
+			v.Stats.Hitches, units.Plural(v.Stats.Count, "step"), pacing.HitchFactor, worst))
+		return
+	}
+	evidence := fmt.Sprintf("a hitch is more than %d times the p50 of %s; the 1%% low is %.1f fps, "+
+		"as the mean time of the slowest 1%% of the frames",
+		pacing.HitchFactor, units.Duration(v.Stats.P50), 1e9/v.Stats.SlowestMean)
+	// A GPU batch behind a wait is the real cause, and the short table has no room for it.
+	for _, i := range v.slowest[1:min(v.Stats.Hitches, defaultListed)] {
+		if also := v.causes[i].Also; also.Reason == digest.OnGPU {
+			evidence += fmt.Sprintf("; in %s %d the GPU spent %s more in %s", v.frameWord(), v.Frames[i].Number,
+				units.Duration(also.Excess), also.Slice)
+		}
+	}
+	count := units.Plural(v.Stats.Hitches, "hitch") + " in " + units.Plural(v.Stats.Count, "frame")
+	v.Say(hitchesFinding.Of(count+". The worst is "+worst+".", evidence))
+}
+
+func (v *traceView) sayPauses() {
 	if len(v.Pauses) == 0 {
-		return nil
+		return
 	}
 	var time int64
 	var after []string
@@ -182,9 +165,9 @@ func (v traceView) pauseFindings() []report.Finding {
 		time += pause.Duration()
 		after = append(after, fmt.Sprint(pause.Number))
 	}
-	return []report.Finding{framePauses.Of(
+	v.Say(framePauses.Of(
 		fmt.Sprintf("Drawing paused %s, for %s in all. That time is in no frame.",
 			units.Plural(len(v.Pauses), "time"), units.Duration(time)),
 		fmt.Sprintf("%s comes only when a frame is asked for, and its thread was idle after frame %s",
-			v.Marker, units.List(after, defaultListed)))}
+			v.Marker, units.List(after, defaultListed))))
 }

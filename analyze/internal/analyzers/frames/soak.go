@@ -10,6 +10,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/summary"
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -23,11 +24,8 @@ type soak struct {
 	bench *summary.Bench
 }
 
-func (r request) soakSections(runs [][]*summary.Line, benches []*summary.Bench) []report.Section {
-	soaks := make([]soak, len(runs))
-	for i, run := range runs {
-		soaks[i].lines = run
-	}
+func (r request) soakSections(runs [][]*summary.Line, benches []*summary.Bench) []analyzer.Result {
+	soaks := lists.Map(runs, func(run []*summary.Line) soak { return soak{lines: run} })
 	for _, bench := range benches {
 		if i := slices.IndexFunc(soaks, func(s soak) bool { return s.bench == nil && bench.Covers(s.lines) }); i >= 0 {
 			soaks[i].bench = bench
@@ -35,19 +33,16 @@ func (r request) soakSections(runs [][]*summary.Line, benches []*summary.Bench) 
 			soaks = append(soaks, soak{bench.Lines, bench})
 		}
 	}
-	sections := make([]report.Section, len(soaks))
-	for i, s := range soaks {
-		sections[i] = s.section(r)
-	}
+	sections := lists.Map(soaks, r.soakSection)
 	if len(runs) > 1 {
-		sections[0].Findings = append(sections[0].Findings, appended(runs))
+		sections[0].Say(appended(runs))
 	}
 	return sections
 }
 
 func appended(runs [][]*summary.Line) report.Finding {
 	var parts []string
-	for i, run := range runs[:min(len(runs), defaultListed)] {
+	for i, run := range lists.First(runs, defaultListed) {
 		part := fmt.Sprintf("run %d from line %d, %s", i+1, run[0].Number,
 			units.Duration((run[len(run)-1].EndS-*run[0].StartS)*1e9))
 		if differences := summary.Differences(runs[0][0], run[0]); len(differences) > 0 {
@@ -60,13 +55,13 @@ func appended(runs [][]*summary.Line) report.Finding {
 		strings.Join(parts, "; "))
 }
 
-func (s soak) section(r request) report.Section {
-	section := report.Section{
-		Kind: "intervals", Title: "AnyPS5 long run",
-		Source: s.lines[0].Source, Labels: map[string]string{"kind": "intervals"},
-	}
-	section.Findings = slices.Concat(droppedFindings(s.lines), s.benchFindings(), s.identityFindings(),
-		diagnosticFindings(s.lines[0]))
+func (r request) soakSection(s soak) analyzer.Result {
+	section := newSection("intervals", "AnyPS5 long run", s.lines[0].Source)
+	section.Label("kind", section.Kind)
+	sayDropped(section, s.lines...)
+	s.sayBenchLosses(section)
+	s.sayChange(section)
+	sayDiagnostics(section, s.lines[0])
 
 	// Percentiles of intervals cannot be merged, so without a bench file those of the run stay unknown.
 	typical := pacing.Stats{P50: int64(stats.Median(s.values(p50Of))), P90: int64(stats.Median(s.values(p90Of)))}
@@ -76,27 +71,31 @@ func (s soak) section(r request) report.Section {
 		whole.Total += int64(line.Window.Length)
 		whole.Max = max(whole.Max, int64(line.Frame.Max))
 	}
-	measure(&section, frameCount, whole.Count)
-	measure(&section, meanFPS, whole.MeanFPS())
-	measure(&section, intervalP50, typical.P50)
-	measure(&section, intervalP99, slices.Max(s.values(p99Of)))
-	measure(&section, frameMax, whole.Max)
+	measure(section, frameCount, whole.Count)
+	measure(section, meanFPS, whole.MeanFPS())
+	measure(section, intervalP50, typical.P50)
+	measure(section, intervalP99, slices.Max(s.values(p99Of)))
+	measure(section, frameMax, whole.Max)
 	if s.bench != nil {
-		frames := s.bench.Stats()
-		measure(&section, frameP50, frames.P50)
-		measure(&section, inDetail(frameP90), frames.P90)
-		measure(&section, frameP99, frames.P99)
-		measureLows(&section, frames)
+		frames, _ := pacing.Of(s.bench.Frames) // every interval has passed this test
+		frames.Hitches = len(s.bench.Hitches)
+		measure(section, frameP50, frames.P50)
+		measure(section, frameP90.InDetail(), frames.P90)
+		measure(section, frameP99, frames.P99)
+		measureLows(section, frames)
 	} else {
-		lack(&section, "interval lines have no single frame times",
+		lack(section, "interval lines have no single frame times",
 			"set APS5_TRACE_BENCH=1, and analyze the whole folder",
 			frameP50, frameP90, frameP99, lowMean, hitchCount)
 	}
-	s.measureDrift(&section)
-	judge(&section, typical, s.measureLoad(&section, whole), intervalsTable)
-	add(&section, s.intervals(r.rows()), recording(s.lines[0]))
-	section.Charts = s.charts(r.Charts)
-	return section
+	s.measureDrift(section)
+	judge(section, typical, s.measureLoad(section, whole), intervalsTable)
+	section.Show(s.intervals(r.Top), recording(s.lines[0]))
+	section.Draw(s.plot())
+	if r.Charts && s.bench != nil {
+		section.Draw(benchPlot(s.bench))
+	}
+	return *section
 }
 
 func p50Of(line *summary.Line) float64   { return float64(line.Frame.P50) }
@@ -105,20 +104,14 @@ func p99Of(line *summary.Line) float64   { return float64(line.Frame.P99) }
 func gpuOf(line *summary.Line) float64   { return float64(*line.GPUBusy) }
 func startOf(line *summary.Line) float64 { return *line.StartS }
 
-func (s soak) values(of func(*summary.Line) float64) []float64 {
-	values := make([]float64, len(s.lines))
-	for i, line := range s.lines {
-		values[i] = of(line)
-	}
-	return values
-}
+func (s soak) values(of func(*summary.Line) float64) []float64 { return lists.Map(s.lines, of) }
 
 func (s soak) hasGPU() bool {
 	return !slices.ContainsFunc(s.lines, func(line *summary.Line) bool { return line.GPUBusy == nil })
 }
 
 // measureLoad weighs each interval by its length.
-func (s soak) measureLoad(section *report.Section, whole pacing.Stats) load {
+func (s soak) measureLoad(section *analyzer.Result, whole pacing.Stats) load {
 	total := load{atMost: true, hasGPU: s.hasGPU()}
 	var busiest, gpuTime float64
 	for _, line := range s.lines {
@@ -139,7 +132,7 @@ func (s soak) measureLoad(section *report.Section, whole pacing.Stats) load {
 	return total
 }
 
-func (s soak) measureDrift(section *report.Section) {
+func (s soak) measureDrift(section *analyzer.Result) {
 	d, ok := pacing.DriftOf(s.values(startOf), s.values(p50Of))
 	if !ok {
 		lack(section, fmt.Sprintf("drift needs %d intervals", pacing.MinIntervals), "", drift)
@@ -164,48 +157,46 @@ func (s soak) measureDrift(section *report.Section) {
 				units.Duration(gpu.Late))
 		}
 	}
-	section.Findings = append(section.Findings, finding)
+	section.Say(finding)
 }
 
-func (s soak) benchFindings() []report.Finding {
+func (s soak) sayBenchLosses(section *analyzer.Result) {
 	if s.bench == nil {
-		return nil
+		return
 	}
-	var findings []report.Finding
 	if s.bench.Damage != nil {
 		cause := fmt.Sprintf("%s: %v", s.bench.Source, s.bench.Damage)
-		findings = append(findings, benchDamaged.Cut("The bench file", cause))
+		section.Say(benchDamaged.Cut("The bench file", cause))
 	}
 	if held := s.bench.Lines; s.bench.Dropped > 0 || len(held) < len(s.lines)-1 {
-		findings = append(findings, benchPartial.Of(
+		section.Say(benchPartial.Of(
 			fmt.Sprintf("Percentiles, 1%% lows and hitches describe only the %s in the bench file.",
 				units.Plural(len(held), "interval")),
 			fmt.Sprintf("from %g s to %g s; AnyPS5 dropped %d earlier ones", *held[0].StartS, held[len(held)-1].EndS,
 				s.bench.Dropped)))
 	}
-	return findings
 }
 
-func (s soak) identityFindings() []report.Finding {
+func (s soak) sayChange(section *analyzer.Result) {
 	for i, line := range s.lines {
 		if differences := summary.Differences(s.lines[0], line); len(differences) > 0 {
-			return []report.Finding{identityChanged.Of(
+			section.Say(identityChanged.Of(
 				fmt.Sprintf("The %s changed during the run, at interval %d.", strings.Join(differences, " and "), i+1),
-				fmt.Sprintf("from %s to %s", s.lines[0].Text(differences[0]), line.Text(differences[0])))}
+				fmt.Sprintf("from %s to %s", s.lines[0].Text(differences[0]), line.Text(differences[0]))))
+			return
 		}
 	}
-	return nil
 }
 
-func (s soak) intervals(limit int) report.Table {
+func (s soak) intervals(top int) report.Table {
 	table := intervalsTable.Of()
 	table.Whole = len(s.lines) <= mostIntervals
 	if table.Whole {
-		limit = mostIntervals
+		top = 0
 	}
-	return analyzer.Fill(table, s.lines, limit, func(line *summary.Line) report.Row {
-		row := frameRow(line)
-		row["start"], row["end"], row["trace_dropped"] = nanoseconds(*line.StartS), nanoseconds(line.EndS), line.Dropped
+	return analyzer.Fill(table, s.lines, top, func(line *summary.Line) report.Row {
+		row := lineRow(line)
+		row["start"], row["end"] = nanoseconds(*line.StartS), nanoseconds(line.EndS)
 		if worker, ok := line.BusiestWorker(); ok {
 			row["busiest_worker"], row["worker_share"] = worker.Name, worker.Value
 		}
@@ -214,12 +205,11 @@ func (s soak) intervals(limit int) report.Table {
 		}
 		return row
 	})
-
 }
 
 func nanoseconds(seconds float64) int64 { return int64(seconds*1e9 + 0.5) }
 
-func (s soak) charts(all bool) []report.Chart {
+func (s soak) plot() chart.Plot {
 	times := s.values(func(line *summary.Line) float64 { return *line.StartS * 1e9 })
 	plot := chart.Plot{
 		Caption: chart.Caption{Title: "Frame time by interval"}, Spark: true,
@@ -232,8 +222,5 @@ func (s soak) charts(all bool) []report.Chart {
 	if s.hasGPU() {
 		plot.Series = append(plot.Series, chart.Series{Name: "GPU busy", X: times, Y: s.values(gpuOf)})
 	}
-	if !all || s.bench == nil {
-		return []report.Chart{plot}
-	}
-	return []report.Chart{plot, benchPlot(s.bench)}
+	return plot
 }

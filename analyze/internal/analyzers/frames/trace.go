@@ -1,11 +1,11 @@
 package frames
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
@@ -13,89 +13,105 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/summary"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/trace"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 )
 
-const windowTitle = "AnyPS5 frames"
+const windowKind, windowTitle = "window", "AnyPS5 frames"
 
 // traceView turns a digest into a section.
 type traceView struct {
 	request
 	*digest.Digest
+	*analyzer.Result
 	causes  []digest.Cause // by frame
 	slowest []int          // the frames, slowest first
 }
 
-func readTrace(ctx context.Context, file *analyzer.File) (*trace.Trace, error) {
-	t, err := analyzer.Parse(file, func(r io.Reader) (*trace.Trace, error) { return trace.Read(ctx, r) })
-	switch {
-	case err != nil:
-		return nil, err
-	case t.Samples > 0:
-	case t.Events == 0 && t.Loss.String() != "":
-		return nil, file.Fault(fmt.Errorf("the trace has no whole event: %s", t.Loss.Damage))
-	case t.Events == 0:
-		return nil, file.Fault(errors.New("the trace has no events"))
+// traces gives a section for each trace, and lists the files that hold no profile beside their events.
+func (r request) traces(
+	ctx context.Context, files []*analyzer.File, library *library,
+) (sections []analyzer.Result, sampleless []*analyzer.File, faults error) {
+	meter := r.Meter(files)
+	for _, file := range files {
+		var t *trace.Trace
+		err := meter.Read(ctx, file, func(text io.Reader) (err error) {
+			t, err = trace.Read(text)
+			return cmp.Or(ctx.Err(), err)
+		})
+		if err != nil || t.Samples == 0 {
+			sampleless = append(sampleless, file)
+		} else if t.Slices+len(t.Async)+len(t.Instants) == 0 {
+			continue // it is a profile and nothing else
+		}
+		if err != nil {
+			faults = errors.Join(faults, file.Fault(err))
+			continue
+		}
+		var line *summary.Line
+		if t.AnyPS5 {
+			line = library.lineFor(file, t)
+		}
+		d, err := digest.New(t, line, r.marker)
+		if err != nil {
+			faults = errors.Join(faults, analyzer.Usage(fmt.Errorf("--%s: %w", markerFlag, file.Fault(err))))
+			continue
+		}
+		v := &traceView{request: r, Digest: d, Result: newSection("", "", file.Path)}
+		if len(files) > 1 {
+			// Reports show these sections side by side, under their numbers alone.
+			v.Show(capturesTable.Of(report.Row{"file": file.Path}))
+		}
+		v.describe()
+		if r.Charts {
+			v.draw()
+		}
+		sections = append(sections, *v.Result)
 	}
-	return t, nil
+	return sections, sampleless, faults
 }
 
-func (r request) traceResult(t *trace.Trace, file *analyzer.File, library *library) (analyzer.Result, error) {
-	var line *summary.Line
-	if t.AnyPS5 {
-		line = library.lineFor(file, t)
-	}
-	d, err := digest.New(t, line, r.marker)
-	if err != nil {
-		return analyzer.Result{}, analyzer.Usage(fmt.Errorf("--%s: %s: %w", markerFlag, file.Path, err))
-	}
-	v := traceView{request: r, Digest: d}
-	section := report.Section{Source: file.Path}
+func (v *traceView) describe() {
 	// The causes and the tables each pass over all slices, so they run side by side.
-	causes := sync.OnceValue(d.Causes)
-	if d.HasFrames {
+	causes := sync.OnceValue(v.Causes)
+	if v.HasFrames {
 		go prefetch(causes)
-		v.measurePace(&section)
 	}
-	if t.AnyPS5 {
-		v.describeAnyPS5(&section)
+	tables := v.tables()
+	v.sayLosses()
+	if v.HasFrames {
+		v.causes, v.slowest = causes(), slowestFirst(v.Frames)
+		v.Show(v.slowestFrames())
+		v.measurePace()
+		v.sayHitches()
+		v.sayPauses()
+	}
+	v.Show(tables...)
+	v.Show(v.eventsByPhase())
+	if v.AnyPS5 {
+		v.describeAnyPS5()
 	} else {
-		v.describeOther(&section)
+		v.describeOther()
 	}
-	if d.HasFrames {
-		v.causes, v.slowest = causes(), slowestFirst(d.Frames)
-		section.Findings = slices.Concat(v.hitchFindings(), v.pauseFindings(), section.Findings)
-		section.Tables = slices.Insert(section.Tables, 0, v.slowestFrames())
-	}
-	section.Findings = append(v.lossFindings(), section.Findings...)
-	measure(&section, traceEvents, t.Events)
-	measure(&section, traceSlices, t.Slices)
-	measure(&section, traceLost, v.lostEvents())
-	add(&section, v.eventsByPhase())
-	result := analyzer.Result{Section: section}
-	if r.Charts {
-		v.draw(&result)
-	}
-	return result, nil
+	measure(v.Result, traceEvents, v.Events)
+	measure(v.Result, traceSlices, v.Slices)
+	measure(v.Result, traceLost, v.lostEvents())
 }
 
 // hasSteps is true of PyTorch's marker. Its steps are judged like frames, but a rate of them means nothing.
-func (v traceView) hasSteps() bool { return v.Marker == digest.StepMarker }
+func (v *traceView) hasSteps() bool { return v.Marker == digest.StepMarker }
 
-func (v traceView) measurePace(section *report.Section) {
-	measureFrames(section, v.Stats)
+func (v *traceView) measurePace() {
+	measureFrames(v.Result, v.Stats)
 	if !v.hasSteps() {
 		return
 	}
-	for i := range section.Metrics {
-		section.Metrics[i].Detail = true
+	for i := range v.Metrics {
+		v.Metrics[i].Detail = true
 	}
-	times := make([]float64, len(v.Frames))
-	for i, step := range v.Frames {
-		times[i] = float64(step.Duration())
-	}
-	measure(section, analyzer.StepTime, stats.Median(times))
-	measure(section, analyzer.StepCount, len(times))
+	times := lists.Map(v.Frames, func(step digest.Frame) float64 { return float64(step.Duration()) })
+	v.Measure(analyzer.StepTime, stats.Median(times))
+	measure(v.Result, analyzer.StepCount, len(times))
 }
 
 // prefetch leaves a panic to the next caller, to whom sync.OnceValue repeats it.
@@ -104,57 +120,48 @@ func prefetch[T any](once func() T) {
 	once()
 }
 
-func (v traceView) describeAnyPS5(section *report.Section) {
-	section.Kind, section.Title = "window", windowTitle
-	stats := v.Stats
+func (v *traceView) describeAnyPS5() {
+	v.Kind, v.Title = windowKind, windowTitle
+	pace := v.Stats
 	switch {
 	case v.HasFrames:
 	case v.Line != nil:
-		stats = lineStats(v.Line)
-		measureLine(section, v.Line)
+		pace = v.Line.Stats()
+		measureLine(v.Result, v.Line)
 	default:
-		lack(section, "the trace has no present marks, which are written last", "", frameP50, frameP99, meanFPS,
+		lack(v.Result, "the trace has no present marks, which are written last", "", frameP50, frameP99, meanFPS,
 			hitchCount)
 	}
-	if stats.P50 > 0 {
-		judge(section, stats, v.measureLoad(section), workerThreadsTable)
+	if pace.P50 > 0 {
+		judge(v.Result, pace, v.measureLoad(), workerThreadsTable)
 	}
-	measure(section, inDetail(traceElapsed), v.Duration())
-	section.Findings = append(section.Findings, v.summaryFindings()...)
-	section.Findings = slices.Concat(section.Findings, v.foldedFindings(), diagnosticFindings(v.Line))
-
-	waits, idle := v.longestWaits(longestWaitsTable, digest.Wait), v.longestWaits(longestIdleWaitsTable, digest.Idle)
-	bySelf, longest := v.timeByName(), v.longestSlices()
-	batches, parts := v.largestBatches()
-	bySelf.Detail, longest.Detail = true, true
-	add(section, v.workerThreads(), v.largestSlices(), waits, batches, parts, bySelf, longest, idle)
+	measure(v.Result, traceElapsed.InDetail(), v.Duration())
+	v.saySummary()
+	v.sayFolded()
 	if v.Line != nil {
-		add(section, recording(v.Line), summaryFields(v.Line))
+		sayDiagnostics(v.Result, v.Line)
 	}
 }
 
 // measureLoad prefers the summary's GPU time, which has the batches that the track misses.
-func (v traceView) measureLoad(section *report.Section) load {
+func (v *traceView) measureLoad() load {
 	var l load
 	if v.Line != nil && v.Line.GPUBusy != nil {
 		l = lineLoad(v.Line)
-		measure(section, gpuPerFrame, *v.Line.GPUBusy)
+		measure(v.Result, gpuPerFrame, *v.Line.GPUBusy)
 	} else if gpu := v.GPU(); gpu != nil && gpu.Frames > 0 {
 		l.gpu, l.hasGPU = gpu.Percent(gpu.Busy), true
-		measure(section, gpuPerFrame, float64(gpu.Busy)/gpu.Frames)
+		measure(v.Result, gpuPerFrame, float64(gpu.Busy)/gpu.Frames)
 	} else {
-		lack(section, "the trace has no GPU track, and no summary line gives the time", "", gpuPerFrame, gpuShare)
+		lack(v.Result, "the trace has no GPU track, and no summary line gives the time", "", gpuPerFrame, gpuShare)
 	}
 	// A cut file may lack the very thread that was busiest.
 	if thread := v.Busiest(); thread != nil && v.HasFrames {
-		measure(section, cpuShare, thread.Percent(thread.Busy))
-		l.thread, l.cpu, l.atMost = thread.Name, thread.Percent(thread.Busy), foldsMuch(thread)
-		if l.atMost {
-			l.cpu = thread.Percent(thread.BusyAtMost())
-		}
+		measure(v.Result, cpuShare, thread.Percent(thread.Busy))
+		l.thread, l.cpu, l.atMost = thread.Name, thread.Percent(likelyBusy(thread)), foldsMuch(thread)
 	}
 	if v.HasFrames {
-		l.stalled = 100 * float64(v.Stats.HitchTime) / float64(v.Stats.Total)
+		l.stalled = stats.Share(v.Stats.HitchTime, v.Stats.Total)
 		if l.stalled >= muchStalled {
 			l.ordinary = v.ordinaryLoad(l)
 		}
@@ -162,9 +169,17 @@ func (v traceView) measureLoad(section *report.Section) load {
 	return l
 }
 
+// likelyBusy counts a thread's folded slices where they matter.
+func likelyBusy(thread *digest.Thread) int64 {
+	if foldsMuch(thread) {
+		return thread.BusyAtMost()
+	}
+	return thread.Busy
+}
+
 // ordinaryLoad takes the hitches out of the whole window's load. It is nil if
 // nothing shows what the GPU did during them.
-func (v traceView) ordinaryLoad(whole load) *load {
+func (v *traceView) ordinaryLoad(whole load) *load {
 	var l load
 	for _, thread := range v.Threads {
 		covered, busy := v.InHitches(thread)
@@ -174,15 +189,10 @@ func (v traceView) ordinaryLoad(whole load) *load {
 		share := func(all float64) float64 {
 			return min(max(100*(all-float64(busy))/float64(thread.Covered-covered), 0), 100)
 		}
-		all := thread.Busy
-		if foldsMuch(thread) {
-			all = thread.BusyAtMost()
-		}
-		switch {
-		case v.Trace.IsGPU(thread.Track):
+		if thread.IsGPU {
 			l.gpu, l.hasGPU = share(whole.gpu/100*float64(thread.Covered)), whole.hasGPU
-		case share(float64(all)) > l.cpu:
-			l.thread, l.cpu, l.atMost = thread.Name, share(float64(all)), foldsMuch(thread)
+		} else if cpu := share(float64(likelyBusy(thread))); cpu > l.cpu {
+			l.thread, l.cpu, l.atMost = thread.Name, cpu, foldsMuch(thread)
 		}
 	}
 	if whole.hasGPU && !l.hasGPU {
@@ -191,17 +201,15 @@ func (v traceView) ordinaryLoad(whole load) *load {
 	return &l
 }
 
-func (v traceView) describeOther(section *report.Section) {
-	measure(section, traceElapsed, v.Duration())
+func (v *traceView) describeOther() {
+	measure(v.Result, traceElapsed, v.Duration())
 	if len(v.Threads) > 0 {
 		var busy float64
 		for _, thread := range v.Threads {
 			busy += float64(thread.Busy)
 		}
-		measure(section, traceBusy, busy)
+		measure(v.Result, traceBusy, busy)
 	}
-	inclusive, async := v.largestSlices(), v.asyncOperations()
-	inclusive.Detail, async.Detail = true, len(v.Threads) > 0
-	add(section, v.timeByName(), v.threads(), v.longestSlices(), inclusive, async)
-	section.Findings = append(section.Findings, v.overviewFindings()...)
+	v.sayLargest()
+	v.sayPseudoTracks()
 }

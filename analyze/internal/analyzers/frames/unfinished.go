@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
-	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
@@ -40,64 +39,58 @@ func stages() []stage {
 	}
 }
 
-// unfinished explains the executions that were to leave a trace and did not.
-func unfinished(others []*analyzer.Execution) []report.Finding {
-	var findings []report.Finding
+// sayUnfinished explains the executions that were to leave a trace and did not.
+func sayUnfinished(section *analyzer.Result, subject *analyzer.Subject) {
 	told := map[string]bool{}
-	for _, execution := range others {
+	for _, execution := range subject.Others {
 		outcome := execution.Record.Outcome
 		if outcome.Succeeded() || outcome == rundir.NotStarted || !asksForTrace(execution) {
 			continue
 		}
 		reached, line := lastStage(execution)
-		isSoak := execution.Series.Env["APS5_TRACE_FRAMES"] == nil && execution.Series.Env["APS5_TRACE_SECONDS"] == nil
+		isSoak := !asksForWindow(execution)
 		if len(execution.Files) > 0 && (isSoak || reached.message == "" || line == "") {
-			finding := dataOfFailedExecution.Of(
-				"The execution did not end well, so what AnyPS5 wrote until then is not in this report.", "")
+			finding := dataOfFailedExecution.Sayf(
+				"The execution did not end well, so what AnyPS5 wrote until then is not in this report.")
 			finding.Next = resolved.Quote("perfrig", "analyze", filepath.Dir(execution.Files[0].Path))
 			if line == "" && !isSoak {
 				finding.Evidence = "perfrig waits for the line [trace] wrote, and saw no [trace] line: " +
 					"a launcher script must not redirect the app's stderr"
 			}
-			findings = append(findings, finding)
+			section.Say(finding)
 			continue
 		}
 		if reached.message == "" || told[reached.message] {
 			continue
 		}
 		told[reached.message] = true
-		finding := traceUnfinished.Of(reached.message, execution.Source+" logged no [trace] line")
-		finding.Next = reached.next
-		if line != "" {
-			finding.Evidence = execution.Source + " logged: " + line
-		} else {
-			finding.Evidence += "; a launcher script must wait for the app, and not redirect its stderr"
+		finding := traceUnfinished.Try(reached.next).Of(reached.message, execution.Source+" logged: "+line)
+		if line == "" {
+			finding.Evidence = execution.Source +
+				" logged no [trace] line; a launcher script must wait for the app, and not redirect its stderr"
 		}
 		if isSoak {
 			finding.Message = "The app ended before its first interval was over, and AnyPS5 writes nothing at exit."
 			finding.Next = "run for longer or use shorter intervals; they count from the first present, not from launch"
 		}
-		findings = append(findings, finding)
+		section.Say(finding)
 	}
-	return findings
+	// An execution that succeeded may have written its trace where no analyzer looks.
+	for _, execution := range subject.Executions {
+		if execution.Record != nil && len(execution.Files) == 0 && asksForTrace(execution) {
+			section.Say(traceElsewhere.Of("AnyPS5 was asked for a trace, but left none in the run directory.",
+				execution.Source+" has no trace and no summary"))
+			return
+		}
+	}
 }
 
-// elsewhere tells of a run that succeeded, but wrote its trace where no analyzer looks.
-func elsewhere(executions []*analyzer.Execution) []report.Finding {
-	for _, execution := range executions {
-		if execution.Record == nil || len(execution.Files) > 0 || !asksForTrace(execution) {
-			continue
-		}
-		return []report.Finding{traceElsewhere.Of(
-			"AnyPS5 was asked for a trace, but left none in the run directory.",
-			execution.Source+" has no trace and no summary")}
-	}
-	return nil
+func asksForWindow(execution *analyzer.Execution) bool {
+	return execution.Series.Env["APS5_TRACE_FRAMES"] != nil || execution.Series.Env["APS5_TRACE_SECONDS"] != nil
 }
 
 func asksForTrace(execution *analyzer.Execution) bool {
-	env := execution.Series.Env
-	return env["APS5_TRACE_FRAMES"] != nil || env["APS5_TRACE_SECONDS"] != nil || env["APS5_TRACE_SUMMARY_EVERY"] != nil
+	return asksForWindow(execution) || execution.Series.Env["APS5_TRACE_SUMMARY_EVERY"] != nil
 }
 
 // lastStage searches the execution's logs for the furthest stage.

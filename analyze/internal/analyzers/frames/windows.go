@@ -8,44 +8,48 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/summary"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-const (
-	alpha     = 0.05 // of the interval between two builds
-	tolerance = 1    // percent within which they are the same
-)
+// tolerance is the percentage within which two builds are the same.
+const tolerance = 1
 
 // windowSections describe summary lines whose traces are not at hand: a section
 // for each build, and an overview if there are several lines. Only loose lines
 // are repetitions; within a run the executions are. Builds are numbered after the traces.
-func windowSections(windows []*summary.Line, loose bool, traces int) (builds, overview []report.Section) {
+func windowSections(windows []*summary.Line, loose bool, traces int) (builds, overview []analyzer.Result) {
 	groups := summary.Group(windows)
 	for _, group := range groups {
-		last := group[len(group)-1]
-		section := lineSection(last)
-		described := []*summary.Line{last}
-		if len(group) > 1 && loose {
-			average(&section, group)
-			described = group
+		if !loose {
+			group = group[len(group)-1:]
 		}
-		section.Findings = append(droppedFindings(described), section.Findings...)
-		builds = append(builds, section)
+		last := group[len(group)-1]
+		section := newSection(windowKind, windowTitle, fmt.Sprintf("%s:%d", last.Source, last.Number))
+		sayDropped(section, group...)
+		sayDiagnostics(section, last)
+		judgeLine(section, last)
+		phases := analyzer.Fill(topPhasesTable.Of(), last.Phases(), mostRows, func(phase summary.Entry) report.Row {
+			return report.Row{"name": phase.Name, "inclusive_per_frame": phase.Value * 1e6}
+		})
+		section.Show(phases, recording(last), summaryFields(last))
+		if len(group) > 1 {
+			average(section, group)
+		}
+		builds = append(builds, *section)
 	}
 	if len(windows) > 1 {
-		section := report.Section{
-			Kind: "windows", Title: "AnyPS5 windows",
-			Source: windows[0].Source, Labels: map[string]string{"kind": "windows"},
-		}
-		add(&section, windowTable(windows), buildTable(groups, traces))
-		overview = append(overview, section)
+		section := newSection("windows", "AnyPS5 windows", windows[0].Source)
+		section.Label("kind", section.Kind)
+		section.Show(analyzer.Fill(windowsTable.Of(), windows, mostRows, windowRow), buildTable(groups, traces))
+		overview = append(overview, *section)
 	}
 	return builds, overview
 }
 
 // shorten keeps the tables of secondary sections out of the short report.
-func shorten(sections []report.Section) {
+func shorten(sections []analyzer.Result) {
 	for _, section := range sections {
 		for i := range section.Tables {
 			section.Tables[i].Detail = true
@@ -53,71 +57,58 @@ func shorten(sections []report.Section) {
 	}
 }
 
-func lineSection(line *summary.Line) report.Section {
-	section := report.Section{Kind: "window", Title: windowTitle, Source: fmt.Sprintf("%s:%d", line.Source, line.Number)}
-	section.Findings = diagnosticFindings(line)
-	measureLine(&section, line)
+func judgeLine(section *analyzer.Result, line *summary.Line) {
+	measureLine(section, line)
 	if line.GPUBusy != nil {
-		measure(&section, gpuPerFrame, *line.GPUBusy)
+		measure(section, gpuPerFrame, *line.GPUBusy)
 	}
-	judge(&section, lineStats(line), lineLoad(line), topPhasesTable)
-	phases := topPhasesTable.Of()
-	phases = analyzer.Fill(phases, line.Phases(), mostRows, func(phase summary.Entry) report.Row {
-		return report.Row{"name": phase.Name, "inclusive_per_frame": phase.Value * 1e6}
-	})
-	add(&section, phases, recording(line), summaryFields(line))
-	return section
+	judge(section, line.Stats(), lineLoad(line), topPhasesTable)
 }
 
 // average replaces a section's metrics by their means over repeated windows.
-func average(section *report.Section, group []*summary.Line) {
+func average(section *analyzer.Result, group []*summary.Line) {
 	samples := map[string][]float64{}
 	for _, line := range group {
-		for _, metric := range lineSection(line).Metrics {
+		var own analyzer.Result
+		judgeLine(&own, line)
+		for _, metric := range own.Metrics {
 			samples[metric.Name] = append(samples[metric.Name], metric.Value)
 		}
 	}
 	section.Source = group[0].Source
-	// A hitch count is known only where it is 0, and the mean of just those would mislead.
-	section.Metrics = slices.DeleteFunc(section.Metrics, func(metric report.Metric) bool {
-		partial := len(samples[metric.Name]) < len(group)
-		if partial {
-			section.Unavailable = append(section.Unavailable, report.Unavailable{
-				Name: metric.Name, State: report.Absent, Reason: "not every summary line tells it",
-			})
-		}
-		return partial
-	})
-	for i := range section.Metrics {
-		metric := &section.Metrics[i]
-		mean, low, high, _ := stats.MeanInterval(samples[metric.Name])
-		metric.Statistic = "mean"
+	var means []report.Metric
+	for _, metric := range section.Metrics {
 		metric.Samples = samples[metric.Name]
-		metric.Value = mean
-		metric.Low = &low
-		metric.High = &high
+		// A hitch count is known only where it is 0, and the mean of just those would mislead.
+		if len(metric.Samples) < len(group) {
+			section.Lack(analyzer.Metric{Name: metric.Name}, "not every summary line tells it", "")
+			continue
+		}
+		mean, low, high, _ := stats.MeanInterval(metric.Samples)
+		metric.Statistic, metric.Value = "mean", mean
+		metric.Low, metric.High = &low, &high
+		means = append(means, metric)
 	}
+	section.Metrics = means
 }
 
-func frameRow(line *summary.Line) report.Row {
-	s := lineStats(line)
-	row := report.Row{"presents": s.Count, "p50": s.P50, "p90": s.P90, "p99": s.P99, "max": s.Max}
+func lineRow(line *summary.Line) report.Row {
+	s := line.Stats()
+	row := report.Row{
+		"presents": s.Count, "p50": s.P50, "p90": s.P90, "p99": s.P99, "max": s.Max, "trace_dropped": line.Dropped,
+	}
 	if line.GPUBusy != nil {
 		row["gpu_busy"] = int64(*line.GPUBusy)
 	}
 	return row
 }
 
-func windowTable(windows []*summary.Line) report.Table {
-	return analyzer.Fill(windowsTable.Of(), windows, mostRows, func(line *summary.Line) report.Row {
-		row := frameRow(line)
-		row["line"], row["commit"], row["window"] = line.Number, line.Commit(), line.Window.Spec
-		row["bound"] = string(lineLoad(line).bound(lineStats(line)))
-		row["trace_dropped"] = line.Dropped
-		row["trace"] = line.Trace
-		return row
-	})
-
+func windowRow(line *summary.Line) report.Row {
+	row := lineRow(line)
+	row["line"], row["commit"] = line.Number, line.Commit()
+	row["window"], row["trace"] = line.Window.Spec, line.Trace
+	row["bound"] = string(lineLoad(line).bound(line.Stats()))
+	return row
 }
 
 // buildTable compares the typical frame of each build with that of the first.
@@ -126,14 +117,8 @@ func buildTable(groups [][]*summary.Line, traces int) report.Table {
 	if len(groups) < 2 {
 		return table
 	}
-	p50s := func(group []*summary.Line) (times []float64) {
-		for _, line := range group {
-			times = append(times, float64(line.Frame.P50))
-		}
-		return times
-	}
 	for i, group := range groups {
-		change := stats.Independent(p50s(groups[0]), p50s(group), alpha)
+		change := stats.Independent(lists.Map(groups[0], p50Of), lists.Map(group, p50Of), stats.Alpha)
 		row := report.Row{
 			"capture": traces + i + 1, "commit": group[0].Commit(), "windows": len(group), "p50": change.Candidate,
 		}
@@ -181,25 +166,27 @@ func recording(line *summary.Line) report.Table {
 }
 
 func summaryFields(line *summary.Line) report.Table {
-	table := summaryTable.Of()
-	return analyzer.Fill(table, line.Fields(), mostRows, func(field summary.Field) report.Row {
-		return report.Row{"field": field.Name, "value": field.Value}
-	})
+	var rows []report.Row
+	for name, value := range line.Fields() {
+		rows = append(rows, report.Row{"field": string(name), "value": value.String()})
+	}
+	return summaryTable.Of(lists.First(rows, mostRows)...)
 }
 
-func droppedFindings(lines []*summary.Line) []report.Finding {
-	dropped := slices.DeleteFunc(slices.Clone(lines), func(line *summary.Line) bool { return !line.Dropped })
+func sayDropped(section *analyzer.Result, lines ...*summary.Line) {
+	dropped := lists.Filter(lines, func(line *summary.Line) bool { return line.Dropped })
 	if len(dropped) == 0 {
-		return nil
+		return
 	}
+	first := dropped[0]
 	finding := traceDropped.Of(
 		"A thread's buffer overflowed, so its trace is incomplete. The summary's own figures are whole.",
-		fmt.Sprintf("in %s, first at %s:%d%s", units.Plural(len(dropped), "line"), dropped[0].Source, dropped[0].Number,
-			dropped[0].Drops()))
+		fmt.Sprintf("in %s, first at %s:%d%s", units.Plural(len(dropped), "line"), first.Source, first.Number,
+			first.Drops()))
 	if slices.ContainsFunc(dropped, (*summary.Line).TotalsFull) {
 		finding.Message = "A thread had more names than AnyPS5 can sum, " +
 			"so the summary's phases and busy shares are too low."
 		finding.Next = ""
 	}
-	return []report.Finding{finding}
+	section.Say(finding)
 }

@@ -51,13 +51,6 @@ type Suspect struct {
 	bystander bool // never the cause, at most the runner-up
 }
 
-func (s Suspect) capped(weight float64) float64 {
-	if s.bystander {
-		return min(weight, weightBystander)
-	}
-	return weight
-}
-
 // Cause explains one frame.
 type Cause struct {
 	Suspect
@@ -76,10 +69,6 @@ type suspects struct {
 	distance  distance
 }
 
-func (s *suspects) admits(score float64) bool {
-	return score > s.best.score || score > s.slices[1].score
-}
-
 func (s *suspects) offer(suspect Suspect) {
 	if suspect.score > s.best.score && !suspect.bystander {
 		s.best = suspect
@@ -96,7 +85,7 @@ func (s *suspects) offer(suspect Suspect) {
 // Causes explains every frame, at the cost of one pass over the slices.
 func (d *Digest) Causes() []Cause {
 	found := make([]suspects, len(d.Frames))
-	b := breakdown{self: make([]series, d.Trace.NameCount())}
+	b := breakdown{self: make([]series, len(d.Names))}
 	for far, threads := range d.byDistance() {
 		for _, thread := range threads {
 			d.examine(thread, distance(far), &b, found)
@@ -123,9 +112,7 @@ func (d *Digest) examine(thread *Thread, far distance, b *breakdown, found []sus
 			suspect.Thread, suspect.Time, suspect.Excess = thread, sample.time, sample.time-typical
 			suspect.score = weight * float64(suspect.Excess)
 			suspect.bystander = bystander || of.explained && of.distance < far
-			if of.admits(suspect.score) {
-				of.offer(suspect)
-			}
+			of.offer(suspect)
 			if suspect.Reason == Spread && d.settles(d.Frames[sample.frame], suspect) {
 				of.explained, of.distance = true, far
 			}
@@ -137,19 +124,23 @@ func (d *Digest) examine(thread *Thread, far distance, b *breakdown, found []sus
 			offer(s, typical, suspect, weight)
 			return
 		}
-		for stretch := range s.stretches() {
+		for stretch := range s.stretches {
 			harmless := slices.ContainsFunc(stretch, d.fillsOrdinaryFrame)
 			for i, sample := range stretch {
 				// A frame that ended while the slice went on did not wait for it.
 				suspect.bystander = harmless || sample.unbroken
-				offer(stretch[i:i+1], typical, suspect, suspect.capped(weight))
+				if suspect.bystander {
+					offer(stretch[i:i+1], typical, suspect, min(weight, weightBystander))
+				} else {
+					offer(stretch[i:i+1], typical, suspect, weight)
+				}
 			}
 		}
 	}
 	for _, name := range b.names {
 		typical := b.self[name].typical(recorded)
 		reason, weight := d.weighSlice(thread, d.kinds[name], typical)
-		offerWork(b.self[name], typical, Suspect{Reason: reason, Slice: d.Trace.Name(name)}, weight)
+		offerWork(b.self[name], typical, Suspect{Reason: reason, Slice: d.Names[name]}, weight)
 	}
 	typical := b.busy.typical(recorded)
 	_, weight := d.weighSlice(thread, Work, typical)
@@ -161,12 +152,12 @@ func (d *Digest) examine(thread *Thread, far distance, b *breakdown, found []sus
 // excess. Work off the marker's thread that fills a typical frame just stretches with it.
 func (d *Digest) settles(frame Frame, work Suspect) bool {
 	stretches := d.isBackground(work.Thread) && work.Time-work.Excess > d.Stats.P50/2
-	return !d.Trace.AnyPS5 && !work.bystander && !stretches && 2*work.Excess >= frame.Duration()-d.Stats.P50
+	return !d.AnyPS5 && !work.bystander && !stretches && 2*work.Excess >= frame.Duration()-d.Stats.P50
 }
 
 // isBackground picks the threads that a frame need not pass through.
 func (d *Digest) isBackground(thread *Thread) bool {
-	if d.Trace.AnyPS5 {
+	if d.AnyPS5 {
 		return thread.Name == "shader prepare" || thread.Name == "title"
 	}
 	return d.Track != nil && thread.Track != d.Track
@@ -184,9 +175,9 @@ func (d *Digest) isSlow(frame Frame) bool {
 
 func (d *Digest) weighSlice(thread *Thread, kind Kind, typical int64) (Reason, float64) {
 	fills := typical > d.Stats.P50/2
-	elsewhere := !d.Trace.AnyPS5 && d.isBackground(thread)
+	elsewhere := !d.AnyPS5 && d.isBackground(thread)
 	switch {
-	case d.Trace.IsGPU(thread.Track):
+	case thread.IsGPU:
 		return OnGPU, weightGPU
 	case kind == Wait && fills:
 		return Waiting, weightStretching
@@ -203,9 +194,9 @@ func (d *Digest) weighSlice(thread *Thread, kind Kind, typical int64) (Reason, f
 // weighGap is 0 for the threads on which time outside any scope is just idleness.
 func (d *Digest) weighGap(thread *Thread) float64 {
 	switch {
-	case !d.Trace.AnyPS5 && thread.Track == d.Track:
+	case !d.AnyPS5 && thread.Track == d.Track:
 		return weightMarkerGap
-	case !d.Trace.AnyPS5 || thread.Idle == 0 && !strings.HasPrefix(thread.Name, "queue worker"):
+	case !d.AnyPS5 || thread.Idle == 0 && !strings.HasPrefix(thread.Name, "queue worker"):
 		return 0
 	case float64(thread.Idle) > idleShare*float64(thread.Busy+thread.Wait):
 		return weightStretching
@@ -239,8 +230,8 @@ func (d *Digest) decide(frame Frame, found suspects) Cause {
 // unrecorded is the busiest thread whose buffer was full before the frame ended.
 func (d *Digest) unrecorded(frame Frame) *Thread {
 	var blind *Thread
-	for _, thread := range d.full {
-		isOwn := d.Trace.AnyPS5 || d.Track == nil || thread.PID == d.Track.PID
+	for _, thread := range d.Full {
+		isOwn := d.AnyPS5 || d.Track == nil || thread.PID == d.Track.PID
 		if isOwn && thread.Until < frame.End &&
 			(blind == nil || thread.Percent(thread.Busy) > blind.Percent(blind.Busy)) {
 			blind = thread
@@ -248,6 +239,3 @@ func (d *Digest) unrecorded(frame Frame) *Thread {
 	}
 	return blind
 }
-
-// Full lists the threads whose buffer overflowed.
-func (d *Digest) Full() []*Thread { return d.full }

@@ -6,19 +6,21 @@
 package digest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/pacing"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/summary"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/trace"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
 // Digest is a trace with its window, nesting and totals.
 type Digest struct {
-	Trace *trace.Trace
-	Line  *summary.Line // may be nil
+	*trace.Trace
+	Line *summary.Line // may be nil
 	Window
 	// Stats describe Frames, if HasFrames.
 	Stats     pacing.Stats
@@ -27,11 +29,12 @@ type Digest struct {
 	Pauses []Frame
 	// Threads are the real tracks that have slices, in order of the file.
 	Threads []*Thread
-	// Names has an entry for each name that has a slice.
-	Names []NameTotal
+	// Full are those whose buffer overflowed.
+	Full []*Thread
+	// Totals has an entry for each name that has a slice.
+	Totals []Total
 
 	kinds []Kind // by name
-	full  []*Thread
 }
 
 // rounding is how far a slice may outlast its parent because times are written in whole microseconds.
@@ -99,28 +102,23 @@ func (t *Thread) Percent(time int64) float64 {
 // New digests a trace, whose slices it reorders. line is its AnyPS5 summary
 // line or nil, and marker the name of its frame marker or empty.
 func New(t *trace.Trace, line *summary.Line, marker string) (*Digest, error) {
-	d := &Digest{Trace: t, Line: line, kinds: make([]Kind, t.NameCount())}
-	var err error
+	d := &Digest{Trace: t, Line: line, kinds: make([]Kind, len(t.Names))}
 	if t.AnyPS5 {
-		for name := range d.kinds {
-			d.kinds[name] = KindOf(t.Name(int32(name)))
-		}
+		d.kinds = lists.Map(t.Names, KindOf)
 	}
 	if t.AnyPS5 && (marker == "" || marker == "present") {
 		d.Window = presentWindow(t, line)
-	} else if d.Window, err = markedWindow(t, marker); err != nil {
+	} else if err := d.findFrames(marker); err != nil {
 		return nil, err
 	}
-	d.Stats, d.HasFrames = pacing.Of(d.FrameTimes())
+	d.Stats, d.HasFrames = statsOf(d.Frames)
 	d.findOverflows()
 	for _, track := range t.Tracks {
 		if !track.Pseudo && (len(track.Slices) > 0 || track.Folded > 0 || track.Full != nil && t.AnyPS5) {
 			d.Threads = append(d.Threads, d.nest(track))
-			if track.Full != nil {
-				d.full = append(d.full, d.Threads[len(d.Threads)-1])
-			}
 		}
 	}
+	d.Full = lists.Filter(d.Threads, func(thread *Thread) bool { return thread.Full != nil })
 	d.leaveOutPauses()
 	d.sumNames()
 	return d, nil
@@ -128,71 +126,59 @@ func New(t *trace.Trace, line *summary.Line, marker string) (*Digest, error) {
 
 // findOverflows stands in for the marks that older builds do not write.
 func (d *Digest) findOverflows() {
-	tracks := d.Trace.Tracks
-	if d.Line == nil || !d.Line.Dropped ||
-		slices.ContainsFunc(tracks, func(t *trace.Track) bool { return t.Full != nil }) {
+	isFull := func(track *trace.Track) bool { return track.Full != nil }
+	if d.Line == nil || !d.Line.Dropped || len(d.Tracks) == 0 || slices.ContainsFunc(d.Tracks, isFull) {
 		return
 	}
-	var fullest *trace.Track
-	for _, track := range tracks {
+	for _, track := range d.Tracks {
 		// The line has whole milliseconds.
-		if at, lost, ok := d.Line.FullAfter(track.Name); ok && lastStart(track) <= at+1e6 {
+		if at, lost, ok := d.Line.FullAfter(track.Name); ok && lastSlice(track).Start <= at+1e6 {
 			track.Full = &trace.Overflow{At: at, Lost: lost}
-		}
-		if fullest == nil || len(track.Slices) > len(fullest.Slices) {
-			fullest = track
 		}
 	}
 	// With nothing but the flag, the buffer that filled is the one with the most slices.
-	if d.Line.Text("trace_dropped_threads") == "" && fullest != nil && len(fullest.Slices) > 0 {
-		fullest.Full = &trace.Overflow{At: fullest.Slices[len(fullest.Slices)-1].End}
+	fullest := slices.MaxFunc(d.Tracks, func(a, b *trace.Track) int { return len(a.Slices) - len(b.Slices) })
+	if d.Line.Text("trace_dropped_threads") == "" && len(fullest.Slices) > 0 {
+		fullest.Full = &trace.Overflow{At: lastSlice(fullest).End}
 	}
 }
 
-// lastStart relies on AnyPS5 writing a thread's slices in order.
-func lastStart(track *trace.Track) int64 {
+// lastSlice relies on AnyPS5 writing a thread's slices in order.
+func lastSlice(track *trace.Track) spans.Span {
 	if len(track.Slices) == 0 {
-		return 0
+		return spans.Span{}
 	}
-	return track.Slices[len(track.Slices)-1].Start
+	return track.Slices[len(track.Slices)-1]
 }
 
 func (d *Digest) nest(track *trace.Track) *Thread {
 	thread := &Thread{Track: track, Until: d.End}
 	if track.Full != nil {
 		thread.Until = track.Full.At
-	} else if d.Trace.AnyPS5 && d.Trace.Loss.Cut && track.Last && len(d.Frames) == 0 {
-		thread.Until = lastStart(track) // the file is written thread by thread
+	} else if d.AnyPS5 && d.Loss.Cut && track.Last && len(d.Frames) == 0 {
+		thread.Until = lastSlice(track).Start // the file is written thread by thread
 	}
 	thread.Until = max(min(thread.Until, d.End), d.Start)
 	thread.Covered, thread.Frames = thread.Until-d.Start, d.framesUntil(thread.Until)
 
-	thread.Tree.BuildClamped(slices.DeleteFunc(track.Slices, func(s spans.Span) bool {
+	track.Slices = slices.DeleteFunc(track.Slices, func(s spans.Span) bool {
 		return s.End < d.Start || s.Start > thread.Until || s.Start < s.End && s.Overlap(d.Start, thread.Until) == 0
-	}), d.Start, thread.Until)
-	track.Slices = thread.Tree.Spans
+	})
+	thread.Tree.BuildClamped(track.Slices, d.Start, thread.Until)
 
 	thread.Kinds = make([]Kind, len(track.Slices))
+	var self [Idle + 1]int64
 	for i, span := range track.Slices {
-		kind := d.kinds[span.Name]
-		parent := thread.Tree.Parent[i]
-		if parent != spans.NoParent && thread.Kinds[parent] != Work {
-			kind = thread.Kinds[parent]
+		thread.Kinds[i] = d.kinds[span.Name]
+		if parent := thread.Tree.Parent[i]; parent != spans.NoParent {
+			thread.Kinds[i] = cmp.Or(thread.Kinds[parent], thread.Kinds[i])
+			if span.End-track.Slices[parent].End > rounding {
+				thread.Overlaps++
+			}
 		}
-		if parent != spans.NoParent && span.End-track.Slices[parent].End > rounding {
-			thread.Overlaps++
-		}
-		thread.Kinds[i] = kind
-		switch self := thread.Tree.Self[i]; kind {
-		case Work:
-			thread.Busy += self
-		case Idle:
-			thread.Idle += self
-			thread.Wait += self
-		case Wait:
-			thread.Wait += self
-		}
+		self[thread.Kinds[i]] += thread.Tree.Self[i]
 	}
+	thread.Busy, thread.Wait, thread.Idle = self[Work], self[Wait]+self[Idle], self[Idle]
 	return thread
 }
 
@@ -206,27 +192,26 @@ func (d *Digest) framesUntil(time int64) float64 {
 	}
 	ended := min(d.framesBefore(time), len(d.Frames)-1)
 	frame := d.Frames[ended]
-	if d.Marker == "present" && d.Trace.AnyPS5 {
+	if d.HasPresents() {
 		ended = int(frame.Number - d.Frames[0].Number)
 	}
 	return float64(ended) + float64(max(min(time, frame.End)-frame.Start, 0))/float64(max(frame.Duration(), 1))
 }
 
+// HasPresents reports whether the frames are those of AnyPS5's own marks.
+func (d *Digest) HasPresents() bool { return d.AnyPS5 && d.Marker == "present" }
+
 // GPU is AnyPS5's GPU track, or nil.
 func (d *Digest) GPU() *Thread {
-	for _, thread := range d.Threads {
-		if d.Trace.IsGPU(thread.Track) {
-			return thread
-		}
-	}
-	return nil
+	gpu, _ := lists.Find(d.Threads, func(thread *Thread) bool { return thread.IsGPU })
+	return gpu
 }
 
 // Busiest is the CPU thread that may have the largest share of busy time, or nil.
 func (d *Digest) Busiest() *Thread {
 	var busiest *Thread
 	for _, thread := range d.Threads {
-		if !d.Trace.IsGPU(thread.Track) &&
+		if !thread.IsGPU &&
 			(busiest == nil || thread.Percent(thread.BusyAtMost()) > busiest.Percent(busiest.BusyAtMost())) {
 			busiest = thread
 		}

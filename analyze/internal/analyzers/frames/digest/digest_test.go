@@ -33,7 +33,7 @@ func (s *script) frames() {
 
 func (s *script) digest(t *testing.T) *Digest {
 	t.Helper()
-	read, err := trace.Read(t.Context(), strings.NewReader("["+strings.Join(s.events, ",")+"]"))
+	read, err := trace.Read(strings.NewReader("[" + strings.Join(s.events, ",") + "]"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +69,7 @@ func TestRecursionCountsOnceInANamesInclusiveTime(t *testing.T) {
 	s.slice(1, "walk", 2, 6)
 	s.slice(1, "read", 3, 2)
 	s.slice(2, "walk", 0, 1)
-	walk := s.digest(t).Names[0]
+	walk := s.digest(t).Totals[0]
 	if walk.Count != 3 || walk.Inclusive != 11*millisecond || walk.Self != 9*millisecond {
 		t.Errorf("got %+v", walk)
 	}

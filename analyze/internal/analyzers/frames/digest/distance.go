@@ -13,12 +13,12 @@ const (
 
 // byDistance gives the threads at each distance.
 func (d *Digest) byDistance() (threads [unrelated + 1][]*Thread) {
-	if d.Trace.AnyPS5 || d.Track == nil {
+	if d.AnyPS5 || d.Track == nil {
 		threads[own] = d.Threads
 		return threads
 	}
 	draws := map[string]bool{}
-	for _, track := range d.Trace.Tracks {
+	for _, track := range d.Tracks {
 		if d.OnDemand && track.Name == d.Track.Name {
 			draws[track.PID] = true
 		}

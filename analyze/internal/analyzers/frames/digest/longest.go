@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
@@ -20,20 +21,17 @@ type Slice struct {
 	Self   int64
 }
 
-// Longest gives the n longest slices, and the number of all.
-func (d *Digest) Longest(n int) ([]Slice, int) {
-	return longest(d.Threads, n, func(*Thread, int) bool { return true })
+// AnySlice wants every slice.
+func AnySlice(*Thread, int) bool { return true }
+
+// Outermost wants the waits of the kind that lie in no other wait.
+func (kind Kind) Outermost(t *Thread, i int) bool {
+	return t.Kinds[i] == kind && (t.Tree.Parent[i] == spans.NoParent || t.Kinds[t.Tree.Parent[i]] == Work)
 }
 
-// LongestWaits gives the n longest waits of a kind that lie in no other wait, and the number of all.
-func (d *Digest) LongestWaits(kind Kind, n int) ([]Slice, int) {
-	return longest(d.Threads, n, func(t *Thread, i int) bool {
-		return t.Kinds[i] == kind && (t.Tree.Parent[i] == spans.NoParent || t.Kinds[t.Tree.Parent[i]] == Work)
-	})
-}
-
-// longest prunes its candidates now and then, so that memory follows n and not the trace.
-func longest(threads []*Thread, n int, wanted func(*Thread, int) bool) (best []Slice, all int) {
+// Longest gives the n longest of the slices that are wanted, and the number of them all.
+// It prunes its candidates now and then, so that memory follows n and not the trace.
+func Longest(threads []*Thread, n int, wanted func(*Thread, int) bool) (best []Slice, all int) {
 	floor := int64(-1)
 	prune := func() {
 		slices.SortStableFunc(best, func(a, b Slice) int { return cmp.Compare(b.Duration(), a.Duration()) })
@@ -42,11 +40,10 @@ func longest(threads []*Thread, n int, wanted func(*Thread, int) bool) (best []S
 		}
 	}
 	for _, thread := range threads {
-		for i := range thread.Tree.Spans {
+		for i, span := range thread.Slices {
 			if !wanted(thread, i) {
 				continue
 			}
-			span := thread.Tree.Spans[i]
 			all++
 			if span.Duration() > floor {
 				best = append(best, Slice{span, thread, thread.Tree.Self[i]})
@@ -63,7 +60,6 @@ func longest(threads []*Thread, n int, wanted func(*Thread, int) bool) (best []S
 // Batch is a submission to the GPU.
 type Batch struct {
 	Slice
-	ID string
 	// Ranges are the largest classes of GPU work in it, and RecordedBy the
 	// largest CPU slices with its id. Both are inclusive.
 	Ranges, RecordedBy []Part
@@ -75,39 +71,33 @@ func (d *Digest) LargestBatches(n int) []Batch {
 	if gpu == nil {
 		return nil
 	}
-	isBatch := make([]bool, d.Trace.NameCount())
-	for name := range isBatch {
-		isBatch[name] = d.Trace.Name(int32(name)) == "batch"
-	}
-	found, _ := longest([]*Thread{gpu}, n, func(t *Thread, i int) bool {
-		return t.Slices[i].Tag != 0 && isBatch[t.Slices[i].Name]
+	isBatch := func(span spans.Span) bool { return d.Names[span.Name] == "batch" }
+	found, _ := Longest([]*Thread{gpu}, n, func(t *Thread, i int) bool {
+		return t.Slices[i].Tag != 0 && isBatch(t.Slices[i])
 	})
 	// Batches run long after they were recorded, so they are joined by id and not by time.
-	byTag := make([]*Batch, d.Trace.NoteCount())
+	byTag := make([]*Batch, len(d.Notes))
 	for _, slice := range found {
-		byTag[slice.Tag] = &Batch{ID: d.Trace.Note(slice.Tag)}
+		byTag[slice.Tag] = &Batch{}
 	}
 	for _, thread := range d.Threads {
 		for _, span := range thread.Slices {
-			switch batch := byTag[span.Tag]; {
-			case batch == nil:
-			case thread != gpu:
-				batch.RecordedBy = addPart(batch.RecordedBy, Part{
-					d.Trace.Name(span.Name), thread.Name, span.Duration(),
-				})
-			case !isBatch[span.Name]:
-				batch.Ranges = addPart(batch.Ranges, Part{d.Trace.Name(span.Name), thread.Name, span.Duration()})
+			batch := byTag[span.Tag]
+			if batch == nil {
+				continue
+			}
+			part := Part{d.Names[span.Name], thread.Name, span.Duration()}
+			if thread != gpu {
+				batch.RecordedBy = addPart(batch.RecordedBy, part)
+			} else if !isBatch(span) {
+				batch.Ranges = addPart(batch.Ranges, part)
 			}
 		}
 	}
-	batches := make([]Batch, len(found))
-	for i, slice := range found {
+	return lists.Map(found, func(slice Slice) Batch {
 		joined := byTag[slice.Tag]
-		batches[i] = Batch{
-			slice, joined.ID, largest(joined.Ranges, rangesPerBatch), largest(joined.RecordedBy, recordersPerBatch),
-		}
-	}
-	return batches
+		return Batch{slice, largest(joined.Ranges, rangesPerBatch), largest(joined.RecordedBy, recordersPerBatch)}
+	})
 }
 
 func addPart(parts []Part, more Part) []Part {

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/pacing"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/trace"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 	"github.com/perfrig/perfrig/internal/suggest"
 )
@@ -39,44 +39,36 @@ func knownMarkers() []marker {
 // tiled is the share of the time until the next that most slices must fill to be frames themselves.
 const tiled = 0.9
 
-// markedWindow covers the whole trace, with the frames of the named marker, or
-// of the first known one that gives at least two.
-func markedWindow(t *trace.Trace, name string) (Window, error) {
-	w := extent(t)
+// findFrames makes the window cover the whole trace, with the frames of the
+// named marker, or of the first known one that gives at least two.
+func (d *Digest) findFrames(name string) error {
+	d.Window = extent(d.Trace)
 	markers, least := knownMarkers(), 2
 	if name != "" {
-		at := slices.IndexFunc(markers, func(m marker) bool { return m.name == strings.TrimSuffix(name, "#") })
-		least = 1
-		if at >= 0 {
-			markers = markers[at : at+1]
-		} else {
-			markers = []marker{{name: name}}
-		}
+		known, _ := lists.Find(markers, func(m marker) bool { return m.name == strings.TrimSuffix(name, "#") })
+		markers, least = []marker{cmp.Or(known, marker{name: name})}, 1
 	}
 	for _, m := range markers {
-		track, marks := m.find(t)
-		if frames := m.frames(t, track, marks); len(frames) >= least {
-			w.Frames, w.Marker, w.Track = frames, m.name, track
-			w.OnDemand = m.onDemand || slices.ContainsFunc(t.Tracks, isChromiums)
-			w.Start, w.End = min(w.Start, frames[0].Start), max(w.End, frames[len(frames)-1].End)
-			return w, nil
+		track, marks := m.find(d.Trace)
+		if frames := m.frames(d.Trace, track, marks); len(frames) >= least {
+			d.Frames, d.Marker, d.Track = frames, m.name, track
+			d.OnDemand = m.onDemand || slices.ContainsFunc(d.Tracks, isChromiums)
+			d.Start, d.End = min(d.Start, frames[0].Start), max(d.End, frames[len(frames)-1].End)
+			return nil
 		}
 	}
 	if name == "" {
-		return w, nil
+		return nil
 	}
-	names := make([]string, min(t.NameCount(), 10000))
-	for i := range names {
-		names[i] = t.Name(int32(i))
-	}
-	if slices.Contains(names, name) {
-		return w, fmt.Errorf("the marker %q does not occur twice on any thread", name)
+	if slices.Contains(d.Names, name) {
+		return fmt.Errorf("the marker %q does not occur twice on any thread", name)
 	}
 	// Node writes the label of console.time with a prefix.
-	if at := slices.IndexFunc(names, func(known string) bool { return strings.HasSuffix(known, "::"+name) }); at >= 0 {
-		return w, fmt.Errorf("no event is named %q; did you mean %q?", name, names[at])
+	known, found := lists.Find(d.Names, func(known string) bool { return strings.HasSuffix(known, "::"+name) })
+	if found {
+		return fmt.Errorf("no event is named %q; did you mean %q?", name, known)
 	}
-	return w, fmt.Errorf("no event is named %q%s", name, suggest.Hint(name, names[:min(len(names), 500)]))
+	return fmt.Errorf("no event is named %q%s", name, suggest.Hint(name, lists.First(d.Names, 500)))
 }
 
 func isChromiums(track *trace.Track) bool { return track.Name == "CrRendererMain" }
@@ -95,9 +87,9 @@ func (m marker) number(name string) (int64, bool) {
 // find gives the marks of the thread that has the most. Those of several
 // threads would cut each other's frames in pieces.
 func (m marker) find(t *trace.Trace) (*trace.Track, []spans.Span) {
-	matches := make([]bool, t.NameCount())
-	for name := range matches {
-		_, matches[name] = m.number(t.Name(int32(name)))
+	matches := make([]bool, len(t.Names))
+	for i, name := range t.Names {
+		_, matches[i] = m.number(name)
 	}
 	if !slices.Contains(matches, true) {
 		return nil, nil
@@ -105,30 +97,21 @@ func (m marker) find(t *trace.Trace) (*trace.Track, []spans.Span) {
 	instants := map[*trace.Track][]spans.Span{}
 	for _, instant := range t.Instants {
 		if matches[instant.Name] {
-			instants[instant.Track] = append(instants[instant.Track], spans.Span{
-				Start: instant.Time, End: instant.Time, Name: instant.Name,
-			})
+			instants[instant.Track] = append(instants[instant.Track], instant.Span())
 		}
 	}
-	matching := func(list []spans.Span) (marks []spans.Span) {
-		for _, span := range list {
-			if matches[span.Name] {
-				marks = append(marks, span)
-			}
-		}
-		return marks
-	}
+	isMark := func(span spans.Span) bool { return matches[span.Name] }
 	var best *trace.Track
 	var most []spans.Span
 	for _, track := range t.Tracks {
-		for _, marks := range [][]spans.Span{matching(track.Slices), instants[track]} {
+		for _, marks := range [][]spans.Span{lists.Filter(track.Slices, isMark), instants[track]} {
 			if len(marks) > len(most) && !track.Pseudo {
 				best, most = track, marks
 			}
 		}
 	}
 	if best == nil {
-		most = matching(t.Async)
+		most = lists.Filter(t.Async, isMark)
 	}
 	slices.SortFunc(most, func(a, b spans.Span) int {
 		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End))
@@ -137,37 +120,33 @@ func (m marker) find(t *trace.Trace) (*trace.Track, []spans.Span) {
 }
 
 func (m marker) frames(t *trace.Trace, track *trace.Track, marks []spans.Span) []Frame {
-	var w Window
+	var frames []Frame
+	var last Frame
 	sameTask := m.sameTask(t, track)
-	for _, mark := range marks {
-		if n := len(w.Frames); n > 0 &&
-			(mark.Start < w.Frames[n-1].End || mark.Start == w.Frames[n-1].Start ||
-				sameTask(w.Frames[n-1].Start, mark.Start)) {
+	for i, mark := range marks {
+		if i > 0 && (mark.Start < last.End || mark.Start == last.Start || sameTask(last.Start, mark.Start)) {
 			continue
 		}
-		number, _ := m.number(t.Name(mark.Name))
+		number, _ := m.number(t.Names[mark.Name])
 		if number < 0 {
-			number = int64(len(w.Frames) + 1)
+			number = int64(len(frames) + 1)
 		}
-		w.Frames = append(w.Frames, Frame{Number: number, Start: mark.Start, End: mark.End})
+		last = Frame{Number: number, Start: mark.Start, End: mark.End}
+		frames = append(frames, last)
 	}
-	if len(w.Frames) == 0 {
-		return nil
+	if len(frames) == 0 || m.areFrames(frames) {
+		return frames
 	}
-	last := w.Frames[len(w.Frames)-1]
-	if m.areFrames(w.Frames) {
-		return w.Frames
+	for i, next := range frames[1:] {
+		frames[i].End = next.Start
 	}
-	for i, next := range w.Frames[1:] {
-		w.Frames[i].End = next.Start
-	}
-	w.Frames = w.Frames[:len(w.Frames)-1]
 	// The last marker has no successor, and tells something only if it is slow by itself.
-	if stats, ok := pacing.Of(w.FrameTimes()); ok && last.Duration() > stats.P50 {
+	closed := frames[:len(frames)-1]
+	if stats, ok := statsOf(closed); ok && last.Duration() > stats.P50 {
 		last.Open = true
-		w.Frames = append(w.Frames, last)
+		return append(closed, last)
 	}
-	return w.Frames
+	return closed
 }
 
 // areFrames reports whether the marks are the frames themselves. Each has one
@@ -190,7 +169,7 @@ func (m marker) sameTask(t *trace.Trace, track *trace.Track) func(a, b int64) bo
 	var starts []int64
 	if m.task != "" && track != nil {
 		for _, span := range track.Slices {
-			if t.Name(span.Name) == m.task {
+			if t.Names[span.Name] == m.task {
 				starts = append(starts, span.Start)
 			}
 		}

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
 // largestPerThread is how many names describe a thread's work.
 const largestPerThread = 2
 
-// NameTotal is the time of one name over all threads.
-type NameTotal struct {
+// Total is the time of one name over all threads.
+type Total struct {
 	Name  string
 	Kind  Kind
 	Count int
@@ -30,14 +31,22 @@ type threadName struct {
 	busyBelow     int64 // where it is outermost: the busy time of it and all within
 }
 
+func (n *threadName) add(span spans.Span, self int64) {
+	n.count++
+	n.cover.Add(span)
+	n.self += self
+	n.longest = max(n.longest, span.Duration())
+}
+
 func (d *Digest) sumNames() {
-	totals := make([]NameTotal, d.Trace.NameCount())
+	totals := make([]Total, len(d.Names))
 	// One table serves all threads, since there may be thousands of both.
 	local := make([]threadName, len(totals))
 	for _, thread := range d.Threads {
 		for _, name := range thread.sumInto(local) {
 			part, total := local[name], &totals[name]
 			local[name] = threadName{}
+			total.Name, total.Kind = d.Names[name], d.kinds[name]
 			total.Count += part.count
 			total.Inclusive += part.cover.Total
 			total.Self += part.self
@@ -47,30 +56,22 @@ func (d *Digest) sumNames() {
 				total.SelfPerFrame += float64(part.self) / thread.Frames
 			}
 			if part.busyBelow > 0 {
-				thread.Largest = largest(append(thread.Largest, Part{
-					Name: d.Trace.Name(name), Time: part.busyBelow,
-				}), largestPerThread)
+				candidates := append(thread.Largest, Part{Name: d.Names[name], Time: part.busyBelow})
+				thread.Largest = largest(candidates, largestPerThread)
 			}
 		}
 	}
-	for name := range totals {
-		totals[name].Name, totals[name].Kind = d.Trace.Name(int32(name)), d.kinds[name]
-	}
-	d.Names = slices.DeleteFunc(totals, func(total NameTotal) bool { return total.Count == 0 })
+	d.Totals = slices.DeleteFunc(totals, func(total Total) bool { return total.Count == 0 })
 }
 
 // sumInto fills the entries of the thread's names, and lists them.
 func (t *Thread) sumInto(local []threadName) (names []int32) {
 	var outermost int32
-	for i, span := range t.Tree.Spans {
-		part := &local[span.Name]
-		part.count++
-		if part.count == 1 {
+	for i, span := range t.Slices {
+		if local[span.Name].count == 0 {
 			names = append(names, span.Name)
 		}
-		part.cover.Add(span)
-		part.self += t.Tree.Self[i]
-		part.longest = max(part.longest, span.Duration())
+		local[span.Name].add(span, t.Tree.Self[i])
 		if t.Tree.Parent[i] == spans.NoParent {
 			outermost = span.Name
 		}
@@ -84,34 +85,20 @@ func (t *Thread) sumInto(local []threadName) (names []int32) {
 // largest keeps the n parts with the most time. Ties stay in their order.
 func largest(parts []Part, n int) []Part {
 	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(b.Time, a.Time) })
-	return parts[:min(len(parts), n)]
+	return lists.First(parts, n)
 }
 
-// AsyncTotal is the time of the async operations of one name.
-type AsyncTotal struct {
-	Name  string
-	Count int
-	// InFlight is the time for which at least one was running. They overlap, so Sum can exceed the trace.
-	InFlight, Sum, Longest int64
-}
-
-// Async sums the async operations by name, in order of their first start.
-func (d *Digest) Async() []AsyncTotal {
-	slices.SortStableFunc(d.Trace.Async, func(a, b spans.Span) int { return cmp.Compare(a.Start, b.Start) })
-	var totals []AsyncTotal
-	var covers []spans.Cover
-	index := map[int32]int{}
-	for _, span := range d.Trace.Async {
-		i, known := index[span.Name]
-		if !known {
-			i, index[span.Name] = len(totals), len(totals)
-			totals = append(totals, AsyncTotal{Name: d.Trace.Name(span.Name)})
-			covers = append(covers, spans.Cover{})
+// AsyncTotals sums the async operations by name, in order of their first start. Inclusive is the time for
+// which at least one was in flight. Self is the sum of their durations, which overlap and so can exceed the trace.
+func (d *Digest) AsyncTotals() []Total {
+	slices.SortStableFunc(d.Async, func(a, b spans.Span) int { return cmp.Compare(a.Start, b.Start) })
+	byName := lists.GroupBy(d.Async, func(span spans.Span) int32 { return span.Name })
+	return lists.Map(byName, func(operations []spans.Span) Total {
+		var sum threadName
+		for _, span := range operations {
+			sum.add(span, span.Duration())
 		}
-		totals[i].Count++
-		totals[i].InFlight += covers[i].Add(span)
-		totals[i].Sum += span.Duration()
-		totals[i].Longest = max(totals[i].Longest, span.Duration())
-	}
-	return totals
+		name := d.Names[operations[0].Name]
+		return Total{Name: name, Count: sum.count, Inclusive: sum.cover.Total, Self: sum.self, Longest: sum.longest}
+	})
 }

@@ -1,10 +1,6 @@
 package digest
 
-import (
-	"slices"
-
-	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/pacing"
-)
+import "slices"
 
 // longestWait is how long a frame that was asked for can be late while nothing
 // runs. After that, drawing was suspended, as it is in a hidden tab.
@@ -38,14 +34,14 @@ func (d *Digest) leaveOutPauses() {
 		d.Pauses = append(d.Pauses, frame)
 	}
 	d.Frames = frames
-	d.Stats, d.HasFrames = pacing.Of(d.FrameTimes())
+	d.Stats, d.HasFrames = statsOf(frames)
 }
 
 // requests lists the moments at which the marker's thread asked Chromium for a frame, in order.
 func (d *Digest) requests() []int64 {
 	var times []int64
-	for _, instant := range d.Trace.Instants {
-		if instant.Track == d.Track && d.Trace.Name(instant.Name) == "RequestAnimationFrame" {
+	for _, instant := range d.Instants {
+		if instant.Track == d.Track && d.Names[instant.Name] == "RequestAnimationFrame" {
 			times = append(times, instant.Time)
 		}
 	}

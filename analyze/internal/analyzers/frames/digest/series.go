@@ -1,8 +1,10 @@
 package digest
 
 import (
-	"iter"
+	"math"
 	"slices"
+
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // series is the time that one thing took in each frame. Frames in which it
@@ -25,16 +27,16 @@ func (s *series) add(frame int, time int64, unbroken bool) {
 }
 
 // stretches splits the series wherever a frame is left out.
-func (s series) stretches() iter.Seq[series] {
-	return func(yield func(series) bool) {
-		for from, to := 0, 1; from < len(s); from, to = to, to+1 {
-			for to < len(s) && s[to].frame == s[to-1].frame+1 {
-				to++
-			}
-			if !yield(s[from:to]) {
-				return
-			}
+func (s series) stretches(yield func(series) bool) {
+	from := 0
+	for to := 1; to <= len(s); to++ {
+		if to < len(s) && s[to].frame == s[to-1].frame+1 {
+			continue
 		}
+		if !yield(s[from:to]) {
+			return
+		}
+		from = to
 	}
 }
 
@@ -47,10 +49,7 @@ func (s series) typical(n int) int64 {
 	if middle < 0 {
 		return 0
 	}
-	times := make([]int64, len(s))
-	for i, sample := range s {
-		times[i] = sample.time
-	}
+	times := lists.Map(s, func(one sample) int64 { return one.time })
 	slices.Sort(times)
 	return times[middle]
 }
@@ -82,16 +81,16 @@ func (b *breakdown) fill(thread *Thread, frames []Frame, withOutside bool) {
 				start < frames[f].Start && frames[f].End < end)
 		}
 	}
-	reached, begun := int64(0), false
+	reached := int64(math.MaxInt64) // the end of the slice before, once there is one
 	thread.Tree.Segments(func(i int, start, end int64) {
-		if withOutside && begun && start > reached {
+		if withOutside && start > reached {
 			spread(&b.outside, reached, start)
 		}
-		reached, begun = end, true
+		reached = end
 		if thread.Kinds[i] == Idle {
 			return
 		}
-		name := thread.Tree.Spans[i].Name
+		name := thread.Slices[i].Name
 		isNew := len(b.self[name]) == 0
 		spread(&b.self[name], start, end)
 		if isNew && len(b.self[name]) > 0 {

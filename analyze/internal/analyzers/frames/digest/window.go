@@ -8,6 +8,8 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/pacing"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/summary"
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/trace"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/spans"
 )
 
 // Frame is the time from one frame marker to the next.
@@ -36,13 +38,8 @@ type Window struct {
 // Duration is the window's length.
 func (w Window) Duration() int64 { return w.End - w.Start }
 
-// FrameTimes lists the frames' durations.
-func (w Window) FrameTimes() []int64 {
-	times := make([]int64, len(w.Frames))
-	for i, frame := range w.Frames {
-		times[i] = frame.Duration()
-	}
-	return times
+func statsOf(frames []Frame) (pacing.Stats, bool) {
+	return pacing.Of(lists.Map(frames, Frame.Duration))
 }
 
 // FrameAt is the frame in which a moment lies.
@@ -63,21 +60,19 @@ func (w Window) framesBefore(time int64) int {
 // extent is from the start of the first slice to the end of the last.
 func extent(t *trace.Trace) Window {
 	w := Window{Start: math.MaxInt64, End: math.MinInt64}
-	for _, track := range t.Tracks {
-		if !track.Pseudo {
-			for _, span := range track.Slices {
-				w.Start, w.End = min(w.Start, span.Start), max(w.End, span.End)
-			}
+	widen := func(list []spans.Span) {
+		for _, span := range list {
+			w.Start, w.End = min(w.Start, span.Start), max(w.End, span.End)
 		}
 	}
-	if w.Start <= w.End {
-		return w
+	for _, track := range t.Tracks {
+		if !track.Pseudo {
+			widen(track.Slices)
+		}
 	}
-	for _, span := range t.Async {
-		w.Start, w.End = min(w.Start, span.Start), max(w.End, span.End)
-	}
-	for _, instant := range t.Instants {
-		w.Start, w.End = min(w.Start, instant.Time), max(w.End, instant.Time)
+	if w.Start > w.End {
+		widen(t.Async)
+		widen(lists.Map(t.Instants, trace.Instant.Span))
 	}
 	if w.Start > w.End {
 		return Window{}
@@ -87,12 +82,9 @@ func extent(t *trace.Trace) Window {
 
 // presents lists AnyPS5's frame marks in order.
 func presents(t *trace.Trace) []trace.Instant {
-	var marks []trace.Instant
-	for _, instant := range t.Instants {
-		if instant.Number >= 0 && t.Name(instant.Name) == "present" {
-			marks = append(marks, instant)
-		}
-	}
+	marks := lists.Filter(t.Instants, func(i trace.Instant) bool {
+		return i.Number >= 0 && t.Names[i.Name] == "present"
+	})
 	slices.SortStableFunc(marks, func(a, b trace.Instant) int { return cmp.Compare(a.Time, b.Time) })
 	return marks
 }
@@ -122,7 +114,7 @@ func presentWindow(t *trace.Trace, line *summary.Line) Window {
 	case line == nil && !t.Loss.Cut:
 		// Slices are stored as they end, so the last one ended before the close.
 		// A sliver after the last mark means that this was the closing present.
-		stats, _ := pacing.Of(w.FrameTimes())
+		stats, _ := statsOf(w.Frames)
 		if end := extent(t).End; end-last.Time > stats.P50/20 {
 			tail.End, tail.Open = end, true
 		}
@@ -147,7 +139,7 @@ func Describes(line *summary.Line, t *trace.Trace, exact bool) bool {
 	}
 	// The line has whole microseconds too.
 	near := func(a int64, b summary.Nanos) bool { return max(a-int64(b), int64(b)-a) <= 2*rounding }
-	stats, ok := pacing.Of(presentWindow(t, line).FrameTimes())
+	stats, ok := statsOf(presentWindow(t, line).Frames)
 	return ok && stats.Count == line.Presents && near(stats.P50, line.Frame.P50) && near(stats.P90, line.Frame.P90) &&
 		near(stats.Max, line.Frame.Max)
 }

@@ -32,13 +32,15 @@ func DriftOf(seconds, values []float64) (Drift, bool) {
 		return Drift{}, false
 	}
 	quarter := (n + 3) / 4
-	early, late := slices.Sorted(slices.Values(values[:quarter])), slices.Sorted(slices.Values(values[n-quarter:]))
+	early := slices.Sorted(slices.Values(values[:quarter]))
+	late := slices.Sorted(slices.Values(values[n-quarter:]))
 	d := Drift{Early: stats.Median(early), Late: stats.Median(late)}
 	minutes := (stats.Median(seconds[n-quarter:]) - stats.Median(seconds[:quarter])) / 60
 	if d.Early <= 0 || minutes <= 0 {
 		return Drift{}, false
 	}
-	d.Percent, d.PerMinute = 100*(d.Late/d.Early-1), (d.Late-d.Early)/minutes
+	d.Percent = 100 * (d.Late/d.Early - 1)
+	d.PerMinute = (d.Late - d.Early) / minutes
 	low, high := quarter/4, quarter-1-quarter/4
 	apart := late[low] > early[high] || late[high] < early[low]
 	d.Clear = quarter > 1 && apart && math.Abs(d.Percent) >= DriftThreshold

@@ -42,14 +42,16 @@ func describe(times []int64, index func(percent, n int) int) (Stats, bool) {
 	if len(times) == 0 {
 		return Stats{}, false
 	}
-	sorted := slices.Sorted(slices.Values(times))
+	sorted := slices.Clone(times)
+	slices.Sort(sorted)
 	n := len(sorted)
 	at := func(percent int) int64 { return sorted[index(percent, n)] }
 	s := Stats{Count: n, P50: at(50), P90: at(90), P95: at(95), P99: at(99), Max: sorted[n-1]}
 	for _, time := range sorted {
 		s.Total += time
 		if s.IsHitch(time) {
-			s.Hitches, s.HitchTime = s.Hitches+1, s.HitchTime+time
+			s.Hitches++
+			s.HitchTime += time
 		}
 		if math.Abs(float64(time-s.P50)) <= steadyTolerance*float64(s.P50) {
 			s.Steady++

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/pacing"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/traceevent"
 )
 
 const benchFormat = "aps5-bench/1"
@@ -24,6 +26,7 @@ type Bench struct {
 	// Lines describe the intervals as summary lines would, without workers and phases.
 	Lines   []*Line
 	Frames  []int64 // nanoseconds
+	Hitches []int   // positions in Frames
 	Dropped int     // earlier intervals that the file no longer holds
 	// Damage says why the file could not be read to its end.
 	Damage error
@@ -43,12 +46,11 @@ func ReadBench(r io.Reader, source string) (*Bench, error) {
 	limited := &io.LimitedReader{R: r, N: maxBench}
 	identity, intervals, damage := decodeBench(json.NewDecoder(limited))
 	if limited.N == 0 || errors.Is(damage, errTooLarge) {
-		return nil, fmt.Errorf("%s: %w", source, errTooLarge)
+		return nil, errTooLarge
 	}
-	var format string
-	_ = json.Unmarshal(identity["format"], &format)
+	format := traceevent.Value(identity["format"]).String()
 	if format != benchFormat && damage == nil {
-		return nil, fmt.Errorf("%s: has the format %q, and perfrig reads %s", source, format, benchFormat)
+		return nil, fmt.Errorf("has the format %q, and perfrig reads %s", format, benchFormat)
 	}
 	bench := &Bench{Source: source, Damage: damage}
 	_ = json.Unmarshal(identity["intervals_dropped"], &bench.Dropped) // absent in no known writer, and then 0
@@ -58,7 +60,7 @@ func ReadBench(r io.Reader, source string) (*Bench, error) {
 		}
 	}
 	if len(bench.Lines) == 0 || format != benchFormat {
-		return nil, fmt.Errorf("%s: the bench file has no whole interval: %w", source,
+		return nil, fmt.Errorf("the bench file has no whole interval: %w",
 			cmp.Or(bench.Damage, errors.New("its list is empty")))
 	}
 	return bench, nil
@@ -67,59 +69,68 @@ func ReadBench(r io.Reader, source string) (*Bench, error) {
 // decodeBench goes member by member, so that a cut file still gives its start.
 func decodeBench(decoder *json.Decoder) (identity map[string]json.RawMessage, intervals []benchInterval, err error) {
 	identity = map[string]json.RawMessage{}
-	for _, err = decoder.Token(); err == nil && decoder.More(); {
-		if len(identity) > maxMembers {
-			return nil, nil, errTooLarge
-		}
-		var key json.Token
-		key, err = decoder.Token()
-		if key != "intervals" {
-			var value json.RawMessage
-			if err = cmp.Or(err, decoder.Decode(&value)); err == nil {
-				identity[fmt.Sprint(key)] = value
-			}
-			continue
-		}
-		for _, err = decoder.Token(); err == nil && decoder.More(); {
-			if len(intervals) == maxMembers {
-				return nil, nil, errTooLarge
-			}
-			var interval benchInterval
-			if err = decoder.Decode(&interval); err == nil {
-				intervals = append(intervals, interval)
-			}
-		}
+	readInterval := func() error {
+		var interval benchInterval
+		err := decoder.Decode(&interval)
 		if err == nil {
-			_, err = decoder.Token()
+			intervals = append(intervals, interval)
 		}
+		if len(intervals) > maxMembers {
+			return errTooLarge
+		}
+		return err
+	}
+	err = eachElement(decoder, func() error {
+		key, err := decoder.Token()
+		if key == "intervals" {
+			return eachElement(decoder, readInterval)
+		}
+		var value json.RawMessage
+		err = cmp.Or(err, decoder.Decode(&value))
+		if err == nil {
+			identity[fmt.Sprint(key)] = value
+		}
+		if len(identity) > maxMembers {
+			return errTooLarge
+		}
+		return err
+	})
+	return identity, intervals, err
+}
+
+// eachElement calls read for each element of the list or object that comes next.
+func eachElement(decoder *json.Decoder, read func() error) error {
+	_, err := decoder.Token()
+	for err == nil && decoder.More() {
+		err = read()
 	}
 	if err == nil {
 		_, err = decoder.Token()
 	}
-	return identity, intervals, err
+	return err
 }
 
 func (b *Bench) add(identity map[string]json.RawMessage, interval benchInterval) bool {
-	times := make([]int64, len(interval.FrameMicros))
-	for i, micros := range interval.FrameMicros {
-		times[i] = int64(micros) * 1000
+	times := lists.Map(interval.FrameMicros, func(micros uint32) int64 { return int64(micros) * 1000 })
+	stats, _ := pacing.Of(times)
+	line := &Line{
+		Number: len(b.Lines) + 1, Source: b.Source, Presents: len(times), StartS: &interval.StartS, EndS: interval.EndS,
+		Frame: Percentiles{Nanos(stats.P50), Nanos(stats.P90), Nanos(stats.P99), Nanos(stats.Max)},
 	}
-	stats, ok := pacing.Of(times)
-	if !ok || interval.StartS < 0 || interval.EndS < interval.StartS || interval.EndS*1e3 > maxMillis {
+	line.Window.FirstPresent, line.Window.Length = interval.FirstPresent, Nanos(stats.Total)
+	if !line.hasFrames() {
 		return false
 	}
 	identity["resolution"], _ = json.Marshal(interval.Resolution) // a string, and below valid JSON, always encodes
-	line := &Line{
-		Number: len(b.Lines) + 1, Source: b.Source, Presents: len(times), StartS: &interval.StartS, EndS: interval.EndS,
-	}
 	line.raw, _ = json.Marshal(identity)
-	line.Window.FirstPresent, line.Window.Length = interval.FirstPresent, Nanos(stats.Total)
-	line.Frame.P50 = Nanos(stats.P50)
-	line.Frame.P90 = Nanos(stats.P90)
-	line.Frame.P99 = Nanos(stats.P99)
-	line.Frame.Max = Nanos(stats.Max)
 	if interval.GPUBusy != nil {
 		line.GPUBusy = new(*interval.GPUBusy / Nanos(len(times)))
+	}
+	// A hitch is judged against its own interval, or a run that slows down would end in nothing but hitches.
+	for i, time := range times {
+		if stats.IsHitch(time) {
+			b.Hitches = append(b.Hitches, len(b.Frames)+i)
+		}
 	}
 	b.Lines = append(b.Lines, line)
 	b.Frames = append(b.Frames, times...)
@@ -138,27 +149,4 @@ func (b *Bench) Covers(run []*Line) bool {
 		}
 	}
 	return true
-}
-
-// Stats describes all frames. A hitch is judged against its own interval, or
-// a run that slows down would end in nothing but hitches.
-func (b *Bench) Stats() pacing.Stats {
-	stats, _ := pacing.Of(b.Frames) // every interval has passed this test
-	stats.Hitches = len(b.Hitches())
-	return stats
-}
-
-// Hitches gives their positions in Frames.
-func (b *Bench) Hitches() []int {
-	var hitches []int
-	first := 0
-	for _, line := range b.Lines {
-		for i, time := range b.Frames[first : first+line.Presents] {
-			if (pacing.Stats{P50: int64(line.Frame.P50)}).IsHitch(time) {
-				hitches = append(hitches, first+i)
-			}
-		}
-		first += line.Presents
-	}
-	return hitches
 }

@@ -7,12 +7,13 @@ package summary
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzers/frames/pacing"
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/traceevent"
 	"github.com/perfrig/perfrig/internal/units"
@@ -45,8 +46,8 @@ type Line struct {
 		Length       Nanos `json:"ms"`
 	}
 	Presents int
-	Frame    struct{ P50, P90, P99, Max Nanos } `json:"frame_ms"`
-	GPUBusy  *Nanos                             `json:"gpu_busy_ms_per_present"`
+	Frame    Percentiles `json:"frame_ms"`
+	GPUBusy  *Nanos      `json:"gpu_busy_ms_per_present"`
 	Trace    string
 	Dropped  bool `json:"trace_dropped"`
 	// StartS and EndS are seconds from present 0. Only an interval has them.
@@ -56,14 +57,14 @@ type Line struct {
 	raw traceevent.Value
 }
 
+// Percentiles are of frame times.
+type Percentiles struct{ P50, P90, P99, Max Nanos }
+
 // Entry is a member of an object of numbers.
 type Entry struct {
 	Name  string
 	Value float64
 }
-
-// Field is a member of the line, as text.
-type Field struct{ Name, Value string }
 
 // Skipped tells of the lines that could not be read.
 type Skipped struct {
@@ -90,15 +91,15 @@ func Read(r io.Reader, source string) ([]*Line, Skipped, error) {
 		if len(text) == 0 {
 			continue
 		}
-		line, err := parseLine(text)
-		if err != nil {
+		line := parseLine(text)
+		if line == nil {
 			skipped.Add(number)
 			// A line that was cut by a kill has the next run's first line glued to it.
 			if glued := bytes.LastIndex(text, []byte(`{"commit"`)); glued > 0 {
-				line, err = parseLine(text[glued:])
+				line = parseLine(text[glued:])
 			}
 		}
-		if err == nil {
+		if line != nil {
 			line.Number, line.Source = number, source
 			lines = append(lines, line)
 		}
@@ -107,19 +108,29 @@ func Read(r io.Reader, source string) ([]*Line, Skipped, error) {
 	return lines, skipped, nil
 }
 
-func parseLine(text []byte) (*Line, error) {
-	line := &Line{raw: bytes.Clone(text)}
-	if err := json.Unmarshal(text, line); err != nil {
-		return nil, err
+// parseLine gives nil for a line that is not whole, or has no frames.
+func parseLine(text []byte) *Line {
+	line := &Line{raw: bytes.ToValidUTF8(text, []byte("\uFFFD"))}
+	if json.Unmarshal(text, line) != nil || !line.hasFrames() {
+		return nil
 	}
-	if line.Presents <= 0 || line.Window.Length <= 0 || line.Frame.P50 <= 0 || line.Frame.P99 <= 0 {
-		return nil, errors.New("no frames")
+	return line
+}
+
+func (l *Line) hasFrames() bool {
+	if l.IsInterval() && (*l.StartS < 0 || l.EndS < *l.StartS || l.EndS*1e3 > maxMillis) {
+		return false
 	}
-	if line.IsInterval() &&
-		(*line.StartS < 0 || max(*line.StartS, line.EndS)*1e3 > maxMillis || line.EndS < *line.StartS) {
-		return nil, errors.New("no interval")
+	return l.Presents > 0 && min(l.Window.Length, l.Frame.P50, l.Frame.P99) > 0
+}
+
+// Stats is the part of the statistics that a line has.
+func (l *Line) Stats() pacing.Stats {
+	f := l.Frame
+	return pacing.Stats{
+		Count: l.Presents, Total: int64(l.Window.Length),
+		P50: int64(f.P50), P90: int64(f.P90), P99: int64(f.P99), Max: int64(f.Max),
 	}
-	return line, nil
 }
 
 // IsInterval tells a line of a long run from that of a traced window.
@@ -133,14 +144,8 @@ func (l *Line) Text(key string) string {
 	return ""
 }
 
-// Fields lists all members in order.
-func (l *Line) Fields() []Field {
-	var fields []Field
-	for key, value := range l.raw.Members() {
-		fields = append(fields, Field{strings.ToValidUTF8(string(key), "\uFFFD"), value.String()})
-	}
-	return fields
-}
+// Fields gives all members in order.
+func (l *Line) Fields() iter.Seq2[[]byte, traceevent.Value] { return l.raw.Members() }
 
 // Workers gives each queue worker's share of time in packets, with the waits inside them.
 func (l *Line) Workers() []Entry { return l.entries("worker_busy_pct") }
@@ -152,7 +157,7 @@ func (l *Line) entries(key string) []Entry {
 	var entries []Entry
 	for name, value := range l.raw.Get(key).Members() {
 		if number, ok := value.Float(); ok && number >= 0 && number <= maxMillis {
-			entries = append(entries, Entry{strings.ToValidUTF8(string(name), "\uFFFD"), number})
+			entries = append(entries, Entry{string(name), number})
 		}
 	}
 	return entries
@@ -182,7 +187,7 @@ func (l *Line) Drops() string {
 	var text strings.Builder
 	for name, drop := range l.raw.Get("trace_dropped_threads").Members() {
 		if lost, ok := drop.Get("events_lost").Int(); ok {
-			fmt.Fprintf(&text, "; %s lost %s", strings.ToValidUTF8(string(name), "\uFFFD"), units.Plural(lost, "event"))
+			fmt.Fprintf(&text, "; %s lost %s", name, units.Plural(lost, "event"))
 		}
 	}
 	return text.String()

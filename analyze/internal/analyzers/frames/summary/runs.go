@@ -2,30 +2,26 @@ package summary
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/lists"
 )
+
+// identityKeys are the members that say what ran where.
+func identityKeys() []string {
+	return strings.Fields("commit dirty env gpu driver os cpu title_id content_version resolution")
+}
 
 // Differences names the parts of their identity in which two lines differ.
 func Differences(a, b *Line) []string {
-	var keys []string
-	for _, key := range []string{
-		"commit", "dirty", "env", "gpu", "driver", "os", "cpu", "title_id", "content_version", "resolution",
-	} {
-		if a.Text(key) != b.Text(key) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
+	return lists.Filter(identityKeys(), func(key string) bool { return a.Text(key) != b.Text(key) })
 }
 
 // Identity says in a few words what ran where.
 func (l *Line) Identity() string {
-	var parts []string
-	for _, key := range []string{"title", "gpu", "driver", "os", "resolution"} {
-		if text := l.Text(key); text != "" {
-			parts = append(parts, text)
-		}
-	}
+	parts := lists.Map([]string{"title", "gpu", "driver", "os", "resolution"}, l.Text)
+	parts = lists.Filter(parts, func(text string) bool { return text != "" })
 	if l.Text("commit") != "" {
 		parts = append(parts, "commit "+l.Commit())
 	}
@@ -90,30 +86,19 @@ func follows(line, previous *Line) bool {
 
 // Group gathers the windows that are repetitions of each other.
 func Group(windows []*Line) [][]*Line {
-	var groups [][]*Line
-next:
-	for _, line := range windows {
-		for i, group := range groups {
-			if line.Window.Spec == group[0].Window.Spec && len(Differences(line, group[0])) == 0 {
-				groups[i] = append(group, line)
-				continue next
-			}
-		}
-		groups = append(groups, []*Line{line})
-	}
-	return groups
+	return lists.GroupBy(windows, func(line *Line) string {
+		return fmt.Sprintf("%q %q", line.Window.Spec, lists.Map(identityKeys(), line.Text))
+	})
 }
 
 // Diagnostics lists the variables that made AnyPS5 log its work, which most do whatever their value.
 func (l *Line) Diagnostics() []string {
+	harmless := strings.Fields("FRAMES SECONDS SUMMARY_EVERY BENCH EVENTS DIR CAUSAL DETAIL")
 	var names []string
 	for name := range l.raw.Get("env").Members() {
-		switch rest, found := strings.CutPrefix(string(name), "APS5_TRACE_"); rest {
-		case "FRAMES", "SECONDS", "SUMMARY_EVERY", "BENCH", "EVENTS", "DIR", "CAUSAL", "DETAIL":
-		default:
-			if found {
-				names = append(names, strings.ToValidUTF8(string(name), "\uFFFD"))
-			}
+		rest, found := strings.CutPrefix(string(name), "APS5_TRACE_")
+		if found && !slices.Contains(harmless, rest) {
+			names = append(names, string(name))
 		}
 	}
 	return names
@@ -123,7 +108,7 @@ func (l *Line) Diagnostics() []string {
 func (l *Line) Env() string {
 	var words []string
 	for name, value := range l.raw.Get("env").Members() {
-		words = append(words, strings.ToValidUTF8(string(name), "\uFFFD")+"="+value.String())
+		words = append(words, string(name)+"="+value.String())
 	}
 	return strings.Join(words, " ")
 }

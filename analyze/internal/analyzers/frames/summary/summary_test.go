@@ -23,7 +23,7 @@ func TestALineKeepsItsOrderAndUnknownKeys(t *testing.T) {
 	}
 	line := lines[0]
 	if line.Window.Length != 2_000_500_000 || line.GPUBusy != nil || !slices.Equal(line.Phases(), []Entry{{"z", 2}, {"a", 1}}) ||
-		!slices.Contains(line.Fields(), Field{"new_key", "[1]"}) {
+		line.Text("new_key") != "[1]" {
 		t.Errorf("%+v", line)
 	}
 }
@@ -112,7 +112,7 @@ func TestABenchFileIsReadAsFarAsItGoes(t *testing.T) {
 			continue
 		}
 		if err != nil || len(bench.Frames) != test.frames || (bench.Damage != nil) != test.damaged ||
-			bench.Dropped != 3 || *bench.Lines[0].GPUBusy != 3e6 || !slices.Equal(bench.Hitches(), []int{2}) {
+			bench.Dropped != 3 || *bench.Lines[0].GPUBusy != 3e6 || !slices.Equal(bench.Hitches, []int{2}) {
 			t.Errorf("%s: %+v, %v", test.name, bench, err)
 		}
 	}

@@ -3,6 +3,7 @@ package trace
 import (
 	"bytes"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/traceevent"
 )
 
@@ -31,8 +32,7 @@ func (l *loader) note(e *traceevent.Event) int32 {
 		switch string(key) {
 		// These are the arguments of clang, CMake, Bazel, PyTorch and Chromium.
 		case "detail", "functionArgs", "location", "target", "Input Dims", "src_func":
-			text := e.Text(value)
-			l.scratch = append(append(l.scratch, text[:min(len(text), maxNote)]...), ' ')
+			l.scratch = append(append(l.scratch, lists.First(e.Text(value), maxNote)...), ' ')
 		}
 	}
 	known := l.notes.Len()

@@ -2,9 +2,9 @@ package trace
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"strings"
@@ -30,22 +30,21 @@ const (
 // loader is the state of Read.
 type loader struct {
 	*Trace
-	pending   []*pendingTrack
-	byKey     map[string]*pendingTrack
-	current   *pendingTrack // events mostly come in runs of one track
-	lastSlice *pendingTrack
-	processes map[string]string
+	names, notes spans.Names
+	pending      []*pendingTrack
+	byKey        map[string]*pendingTrack
+	current      *pendingTrack // events mostly come in runs of one track
+	lastSlice    *pendingTrack
+	processes    map[string]string
 
 	overflows  map[string]int64 // by pid: when its buffer was full
 	asyncEdges pile[edge]
 	asyncKeys  spans.Names
 	instants   pile[Instant]
 
-	// Hundreds of slices in a row have the same batch, and names repeat in a
-	// cycle. Guessing both spares most of the hashing.
-	lastArgs            []byte
-	lastBatch, lastName int32
-	follows             []int32 // by name: the name that came next last time
+	// Hundreds of slices in a row have the same batch, which is then not looked for again.
+	lastArgs  []byte
+	lastBatch int32
 
 	budget    input.Budget
 	noteBytes int
@@ -53,31 +52,35 @@ type loader struct {
 }
 
 // Read loads a trace, as far as it goes.
-func Read(ctx context.Context, r io.Reader) (*Trace, error) {
+func Read(r io.Reader) (*Trace, error) {
 	l := &loader{
 		Trace: &Trace{}, byKey: map[string]*pendingTrack{}, processes: map[string]string{},
 		overflows: map[string]int64{}, budget: input.Budget{MiB: 384, Of: "events"},
 	}
 	l.notes.InternString("")
-	source := readAhead(r)
-	defer source.stop()
+	source, stop := readAhead(r)
+	defer stop()
 	scanner := traceevent.NewScanner(source)
 	scanner.Stream("samples", func(string, traceevent.Value) { l.Samples++ })
 	for scanner.Scan() {
 		l.Events++
-		if l.Events%(1<<16) == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
 		l.add(scanner.Event())
 		if err := l.budget.Err(); err != nil {
 			return nil, err
 		}
 	}
 	err := scanner.Err()
-	if err != nil && (l.Events == 0 || errors.Is(err, traceevent.ErrNotTrace)) {
-		return nil, err
-	}
 	l.Loss.Damage, l.Loss.ReadError = scanner.Damage(), err
+	switch {
+	case l.Events > 0:
+	case err != nil:
+		return nil, err
+	case l.Samples > 0:
+	case l.Loss.String() != "":
+		return nil, fmt.Errorf("the trace has no whole event: %s", l.Loss.Damage)
+	default:
+		return nil, errors.New("the trace has no events")
+	}
 	l.Loss.Chunks = lostChunks(scanner)
 	l.Base, l.Origin = clockOf(scanner)
 	l.finish()
@@ -131,7 +134,7 @@ func (l *loader) add(e *traceevent.Event) {
 	switch {
 	case e.Phase == 'M':
 		l.addMetadata(e)
-	case !isTimed(e.Phase):
+	case strings.IndexByte("XBEbeiIRnC", e.Phase) < 0: // flows, samples and the like enter no figure
 	case !e.HasTime || e.Time > maxTime || e.Time < -maxTime:
 		l.Loss.Untimed++
 	case l.AnyPS5 && string(e.Cat) == "causal":
@@ -140,9 +143,6 @@ func (l *loader) add(e *traceevent.Event) {
 		l.addTimed(e)
 	}
 }
-
-// isTimed picks the phases that enter a figure. Flows, samples and the like are only counted.
-func isTimed(phase byte) bool { return phase == 'X' || strings.IndexByte("BEbeiIRnC", phase) >= 0 }
 
 func (l *loader) addTimed(e *traceevent.Event) {
 	switch e.Phase {
@@ -154,7 +154,7 @@ func (l *loader) addTimed(e *traceevent.Event) {
 		l.budget.Spend(sliceCost)
 		l.lastSlice = l.track(e)
 		l.lastSlice.slices.add(spans.Span{
-			Start: e.Time, End: e.Time + e.Dur, Name: l.sliceName(e.Name), Tag: l.note(e),
+			Start: e.Time, End: e.Time + e.Dur, Name: l.intern(&l.names, e.Name), Tag: l.note(e),
 		})
 	case 'B', 'E':
 		l.budget.Spend(edgeCost)
@@ -177,19 +177,6 @@ func (l *loader) addTimed(e *traceevent.Event) {
 	default:
 		l.addInstant(e)
 	}
-}
-
-func (l *loader) sliceName(name []byte) int32 {
-	if int(l.lastName) < len(l.follows) {
-		if guess := l.follows[l.lastName]; l.names.Name(guess) == string(name) {
-			l.lastName = guess
-			return guess
-		}
-	}
-	number := l.intern(&l.names, name)
-	l.follows = append(l.follows, make([]int32, l.names.Len()-len(l.follows))...)
-	l.follows[l.lastName], l.lastName = number, number
-	return number
 }
 
 func (l *loader) addInstant(e *traceevent.Event) {
@@ -216,7 +203,7 @@ func (l *loader) addMetadata(e *traceevent.Event) {
 		}
 	case "process_name":
 		l.budget.Spend(nameCost + len(e.Raw))
-		l.processes[string(e.PID)] = name
+		l.processes[validText(string(e.PID))] = name
 		l.AnyPS5 = l.AnyPS5 || name == "AnyPS5"
 	case "thread_name":
 		track := l.track(e)
@@ -232,12 +219,12 @@ func (l *loader) track(e *traceevent.Event) *pendingTrack {
 	if t := l.current; t != nil && t.TID == string(e.TID) && t.PID == string(e.PID) {
 		return t
 	}
-	l.scratch = append(append(append(l.scratch[:0], e.PID...), 0), e.TID...)
-	l.current = l.byKey[string(l.scratch)]
+	key := l.joined(e.PID, e.TID)
+	l.current = l.byKey[string(key)]
 	if l.current == nil {
-		l.budget.Spend(trackCost + 2*len(l.scratch))
-		l.current = &pendingTrack{Track: &Track{PID: string(e.PID), TID: string(e.TID)}}
-		l.byKey[string(l.scratch)] = l.current
+		l.budget.Spend(trackCost + 2*len(key))
+		l.current = &pendingTrack{Track: &Track{PID: validText(string(e.PID)), TID: validText(string(e.TID))}}
+		l.byKey[string(key)] = l.current
 		l.pending = append(l.pending, l.current)
 	}
 	return l.current
@@ -252,9 +239,16 @@ func (l *loader) asyncKey(e *traceevent.Event) int32 {
 	} else if global := e.ID2.Get("global"); global != nil {
 		id = e.Text(global)
 	}
+	return l.intern(&l.asyncKeys, l.joined(e.Cat, e.Name, id, process))
+}
+
+// joined makes one key of several texts. It lasts until the next use of scratch.
+func (l *loader) joined(parts ...[]byte) []byte {
 	l.scratch = l.scratch[:0]
-	for _, part := range [...][]byte{e.Cat, e.Name, id, process} {
+	for _, part := range parts {
 		l.scratch = append(append(l.scratch, part...), 0)
 	}
-	return l.intern(&l.asyncKeys, l.scratch)
+	return l.scratch
 }
+
+func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

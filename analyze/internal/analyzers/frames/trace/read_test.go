@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 
 func describe(t *Trace, list []spans.Span) (words []string) {
 	for _, span := range list {
-		words = append(words, strings.TrimSpace(fmt.Sprintf("%s %d-%d %s", t.Name(span.Name), span.Start/1000, span.End/1000, t.Note(span.Tag))))
+		words = append(words, strings.TrimSpace(fmt.Sprintf("%s %d-%d %s", t.Names[span.Name], span.Start/1000, span.End/1000, t.Notes[span.Tag])))
 	}
 	return words
 }
@@ -46,7 +45,7 @@ func TestEventsBecomeSlices(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			trace, err := Read(context.Background(), strings.NewReader("["+test.events+"]"))
+			trace, err := Read(strings.NewReader("[" + test.events + "]"))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -65,8 +64,8 @@ func TestEventsBecomeSlices(t *testing.T) {
 
 func TestEveryEdgeIsPairedOrCounted(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		events := rapid.SliceOf(rapid.StringMatching(`\{"ph":"[BE]","name":"[ab]?","tid":[12],"ts":[0-9]\}`)).Draw(t, "events")
-		trace, err := Read(context.Background(), strings.NewReader("["+strings.Join(events, ",")+"]"))
+		events := rapid.SliceOfN(rapid.StringMatching(`\{"ph":"[BE]","name":"[ab]?","tid":[12],"ts":[0-9]\}`), 1, -1).Draw(t, "events")
+		trace, err := Read(strings.NewReader("[" + strings.Join(events, ",") + "]"))
 		if err != nil || 2*trace.Slices+trace.Loss.Unopened+trace.Loss.Unclosed != len(events) {
 			t.Fatalf("%+v, %v", trace, err)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/perfrig/perfrig/internal/traceevent"
 )
 
-// Trace is the content of one file. Times are in nanoseconds, as written.
+// Trace is the content of one file. Times are in nanoseconds, as written, and texts are valid UTF-8.
 type Trace struct {
 	// AnyPS5 is true for that emulator's traces, whose names and marks have a known meaning.
 	AnyPS5 bool
@@ -24,13 +24,14 @@ type Trace struct {
 	Instants []Instant
 	// Async holds the operations that are not bound to a thread.
 	Async []spans.Span
+	// Names and Notes are indexed by a span's Name and Tag. A note tells a slice from others of its name:
+	// in an AnyPS5 trace it is the id of its GPU batch, and elsewhere a file or the like. The first is empty.
+	Names, Notes []string
 
 	Events, Slices int
 	Samples        int      // the entries of the list "samples", which is a profile
 	Phases         [256]int // how many events have each phase
 	Loss           Loss
-
-	names, notes spans.Names
 }
 
 // Track is the events of one pid and tid.
@@ -40,10 +41,11 @@ type Track struct {
 	// NativeTID is the kernel's id, where the producer numbers its threads itself and tells both. It is 0 otherwise.
 	NativeTID int64
 	// Slices are in an order in which the later of two equal ones is the parent.
-	// A slice's Tag is its note, for Trace.Note.
 	Slices []spans.Span
 	// Pseudo tracks repeat or sum up the time of others.
 	Pseudo bool
+	// IsGPU is true for the track of AnyPS5 that is its GPU rather than a thread.
+	IsGPU bool
 	// Folded is AnyPS5's sum of the slices that were too short to be kept.
 	Folded int64
 	// Full is set when the thread's buffer overflowed.
@@ -75,6 +77,9 @@ type Instant struct {
 	Number int64 // args.present, or -1
 }
 
+// Span is the instant as a span without length.
+func (i Instant) Span() spans.Span { return spans.Span{Start: i.Time, End: i.Time, Name: i.Name} }
+
 // Loss is what the file holds but the figures cannot.
 type Loss struct {
 	traceevent.Damage
@@ -91,23 +96,3 @@ type Loss struct {
 	// Causal events are AnyPS5's overlapping annotations, which must not be summed.
 	Causal int
 }
-
-// NameCount is the number of distinct names.
-func (t *Trace) NameCount() int { return t.names.Len() }
-
-// Name is the text of a name's number, as valid UTF-8.
-func (t *Trace) Name(number int32) string {
-	return strings.ToValidUTF8(t.names.Name(number), "\uFFFD")
-}
-
-// Note is what tells a slice from others of its name: in an AnyPS5 trace the
-// id of its GPU batch, elsewhere a file or the like. Tag 0 is no note.
-func (t *Trace) Note(tag int32) string {
-	return strings.ToValidUTF8(t.notes.Name(tag), "\uFFFD")
-}
-
-// NoteCount is the number of distinct tags.
-func (t *Trace) NoteCount() int { return t.notes.Len() }
-
-// IsGPU reports whether the track is AnyPS5's GPU rather than a thread.
-func (t *Trace) IsGPU(track *Track) bool { return t.AnyPS5 && track.Name == "gpu" }

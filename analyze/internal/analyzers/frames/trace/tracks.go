@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
@@ -43,6 +44,7 @@ func (p *pile[T]) take() []T {
 
 // finish pairs what came in halves, and names the tracks.
 func (l *loader) finish() {
+	l.Names, l.Notes = lists.Map(l.names.All(), validText), lists.Map(l.notes.All(), validText)
 	unnamed := 0
 	for _, track := range l.pending {
 		edges := track.edges.take()
@@ -50,8 +52,8 @@ func (l *loader) finish() {
 		l.Loss.Unopened += unopened
 		l.Loss.Unclosed += len(unclosed)
 		for _, begin := range unclosed {
-			if name := l.Name(begin.name); len(l.Loss.StillOpen) < maxStillOpen &&
-				!slices.Contains(l.Loss.StillOpen, name) {
+			name := l.Names[begin.name]
+			if len(l.Loss.StillOpen) < maxStillOpen && !slices.Contains(l.Loss.StillOpen, name) {
 				l.Loss.StillOpen = append(l.Loss.StillOpen, name)
 			}
 		}
@@ -67,8 +69,10 @@ func (l *loader) finish() {
 			l.processes[track.PID] = "process " + strconv.Itoa(unnamed)
 		}
 		track.Process = l.processes[track.PID]
-		track.Name = cmp.Or(track.Name, "tid "+strings.ToValidUTF8(track.TID, "\uFFFD"))
-		track.Pseudo, track.Last = l.isPseudo(track.Track), track == l.lastSlice
+		track.Name = cmp.Or(track.Name, "tid "+track.TID)
+		track.Pseudo = l.isPseudo(track.Track)
+		track.IsGPU = l.AnyPS5 && track.Name == "gpu"
+		track.Last = track == l.lastSlice
 		l.Slices += len(track.Slices)
 		l.Tracks = append(l.Tracks, track.Track)
 	}
@@ -93,5 +97,5 @@ func (l *loader) isPseudo(track *Track) bool {
 	}
 	// LLVM gives each of its sums a thread of its own.
 	return len(track.Slices) == 1 && track.Slices[0].Start == 0 &&
-		strings.HasPrefix(l.Name(track.Slices[0].Name), "Total ")
+		strings.HasPrefix(l.Names[track.Slices[0].Name], "Total ")
 }
