@@ -175,10 +175,14 @@ func plantedCases(p *plot) []plantedCase {
 		{[]string{"./plant", "pipe"}, "sleep", "pipe"},
 		{[]string{"./plant", "socket"}, "sleep", "socket"},
 		{[]string{"sh", "-c", "./plant step 10 | cat | cat"}, "sleep", "pipe"},
+		{[]string{"sh", "-c", "mkfifo $$; (./plant step 10; echo >$$) & cat $$"}, "sleep", "pipe"},
 		{[]string{testenv.Program(p, "make"), "-j3"}, "sleep", "child"},
 		{[]string{"./goplant", "syscall"}, "sleep", ""},
 		{[]string{"./goplant", "sleep"}, "sleep", ""},
 		{[]string{"./goplant", "mutex"}, "sleep", ""},
+		{[]string{"./goplant", "condition"}, "sleep", ""},
+		{[]string{"./goplant", "socket"}, "sleep", ""},
+		{[]string{"sh", "-c", "./plant step 10 & ./plant spin 20"}, "sleep", ""},
 	}
 }
 
@@ -187,8 +191,8 @@ func TestThePlantedCauseLeadsTheCriticalPath(t *testing.T) {
 	t.Parallel()
 	p := newPlot(t, testenv.Program(t, "perfrig"))
 	for _, c := range plantedCases(p) {
-		// A waker may stay unknown, as when two threads ran all along, and a stack may be missed. Neither is a wrong answer.
-		const tries = 6
+		// Beside other tests a waker may stay unknown, or a stack be missed. Neither is a wrong answer.
+		const tries = 3
 		var got profiled
 		for range tries {
 			got = p.profile(append([]string{"--"}, c.command...)...)

@@ -25,7 +25,9 @@ type WallLine struct {
 	Parent  int32    `json:"parent,omitempty"`
 	// Delay is the total of the thread's finished waits for a CPU, in nanoseconds.
 	Delay *int64 `json:"delay,omitempty"`
-	Wait  *Wait  `json:"wait,omitempty"`
+	// Ran is the CPU time that the kernel has charged to a blocked thread, in nanoseconds.
+	Ran  int64 `json:"ran,omitempty"`
+	Wait *Wait `json:"wait,omitempty"`
 	// End marks the last line. Full says that the recording had reached its largest size by then.
 	End  bool `json:"end,omitempty"`
 	Full bool `json:"full,omitempty"`

@@ -112,3 +112,17 @@ func (e *Execution) Captures(name string) bool {
 	isIt := func(c resolved.Capture) bool { return c.Name == name }
 	return e.Series != nil && slices.ContainsFunc(e.Series.Captures, isIt)
 }
+
+// Inputs gives the files of some formats, with a log's parts in its place.
+func (e *Execution) Inputs(formats []string) (files []*File) {
+	for _, file := range e.All {
+		switch {
+		case file.Size == 0 || !slices.ContainsFunc(formats, file.Is):
+		case file.Parts == nil:
+			files = append(files, file)
+		default:
+			files = append(files, file.Parts...)
+		}
+	}
+	return files
+}

@@ -9,14 +9,23 @@ type Step struct {
 	WakerUnknown bool
 }
 
-// Last is the thread whose end is the schedule's. It is nil if there is none. Where the
-// root lives on, as a server does, it is the thread that ran the most.
+// dying is the longest that a killed thread may run on, in nanoseconds.
+const dying = 5e6
+
+// Last is the thread whose end is the schedule's, or nil if there is none. It may be in a job that the root
+// left in the background. Where the root lives on, as a server does, it is the thread that ran the most.
 func (s *Schedule) Last() *Life {
 	if len(s.Processes) == 0 || s.SystemWide {
 		return nil
 	}
 	if root := s.Processes[0]; root.Exited {
-		return root.last()
+		last := root
+		for _, p := range s.Processes {
+			if p.Exited && p.End > max(last.End, root.End+dying) {
+				last = p
+			}
+		}
+		return last.last()
 	}
 	busiest, most := s.Lives[0], int64(0)
 	for _, life := range s.Lives {
@@ -30,7 +39,6 @@ func (s *Schedule) Last() *Life {
 // last is the main thread, unless that left another to go on working. The
 // last to exit is often an idle thread, which the end of the process has woken.
 func (p *Process) last() *Life {
-	const dying = 5e6 // the longest that a killed thread may run on
 	main := p.Lives[0]
 	last := main
 	for _, life := range p.Lives[1:] {
@@ -82,6 +90,29 @@ func (w *Wakers) Path(life *Life, window Window, visit func(Step)) {
 			continue
 		}
 		back(pause.Woken, runnable)
+		if poller := w.pollerBeside(life, pause); poller != nil {
+			life, crossings = poller, mostIdleCrossings // so that its wait stands
+			continue
+		}
 		back(pause.Start, Step{Stretch: Stretch{State: Blocked, Pause: i}, WakerUnknown: pause.hasWaker()})
 	}
+}
+
+// pollerBeside gives the thread that slept for a goroutine while Go's monitor slept for the same timer, or nil.
+// Either of the two may wake the goroutine, but only the poller's wait has its stack.
+func (w *Wakers) pollerBeside(life *Life, pause *Pause) *Life {
+	if !w.monitors[life] || !pause.TimedOut {
+		return nil
+	}
+	middle := (pause.Start + pause.Woken) / 2
+	for _, other := range life.Process.Lives {
+		i := other.pauseBefore(middle)
+		if i < 0 || w.monitors[other] {
+			continue
+		}
+		if p := other.Pauses[i]; p.Seen && p.End > middle && p.Wait.Call == "epoll_pwait" {
+			return other
+		}
+	}
+	return nil
 }

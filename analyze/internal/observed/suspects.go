@@ -90,6 +90,8 @@ func (w *Wakers) tie(life *Life, pause *Pause, other *Life) float64 {
 			return 20
 		case sameProcess && w.monitors[other]:
 			return 0.01
+		case sameProcess && other.keepsMutexFrom(life, pause):
+			return 20
 		case sameProcess:
 			return 1
 		case wait.Shared && pause.Timed && other.handsOver(pause):
@@ -99,6 +101,9 @@ func (w *Wakers) tie(life *Life, pause *Pause, other *Life) float64 {
 		if slices.Contains(wait.Peers, other.Process) || w.isConnected(wait, other.Process) {
 			return 1
 		}
+		if strings.HasPrefix(wait.Call, "open") && pause.Timed && other.handsOver(pause) {
+			return 1 // a named pipe has no peer until one opens it
+		}
 		// A descriptor is handed down to processes that start later.
 		for ancestor := other.Process.Parent; ancestor != nil && !sameProcess; ancestor = ancestor.Parent {
 			if slices.Contains(wait.Peers, ancestor) {
@@ -106,7 +111,8 @@ func (w *Wakers) tie(life *Life, pause *Pause, other *Life) float64 {
 			}
 		}
 	case "": // too brief to be seen
-		if other.alternatesWith(pause) {
+		// Among the processes of a build, one may fit a single wait by chance.
+		if other.alternatesWith(pause) && (sameProcess || slices.ContainsFunc(life.beside(pause), other.alternatesWith)) {
 			return 1
 		}
 	case rundir.WaitOther:
@@ -115,6 +121,24 @@ func (w *Wakers) tie(life *Life, pause *Pause, other *Life) float64 {
 		}
 	}
 	return 0
+}
+
+// keepsMutexFrom reports whether a thread lost its CPU to a waiter that then blocked at once on something else.
+// So it goes when a condition variable is signalled: the waiter needs the mutex that the signaller still holds.
+func (l *Life) keepsMutexFrom(waiter *Life, pause *Pause) bool {
+	after := waiter.pauseBefore(pause.Start) + 2
+	if after >= len(waiter.Pauses) {
+		return false
+	}
+	next := waiter.Pauses[after]
+	if next.Wait == nil || next.Start-pause.End > timingError {
+		return false
+	}
+	if next.Seen && (next.Wait.Kind != rundir.WaitLock || objectOf(waiter, next.Wait) == objectOf(waiter, pause.Wait)) {
+		return false
+	}
+	i := l.pauseBefore(pause.End)
+	return i >= 0 && l.Pauses[i].Wait == nil && l.Pauses[i].Start > pause.Start && l.Pauses[i].End > next.Start
 }
 
 // alternatesWith reports whether a thread ran just for the length of another's brief wait, as in a ping-pong.
@@ -128,8 +152,18 @@ func (l *Life) alternatesWith(pause *Pause) bool {
 	if !slices.ContainsFunc(l.Pauses[max(0, i-nearby):i+2], func(p Pause) bool { return p.Wait != nil }) {
 		return false
 	}
-	return max(l.Pauses[i].End-pause.Start, pause.Start-l.Pauses[i].End) < timingError &&
-		max(l.Pauses[i+1].Start-pause.End, pause.End-l.Pauses[i+1].Start) < timingError
+	return apart(l.Pauses[i].End, pause.Start) < timingError && apart(l.Pauses[i+1].Start, pause.End) < timingError
+}
+
+// beside gives the pauses before and after one.
+func (l *Life) beside(pause *Pause) (neighbours []*Pause) {
+	before := l.pauseBefore(pause.Start)
+	for _, i := range []int{before, before + 2} {
+		if i >= 0 && i < len(l.Pauses) {
+			neighbours = append(neighbours, &l.Pauses[i])
+		}
+	}
+	return neighbours
 }
 
 // timing weighs how well a thread's time on the CPU fits the wake-up.
@@ -168,15 +202,16 @@ func (l *Life) handsOver(pause *Pause) bool {
 		return l.Exited && l.End-pause.Woken < handover
 	}
 	next := l.Pauses[i+1]
-	return next.Wait != nil && max(next.Start-pause.Woken, pause.Woken-next.Start) < handover
+	return next.Wait != nil && apart(next.Start, pause.Woken) < handover
 }
 
 // dutyOf is the share of its life for which a thread ran, within bounds.
 func (w *Wakers) dutyOf(life *Life) float64 {
-	const least = 0.05
+	const least, most = 0.05, 0.5 // of two busy threads, that with less of a CPU is no likelier
 	duty, known := w.duty[life]
 	if !known {
-		duty = max(least, float64(life.TimeIn(Running, Always()))/float64(life.End-life.Start+1))
+		duty = float64(life.TimeIn(Running, Always())) / float64(life.End-life.Start+1)
+		duty = min(max(duty, least), most)
 		w.duty[life] = duty
 	}
 	return duty

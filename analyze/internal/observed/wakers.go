@@ -160,8 +160,12 @@ func (w *Wakers) Of(life *Life, index int) (waker *Life, at int64) {
 		waker = w.likeliest(life, pause, life.diesAfter(index))
 	}
 	// A wait for a disk is not cut short when the process is ended.
-	if waker == nil && pause.Wait.Kind != rundir.WaitFile && life.diesAfter(index) {
+	mayBeCut := pause.Wait.Kind != rundir.WaitFile && pause.End-pause.Start > handover
+	if waker == nil && mayBeCut && life.diesAfter(index) {
 		waker = life.killer(pause)
+	}
+	if waker == nil && mayBeCut && pause.Seen {
+		waker = life.Process.leftBy(pause)
 	}
 	if waker == nil {
 		return nil, 0
@@ -205,7 +209,9 @@ func (w *Wakers) Child(life *Life, index int) *Process {
 	case pause.Wait.Kind == rundir.WaitChild:
 		ended = child.End > pause.Start-teardown
 	case pause.Wait.Call == "": // not seen, so only the timing speaks for it
-		ended = late < teardown/10 && child.End > pause.Start-teardown/10
+		// The longer the wait, the less likely is a child to exit near its end by chance.
+		near := min(max(teardown/10, (pause.End-pause.Start)/20), teardown)
+		ended = late < near && child.End > pause.Start-teardown/10
 	case slices.Contains(signalCalls(), pause.Wait.Call):
 		ended = child.End > pause.Start
 	case slices.Contains(pollCalls(), pause.Wait.Call): // SIGCHLD ends them, as in make
@@ -262,45 +268,4 @@ func (l *Life) runBefore(moment int64) Window {
 		return Window{min(l.Start, end), end}
 	}
 	return Window{l.Pauses[i].End, end}
-}
-
-// diesAfter reports whether the thread did nothing after a wait but exit, as when its process is ended.
-func (l *Life) diesAfter(index int) bool {
-	const mostPauses = 4
-	if !l.Exited || len(l.Pauses)-index > mostPauses || l.Pauses[index].TimedOut {
-		return false
-	}
-	return l.TimeIn(Running, Window{l.Pauses[index].End, l.End}) < handover
-}
-
-// deathbed gives the wait from which the thread woke only to exit, or nil.
-func (l *Life) deathbed() *Pause {
-	var found *Pause
-	for i := len(l.Pauses) - 1; i >= 0 && l.diesAfter(i); i-- {
-		if l.Pauses[i].Wait != nil && (found == nil || l.Pauses[i].Seen && !found.Seen) {
-			found = &l.Pauses[i]
-		}
-	}
-	return found
-}
-
-// killer finds the thread that has ended the process: one that was at work, or else the first to wake.
-func (l *Life) killer(pause *Pause) *Life {
-	var first *Life
-	earliest := pause.End
-	for _, other := range l.Process.Lives {
-		if other == l || !other.Exited || other.End < max(pause.Start, pause.Woken-teardown) {
-			continue
-		}
-		since := other.Start
-		if bed := other.deathbed(); bed != nil {
-			since = bed.End
-		} else if other.End > l.End {
-			continue
-		}
-		if since < earliest && other.runBefore(pause.Woken).End > pause.Start {
-			first, earliest = other, since
-		}
-	}
-	return first
 }

@@ -47,7 +47,7 @@ func calls() map[int]call {
 		{"poll", 7, none, both(poll, millisecondsAt(2))}, {"ppoll", 271, 73, both(poll, timespecAt(2))},
 		{"select", 23, none, both(selected, timevalAt(4))}, {"pselect6", 270, 72, both(selected, timespecAt(4))},
 		{"epoll_wait", 232, none, both(epoll, millisecondsAt(3))},
-		{"epoll_pwait", 281, 22, both(both(epoll, millisecondsAt(3)), goTimer)},
+		{"epoll_pwait", 281, 22, both(both(epoll, millisecondsAt(3)), goPoller)},
 		{"epoll_pwait2", 441, 441, both(epoll, timespecAt(3))},
 
 		{"read", 0, 63, onFile}, {"readv", 19, 65, onFile}, {"pread64", 17, 67, onFile},
@@ -62,13 +62,13 @@ func calls() map[int]call {
 		{"ioctl", 16, 29, onFile}, {"getdents64", 217, 61, onFile}, {"fstat", 5, 80, onFile},
 		{"sendfile", 40, 71, onFile}, {"splice", 275, 76, onFile}, {"copy_file_range", 326, 285, onFile},
 
-		{"open", 2, none, onPath(0)}, {"stat", 4, none, onPath(0)}, {"lstat", 6, none, onPath(0)},
+		{"open", 2, none, both(onPath(0), fifo)}, {"stat", 4, none, onPath(0)}, {"lstat", 6, none, onPath(0)},
 		{"access", 21, none, onPath(0)}, {"rename", 82, none, onPath(0)}, {"mkdir", 83, none, onPath(0)},
 		{"rmdir", 84, none, onPath(0)}, {"unlink", 87, none, onPath(0)}, {"execve", 59, 221, exec},
-		{"openat", 257, 56, onPath(1)}, {"openat2", 437, 437, onPath(1)}, {"newfstatat", 262, 79, onPath(1)},
+		{"openat", 257, 56, both(onPath(1), fifo)}, {"openat2", 437, 437, both(onPath(1), fifo)},
 		{"statx", 332, 291, onPath(1)}, {"faccessat", 269, 48, onPath(1)}, {"readlinkat", 267, 78, onPath(1)},
 		{"mkdirat", 258, 34, onPath(1)}, {"unlinkat", 263, 35, onPath(1)}, {"renameat", 264, 38, onPath(1)},
-		{"renameat2", 316, 276, onPath(1)},
+		{"renameat2", 316, 276, onPath(1)}, {"newfstatat", 262, 79, onPath(1)},
 		{"close", 3, 57, file}, {"sync", 162, 81, file}, {"msync", 26, 227, file}, {"io_getevents", 208, 4, file},
 		{"io_uring_enter", 426, 426, other},
 		{"mmap", 9, 222, other}, {"munmap", 11, 215, other}, {"mprotect", 10, 226, other}, {"madvise", 28, 233, other},
@@ -206,6 +206,14 @@ func onPath(argument int) describer {
 			name = path.Join(folder, name)
 		}
 		t.Wait.Kind, t.Wait.Object = rundir.WaitFile, name
+	}
+}
+
+// fifo tells the open of a named pipe by where the kernel waits. A look at the path could hang with its file server.
+func fifo(r *Reader, t *Thread) {
+	place, _ := r.read(taskFile(t.PID, t.TID, "wchan"))
+	if name, _, _ := strings.Cut(string(place), "."); name == "wait_for_partner" || name == "fifo_open" {
+		t.Wait.Kind = rundir.WaitPipe
 	}
 }
 

@@ -4,72 +4,115 @@ import (
 	"bytes"
 	"debug/elf"
 	"encoding/binary"
-	"time"
+	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/rundir"
 )
 
-// A goroutine in time.Sleep has no thread. One thread sleeps in epoll_pwait for them all, on
-// a stack of the scheduler's, until the first is due. From Go 1.23 on a goroutine's runtime.g holds the
-// time at which it is due, so the one to blame is found by that, and no version's layout is needed but this:
+// A goroutine that sleeps or waits for a socket has no thread. One thread, the poller, waits in epoll_pwait
+// for them all, on a stack of the scheduler's. To read their own, no version's layout is needed but this:
 const (
-	savedSP, savedPC, savedSelf = 56, 64, 72 // g.sched
-	goroutineSize               = 384
+	savedSP, savedPC, savedSelf = 56, 64, 72 // in runtime.g
 	mostGoroutines              = 128
 )
 
-// goTimer gives a thread that sleeps for a goroutine the stack of that goroutine.
-func goTimer(r *Reader, t *Thread) {
-	if t.Wait.Timeout == 0 {
-		return
-	}
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // it cannot fail
-	// The call began a little ago, and its timeout is rounded down to milliseconds.
-	earliest := uint64(now.Nano())
-	latest := earliest + uint64(t.Wait.Timeout) + uint64(time.Millisecond)
-	var sp, pc uint64
-	for _, address := range r.goroutines(t) {
-		g := r.memory(t.TID, address, goroutineSize)
-		if len(g) < goroutineSize || wordAt(g, savedSelf) != address {
-			continue
-		}
-		for at := savedSelf; at < goroutineSize; at += 8 {
-			if due := wordAt(g, at); earliest < due && due < latest {
-				latest, sp, pc = due, wordAt(g, savedSP), wordAt(g, savedPC)
-			}
-		}
-	}
-	if sp != 0 {
-		t.SP, t.PC, t.Arguments, t.Stack = sp, pc, nil, bytes.Clone(r.memory(t.TID, sp, stackSize))
-	}
+// These are the symbols that are looked up.
+const (
+	goroutineList = "runtime.allgs"
+	goSleep       = "time.Sleep"
+	goRead        = "internal/poll.(*FD).Read"
+	goAccept      = "internal/poll.(*FD).Accept"
+)
+
+// parked is a goroutine that waits in one of those functions, which was called from site.
+type parked struct {
+	in           string
+	site, sp, pc uint64
+	isMain       bool
 }
 
-func wordAt(data []byte, at int) uint64 { return binary.NativeEndian.Uint64(data[at:]) }
+// goPoller gives Go's poller the stack of the goroutine that holds the program up, where that is clear.
+func goPoller(r *Reader, t *Thread) {
+	all := r.parkedGoroutines(t)
+	in := func(function string) []parked {
+		return lists.Filter(all, func(g parked) bool { return g.in == function })
+	}
+	sleepers, readers := in(goSleep), in(goRead)
+	// A client's goroutine may sleep between two tries, or as a heartbeat beside a read that is what takes the time.
+	isClient := len(readers) > 0 && len(in(goAccept)) == 0 && !slices.Contains(t.Wait.Peers, t.PID)
+	var chosen parked
+	switch {
+	case len(sleepers) > 0 && sleepers[0].isMain:
+		chosen = sleepers[0]
+	case isClient && readers[0].isMain:
+		chosen, t.Wait.Timeout = readers[0], 0
+	case isClient, len(sleepers) == 0:
+		return
+	case slices.ContainsFunc(sleepers, func(g parked) bool { return g.site != sleepers[0].site }):
+		return
+	default:
+		chosen = sleepers[0]
+	}
+	if chosen.in == goSleep && (chosen.isMain || len(sleepers) == len(all)) {
+		t.Wait = rundir.Wait{Kind: rundir.WaitSleep, Call: t.Wait.Call, Timeout: t.Wait.Timeout}
+	}
+	t.SP, t.PC, t.Arguments, t.Stack = chosen.sp, chosen.pc, nil, bytes.Clone(r.memory(t.TID, chosen.sp, stackSize))
+}
 
-// goroutines gives the addresses of the oldest. It is empty for a process that is not Go's.
-func (r *Reader) goroutines(t *Thread) []uint64 {
-	var file unix.Stat_t
-	path := processFile(t.TID, "exe")
-	if unix.Stat(path, &file) != nil {
+func wordAt(data []byte, at uint64) uint64 { return binary.NativeEndian.Uint64(data[at:]) }
+
+// parkedGoroutines looks at the oldest, of which the first is main. It finds none in a process that is not Go's.
+func (r *Reader) parkedGoroutines(t *Thread) (found []parked) {
+	program := r.goProgramOf(t)
+	if program == nil {
 		return nil
 	}
-	program := programFile{file.Dev, file.Ino, file.Ctim}
-	list, known := r.goroutineLists[program]
-	if !known {
-		list = goroutineList(path)
-		r.goroutineLists[program] = list
-	}
-	slice := r.memory(t.TID, list, 16)
+	slice := r.memory(t.TID, program[goroutineList].Value, 16)
 	if len(slice) < 16 {
 		return nil
 	}
-	var addresses []uint64
-	pointers := r.memory(t.TID, wordAt(slice, 0), 8*int(min(wordAt(slice, 8), mostGoroutines)))
-	for at := 0; at+8 <= len(pointers); at += 8 {
-		addresses = append(addresses, wordAt(pointers, at))
+	pointers := bytes.Clone(r.memory(t.TID, wordAt(slice, 0), 8*int(min(wordAt(slice, 8), mostGoroutines))))
+	for i := range uint64(len(pointers) / 8) {
+		address := wordAt(pointers, 8*i)
+		saved := r.memory(t.TID, address, savedSelf+8)
+		if len(saved) < savedSelf+8 || wordAt(saved, savedSelf) != address {
+			continue
+		}
+		g := parked{sp: wordAt(saved, savedSP), pc: wordAt(saved, savedPC), isMain: i == 0}
+		const topSize = 512
+		lowest := g.sp - 8 // arm64 saves the frame pointer there
+		if g.in, g.site = program.waitIn(r.memory(t.TID, lowest, topSize), lowest); g.in != "" {
+			found = append(found, g)
+		}
 	}
-	return addresses
+	return found
+}
+
+// goProgram has the symbols that are looked up, by name.
+type goProgram map[string]elf.Symbol
+
+// waitIn follows the frame pointers in the top of a stack, which lies at an address. Each has a return address after it.
+func (p goProgram) waitIn(top []byte, address uint64) (function string, site uint64) {
+	holds := func(at uint64) bool { return at < uint64(len(top)) && at+16 <= uint64(len(top)) }
+	const innermostFrame = 64 // the most that runtime.gopark takes
+	for first := uint64(0); first <= innermostFrame; first += 8 {
+		for at := first; holds(at); {
+			next, returnsTo := wordAt(top, at)-address, wordAt(top, at+8)
+			if next <= at || !holds(next) {
+				break
+			}
+			for _, name := range []string{goSleep, goRead, goAccept} {
+				if returnsTo-p[name].Value < p[name].Size {
+					return name, wordAt(top, next+8)
+				}
+			}
+			at = next
+		}
+	}
+	return "", 0
 }
 
 type programFile struct {
@@ -77,21 +120,41 @@ type programFile struct {
 	changed       unix.Timespec
 }
 
-// goroutineList is the address of runtime.allgs, or 0 in a program that is stripped or position-independent.
-func goroutineList(path string) uint64 {
+func (r *Reader) goProgramOf(t *Thread) goProgram {
+	var file unix.Stat_t
+	path := processFile(t.TID, "exe")
+	if unix.Stat(path, &file) != nil {
+		return nil
+	}
+	key := programFile{file.Dev, file.Ino, file.Ctim}
+	program, known := r.goPrograms[key]
+	if !known {
+		program = readGoProgram(path)
+		r.goPrograms[key] = program
+	}
+	return program
+}
+
+// readGoProgram gives nil for a program that is not Go's, or is stripped or position-independent.
+func readGoProgram(path string) goProgram {
 	file, err := elf.Open(path)
 	if err != nil {
-		return 0
+		return nil
 	}
 	defer file.Close()
 	if file.Type != elf.ET_EXEC || file.Section(".gopclntab") == nil {
-		return 0
+		return nil
 	}
-	symbols, _ := file.Symbols()
+	symbols, err := file.Symbols()
+	if err != nil {
+		return nil
+	}
+	program := goProgram{}
 	for _, symbol := range symbols {
-		if symbol.Name == "runtime.allgs" {
-			return symbol.Value
+		switch symbol.Name {
+		case goroutineList, goSleep, goRead, goAccept:
+			program[symbol.Name] = symbol
 		}
 	}
-	return 0
+	return program
 }

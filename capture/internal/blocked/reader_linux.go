@@ -33,15 +33,15 @@ type Reader struct {
 	calls     map[int]call
 	buffer    []byte
 	channels  map[heldChannel]rundir.Wait
-	// goroutineLists has what goroutineList gave.
-	goroutineLists map[programFile]uint64
+	// goPrograms has nil for a file whose goroutines cannot be found.
+	goPrograms map[programFile]goProgram
 }
 
 // NewReader takes a function that lists the living processes of the workload.
 func NewReader(processes func() []int32) *Reader {
 	return &Reader{
 		processes: processes, calls: calls(), buffer: make([]byte, stackSize),
-		channels: map[heldChannel]rundir.Wait{}, goroutineLists: map[programFile]uint64{},
+		channels: map[heldChannel]rundir.Wait{}, goPrograms: map[programFile]goProgram{},
 	}
 }
 
@@ -97,15 +97,16 @@ func parseCall(text string) (number int, words []uint64, blocked bool) {
 	return number, words, len(words) == wanted && words[wanted-1] != 0
 }
 
-// Delay is the total of a thread's finished waits for a CPU, in nanoseconds.
-func (r *Reader) Delay(pid, tid int32) (delay int64, known bool) {
+// Times gives a thread's CPU time and the total of its finished waits for a CPU, in nanoseconds.
+func (r *Reader) Times(pid, tid int32) (ran, delay int64, known bool) {
 	text, _ := r.read(taskFile(pid, tid, "schedstat"))
 	figures := strings.Fields(string(text))
 	if len(figures) < 3 || figures[2] == "0" { // a kernel that keeps no account gives zeros
-		return 0, false
+		return 0, 0, false
 	}
-	delay, err := strconv.ParseInt(figures[1], 10, 64)
-	return delay, err == nil
+	ran, _ = strconv.ParseInt(figures[0], 10, 64) // the kernel printed both
+	delay, _ = strconv.ParseInt(figures[1], 10, 64)
+	return ran, delay, true
 }
 
 // State is the letter that ps shows, or 0 for a thread that is gone. Any user may read it.

@@ -304,8 +304,11 @@ func (w *watcher) read(t *watched) {
 		}
 		t.seen = true
 	}
-	if delay, known := w.reader.Delay(t.pid, t.tid); known {
+	if ran, delay, known := w.reader.Times(t.pid, t.tid); known {
 		found.Delay = &delay
+		if found.Wait != nil { // that of a running thread is as old as the last tick
+			found.Ran = ran
+		}
 	}
 	if found.Wait != nil || found.Delay != nil {
 		found.Time = int64(monotonicNow())

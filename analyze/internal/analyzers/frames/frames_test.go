@@ -47,7 +47,7 @@ func tryAnalyze(options analyzer.Options, paths ...string) ([]section, error) {
 			file.Format = traceevent.Format
 		}
 	}
-	execution.Offer(frames{}.About().Reads, "")
+	execution.Files = execution.Inputs(frames{}.About().Reads)
 	results, err := frames{}.Analyze(context.Background(), loose.Subject, options)
 	var sections []section
 	for _, result := range results {

@@ -31,7 +31,7 @@ func analyze(t testing.TB, options analyzer.Options, paths ...string) outcome {
 		t.Fatal(err)
 	}
 	execution := loose.Subject.Executions[0]
-	execution.Offer(buildTime{}.About().Reads, "")
+	execution.Files = execution.Inputs(buildTime{}.About().Reads)
 	results, err := buildTime{}.Analyze(t.Context(), loose.Subject, options)
 	o := outcome{err: err}
 	if len(results) > 0 {

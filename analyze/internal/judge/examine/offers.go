@@ -41,7 +41,7 @@ func offers(subject *analyzer.Subject, about analyzer.About, covered map[*analyz
 func offer(all []*analyzer.Execution, formats []string, label string, covered map[*analyzer.File]bool,
 ) (offered []*analyzer.Execution) {
 	for _, execution := range all {
-		execution.Files = lists.Filter(inputs(execution, formats), func(file *analyzer.File) bool {
+		execution.Files = lists.Filter(execution.Inputs(formats), func(file *analyzer.File) bool {
 			return file.Label == label && !covered[file]
 		})
 		if len(execution.Files) > 0 {
@@ -55,25 +55,11 @@ func offer(all []*analyzer.Execution, formats []string, label string, covered ma
 func labelsIn(subject *analyzer.Subject, formats []string) []string {
 	labels := []string{""}
 	for _, execution := range subject.Executions {
-		for _, file := range inputs(execution, formats) {
+		for _, file := range execution.Inputs(formats) {
 			labels = append(labels, file.Label)
 		}
 	}
 	return lists.Distinct(labels)
-}
-
-// inputs gives the files of some formats that are not empty, with a log's parts in its place.
-func inputs(execution *analyzer.Execution, formats []string) (files []*analyzer.File) {
-	for _, file := range execution.All {
-		switch {
-		case file.Size == 0 || !slices.ContainsFunc(formats, file.Is):
-		case file.Parts == nil:
-			files = append(files, file)
-		default:
-			files = append(files, file.Parts...)
-		}
-	}
-	return files
 }
 
 // pieces splits a long subject, if its analyzer allows that.

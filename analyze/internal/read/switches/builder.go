@@ -38,16 +38,18 @@ type thread struct {
 	// sighted is the line of the wait that it is in, and stack the stack of that.
 	sighted *rundir.Wait
 	stack   []*stacks.Interned
-	dues    []due
+	dues    []timer
 
 	// delay is the last reading of its run delay, which covers the pauses before the index settled.
 	delay    int64
 	hasDelay bool
 	settled  int
+	// charged is the last reading of its CPU time, taken in the pause that began at chargedAt.
+	charged, chargedAt int64
 }
 
-// due is when a pause would have timed out.
-type due struct {
+// timer says when a pause would have timed out.
+type timer struct {
 	pause int
 	time  int64
 }

@@ -71,6 +71,9 @@ func (b *builder) apply(t *thread, line rundir.WallLine) {
 	if line.Delay != nil {
 		t.settle(*line.Delay, line.Time)
 	}
+	if line.Ran > 0 && t.off && t.settled == len(t.ended()) {
+		t.charge(line.Ran)
+	}
 }
 
 // settle takes a reading of the run delay. What that has gained, less the time in which the thread was preempted,
@@ -94,11 +97,37 @@ func (t *thread) settle(delay, now int64) {
 		return
 	}
 	t.delay, t.hasDelay, t.settled = delay, true, len(ended)
-	// Several waits share the delay equally, as far as their lengths allow.
+	wakeEarlier(waits, late)
+	if len(waits) == 1 {
+		waits[0].Timed = true
+	}
+}
+
+// charge takes a reading of a blocked thread's CPU time. The kernel leaves the time that an idle CPU takes
+// to wake out of the run delay, and charges it as CPU time. So what the records do not show of that is runnable time.
+func (t *thread) charge(ran int64) {
+	ended, now := t.ended(), t.Pauses[len(t.Pauses)-1].Start
+	since, unrecorded := t.chargedAt, ran-t.charged-(now-t.chargedAt)
+	t.charged, t.chargedAt = ran, now
+	var waits []*observed.Pause
+	for i := len(ended) - 1; since > 0 && i >= 0 && ended[i].Start >= since; i-- {
+		if ended[i].Merged > 0 {
+			return
+		}
+		unrecorded += ended[i].End - ended[i].Start
+		if ended[i].Wait != nil {
+			waits = append(waits, &ended[i])
+		}
+	}
+	wakeEarlier(waits, unrecorded)
+}
+
+// wakeEarlier shares a time equally among the ends of some waits, as far as their lengths allow.
+func wakeEarlier(waits []*observed.Pause, time int64) {
 	slices.SortFunc(waits, func(a, b *observed.Pause) int { return cmp.Compare(a.Woken-a.Start, b.Woken-b.Start) })
 	for i, pause := range waits {
-		share := min(max(late, 0)/int64(len(waits)-i), pause.Woken-pause.Start)
-		pause.Woken, pause.Timed = pause.Woken-share, len(waits) == 1
-		late -= share
+		share := min(max(time, 0)/int64(len(waits)-i), pause.Woken-pause.Start)
+		pause.Woken -= share
+		time -= share
 	}
 }

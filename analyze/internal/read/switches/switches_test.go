@@ -46,6 +46,13 @@ func (s *story) waits(from, to float64, tid int32, wait rundir.Wait, before, aft
 		rundir.WallLine{Time: int64(to*millisecond) + 1, PID: pid, TID: tid, Delay: &after})
 }
 
+// yields has a thread wait, unseen, until another blocks.
+func (s *story) yields(from, to float64, tid, other int32) {
+	s.at(from, tid, perfdata.Blocked)
+	s.at(to, other, perfdata.Blocked)
+	s.at(to, tid, perfdata.SwitchedIn)
+}
+
 func (s *story) read(t testing.TB) *observed.Schedule { return s.readWithin(t, roomyPauses) }
 
 func (s *story) readWithin(t testing.TB, room int) *observed.Schedule {
@@ -106,18 +113,57 @@ func TestThePathCrossesToWhoeverEndedAWait(t *testing.T) {
 			s.at(100, 11, perfdata.Exited)
 			s.at(100, 12, perfdata.Exited)
 		}, "10 running 9, 10 lock? 60, 10 running 30"},
+		"of two such threads, the one that is preempted with the mutex in its hands": {func(s *story) {
+			s.starts(2, 11, 10)
+			s.starts(2, 12, 10)
+			s.waits(10, 70, 10, lock, 0, 0)
+			s.at(69.99, 12, perfdata.Preempted)
+			s.at(70.01, 10, perfdata.Blocked)
+			s.at(70.02, 12, perfdata.SwitchedIn)
+			s.at(71, 10, perfdata.SwitchedIn)
+			s.at(100, 11, perfdata.Exited)
+			s.at(100, 12, perfdata.Exited)
+		}, "10 running 1, 12 running 67.99, 10 runnable 0.01, 10 running 0.01, 10 ? 0.99, 10 running 29"},
 		"nobody, where the wait timed out": {func(s *story) {
 			s.starts(2, 11, 10)
 			s.waits(10, 70, 10, rundir.Wait{Kind: rundir.WaitLock, Timeout: 60 * millisecond}, 0, 0)
 			s.at(100, 11, perfdata.Exited)
 		}, "10 running 9, 10 sleep 60, 10 running 30"},
-		"the thread that ran just during a wait too brief to be seen": {func(s *story) {
+		"the process that ran just during two waits too brief to be seen": {func(s *story) {
 			s.starts(2, 20, 10)
 			s.waits(3, 50, 20, sleep, 0, 0)
-			s.at(50, 10, perfdata.Blocked)
-			s.at(50.125, 20, perfdata.Blocked)
-			s.at(50.125, 10, perfdata.SwitchedIn)
-		}, "10 running 1, 20 running 1, 20 sleep 47, 20 running 0.125, 10 running 49.875"},
+			s.yields(50, 50.125, 10, 20)
+			s.at(50.25, 20, perfdata.SwitchedIn)
+			s.yields(50.25, 50.375, 10, 20)
+		}, "10 running 1, 20 running 1, 20 sleep 47, 20 running 0.125, 20 ? 0.125, 20 running 0.125, " +
+			"10 running 49.625"},
+		"nobody, where a process fits only one such wait": {func(s *story) {
+			s.starts(2, 20, 10)
+			s.waits(3, 50, 20, sleep, 0, 0)
+			s.yields(50, 50.125, 10, 20)
+		}, "10 running 49, 10 ? 0.125, 10 running 49.875"},
+		"a job in the background, from which the path starts": {func(s *story) {
+			s.starts(2, 20, 10)
+			s.waits(3, 149, 20, rundir.Wait{Kind: rundir.WaitSleep, Timeout: 146 * millisecond}, 0, 0)
+			s.at(150, 20, perfdata.Exited)
+		}, "10 running 1, 20 running 1, 20 sleep 146, 20 running 1"},
+		"the root, whose last signal has a job in the background clean up": {func(s *story) {
+			s.starts(2, 20, 10)
+			s.waits(3, 99, 20, rundir.Wait{Kind: rundir.WaitSleep, Timeout: 900 * millisecond}, 0, 0)
+			s.at(150, 20, perfdata.Exited)
+		}, "10 running 98, 20 running 51"},
+		"the child, after whose exit a wait that was not seen took long to get a CPU": {func(s *story) {
+			s.starts(2, 20, 10)
+			s.at(3, 10, perfdata.Blocked)
+			s.at(90, 20, perfdata.Exited)
+			s.at(94, 10, perfdata.SwitchedIn)
+		}, "10 running 1, 20 running 88, 20 running 4, 10 running 6"},
+		"nobody, and at the moment before the CPU time that the records lack": {func(s *story) {
+			s.waits(11, 20, 10, sleep, 0, 0)
+			s.lines[0].Ran = 10 * millisecond
+			s.waits(30, 40, 10, sleep, 0, 0)
+			s.lines[2].Ran = 22 * millisecond
+		}, "10 running 10, 10 sleep 7, 10 runnable 2, 10 running 10, 10 sleep 10, 10 running 60"},
 		"nobody, where a thread that only computes had the CPU during such a wait": {func(s *story) {
 			s.starts(2, 11, 10)
 			s.at(3, 11, perfdata.Preempted)
@@ -148,6 +194,13 @@ func TestThePathCrossesToWhoeverEndedAWait(t *testing.T) {
 			s.at(40, 30, perfdata.Exited)
 			s.at(69, 20, perfdata.Exited)
 		}, "10 running 1, 20 running 67, 20 running 1, 10 running 30"},
+		"nobody, where the waiter itself ends the process, and a busy thread dies first": {func(s *story) {
+			s.starts(2, 11, 10)
+			s.starts(2, 12, 10)
+			s.waits(10, 99.875, 10, lock, 0, 0)
+			s.at(99.99, 11, perfdata.Exited)
+			s.at(100, 12, perfdata.Exited)
+		}, "10 running 9, 10 lock? 89.875, 10 running 0.125"},
 		"the thread that ended the process, and not an idle one that died with it": {func(s *story) {
 			s.starts(2, 11, 10)
 			s.starts(2, 12, 10)

@@ -46,6 +46,17 @@ func (b *builder) describe(t *thread, pause *observed.Pause) {
 	if seen == nil || seen.Kind == "" {
 		return
 	}
+	due := seen.Deadline
+	if due == 0 && seen.Timeout > 0 {
+		due = pause.Start + seen.Timeout
+	}
+	if due > 0 {
+		t.dues = append(t.dues, timer{len(t.Pauses) - 1, due})
+	}
+	// Go's poller has the stack of a goroutine that sleeps, and that is not the one that a socket wakes.
+	if seen.Kind != rundir.WaitSleep && pause.End < due-timerHead && isGoSleep(t.stack) {
+		t.stack = nil
+	}
 	key := waitKey{kind: seen.Kind, call: seen.Call, object: seen.Object, local: seen.Local, shared: seen.Shared}
 	var peers []*observed.Process
 	for _, pid := range seen.Peers {
@@ -67,11 +78,13 @@ func (b *builder) describe(t *thread, pause *observed.Pause) {
 		}
 	}
 	pause.Wait, pause.Seen = b.waits[key], true
-	if seen.Deadline > 0 {
-		t.dues = append(t.dues, due{len(t.Pauses) - 1, seen.Deadline})
-	} else if seen.Timeout > 0 {
-		t.dues = append(t.dues, due{len(t.Pauses) - 1, pause.Start + seen.Timeout})
-	}
+}
+
+// timerHead is how long before a thread leaves its CPU its timer may start, in nanoseconds.
+const timerHead = 100e3
+
+func isGoSleep(stack []*stacks.Interned) bool {
+	return len(stack) > 1 && stack[len(stack)-2].Function == "time.Sleep"
 }
 
 // kindIn goes by the kernel's frames, in a sample that perf took at a switch.
@@ -94,21 +107,19 @@ func kindIn(stack []*stacks.Interned) string {
 
 // markTimeouts makes a sleep of each wait that its own timer ended. That is how Go, Java and event loops sleep.
 func (b *builder) markTimeouts(t *thread) {
-	// The timer starts a little before the thread leaves its CPU.
-	const head = 100e3
 	for _, d := range t.dues {
 		pause := &t.Pauses[d.pause]
-		if pause.Unfinished || pause.Woken < d.time-head {
+		if pause.Unfinished || pause.Woken < d.time-timerHead {
 			continue
 		}
 		// Without a reading of the delay, the timer tells the wake-up. The kernel may let it run a thousandth late.
-		if late := d.time + head + (d.time-pause.Start)/1000; !pause.Timed && late > pause.Start {
+		if late := d.time + timerHead + (d.time-pause.Start)/1000; !pause.Timed && late > pause.Start {
 			pause.Woken = min(pause.Woken, late)
 		}
 		key := waitKey{expired: pause.Wait}
 		if b.waits[key] == nil {
 			sleep := observed.Wait{Kind: rundir.WaitSleep, Call: pause.Wait.Call, Stack: pause.Wait.Stack}
-			if pause.Wait.Kind != rundir.WaitLock && pause.Wait.Kind != rundir.WaitOther {
+			if pause.Wait.Kind != rundir.WaitLock && pause.Wait.Kind != rundir.WaitOther && !isGoSleep(sleep.Stack) {
 				sleep.Object = pause.Wait.Object
 			}
 			b.waits[key] = &sleep

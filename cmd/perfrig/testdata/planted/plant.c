@@ -81,7 +81,7 @@ FUNCTION void *idle_worker(void *unused) {
 }
 
 FUNCTION void *bystander(void *unused) {
-	for (;;) spin(1000000);
+	for (;;) __asm__ volatile("");
 	return unused;
 }
 

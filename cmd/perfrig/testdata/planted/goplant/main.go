@@ -3,6 +3,8 @@ package main
 
 import (
 	"fmt"
+	"log"
+	"net"
 	"os"
 	"sync"
 	"syscall"
@@ -21,20 +23,68 @@ func nap() {
 //go:noinline
 func retry() { time.Sleep(pause) }
 
+// heartbeat is a decoy: its timer is mostly the next to be due.
+func heartbeat() {
+	for {
+		time.Sleep(pause / 4)
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func overSocket() {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	go func() {
+		for client := must(listener.Accept()); must(client.Read(make([]byte, 1))) == 1; {
+			retry()
+			must(client.Write([]byte("x")))
+		}
+	}()
+	server := must(net.Dial("tcp", listener.Addr().String()))
+	for range rounds {
+		must(server.Write([]byte("x")))
+		must(server.Read(make([]byte, 1)))
+	}
+}
+
+func overCondition() {
+	changed, ready := sync.NewCond(new(sync.Mutex)), 0
+	go func() {
+		for range rounds {
+			retry()
+			changed.L.Lock()
+			ready++
+			changed.L.Unlock()
+			changed.Signal()
+		}
+	}()
+	changed.L.Lock()
+	for ready < rounds {
+		changed.Wait()
+	}
+}
+
 func main() {
 	go func() { select {} }()
+	cause := "main.retry"
 	switch os.Args[1] {
 	case "syscall":
+		cause = "main.nap"
 		for range rounds {
 			nap()
 		}
-		fmt.Println("truth main.nap", int64(rounds*pause))
 	case "sleep":
+		go heartbeat()
 		for range rounds {
 			retry()
 		}
-		fmt.Println("truth main.retry", int64(rounds*pause))
 	case "mutex":
+		cause = "main.nap"
 		var mutex sync.Mutex
 		for range rounds {
 			mutex.Lock()
@@ -44,6 +94,10 @@ func main() {
 			}()
 		}
 		mutex.Lock()
-		fmt.Println("truth main.nap", int64(rounds*pause))
+	case "condition":
+		overCondition()
+	case "socket":
+		overSocket()
 	}
+	fmt.Println("truth", cause, int64(rounds*pause))
 }
