@@ -101,7 +101,7 @@ func (w *Wakers) tie(life *Life, pause *Pause, other *Life) float64 {
 		if slices.Contains(wait.Peers, other.Process) || w.isConnected(wait, other.Process) {
 			return 1
 		}
-		if strings.HasPrefix(wait.Call, "open") && pause.Timed && other.handsOver(pause) {
+		if strings.HasPrefix(wait.Call, "open") && other.handsOver(pause) {
 			return 1 // a named pipe has no peer until one opens it
 		}
 		// A descriptor is handed down to processes that start later.
