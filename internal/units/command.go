@@ -38,7 +38,8 @@ func Command(line string, room int) string {
 	}
 	kept := len(words)
 	for length, i := 0, 0; i < len(words); i++ {
-		if length += utf8.RuneCountInString(words[i]) + 1; length >= room {
+		length += utf8.RuneCountInString(words[i]) + 1
+		if length >= room {
 			kept = max(i, 1)
 			break
 		}

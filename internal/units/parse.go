@@ -37,6 +37,21 @@ func ParseDuration(text string) (time.Duration, error) {
 	return 0, fmt.Errorf("%q is not a duration such as 500ms, 30s or 10m", text)
 }
 
+// NanosecondsIn is the length of a unit of time, as tools spell it. It is 0 for any other unit.
+func NanosecondsIn(unit string) float64 {
+	switch unit {
+	case "ns":
+		return 1
+	case "us", "µs", "μs":
+		return 1e3
+	case "ms":
+		return 1e6
+	case "s", "sec", "second", "seconds":
+		return 1e9
+	}
+	return 0
+}
+
 // ParseBytes reads 512, 64KiB or 2GB. KB is 1000 bytes; K and KiB are 1024.
 func ParseBytes(text string) (float64, error) {
 	value, unit, ok := Split(text)

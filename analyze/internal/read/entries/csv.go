@@ -6,13 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -55,6 +57,7 @@ func readCSV(text io.Reader, head []byte) (*File, error) {
 			return nil, err
 		}
 	}
+	file.Entries = withoutSum(file.Entries)
 	slices.SortStableFunc(file.Entries, func(a, b Entry) int { return a.Time.Compare(b.Time) })
 	if !slices.ContainsFunc(file.Entries, func(e Entry) bool { return len(e.Figures) > 0 }) {
 		return nil, errors.New("it has no column of numbers")
@@ -63,17 +66,17 @@ func readCSV(text io.Reader, head []byte) (*File, error) {
 }
 
 var (
-	commitHeading = regexp.MustCompile(`(?im)^(?:(?:.*?([,;\t]))?[ "']*commit[ "']*(?:([,;\t])|\r?$))`)
-	withComma     = regexp.MustCompile(`^[-+]?[\d.]*\d,\d+([eE][-+]?\d+)?$`)
-	inThousands   = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
-	spaced        = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([\pZ'’]\d{3})+([.,]\d+)?$`)
-	groupMark     = regexp.MustCompile(`[\pZ'’]`)
+	commitHeading = lazyregexp.New(`(?im)^(?:(?:.*?([,;\t]))?[ "']*commit[ "']*(?:([,;\t])|\r?$))`)
+	withComma     = lazyregexp.New(`^[-+]?[\d.]*\d,\d+([eE][-+]?\d+)?$`)
+	inThousands   = lazyregexp.New(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
+	spaced        = lazyregexp.New(`^[-+]?[1-9]\d{0,2}([\pZ'’]\d{3})+([.,]\d+)?$`)
+	groupMark     = lazyregexp.New(`[\pZ'’]`)
 	// withUnit takes only known units, since a hash or a subject may begin with a digit too.
-	withUnit = regexp.MustCompile(`^(.*\d)\pZ*([nuµμm]?s|sec|(?:[kKMGT]i?)?B|%|\pL*/s(?:ec)?)$`)
+	withUnit = lazyregexp.New(`^(.*\d)\pZ*([nuµμm]?s|sec|(?:[kKMGT]i?)?B|%|\pL*/s(?:ec)?)$`)
 )
 
 func readSheet(text io.Reader, head []byte) (*sheet, error) {
-	heading := commitHeading.FindSubmatch(head)
+	heading := commitHeading().FindSubmatch(head)
 	if heading == nil {
 		return nil, errors.New("it is no history file, no data.js, and no CSV with a column named commit")
 	}
@@ -96,7 +99,8 @@ func readSheet(text io.Reader, head []byte) (*sheet, error) {
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			return s, s.checkNames()
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		line, _ := reader.FieldPos(0)
@@ -110,7 +114,38 @@ func readSheet(text io.Reader, head []byte) (*sheet, error) {
 
 func isCommitHeading(cell string) bool { return strings.EqualFold(cell, "commit") }
 
-// add passes over what precedes the heading, empty rows, and the heading of a file that was appended.
+// summaryLabel is how spreadsheets and their users name a row that sums the others up.
+var summaryLabel = lazyregexp.New(
+	`(?i)^((grand |sub)?totals?|sum|average|avg|mean|median|summe|gesamt|ergebnis|合计|总计|汇总|合計):?$`)
+
+// isSummary reports whether a row has such a label, and no commit beside it.
+func (s *sheet) isSummary(row []string) bool {
+	commit := slices.IndexFunc(s.names, isCommitHeading)
+	if commit < len(row) && row[commit] != "" {
+		row = row[commit : commit+1]
+	}
+	return slices.ContainsFunc(row, summaryLabel().MatchString)
+}
+
+// withoutSum drops a last row that has no commit, and whose first figure is the sum of its column.
+func withoutSum(all []Entry) []Entry {
+	last := len(all) - 1
+	if last < 2 || all[last].Commit != "" || len(all[last].Figures) == 0 {
+		return all
+	}
+	total, sum := all[last].Figures[0], 0.0
+	for _, entry := range all[:last] {
+		figure, _ := lists.Find(entry.Figures, func(f Figure) bool { return f.Name == total.Name })
+		sum += figure.Value
+	}
+	const rounding = 0.001
+	if math.Abs(total.Value-sum) < rounding*math.Abs(sum) {
+		return all[:last]
+	}
+	return all
+}
+
+// add passes over what precedes the heading, empty rows, summaries, and the heading of a file that was appended.
 func (s *sheet) add(row []string, line int, comma rune) error {
 	for i := range row {
 		row[i] = strings.Trim(row[i], " \t\u00a0\uFEFF")
@@ -121,7 +156,8 @@ func (s *sheet) add(row []string, line int, comma rune) error {
 	switch {
 	case s.names == nil && slices.ContainsFunc(row, isCommitHeading):
 		s.names = row
-	case s.names == nil || len(row) == 0 || slices.Equal(row, s.names) || conflictMarker.MatchString(row[0]):
+	case s.names == nil || len(row) == 0 || slices.Equal(row, s.names) || conflictMarker().MatchString(row[0]):
+	case s.isSummary(row):
 	case len(row) > len(s.names):
 		return fmt.Errorf("line %d has %d cells, and the heading only %d", line, len(row), len(s.names))
 	default:
@@ -130,7 +166,7 @@ func (s *sheet) add(row []string, line int, comma rune) error {
 				return false
 			}
 			number, _ := splitUnit(cell)
-			return withComma.MatchString(number) && (comma == ';' || !inThousands.MatchString(number))
+			return withComma().MatchString(number) && (comma == ';' || !inThousands().MatchString(number))
 		}
 		s.decimalComma = s.decimalComma || slices.ContainsFunc(row, isDecimal)
 		s.rows = append(s.rows, append(row, make([]string, len(s.names)-len(row))...))
@@ -153,7 +189,7 @@ func (s *sheet) checkNames() error {
 var (
 	noValue = []string{"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 	// rateName matches the names of metrics of which more is better.
-	rateName = regexp.MustCompile(`(?i)/s(ec)?\b|per[_ ]?s(ec(ond)?)?($|[^a-z])|throughput|bandwidth|score|speed|flops|` +
+	rateName = lazyregexp.New(`(?i)/s(ec)?\b|per[_ ]?s(ec(ond)?)?($|[^a-z])|throughput|bandwidth|score|speed|flops|` +
 		`(^|[^a-z])(ops|rps|qps|tps|fps|iops|ipc)($|[^a-z])`)
 )
 
@@ -163,7 +199,7 @@ func (s *sheet) readMetric(column int, file *File) error {
 	if figure.Name == "" {
 		return nil
 	}
-	if rateName.MatchString(figure.Name) {
+	if rateName().MatchString(figure.Name) {
 		figure.Better = higher
 	}
 	var fault error
@@ -195,8 +231,8 @@ func (s *sheet) readCell(cell string, figure Figure) (Figure, bool) {
 		value, err = strconv.ParseFloat(s.plain(cell), 64)
 	}
 	switch unit := figure.Unit; {
-	case nanosecondsIn[unit] > 0:
-		value, figure.Unit = value*nanosecondsIn[unit], nanoseconds
+	case units.NanosecondsIn(unit) > 0:
+		value, figure.Unit = value*units.NanosecondsIn(unit), nanoseconds
 	case strings.HasSuffix(unit, "B"):
 		size, _ := units.ParseBytes("1" + unit)
 		value, figure.Unit = value*size, sizes
@@ -210,24 +246,26 @@ func (s *sheet) readCell(cell string, figure Figure) (Figure, bool) {
 // splitUnit also takes the spaces and apostrophes out from between thousands.
 func splitUnit(cell string) (number, unit string) {
 	number = cell
-	if parts := withUnit.FindStringSubmatch(cell); parts != nil {
+	if parts := withUnit().FindStringSubmatch(cell); parts != nil {
 		number, unit = parts[1], parts[2]
 	}
-	if spaced.MatchString(number) {
-		number = groupMark.ReplaceAllString(number, "")
+	if spaced().MatchString(number) {
+		number = groupMark().ReplaceAllString(number, "")
 	}
 	return number, unit
 }
 
+var swapMarks = strings.NewReplacer(",", ".", ".", ",")
+
 // plain writes a number as Go reads it.
 func (s *sheet) plain(cell string) string {
 	if s.decimalComma {
-		swapped := strings.NewReplacer(",", ".", ".", ",").Replace(cell)
-		if !strings.Contains(swapped, ",") || inThousands.MatchString(swapped) {
+		swapped := swapMarks.Replace(cell)
+		if !strings.Contains(swapped, ",") || inThousands().MatchString(swapped) {
 			cell = swapped
 		}
 	}
-	if strings.Contains(cell, ",") && inThousands.MatchString(cell) {
+	if strings.Contains(cell, ",") && inThousands().MatchString(cell) {
 		return strings.ReplaceAll(cell, ",", "")
 	}
 	return cell

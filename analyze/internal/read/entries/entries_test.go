@@ -49,6 +49,9 @@ func TestACSVAsPeopleSaveIt(t *testing.T) {
 		"pandas":       ",commit,p99,rps\n0,a1,1234.5,7\n1,b2,2,NaN\n",
 		"newest first": "commit,time,p99,rps,author\nb2,2026-02-01,2,,x\na1,1767225600,1234.5,7,y\n",
 		"long":         "commit,p99,rps\na1,1234.5,7\nb2,2," + strings.Repeat("\n", 200_000),
+		"total":        "commit,p99,rps\na1,1234.5,7\nb2,2,\nTotal,1236.5,7\nAverage:,618.25,7\n",
+		"total beside": "author,commit,time,p99,rps\nsum,a1,2026-01-01,1234.5,7\nx,b2,2026-02-01,2,\nSum,,,1236.5,7\n",
+		"bare sum":     "commit,p99,rps\na1,1234.5,7\nb2,2,\n,1236.5,7\n",
 		"two joined":   "commit,p99,rps\na1,1234.5,7\ncommit,p99,rps\nb2,2,\n",
 	} {
 		if got := summary(text); got != want {

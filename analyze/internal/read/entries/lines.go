@@ -10,12 +10,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // Format is the version of the lines that this perfrig writes. Each line has its own,
@@ -26,12 +26,12 @@ const Format = 1
 const mostLineMiB = 16
 
 var (
-	conflictMarker = regexp.MustCompile(`^(<{7}|={7}|>{7}|\|{7})( |$)`)
-	lineStart      = regexp.MustCompile(`(?m)^\s*\{.*"(format|figures)"\s*:`)
+	conflictMarker = lazyregexp.New(`^(<{7}|={7}|>{7}|\|{7})( |$)`)
+	lineStart      = lazyregexp.New(`(?m)^\s*\{.*"(format|figures)"\s*:`)
 )
 
 // isHistory is also true of an empty file, which is a history that has not begun.
-func isHistory(head []byte) bool { return len(head) == 0 || lineStart.Match(head) }
+func isHistory(head []byte) bool { return len(head) == 0 || lineStart().Match(head) }
 
 func readLines(text io.Reader) (*File, error) {
 	file, budget := &File{}, input.Budget{MiB: mostMiB, Of: "figures"}
@@ -40,7 +40,7 @@ func readLines(text io.Reader) (*File, error) {
 	var firstFault error
 	for number := 1; lines.Scan() && budget.Err() == nil; number++ {
 		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
-		if len(line) == 0 || conflictMarker.Match(line) {
+		if len(line) == 0 || conflictMarker().Match(line) {
 			continue
 		}
 		entry, err := parseLine(line)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/stats"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 const scriptPrefix = "window.BENCHMARK_DATA"
@@ -98,18 +99,14 @@ func figuresOf(benches []bench, tool string) []Figure {
 	return figures
 }
 
-var nanosecondsIn = map[string]float64{
-	"ns": 1, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9, "sec": 1e9, "second": 1e9, "seconds": 1e9,
-}
-
 // inUnit converts a time for each iteration, since some tools change its unit as a benchmark gets faster.
 func inUnit(name string, value float64, unit, tool string) Figure {
 	figure := Figure{Name: name, Value: value, Unit: strings.TrimSpace(unit), Better: lower}
 	amount, per, _ := strings.Cut(figure.Unit, "/")
-	isRate := nanosecondsIn[per] > 0
+	isRate := units.NanosecondsIn(per) > 0
 	switch {
-	case nanosecondsIn[amount] > 0 && !isRate:
-		figure.Value, figure.Unit = value*nanosecondsIn[amount], nanoseconds
+	case units.NanosecondsIn(amount) > 0 && !isRate:
+		figure.Value, figure.Unit = value*units.NanosecondsIn(amount), nanoseconds
 	case (amount == "B" || amount == sizes) && !isRate:
 		figure.Unit = sizes
 	case isRate && tool != "customSmallerIsBetter", tool == "benchmarkjs", tool == "pytest":

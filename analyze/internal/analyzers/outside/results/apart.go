@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+
+	"github.com/perfrig/perfrig/internal/lists"
 )
 
 // runLabel numbers the runs that were joined in one log.
@@ -76,18 +78,8 @@ func differingKeys(figures []figure) map[string]bool {
 
 // split keeps the order of first sight.
 func split(figures []figure, labelsOf func(figure) map[string]string) []part {
-	var parts []part
-	index := map[string]int{}
-	for _, f := range figures {
-		labels := labelsOf(f)
-		id := fmt.Sprintf("%q", labels)
-		if _, known := index[id]; !known {
-			index[id] = len(parts)
-			parts = append(parts, part{labels: labels})
-		}
-		parts[index[id]].figures = append(parts[index[id]].figures, f)
-	}
-	return parts
+	groups := lists.GroupBy(figures, func(f figure) string { return fmt.Sprintf("%q", labelsOf(f)) })
+	return lists.Map(groups, func(same []figure) part { return part{labelsOf(same[0]), same} })
 }
 
 // mostRunsAndRepetitions gives the most runs that a name has in a part, and the most values that it has in a run.

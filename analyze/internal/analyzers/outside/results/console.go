@@ -3,11 +3,10 @@ package results
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/secret"
 )
 
@@ -22,16 +21,12 @@ type console struct {
 	kept     int // about how many values are held
 }
 
-type consolePatterns struct{ heading, row, command, time *regexp.Regexp }
-
-var patterns = sync.OnceValue(func() consolePatterns {
-	return consolePatterns{
-		heading: regexp.MustCompile(`^Benchmark +Time +CPU +Iterations`),
-		row:     regexp.MustCompile(`^(\S.*?) +([\d.e+]+) (ns|us|ms|s) +([\d.e+]+) (?:ns|us|ms|s) +\d+(?: |$)`),
-		command: regexp.MustCompile(`^Benchmark #?(\d+): (.+)`),
-		time:    regexp.MustCompile(`^  Time \((?:mean ± σ|abs ≡)\): +([\d.]+) (\S+)`),
-	}
-})
+var (
+	googleHeading    = lazyregexp.New(`^Benchmark +Time +CPU +Iterations`)
+	googleRow        = lazyregexp.New(`^(\S.*?) +([\d.e+]+) (ns|us|ms|s) +([\d.e+]+) (?:ns|us|ms|s) +\d+(?: |$)`)
+	hyperfineCommand = lazyregexp.New(`^Benchmark #?(\d+): (.+)`)
+	hyperfineTime    = lazyregexp.New(`^  Time \((?:mean ± σ|abs ≡)\): +([\d.]+) (\S+)`)
+)
 
 // add reports whether the line is one of theirs.
 func (c *console) add(line []byte) bool {
@@ -42,12 +37,12 @@ func (c *console) add(line []byte) bool {
 }
 
 func (c *console) addHeading(line []byte) bool {
-	if patterns().heading.Match(line) {
+	if googleHeading().Match(line) {
 		c.tables = append(c.tables, nil)
 		c.kept++
 		return true
 	}
-	parts := patterns().command.FindSubmatch(line)
+	parts := hyperfineCommand().FindSubmatch(line)
 	if parts == nil {
 		return false
 	}
@@ -72,7 +67,7 @@ func numbered(command string, seen map[string]int) string {
 }
 
 func (c *console) addTime(line []byte) bool {
-	parts := patterns().time.FindSubmatch(line)
+	parts := hyperfineTime().FindSubmatch(line)
 	if parts == nil {
 		return false
 	}
@@ -87,7 +82,7 @@ func (c *console) addTime(line []byte) bool {
 
 // addRow gives a row the keys that it has in Google Benchmark's JSON.
 func (c *console) addRow(line []byte) bool {
-	parts := patterns().row.FindSubmatch(line)
+	parts := googleRow().FindSubmatch(line)
 	if parts == nil {
 		return false
 	}

@@ -6,18 +6,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // notNumber matches what Google Benchmark writes for 0/0, which is not JSON.
-var notNumber = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)": -?(NaN|Infinity|nan|inf)(,?)\s*$`)
-})
+var notNumber = lazyregexp.New(`(?m)": -?(NaN|Infinity|nan|inf)(,?)\s*$`)
 
 // document reads the JSON of Google Benchmark or hyperfine. Other programs have
 // a "context" and "results" too, so it looks for keys that only these two write.
@@ -105,7 +104,7 @@ var googleUnits = map[string]string{
 func (c *content) googleRun(name string, run googleRun) {
 	addTime := func(key, suffix string, detail bool) {
 		value, isNumber := run[key].(float64)
-		if isNumber && nanosecondsIn[run.text("time_unit")] > 0 {
+		if isNumber && units.NanosecondsIn(run.text("time_unit")) > 0 {
 			time := inUnit(name+suffix, value, run.text("time_unit"))
 			time.detail = detail
 			c.figures = append(c.figures, time)
@@ -163,9 +162,7 @@ func (c *content) hyperfine(name string, result hyperfineResult) {
 	}
 	time := inUnit(name+".time", *result.Mean, "s")
 	time.command = name
-	for _, seconds := range result.Times {
-		time.repetitions = append(time.repetitions, seconds*nanosecondsIn["s"])
-	}
+	time.repetitions = lists.Map(result.Times, func(seconds float64) float64 { return seconds * 1e9 })
 	c.figures = append(c.figures, time)
 	addDetail := func(what string, seconds *float64) {
 		if seconds != nil {

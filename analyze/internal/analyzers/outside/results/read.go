@@ -13,6 +13,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/units"
 )
 
 // largestDocument bounds a JSON document, which is held whole.
@@ -180,27 +181,16 @@ func direction(word string) report.Direction {
 // inUnit turns times into nanoseconds and sizes into bytes. Less of either is
 // better, and more of a rate.
 func inUnit(name string, value float64, unit string) figure {
-	f := figure{name: name, value: value, unit: unit}
+	modelUnit, scale := analyzer.ModelUnit(unit)
+	if units.NanosecondsIn(unit) > 0 {
+		modelUnit, scale = report.Nanoseconds, units.NanosecondsIn(unit)
+	}
+	f := figure{name: name, value: value * scale, unit: modelUnit}
 	switch {
-	case nanosecondsIn[unit] > 0:
-		return figure{name: name, value: value * nanosecondsIn[unit], unit: report.Nanoseconds, better: report.Lower}
-	case bytesIn[unit] > 0:
-		return figure{name: name, value: value * bytesIn[unit], unit: report.Bytes, better: report.Lower}
-	case analyzer.IsTimePerOperation(unit):
+	case f.unit == report.Nanoseconds || f.unit == report.Bytes || analyzer.IsTimePerOperation(unit):
 		f.better = report.Lower
-	case unit == "%":
-		f.unit = report.Percent
 	case strings.HasSuffix(unit, "/s") || strings.HasSuffix(unit, "/sec"):
 		f.better = report.Higher
 	}
 	return f
 }
-
-var (
-	nanosecondsIn = map[string]float64{
-		"ns": 1, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9, "sec": 1e9, "seconds": 1e9,
-	}
-	bytesIn = map[string]float64{
-		"B": 1, "bytes": 1, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30,
-	}
-)

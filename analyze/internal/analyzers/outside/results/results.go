@@ -18,6 +18,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/read/benchmarks"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/stats"
@@ -55,9 +56,9 @@ var metrics = []analyzer.Metric{
 }
 
 var (
-	benchmarkFailed = analyzer.Finding{Code: "benchmark_failed", Level: report.Warning, Prominence: report.Decisive}
-	linesSkipped    = analyzer.Finding{Code: "benchmark_lines_skipped", Level: report.Warning}
-	manyFigures     = analyzer.Finding{Code: "benchmark_many", Level: report.Note, Next: "--top 0 lists them all"}
+	benchmarkFailed = analyzer.Failure("benchmark_failed")
+	linesSkipped    = analyzer.Warning("benchmark_lines_skipped", "")
+	manyFigures     = analyzer.Note("benchmark_many", "--top 0 lists them all")
 )
 
 // Analyzer reads the results of Go benchmarks, Google Benchmark and hyperfine, and JSON Lines.
@@ -83,21 +84,14 @@ func isNamedAsResults(name string) bool {
 func (Analyzer) Analyze(
 	ctx context.Context, subject *analyzer.Subject, options analyzer.Options,
 ) ([]analyzer.Result, error) {
-	var results []analyzer.Result
-	faults := []error{subject.EmptyFiles(isNamedAsResults)}
-	for _, execution := range subject.Executions {
-		var found []analyzer.Result
-		var err error
-		if execution.Record == nil {
-			found, err = gatherEach(ctx, execution, options.Compared)
-		} else {
-			found, err = gather(ctx, execution, slices.DeleteFunc(slices.Clone(execution.Files), isDiagnostic), false)
+	results, err := analyzer.EachExecution(ctx, subject, func(e *analyzer.Execution) ([]analyzer.Result, error) {
+		if e.Record == nil {
+			return gatherEach(ctx, e, options.Compared)
 		}
-		results = append(results, found...)
-		faults = append(faults, err)
-	}
+		return gather(ctx, e, lists.Filter(e.Files, mayHoldResults), false)
+	})
 	preferCleanPass(results)
-	return results, errors.Join(faults...)
+	return results, errors.Join(subject.EmptyFiles(isNamedAsResults), err)
 }
 
 // preferCleanPass keeps an extra pass's disturbed figures out of the short report where it has the clean ones.
@@ -115,10 +109,10 @@ func preferCleanPass(results []analyzer.Result) {
 	}
 }
 
-// isDiagnostic reports whether a run's file is a log other than the workload's own output, such as a companion's.
-func isDiagnostic(file *analyzer.File) bool {
+// mayHoldResults is false for a run's logs other than the workload's own output, such as a companion's.
+func mayHoldResults(file *analyzer.File) bool {
 	isOutput := file.Name == rundir.StdoutLog || strings.HasPrefix(file.Name, rundir.OutDir+"/")
-	return !isOutput && path.Ext(file.Name) == ".log"
+	return isOutput || path.Ext(file.Name) != ".log"
 }
 
 func isClean(e *analyzer.Execution) bool {
@@ -152,7 +146,7 @@ func gatherEach(ctx context.Context, execution *analyzer.Execution, compared boo
 func gather(
 	ctx context.Context, execution *analyzer.Execution, group []*analyzer.File, needsRepetitions bool,
 ) ([]analyzer.Result, error) {
-	result := analyzer.Result{Execution: execution}
+	var result analyzer.Result
 	var figures, rounded []figure
 	var faults []error
 	hasDocument := false
@@ -160,7 +154,7 @@ func gather(
 		found, err := readFile(ctx, file)
 		faults = append(faults, err)
 		for _, failure := range found.failures {
-			result.Findings = append(result.Findings, benchmarkFailed.Of(failure, file.Path))
+			result.Say(benchmarkFailed.Of(failure, file.Path))
 			result.Source = file.Path
 		}
 		if len(found.figures)+len(found.rounded) == 0 {
@@ -171,7 +165,7 @@ func gather(
 		hasDocument = hasDocument || found.documents > 0
 		result.SelfTimed = result.SelfTimed || found.selfTimed
 		result.Source = file.Path
-		result.Findings = append(result.Findings, linesSkipped.SkippedLines(found.skipped, file.Path)...)
+		result.Say(linesSkipped.SkippedLines(found.skipped, file.Path)...)
 	}
 	if !hasDocument {
 		figures = append(figures, rounded...)
@@ -194,7 +188,7 @@ func gather(
 
 // soleCommand gives the start of the metrics' names, if all are of one command that hyperfine timed.
 func soleCommand(figures []figure) string {
-	timed := slices.DeleteFunc(slices.Clone(figures), func(f figure) bool { return f.command == "" })
+	timed := lists.Filter(figures, func(f figure) bool { return f.command != "" })
 	if len(timed) == 0 || slices.ContainsFunc(timed, func(f figure) bool { return f.command != timed[0].command }) {
 		return ""
 	}
@@ -232,20 +226,11 @@ type figure struct {
 
 // reduce adds a metric for each name, in the order of first sight.
 func reduce(figures []figure, section *report.Section, keepRepetitions bool) {
-	var names []string
-	byName := map[string][]figure{}
-	for _, f := range figures {
-		if byName[f.name] == nil {
-			names = append(names, f.name)
-		}
-		byName[f.name] = append(byName[f.name], f)
-	}
 	shown := 0
-	for _, name := range names {
-		repeated := byName[name]
+	for _, repeated := range lists.GroupBy(figures, func(f figure) string { return f.name }) {
 		if slices.ContainsFunc(repeated, func(f figure) bool { return f.unit != repeated[0].unit }) {
 			section.Unavailable = append(section.Unavailable, report.Unavailable{
-				Name: prefix + name, State: report.Absent, Reason: "it was reported in different units",
+				Name: prefix + repeated[0].name, State: report.Absent, Reason: "it was reported in different units",
 			})
 			continue
 		}
@@ -268,10 +253,7 @@ func reduce(figures []figure, section *report.Section, keepRepetitions bool) {
 
 // median makes a metric of the figures that have one name.
 func median(repeated []figure) report.Metric {
-	var values []float64
-	for _, f := range repeated {
-		values = append(values, f.value)
-	}
+	values := lists.Map(repeated, func(f figure) float64 { return f.value })
 	first := repeated[0]
 	declared := analyzer.Metric{
 		Name: prefix + first.name, Unit: first.unit, Better: first.better,
