@@ -29,10 +29,6 @@ func (devices) About() analyzer.About {
 	}
 }
 
-func timeMetric(name, meaning string) analyzer.Metric {
-	return analyzer.Metric{Name: name, Unit: report.Nanoseconds, Better: report.Lower, Meaning: meaning}
-}
-
 var (
 	busyTime = analyzer.Metric{
 		Name: "device_busy_time", Unit: report.Nanoseconds, Better: report.Lower, Own: true,
@@ -48,29 +44,26 @@ var (
 		Meaning: "The share of the time from its first operation to its last for which a device was busy.",
 		Formula: "device_busy_time / device_window_time",
 	}
-	computeTime = timeMetric("device_compute_time", "The time for which a device ran kernels other than collectives.")
-	copyTime    = timeMetric("device_copy_time", "The time for which a device copied or set memory.")
+	computeTime = analyzer.Duration("device_compute_time",
+		"The time for which a device ran kernels other than collectives.")
+	copyTime = analyzer.Duration("device_copy_time", "The time for which a device copied or set memory.")
 
-	communicationTime = timeMetric("device_communication_time",
+	communicationTime = analyzer.Duration("device_communication_time",
 		"The time for which a device ran collectives, with their waiting for other ranks.")
 	exposedCommunicationTime = analyzer.Metric{
 		Name: "exposed_communication_time", Unit: report.Nanoseconds, Better: report.Lower, Primary: true,
 		Meaning: "The time for which a device ran collectives and no other kernel.",
 	}
-	exposedCopyTime = timeMetric("exposed_copy_time", "The time for which a device did nothing but copy or set memory.")
+	exposedCopyTime = analyzer.Duration("exposed_copy_time",
+		"The time for which a device did nothing but copy or set memory.")
 
 	windowTime = analyzer.Metric{
 		Name: "device_window_time", Unit: report.Nanoseconds, Better: report.Lower, Own: true,
 		Meaning: "The time from the start of a device's first operation to the end of its last.",
 	}
-	idleInTrace = analyzer.Metric{
-		Name: "device_idle_time_in_trace", Unit: report.Nanoseconds, Better: report.Lower, Detail: true,
-		Meaning: "The time for which a device ran nothing, from the first record of a trace to its last.",
-	}
-	kernelCount = analyzer.Metric{
-		Name: "device_kernel_count", Unit: report.Count, Detail: true,
-		Meaning: "How many kernels and collectives a device ran.",
-	}
+	idleInTrace = analyzer.Duration("device_idle_time_in_trace",
+		"The time for which a device ran nothing, from the first record of a trace to its last.").InDetail()
+	kernelCount = analyzer.Count("device_kernel_count", "How many kernels and collectives a device ran.").InDetail()
 )
 
 var (
@@ -152,28 +145,20 @@ var (
 	}
 )
 
-func verdictFinding(code string, table analyzer.Table, next string) analyzer.Finding {
-	return analyzer.Finding{Code: code, Level: report.Advice, Prominence: report.Answer, Table: table.Name, Next: next}
-}
-
 var (
-	deviceBound = verdictFinding("device_bound", kernelsTable, "make the largest kernels faster, or run fewer of them")
-	hostBound   = verdictFinding("host_bound", gapsTable,
+	deviceBound = analyzer.Answer("device_bound", kernelsTable, "make the largest kernels faster, or run fewer of them")
+	hostBound   = analyzer.Answer("host_bound", gapsTable,
 		"launch less often (graphs, fusion, larger batches), and shorten what the host does in the longest gaps")
-	communicationBound = verdictFinding("communication_bound", kernelsTable,
+	communicationBound = analyzer.Answer("communication_bound", kernelsTable,
 		"overlap the collectives with compute, or send less")
-	copyBound = verdictFinding("copy_bound", copiesTable,
+	copyBound = analyzer.Answer("copy_bound", copiesTable,
 		"keep the data on the device, or copy from pinned memory on a stream of its own")
-	waitBound = verdictFinding("device_wait_bound", gapsTable,
+	waitBound = analyzer.Answer("device_wait_bound", gapsTable,
 		"look for events that streams wait for, and for other processes on the device")
-	straggler = analyzer.Finding{
-		Code: "device_straggler", Level: report.Advice, Table: devicesTable.Name,
-		Next: "compare its compute and idle time with those of the others",
-	}
-	traceCut       = analyzer.Finding{Code: "device_trace_damaged", Level: report.Warning}
-	kernelsMissing = analyzer.Finding{
-		Code: "device_kernels_missing", Level: report.Warning,
-		Next: "give it with the kernel_trace.csv of the same run",
-	}
-	recordsSkipped = analyzer.Finding{Code: "device_records_skipped", Level: report.Warning}
+	straggler = analyzer.Advice("device_straggler", devicesTable,
+		"compare its compute and idle time with those of the others")
+	traceCut       = analyzer.Warning("device_trace_damaged", "")
+	kernelsMissing = analyzer.Warning("device_kernels_missing",
+		"give it with the kernel_trace.csv of the same run")
+	recordsSkipped = analyzer.Warning("device_records_skipped", "")
 )

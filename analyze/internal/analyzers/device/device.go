@@ -15,6 +15,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/read/devicework"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -27,20 +28,11 @@ type devices struct{}
 func (devices) Analyze(
 	ctx context.Context, subject *analyzer.Subject, options analyzer.Options,
 ) ([]analyzer.Result, error) {
-	var results []analyzer.Result
-	var faults []error
-	for _, execution := range subject.Executions {
+	return analyzer.EachExecution(ctx, subject, func(execution *analyzer.Execution) ([]analyzer.Result, error) {
 		s := &study{Options: options, execution: execution}
-		faults = append(faults, s.load(ctx))
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		for _, result := range s.results() {
-			result.Execution = execution
-			results = append(results, result)
-		}
-	}
-	return results, errors.Join(faults...)
+		faults := lists.Map(recordings(execution.Files), func(files []*analyzer.File) error { return s.load(ctx, files) })
+		return s.results(), errors.Join(faults...)
+	})
 }
 
 // study is the work on one execution. It keeps no trace, since a job has one for each of many ranks.
@@ -81,10 +73,7 @@ func (s *study) add(t *devicework.Trace, files []*analyzer.File) {
 		s.addDeviceless(files[0], table, losses...)
 		return
 	}
-	var all []*view
-	for _, device := range t.Devices {
-		all = append(all, newView(t, device, h, s.Top))
-	}
+	all := lists.Map(t.Devices, func(device *devicework.Device) *view { return newView(h, device, s.Top) })
 	for i, v := range all {
 		d := v.describe()
 		d.Source = files[0].Path
@@ -97,10 +86,11 @@ func (s *study) add(t *devicework.Trace, files []*analyzer.File) {
 }
 
 func (s *study) addDeviceless(file *analyzer.File, table report.Table, findings ...report.Finding) {
-	section := report.Section{Source: file.Path, Tables: []report.Table{table}, Findings: findings}
-	section.Unavailable = []report.Unavailable{busyTime.Absent("the file has no times of single kernels or copies",
-		"give the whole folder that rocprofv3 --kernel-trace --memory-copy-trace wrote")}
-	s.deviceless = append(s.deviceless, analyzer.Result{Section: section})
+	result := analyzer.Result{Section: report.Section{Source: file.Path, Tables: []report.Table{table}}}
+	result.Say(findings...)
+	result.Lack(busyTime, "the file has no times of single kernels or copies",
+		"give the whole folder that rocprofv3 --kernel-trace --memory-copy-trace wrote")
+	s.deviceless = append(s.deviceless, result)
 }
 
 func lossFindings(t *devicework.Trace, path string) []report.Finding {
@@ -134,8 +124,8 @@ func (s *study) keep(d *described) {
 	kept.id = cmp.Or(kept.id, dropped.id)
 	kept.rank = cmp.Or(kept.rank, dropped.rank)
 	isPipes := func(table report.Table) bool { return table.Name == pipesTable.Name }
-	if pipes := slices.IndexFunc(dropped.Tables, isPipes); pipes >= 0 && !slices.ContainsFunc(kept.Tables, isPipes) {
-		kept.Tables = append(kept.Tables, dropped.Tables[pipes])
+	if !slices.ContainsFunc(kept.Tables, isPipes) {
+		kept.Show(lists.Filter(dropped.Tables, isPipes)...)
 	}
 	s.devices[at] = kept
 }
@@ -171,7 +161,7 @@ func (s *study) results() []analyzer.Result {
 		if verdict.Code == communicationBound.Code {
 			verdict.Next += "; with the traces of all ranks, perfrig names the straggler"
 		}
-		d.Findings = append(d.Findings, verdict)
+		d.Say(verdict)
 		results = append(results, d.Result)
 	default:
 		s.label()
@@ -179,7 +169,7 @@ func (s *study) results() []analyzer.Result {
 		for _, d := range s.devices {
 			verdict := d.verdict("")
 			verdict.Level, verdict.Prominence = report.Note, report.InHeading // the table of devices has it in short
-			d.Findings = append(d.Findings, verdict)
+			d.Say(verdict)
 			results = append(results, d.Result)
 		}
 	}
@@ -191,21 +181,17 @@ func (s *study) results() []analyzer.Result {
 
 // label tells the devices apart. File names would not do, since they hold a pid or a time.
 func (s *study) label() {
-	count, seen := map[[2]string]int{}, map[[2]string]int{}
-	for _, d := range s.devices {
-		count[[2]string{d.rank, d.id}]++
-	}
-	for _, d := range s.devices {
-		key := [2]string{d.rank, d.id}
-		seen[key]++
-		if count[key] > 1 || key == [2]string{} {
-			d.trace = strconv.Itoa(seen[key])
-		}
-		d.Label("rank", d.rank)
-		d.Label("device", d.id)
-		d.Label("trace", d.trace)
-		if d.model != "" {
-			d.Kind, d.Title = d.model, "Device: "+d.model
+	for _, alike := range lists.GroupBy(s.devices, (*described).name) {
+		for i, d := range alike {
+			if len(alike) > 1 || d.name() == "" {
+				d.trace = strconv.Itoa(i + 1)
+			}
+			d.Label("rank", d.rank)
+			d.Label("device", d.id)
+			d.Label("trace", d.trace)
+			if d.model != "" {
+				d.Kind, d.Title = d.model, "Device: "+d.model
+			}
 		}
 	}
 }

@@ -198,10 +198,11 @@ func TestLostInputIsToldOrRefused(t *testing.T) {
 	kernels, _ := asROCm([]work{{compute, 10, 5, 0}, {compute, 20, 5, 0}})
 	header, _, _ := strings.Cut(kernels, "\n")
 	for text, want := range map[string]string{
-		twoLaunches[:len(twoLaunches)-50]:                      "device_trace_damaged",
-		kernels[:len(kernels)-8]:                               "device_records_skipped",
-		kernels + "Total,8,0,,30000,40000\n":                   "device_records_skipped",
-		header + "\n":                                          "no kernel, copy or call",
+		twoLaunches[:len(twoLaunches)-50]:    "device_trace_damaged",
+		kernels[:len(kernels)-8]:             "device_records_skipped",
+		kernels + "Total,8,0,,30000,40000\n": "device_records_skipped",
+		"Name,Type,Accelerator Core,Start Time(us),Duration(us)\nSum,Sum,AI_CORE,10,5\nTotal,,,10,5\n": "device_records_skipped",
+		header + "\n": "no kernel, copy or call",
 		header + "\nKERNEL_DISPATCH,4,1,add,8.8E+15,8.8E+15\n": "a spreadsheet rounds them",
 	} {
 		r, err := analyze.Paths(t.Context(), []string{save(t, t.TempDir(), "input", text)}, analyze.Options{})

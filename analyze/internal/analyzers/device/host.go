@@ -2,6 +2,7 @@ package device
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sort"
 	"strings"
@@ -135,11 +136,16 @@ func (h *host) explain(g gap, launchers []int32) doing {
 	return best
 }
 
+// isAmong is true of any process if none is named, and on Ascend, where CANN has a pid of its own making.
+func (h *host) isAmong(pid string, pids map[string]bool) bool {
+	return len(pids) == 0 || pids[pid] || h.IsAscend
+}
+
 // hostTimeTable sums the self time of the threads of some processes, or of all.
 func (h *host) hostTimeTable(top int, pids map[string]bool) report.Table {
 	totals := totals{}
 	for i, tree := range h.trees {
-		if len(pids) > 0 && !pids[h.Threads[i].PID] && !h.IsAscend { // CANN has a pid of its own making
+		if !h.isAmong(h.Threads[i].PID, pids) {
 			continue
 		}
 		for j, span := range tree.Spans {
@@ -171,12 +177,7 @@ func (all totals) add(name int32, time int64) {
 }
 
 func (all totals) largestFirst() []*total {
-	list := make([]*total, 0, len(all))
-	for _, t := range all {
-		list = append(list, t)
-	}
-	slices.SortFunc(list, func(a, b *total) int {
+	return slices.SortedFunc(maps.Values(all), func(a, b *total) int {
 		return cmp.Or(cmp.Compare(b.time, a.time), cmp.Compare(a.name, b.name))
 	})
-	return list
 }

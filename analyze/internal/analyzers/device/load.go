@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
@@ -21,19 +20,13 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/read/rocprof"
 	"github.com/perfrig/perfrig/analyze/report"
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
-// load reads and describes one trace after another.
-func (s *study) load(ctx context.Context) error {
-	var faults []error
-	for _, files := range recordings(s.execution.Files) {
-		faults = append(faults, s.loadOne(ctx, files))
-	}
-	return errors.Join(faults...)
-}
-
-func (s *study) loadOne(ctx context.Context, files []*analyzer.File) error {
+// load reads and describes one trace.
+func (s *study) load(ctx context.Context, files []*analyzer.File) error {
 	file := files[0]
 	var t *devicework.Trace
 	var err error
@@ -73,43 +66,34 @@ func stream[T any](ctx context.Context, file *analyzer.File, read func(io.Reader
 
 // recordings groups the files of each process of rocprofv3. Any other file stands alone.
 func recordings(files []*analyzer.File) [][]*analyzer.File {
-	type process struct {
-		start int64
-		group int
+	starts := map[string][]int64{} // of the files of each process
+	type recording struct {
+		name string
+		run  int
 	}
-	var groups [][]*analyzer.File
-	processes := map[string][]process{}
-	for _, file := range files {
+	return lists.GroupBy(files, func(file *analyzer.File) recording {
 		if file.Format != rocprof.Format {
-			groups = append(groups, []*analyzer.File{file})
-			continue
+			return recording{file.Path, -1}
 		}
 		start, _ := analyzer.Parse(file, rocprof.Start) // reading the whole file will tell what is wrong
-		key := rocprof.Process(file.Path)
+		name := rocprof.Process(file.Path)
+		starts[name] = append(starts[name], start)
 		// A run with -o NAME replaces only some of the files of the run before.
-		const apart = int64(time.Hour)
-		same := slices.IndexFunc(processes[key], func(p process) bool {
-			return start == 0 || p.start == 0 || max(start-p.start, p.start-start) < apart
+		run := slices.IndexFunc(starts[name], func(other int64) bool {
+			return start == 0 || other == 0 || max(start-other, other-start) < int64(time.Hour)
 		})
-		if same < 0 {
-			processes[key] = append(processes[key], process{start, len(groups)})
-			groups = append(groups, []*analyzer.File{file})
-			continue
-		}
-		at := processes[key][same].group
-		groups[at] = append(groups[at], file)
-	}
-	return groups
+		return recording{name, run}
+	})
 }
 
 func (s *study) readROCm(ctx context.Context, files []*analyzer.File) (*devicework.Trace, error) {
-	reader := rocprof.NewReader()
+	t := rocprof.NewTrace()
 	for _, file := range files {
-		if _, err := stream(ctx, file, func(r io.Reader) (any, error) { return nil, reader.Add(r) }); err != nil {
+		if _, err := stream(ctx, file, func(r io.Reader) (any, error) { return nil, rocprof.Add(t, r) }); err != nil {
 			return nil, err
 		}
 	}
-	t := reader.Trace()
+	t.Finish()
 	var clock rundir.BootClock
 	for _, file := range s.execution.All {
 		if file.Name == analyzer.Captured(rundir.BootClockFile) && analyzer.ReadJSON(file, &clock) == nil {
@@ -143,9 +127,9 @@ func (s *study) loadTotals(file *analyzer.File) error {
 }
 
 var (
-	deviceFolder = regexp.MustCompile(`^device_(\d+)$`)
-	startInfo    = regexp.MustCompile(`^start_info(\.\d+)?$`)
-	profilerInfo = regexp.MustCompile(`^profiler_info_(\d+)\.json$`)
+	deviceFolder = lazyregexp.New(`^device_(\d+)$`)
+	startInfo    = lazyregexp.New(`^start_info(\.\d+)?$`)
+	profilerInfo = lazyregexp.New(`^profiler_info_(\d+)\.json$`)
 )
 
 // placeAscend adds what Ascend's exports leave to the folder above theirs: the device, the rank and the clock.
@@ -154,7 +138,7 @@ func (s *study) placeAscend(t *devicework.Trace, file *analyzer.File) {
 		return
 	}
 	above := filepath.Dir(filepath.Dir(file.Path))
-	id := deviceFolder.FindStringSubmatch(filepath.Base(above))
+	id := deviceFolder().FindStringSubmatch(filepath.Base(above))
 	if id != nil && len(t.Devices) == 1 && t.Devices[0].ID == "" {
 		t.Devices[0].ID = id[1]
 	}
@@ -163,11 +147,11 @@ func (s *study) placeAscend(t *devicework.Trace, file *analyzer.File) {
 			continue
 		}
 		name := filepath.Base(other.Path)
-		if rank := profilerInfo.FindStringSubmatch(name); rank != nil {
+		if rank := profilerInfo().FindStringSubmatch(name); rank != nil {
 			t.Rank = rank[1]
 		}
 		var pair struct{ CollectionTimeBegin, ClockMonotonicRaw json.Number }
-		if t.Base != observed.Own || !startInfo.MatchString(name) || analyzer.ReadJSON(other, &pair) != nil {
+		if t.Base != observed.Own || !startInfo().MatchString(name) || analyzer.ReadJSON(other, &pair) != nil {
 			continue
 		}
 		wall, badWall := pair.CollectionTimeBegin.Int64()

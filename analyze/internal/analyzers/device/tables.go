@@ -171,26 +171,17 @@ func (v *view) gapTable() report.Table {
 			return row
 		}
 		row["host"], row["host_time"] = v.Names.Name(v.trees[d.thread].Spans[d.span].Name), d.time
-		if python := v.pythonAround(d.thread, d.span); python != "" {
-			row["python"] = python
-		}
-		return row
+		row["python"] = v.pythonAround(d.thread, d.span)
+		return analyzer.Sparse(row)
 	})
 }
 
 func (v *view) queueTable() report.Table {
-	order := make([]int32, len(v.queues))
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortStableFunc(order, func(a, b int32) int {
-		return cmp.Compare(v.queues[b].busy.Total, v.queues[a].busy.Total)
-	})
-	return fill(queuesTable, order, v.top, func(i int32) report.Row {
-		queue := &v.queues[i]
-		row := report.Row{"queue": v.device.Queues.Name(i), "busy": queue.busy.Total, "count": queue.count}
+	slices.SortStableFunc(v.queues, func(a, b queue) int { return cmp.Compare(b.busy.Total, a.busy.Total) })
+	return fill(queuesTable, v.queues, v.top, func(q queue) report.Row {
+		row := report.Row{"queue": v.device.Queues.Name(q.number), "busy": q.busy.Total, "count": q.count}
 		for c := range causes {
-			row[c.String()] = queue.idle[c]
+			row[c.String()] = q.idle[c]
 		}
 		return row
 	})

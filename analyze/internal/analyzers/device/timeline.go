@@ -25,7 +25,7 @@ func (s *study) draw(result *analyzer.Result, views []*view) {
 	case "":
 		result.Observed = []observed.Source{timeline(views).Longest(s.Spans())}
 	}
-	result.Charts = append(result.Charts, flame(views, s.Course()))
+	result.Draw(flame(views, s.Course()))
 }
 
 // timeline numbers the spans that launched something, and what they launched, for the arrows between them.

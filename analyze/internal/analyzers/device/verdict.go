@@ -8,34 +8,35 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/read/devicework"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
-// stake is the time that one thing may be blamed for.
-type stake struct {
+// limiter is something that may bound a device, with the time that it accounts for.
+type limiter struct {
 	finding  analyzer.Finding
 	by, what string
 	time     int64
 }
 
-// bound is the largest stake. The short gaps between queued kernels are the device's own, and count for none.
-func (u *usage) bound() stake {
-	host := stake{hostBound, "the host", "the device waits for launches", u.idle[hostWait] + u.idle[unknownWait]}
+// bound is the limiter with the most time. The short gaps between queued kernels count for none of them.
+func (u *usage) bound() limiter {
+	host := limiter{hostBound, "the host", "the device waits for launches", u.idle[hostWait] + u.idle[unknownWait]}
 	if u.idle[unknownWait] > u.idle[hostWait] {
 		host.what = "the device has nothing to run"
 	}
-	stakes := []stake{
+	limiters := []limiter{
 		{deviceBound, "the device", "kernels compute", u.time(devicework.Compute)},
 		host,
 		{communicationBound, "communication", "collectives run with no compute beside them", u.exposedCommunication()},
 		{copyBound, "copies", "the device does nothing but copy", u.exposedCopy()},
 		{waitBound, "waits on the device", "work is queued but does not start", u.idle[otherWait]},
 	}
-	return slices.MaxFunc(stakes, func(a, b stake) int { return cmp.Compare(a.time, b.time) })
+	return slices.MaxFunc(limiters, func(a, b limiter) int { return cmp.Compare(a.time, b.time) })
 }
 
-// verdict takes words that say whose times these are.
+// verdict says what bounds the device. Its sentence ends in whose, such as ", on rank 1".
 func (u *usage) verdict(whose string) report.Finding {
 	s, whole := u.bound(), u.elapsed()
 	message := fmt.Sprintf("Bound by %s: %s for %s of %s (%s)%s.",
@@ -87,7 +88,7 @@ func overview(all []*described, source string) report.Section {
 		noun = "trace"
 	}
 	// A file of copies alone looks idle, whatever the device did.
-	judged := slices.DeleteFunc(slices.Clone(all), func(d *described) bool { return d.lacksKernels })
+	judged := lists.Filter(all, func(d *described) bool { return !d.lacksKernels })
 	if len(judged) == 0 {
 		judged = all
 	}
@@ -107,8 +108,7 @@ func overview(all []*described, source string) report.Section {
 // at once, so the one that comes last spends the least time in it.
 func stragglerOf(all []*described) []report.Finding {
 	const worthANote, worthAdvice = 1, 5 // percent of the elapsed time
-	worksAlone := func(d *described) bool { return d.counts[devicework.Communication] == 0 }
-	all = slices.DeleteFunc(slices.Clone(all), worksAlone)
+	all = lists.Filter(all, func(d *described) bool { return d.counts[devicework.Communication] > 0 })
 	if len(all) < 2 || !areOneJob(all) {
 		return nil
 	}
@@ -117,10 +117,7 @@ func stragglerOf(all []*described) []report.Finding {
 	})
 	last := all[0]
 	median := func(kind devicework.Kind) int64 {
-		var times []float64
-		for _, d := range all[1:] {
-			times = append(times, float64(d.time(kind)))
-		}
+		times := lists.Map(all[1:], func(d *described) float64 { return float64(d.time(kind)) })
 		return int64(stats.Median(times))
 	}
 	waited := median(devicework.Communication) - last.time(devicework.Communication)

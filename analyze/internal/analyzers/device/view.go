@@ -8,6 +8,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/read/devicework"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 	"github.com/perfrig/perfrig/internal/stats"
 )
@@ -21,7 +22,7 @@ type view struct {
 	// zero is the time from which the tables and the timeline count.
 	zero int64
 
-	queues    []activity
+	queues    []queue
 	gapList   []gap // the longest first
 	longest   devicework.Operation
 	launchers []int32         // the threads that asked for work
@@ -33,19 +34,26 @@ type view struct {
 	operatorsOf map[int32]totals
 }
 
+type queue struct {
+	activity
+	number int32
+}
+
 // mostLaunchers bounds the threads that are asked about each gap.
 const mostLaunchers = 16
 
-func newView(t *devicework.Trace, device *devicework.Device, h *host, top int) *view {
+func newView(h *host, device *devicework.Device, top int) *view {
 	v := &view{
-		host: h, device: device, top: top, zero: t.Extent.Start, queues: make([]activity, device.Queues.Len()),
+		host: h, device: device, top: top, zero: h.Extent.Start, queues: make([]queue, device.Queues.Len()),
 		pids: map[string]bool{}, byName: [3]totals{{}, {}, {}}, operators: totals{}, operatorsOf: map[int32]totals{},
 	}
 	for i := range device.Operations {
 		operation := &device.Operations[i]
-		if before := v.add(operation); before.duration() > 0 {
+		before := v.add(operation)
+		if before.duration() > 0 {
 			v.gapList = append(v.gapList, before)
 		}
+		v.queues[operation.Queue].number = operation.Queue
 		v.queues[operation.Queue].add(operation)
 		time := operation.End - operation.Start
 		v.byName[operation.Kind].add(operation.Name, time)
@@ -88,47 +96,44 @@ func (v *view) describe() *described {
 	for _, thread := range v.Threads {
 		d.hostSpans += len(thread.Spans)
 	}
-	measure := func(metric analyzer.Metric, value float64) { d.Metrics = append(d.Metrics, metric.Of(value)) }
-	lack := func(reason, remedy string, metrics ...analyzer.Metric) {
-		for _, metric := range metrics {
-			d.Unavailable = append(d.Unavailable, metric.Absent(reason, remedy))
-		}
-	}
+	measure := func(metric analyzer.Metric, value int64) { d.Measure(metric, float64(value)) }
 	steps, stepTimes := v.steps()
 	if len(stepTimes) > 0 {
 		d.stepTime = stats.Median(stepTimes)
-		measure(analyzer.StepTime, d.stepTime)
-		measure(analyzer.StepCount, float64(len(steps.Rows)+steps.Omitted))
+		d.Measure(analyzer.StepTime, d.stepTime)
+		d.Measure(analyzer.StepCount, float64(len(steps.Rows)))
 	} else {
-		lack("the trace marks no steps", "in PyTorch, give the profiler a schedule and call its step()",
-			analyzer.StepTime)
+		d.Lack(analyzer.StepTime, "the trace marks no steps",
+			"in PyTorch, give the profiler a schedule and call its step()")
 	}
-	measure(windowTime, float64(v.elapsed()))
-	measure(busyTime, float64(v.busy.Total))
-	measure(idleTime, float64(v.idleTime()))
+	measure(windowTime, v.elapsed())
+	measure(busyTime, v.busy.Total)
+	measure(idleTime, v.idleTime())
 	if v.elapsed() > 0 {
-		measure(busyShare, stats.Share(v.busy.Total, v.elapsed()))
+		d.Measure(busyShare, stats.Share(v.busy.Total, v.elapsed()))
 	}
 	const remedy = "give the profiler's whole folder"
 	if v.LacksKernels {
-		lack("the input has only copies", remedy, computeTime, communicationTime)
+		d.Lack(computeTime, "the input has only copies", remedy)
+		d.Lack(communicationTime, "the input has only copies", remedy)
 	} else {
-		measure(computeTime, float64(v.time(devicework.Compute)))
-		measure(communicationTime, float64(v.time(devicework.Communication)))
-		measure(kernelCount, float64(v.counts[devicework.Compute]+v.counts[devicework.Communication]))
+		measure(computeTime, v.time(devicework.Compute))
+		measure(communicationTime, v.time(devicework.Communication))
+		d.Measure(kernelCount, float64(v.counts[devicework.Compute]+v.counts[devicework.Communication]))
 	}
-	measure(exposedCommunicationTime, float64(v.exposedCommunication()))
+	measure(exposedCommunicationTime, v.exposedCommunication())
 	if v.LacksCopies {
-		lack("the input has only kernels", remedy, copyTime, exposedCopyTime)
+		d.Lack(copyTime, "the input has only kernels", remedy)
+		d.Lack(exposedCopyTime, "the input has only kernels", remedy)
 	} else {
-		measure(copyTime, float64(v.time(devicework.Copy)))
-		measure(exposedCopyTime, float64(v.exposedCopy()))
+		measure(copyTime, v.time(devicework.Copy))
+		measure(exposedCopyTime, v.exposedCopy())
 	}
 	if len(v.Threads) > 0 {
-		measure(idleInTrace, float64(v.Extent.End-v.Extent.Start-v.busy.Total))
+		measure(idleInTrace, v.Extent.End-v.Extent.Start-v.busy.Total)
 	}
 	kernels := v.kernelTotals()
-	d.Tables = analyzer.WithRows(
+	d.Show(
 		v.kernelTable(kernels), v.templateTable(kernels), v.pipeTable(kernels), v.copyTable(), v.idleTable(),
 		v.gapTable(), v.operatorTable(), v.queueTable(), steps, v.hostTimeTable(v.top, v.pids),
 	)
@@ -137,8 +142,8 @@ func (v *view) describe() *described {
 
 // steps also gives the times of those that launched work. PyTorch ends its trace with a stub of a step.
 func (v *view) steps() (table report.Table, times []float64) {
-	steps := slices.DeleteFunc(slices.Clone(v.Steps), func(step devicework.Step) bool {
-		return step.PID != "" && len(v.pids) > 0 && !v.pids[step.PID] && !v.IsAscend
+	steps := lists.Filter(v.Steps, func(step devicework.Step) bool {
+		return step.PID == "" || v.isAmong(step.PID, v.pids)
 	})
 	launched := make([]spans.Cover, len(steps))
 	for i := range v.device.Operations {

@@ -15,10 +15,8 @@ type gauge struct {
 }
 
 var gauges = []gauge{
-	{rundir.DeviceUtilisation, "utilisation", analyzer.Metric{
-		Name: "device_utilisation", Unit: report.Percent,
-		Meaning: "Mean share of the time in which the device ran anything, by its driver's account.",
-	}},
+	{rundir.DeviceUtilisation, "utilisation", analyzer.Share("device_utilisation",
+		"Mean share of the time in which the device ran anything, by its driver's account.")},
 	{rundir.DeviceClock, "clock", analyzer.Metric{
 		Name: "device_clock", Unit: "MHz", Meaning: "Mean clock of the device's cores.",
 	}},
@@ -45,21 +43,13 @@ var (
 		Meaning: "Energy that the device used during an execution, with its idle draw and all else that ran on it.",
 	}
 
-	throttled = analyzer.Finding{
-		Code: "device_throttled", Level: report.Warning,
-		Next: "lock it at a clock that it can hold, with --host gpu_clock=FREQUENCY, or improve the cooling",
-	}
-	shared = analyzer.Finding{
-		Code: "device_shared", Level: report.Warning,
-		Next: "measure when the device is free, or choose another with its *_VISIBLE_DEVICES",
-	}
-	ownersUnknown = analyzer.Finding{
-		Code: "device_owners_unknown", Level: report.Note, Next: "start the container with --pid=host",
-	}
-	doubtful = analyzer.Finding{Code: "device_doubtful", Level: report.Note}
-	coarse   = analyzer.Finding{
-		Code: "device_readings_coarse", Level: report.Note, Next: "make it last several seconds",
-	}
+	throttled = analyzer.Warning("device_throttled",
+		"lock it at a clock that it can hold, with --host gpu_clock=FREQUENCY, or improve the cooling")
+	shared = analyzer.Warning("device_shared",
+		"measure when the device is free, or choose another with its *_VISIBLE_DEVICES")
+	ownersUnknown = analyzer.Note("device_owners_unknown", "start the container with --pid=host")
+	doubtful      = analyzer.Note("device_doubtful", "")
+	coarse        = analyzer.Note("device_readings_coarse", "make it last several seconds")
 )
 
 // About implements analyzer.Analyzer.

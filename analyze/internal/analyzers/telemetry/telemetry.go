@@ -17,6 +17,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/internal/read/devicelog"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
@@ -32,30 +33,22 @@ type Analyzer struct{}
 
 // Analyze gives a result for each device of each execution.
 func (Analyzer) Analyze(
-	_ context.Context, subject *analyzer.Subject, options analyzer.Options,
+	ctx context.Context, subject *analyzer.Subject, options analyzer.Options,
 ) ([]analyzer.Result, error) {
-	var results []analyzer.Result
-	var faults []error
-	for _, execution := range subject.Executions {
+	return analyzer.EachExecution(ctx, subject, func(execution *analyzer.Execution) ([]analyzer.Result, error) {
+		var results []analyzer.Result
+		var faults []error
 		for _, file := range execution.Files {
-			var own []analyzer.Result
-			var err error
+			describe := describeCaptured
 			if file.Is(devicelog.Format) {
-				own, err = describeSaved(file)
-			} else {
-				own, err = describeCaptured(execution, file, options.Charts)
+				describe = describeSaved
 			}
+			own, err := describe(execution, file, options.Charts)
+			results = append(results, own...)
 			faults = append(faults, err)
-			for _, result := range own {
-				result.Execution = execution
-				if len(execution.Files) > 1 && file.Is(devicelog.Format) {
-					result.Label("file", file.Name)
-				}
-				results = append(results, result)
-			}
 		}
-	}
-	return results, errors.Join(faults...)
+		return results, errors.Join(faults...)
+	})
 }
 
 func describeCaptured(execution *analyzer.Execution, file *analyzer.File, charts bool) ([]analyzer.Result, error) {
@@ -92,16 +85,16 @@ func describe(
 		readings := stretches(device.Readings, g.quantity, record.Duration)
 		value, lack := g.summarize(readings, record.Duration)
 		if lack == "" {
-			result.Metrics = append(result.Metrics, g.Of(value))
+			result.Measure(g.Metric, value)
 		} else {
-			result.Unavailable = append(result.Unavailable, g.Absent(lack, ""))
+			result.Lack(g.Metric, lack, "")
 		}
 		switch {
 		case g.quantity != rundir.DevicePower:
 		case lack == "":
 			result.Metrics = slices.Insert(result.Metrics, 0, energy.Of(value*elapsed.Seconds()))
 		default:
-			result.Unavailable = append(result.Unavailable, energy.Absent(lack, ""))
+			result.Lack(energy, lack, "")
 		}
 		if len(readings) > 0 {
 			series := observed.Series{Name: device.ID + " " + g.series, Unit: g.Unit, Readings: readings}
@@ -110,8 +103,7 @@ func describe(
 	}
 	result.Findings = findings(device)
 	if len(result.Metrics) > 0 && record.Duration < coarseBelow {
-		const message = "The execution is short for a device's sensors, which average over up to a second."
-		result.Findings = append(result.Findings, coarse.Of(message, ""))
+		result.Say(coarse.Sayf("The execution is short for a device's sensors, which average over up to a second."))
 	}
 	if charts && len(source.Counters) > 0 {
 		result.Observed = []observed.Source{source}
@@ -190,9 +182,5 @@ func findings(device rundir.DeviceRecord) []report.Finding {
 }
 
 func list(processes []rundir.DeviceProcess) string {
-	var names []string
-	for _, process := range processes {
-		names = append(names, process.String())
-	}
-	return units.List(names, 4)
+	return units.List(lists.Map(processes, rundir.DeviceProcess.String), 4)
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/internal/read/csvtable"
 	"github.com/perfrig/perfrig/analyze/internal/read/devicework"
 	"github.com/perfrig/perfrig/internal/spans"
@@ -59,21 +58,23 @@ func Read(r io.Reader) (*devicework.Trace, error) {
 	for table.Next() && t.Err() == nil {
 		start, hasStart := table.Micros(c.start)
 		duration, hasDuration := table.Micros(c.duration)
-		if !hasStart || !hasDuration || table.Text(c.name) == "" {
+		// A spreadsheet's row of totals may have a name, but has neither a type nor a core.
+		isKernel := table.Text(c.name) != "" && table.Text(c.kind)+table.Text(c.core) != ""
+		if !hasStart || !hasDuration || !isKernel {
 			t.Skipped++
 			continue
 		}
 		if !t.Admit(start, start+duration) {
 			continue
 		}
-		operation := devicework.Operation{Start: start, End: start + duration, Name: t.Name([]byte(table.Text(c.name)))}
+		operation := devicework.Operation{Start: start, End: start + duration, Name: t.Name(table.Text(c.name))}
 		if slices.Contains([]string{"hccl", "communication"}, strings.ToLower(table.Text(c.core))) {
 			operation.Kind = devicework.Communication
 		}
 		t.AddOperation(t.Device(table.Text(c.device)), table.Text(c.stream), operation)
 		c.describe(t, table, operation)
 		if _, isNumbered := table.Int(c.step); isNumbered {
-			name := t.Name([]byte("Step " + table.Text(c.step)))
+			name := t.Name("Step " + table.Text(c.step))
 			extent := steps[name]
 			extent.Add(operation.Start, operation.End)
 			steps[name] = extent
@@ -82,13 +83,7 @@ func Read(r io.Reader) (*devicework.Trace, error) {
 	for name, extent := range steps {
 		t.Steps = append(t.Steps, devicework.Step{Span: spans.Span{Start: extent.Start, End: extent.End, Name: name}})
 	}
-	if t.Extent.Start > 1e18 {
-		t.Base = observed.Wall
-	}
-	t.Skipped += table.Skipped
-	if err := table.Err(); err != nil {
-		t.Stopped(err)
-	}
+	t.Ended(table.Skipped, table.Err())
 	t.Finish()
 	return t, t.Err()
 }
@@ -100,7 +95,7 @@ func (c columns) describe(t *devicework.Trace, table *csvtable.Table, operation 
 		t.Spend(len(table.Text(c.kind)) + len(table.Text(c.core)) + ratioCost*len(c.ratios))
 		kernel = &devicework.Kernel{
 			Type: strings.Clone(table.Text(c.kind)), Core: strings.Clone(table.Text(c.core)),
-			Ratios: map[string]*devicework.Mean{},
+			Ratios: map[string]devicework.Mean{},
 		}
 		t.Kernels[operation.Name] = kernel
 	}
@@ -111,11 +106,6 @@ func (c columns) describe(t *devicework.Trace, table *csvtable.Table, operation 
 			continue
 		}
 		mean := kernel.Ratios[table.Header[at]]
-		if mean == nil {
-			mean = &devicework.Mean{}
-			kernel.Ratios[table.Header[at]] = mean
-		}
-		mean.Sum += ratio * weight
-		mean.Weight += weight
+		kernel.Ratios[table.Header[at]] = devicework.Mean{Sum: mean.Sum + ratio*weight, Weight: mean.Weight + weight}
 	}
 }

@@ -9,12 +9,12 @@ import (
 	"bytes"
 	"encoding/csv"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/traceevent"
 )
 
@@ -128,7 +128,7 @@ func (t *Table) Int(column int) (int64, bool) {
 // Float reads a finite number.
 func (t *Table) Float(column int) (float64, bool) {
 	number, err := strconv.ParseFloat(t.decimal(column), 64)
-	return number, err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
+	return number, err == nil && stats.Finite(number)
 }
 
 // Micros reads microseconds as nanoseconds, digit by digit. It refuses a positive exponent, as Int does.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/read/devicework"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/spans"
 	"github.com/perfrig/perfrig/internal/traceevent"
 )
@@ -99,7 +100,7 @@ func (t *reader) addAscendTask(event *traceevent.Event, thread int32, span spans
 	case isMirror:
 		t.ascend.mirrors = append(t.ascend.mirrors, found.taskID)
 	case typeOfTask != nil:
-		found.typeOfTask = t.Name(typeOfTask)
+		found.typeOfTask = t.NameOf(typeOfTask)
 		t.ascend.tasks = append(t.ascend.tasks, found)
 	default:
 		return false
@@ -195,21 +196,21 @@ type taskKind struct {
 }
 
 var (
-	controlTask = regexp.MustCompile(`^(EVENT[_ ]|NOTIFY[_ ]|Notify_|PROFILING_|PROFILER_TRACE|PLACE_HOLDER|` +
+	controlTask = lazyregexp.New(`^(EVENT[_ ]|NOTIFY[_ ]|Notify_|PROFILING_|PROFILER_TRACE|PLACE_HOLDER|` +
 		`MODEL_(EXECUTE|WAIT|MAINT)|STREAM_(ACTIVE|SWITCH)|LABEL_|CAPTURE_(WAIT|RECORD)|MEM_WAIT_VALUE)`)
-	collectiveTask = regexp.MustCompile(`^(REDUCE_ASYNC|RDMA|COMMUNICATION|HCCL|hcom_|Hccl|[A-Za-z]+AicpuKernel)`)
-	copyTask       = regexp.MustCompile(`^(MEMCPY|MEMSET|SDMA_SQE|PCIE_DMA)`)
+	collectiveTask = lazyregexp.New(`^(REDUCE_ASYNC|RDMA|COMMUNICATION|HCCL|hcom_|Hccl|[A-Za-z]+AicpuKernel)`)
+	copyTask       = lazyregexp.New(`^(MEMCPY|MEMSET|SDMA_SQE|PCIE_DMA)`)
 )
 
 // kindOfTask looks at the name too, since the type may be "Other" throughout.
 func kindOfTask(name, typeOfTask string) taskKind {
 	is := func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) || pattern.MatchString(typeOfTask) }
 	switch {
-	case is(controlTask):
+	case is(controlTask()):
 		return taskKind{}
-	case is(collectiveTask):
+	case is(collectiveTask()):
 		return taskKind{devicework.Communication, true}
-	case is(copyTask):
+	case is(copyTask()):
 		return taskKind{devicework.Copy, true}
 	}
 	return taskKind{devicework.Compute, true}

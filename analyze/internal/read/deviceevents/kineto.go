@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/internal/read/devicework"
 	"github.com/perfrig/perfrig/internal/spans"
 	"github.com/perfrig/perfrig/internal/traceevent"
@@ -83,19 +84,22 @@ func (t *reader) addGPUWork(event *traceevent.Event, span spans.Span, kind devic
 	operation := devicework.Operation{Start: span.Start, End: span.End, Name: span.Name, Kind: kind}
 	t.AddOperation(device, string(event.Text(stream)), operation)
 	if number, ok := correlation.Int(); ok {
-		t.launches.Await(devicework.Correlation{ID: number}, device)
+		t.Await(devicework.Correlation{ID: number}, device)
 	}
 }
 
 func (t *reader) addGPULaunch(event *traceevent.Event, thread int32) {
 	if number, ok := event.Args.Get("correlation").Int(); ok {
-		t.launches.Call(devicework.Correlation{ID: number}, thread, event.Time)
+		t.Call(devicework.Correlation{ID: number}, thread, event.Time)
 	}
 }
 
 // describeGPUs reads what stands beside the events, before or after them.
 func (t *reader) describeGPUs(scanner *traceevent.Scanner) {
 	t.Origin, _ = scanner.Top("baseTimeNanoseconds").Int()
+	if t.Origin != 0 {
+		t.Base = observed.Wall
+	}
 	if rank, ok := scanner.Top("distributedInfo").Get("rank").Int(); ok {
 		t.Rank = strconv.FormatInt(rank, 10)
 	}

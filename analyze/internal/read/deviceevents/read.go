@@ -7,10 +7,10 @@ package deviceevents
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 
-	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/internal/read/devicework"
 	"github.com/perfrig/perfrig/internal/spans"
 	"github.com/perfrig/perfrig/internal/traceevent"
@@ -37,8 +37,7 @@ func Recognize(trace io.Reader) bool {
 
 type reader struct {
 	*devicework.Trace
-	launches devicework.Launches
-	ascend   ascend
+	ascend ascend
 	// processes and labels have the metadata, by pid.
 	processes, labels map[string]string
 	last              int32 // the thread of the event before
@@ -61,20 +60,15 @@ func Read(r io.Reader) (*devicework.Trace, error) {
 			return nil, err
 		}
 	}
-	t.Damage = scanner.Damage().String()
-	if err := scanner.Err(); errors.Is(err, traceevent.ErrNotTrace) {
-		return nil, err
-	} else if err != nil {
-		t.Stopped(err)
+	if errors.Is(scanner.Err(), traceevent.ErrNotTrace) {
+		return nil, scanner.Err()
 	}
-	t.launches.Join()
-	t.Classify()
+	t.Damage = scanner.Damage().String()
+	t.Ended(0, scanner.Err())
 	t.describeGPUs(scanner)
 	t.findAscendWork()
-	t.findSteps()
-	// Times since 2001 are taken for Unix time: no host has been up for that long.
-	if t.Origin != 0 || t.Extent.Start > 1e18 {
-		t.Base = observed.Wall
+	for _, thread := range t.Threads {
+		thread.Process = cmp.Or(t.processes[thread.PID], thread.Process)
 	}
 	t.Finish()
 	return t.Trace, nil
@@ -92,7 +86,7 @@ func (t *reader) addSlice(event *traceevent.Event) {
 	if !t.Admit(event.Time, event.Time+event.Dur) || category.use == noWork {
 		return
 	}
-	span := spans.Span{Start: event.Time, End: event.Time + event.Dur, Name: t.Name(event.Name), Tag: category.role}
+	span := spans.Span{Start: event.Time, End: event.Time + event.Dur, Name: t.NameOf(event.Name), Tag: category.role}
 	if category.use == work {
 		t.addGPUWork(event, span, category.kind)
 		return
@@ -125,28 +119,5 @@ func (t *reader) addMetadata(event *traceevent.Event) {
 		t.labels[string(event.PID)] = event.Args.Get("labels").String()
 	case "thread_name":
 		t.Threads[t.threadOf(event)].Name = string(bytes.TrimSpace(event.Arg("name")))
-	}
-}
-
-// findSteps also names the threads' processes.
-func (t *reader) findSteps() {
-	isStep := make([]bool, t.Names.Len())
-	for name := range isStep {
-		isStep[name] = devicework.IsStep(t.Names.Name(int32(name)))
-	}
-	var steps []devicework.Step
-	for _, thread := range t.Threads {
-		if process := t.processes[thread.PID]; process != "" {
-			thread.Process = process
-		}
-		for i, span := range thread.Spans {
-			if isStep[span.Name] {
-				thread.Spans[i].Tag = devicework.Annotation
-				steps = append(steps, devicework.Step{Span: span, PID: thread.PID})
-			}
-		}
-	}
-	if len(steps) > 0 { // they take the place of msprof's iterations
-		t.Steps = steps
 	}
 }

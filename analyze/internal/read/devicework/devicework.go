@@ -39,6 +39,7 @@ type Trace struct {
 	Skipped int
 	Damage  string
 
+	launches
 	budget  input.Budget
 	devices map[string]*Device
 	threads map[[2]string]int32
@@ -103,7 +104,7 @@ type Step struct {
 type Kernel struct {
 	Type, Core string
 	// Ratios has, for each of the table's columns such as aic_mac_ratio, the mean that is weighted by time.
-	Ratios map[string]*Mean
+	Ratios map[string]Mean
 }
 
 // Mean is a weighted mean.
@@ -162,7 +163,10 @@ func (t *Trace) Admit(start, end int64) bool {
 }
 
 // Name returns the number of a name.
-func (t *Trace) Name(name []byte) int32 {
+func (t *Trace) Name(name string) int32 { return t.NameOf([]byte(name)) }
+
+// NameOf is Name for bytes, which it copies only if they are new.
+func (t *Trace) NameOf(name []byte) int32 {
 	known := t.Names.Len()
 	number := t.Names.Intern(name)
 	if t.Names.Len() > known {
@@ -208,8 +212,17 @@ func (t *Trace) AddSpan(thread int32, span spans.Span) {
 	t.Threads[thread].Spans = append(t.Threads[thread].Spans, span)
 }
 
-// Finish puts the devices, their operations and the steps in order.
+// Finish ends the reading. It works out what no single record tells, and puts devices, operations and steps in order.
 func (t *Trace) Finish() {
+	t.join()
+	t.findSteps()
+	if !t.IsAscend { // whose files say which tasks are collectives
+		t.findCollectives()
+	}
+	// Times since 2001 are taken for Unix time: no host has been up for that long.
+	if t.Extent.Start > 1e18 {
+		t.Base = observed.Wall
+	}
 	slices.SortFunc(t.Devices, func(a, b *Device) int { return CompareIDs(a.ID, b.ID) })
 	for _, device := range t.Devices {
 		slices.SortFunc(device.Operations, func(a, b Operation) int {
@@ -222,5 +235,10 @@ func (t *Trace) Finish() {
 // CompareIDs puts "Agent 9" before "Agent 10".
 func CompareIDs(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 
-// Stopped records why a file could not be read to its end.
-func (t *Trace) Stopped(err error) { t.Damage = fmt.Sprintf("reading stopped: %v", err) }
+// Ended records how many records of a file could not be read, and any error that came before its end.
+func (t *Trace) Ended(skipped int, err error) {
+	t.Skipped += skipped
+	if err != nil {
+		t.Damage = fmt.Sprintf("reading stopped: %v", err)
+	}
+}

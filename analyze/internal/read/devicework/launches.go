@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Launches joins operations to calls by their correlation id. The zero value is ready.
+// launches joins operations to calls by their correlation id.
 // A file has the two in any order, and one launch of a graph owns many operations.
-type Launches struct {
+type launches struct {
 	calls   []call
 	waiting []waiting
 }
@@ -27,17 +27,17 @@ type waiting struct {
 }
 
 // Call notes a call that may have launched something.
-func (l *Launches) Call(id Correlation, thread int32, start int64) {
+func (l *launches) Call(id Correlation, thread int32, start int64) {
 	l.calls = append(l.calls, call{id, Site{Time: start, Thread: thread, Known: true}})
 }
 
 // Await notes the id of the operation that was last added to a device.
-func (l *Launches) Await(id Correlation, device *Device) {
+func (l *launches) Await(id Correlation, device *Device) {
 	l.waiting = append(l.waiting, waiting{id, device, len(device.Operations) - 1})
 }
 
-// Join must come before Finish. Of several calls with one id, it takes the first, which contains the others.
-func (l *Launches) Join() {
+// join must come before the operations are sorted. Of several calls with one id, it takes the first, which contains the others.
+func (l *launches) join() {
 	byID := func(c call, id Correlation) int {
 		return cmp.Or(cmp.Compare(c.Process, id.Process), cmp.Compare(c.ID, id.ID))
 	}
@@ -52,4 +52,5 @@ func (l *Launches) Join() {
 			operation.Caller = operation.Launch
 		}
 	}
+	*l = launches{} // they take as much memory as the operations
 }

@@ -1,8 +1,9 @@
 package devicework
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // Template is a kernel's name without its return type, template arguments and parameters.
@@ -42,11 +43,11 @@ func Template(name string) string {
 
 // collective knows the kernels of NCCL, RCCL, MSCCL, NVSHMEM and DeepEP, and the collectives that PyTorch
 // and the inference servers bring themselves. A "small_reduce" is none.
-var collective = regexp.MustCompile(`(^|::)(nccl|rccl|msccl|nvshmem|deep_ep::)|cross_device_reduce|` +
+var collective = lazyregexp.New(`(^|::)(nccl|rccl|msccl|nvshmem|deep_ep::)|cross_device_reduce|` +
 	`(^|[^a-z])(all_?reduce|all_?gather|all_?to_?all|reduce_?scatter)|AllReduce|AllGather|AllToAll|ReduceScatter`)
 
-// Classify marks the kernels of a GPU that are collectives, which only their names tell.
-func (t *Trace) Classify() {
+// findCollectives marks the kernels of a GPU that are collectives, which only their names tell.
+func (t *Trace) findCollectives() {
 	kinds := map[int32]Kind{}
 	for _, device := range t.Devices {
 		for i := range device.Operations {
@@ -55,7 +56,7 @@ func (t *Trace) Classify() {
 				continue
 			}
 			kind, known := kinds[operation.Name]
-			if !known && collective.MatchString(Template(t.Names.Name(operation.Name))) {
+			if !known && collective().MatchString(Template(t.Names.Name(operation.Name))) {
 				kind = Communication
 			}
 			kinds[operation.Name] = kind
@@ -66,3 +67,19 @@ func (t *Trace) Classify() {
 
 // IsStep reports whether a range is one of the steps that PyTorch's profiler marks.
 func IsStep(name string) bool { return strings.HasPrefix(name, "ProfilerStep#") }
+
+// findSteps takes those of PyTorch in place of msprof's iterations.
+func (t *Trace) findSteps() {
+	var steps []Step
+	for _, thread := range t.Threads {
+		for i, span := range thread.Spans {
+			if IsStep(t.Names.Name(span.Name)) {
+				thread.Spans[i].Tag = Annotation
+				steps = append(steps, Step{Span: span, PID: thread.PID})
+			}
+		}
+	}
+	if len(steps) > 0 {
+		t.Steps = steps
+	}
+}

@@ -16,8 +16,8 @@ func TestAKernelIsKnownByItsOwnNameAlone(t *testing.T) {
 		"void (anonymous namespace)::multimem_all_reduce_kernel<16>(T*)": {"multimem_all_reduce_kernel", Communication},
 	} {
 		trace := New()
-		trace.AddOperation(trace.Device("0"), "7", Operation{Name: trace.Name([]byte(name))})
-		trace.Classify()
+		trace.AddOperation(trace.Device("0"), "7", Operation{Name: trace.Name(name)})
+		trace.findCollectives()
 		if kind := trace.Devices[0].Operations[0].Kind; Template(name) != want.template || kind != want.kind {
 			t.Errorf("%s: got %q of kind %d, want %v", name, Template(name), kind, want)
 		}

@@ -6,11 +6,10 @@ package heaptrack
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/perfrig/perfrig/internal/input"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // Format is a data file, as heaptrack_interpret writes it.
@@ -21,9 +20,7 @@ func HasName(name string) bool {
 	return input.Unpacked(name) != name && strings.HasPrefix(path.Base(name), "heaptrack.")
 }
 
-var versionLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^v [0-9a-f]+ [0-9a-f]+\r?\n[XxI] `)
-})
+var versionLine = lazyregexp.New(`^v [0-9a-f]+ [0-9a-f]+\r?\n[XxI] `)
 
 // Recognize knows a file by its first lines.
 func Recognize(head []byte) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stacks"
 )
 
@@ -27,10 +28,7 @@ func (h *Recording) Stacks() []*Stack {
 	var all []*Stack
 	byFrames := map[string]*Stack{}
 	h.Traces(func(frames []stacks.Frame, cost Cost) {
-		names := make([]string, len(frames))
-		for i, frame := range frames {
-			names[i] = frame.Name()
-		}
+		names := lists.Map(frames, stacks.Frame.Name)
 		key := strings.Join(names, "\n")
 		s := byFrames[key]
 		if s == nil {
@@ -64,7 +62,8 @@ func (h *Recording) Traces(visit func([]stacks.Frame, Cost)) {
 	}
 	modules := map[int]*stacks.Module{}
 	for _, a := range h.addresses {
-		if file := h.strings[a.module]; file != "" && modules[a.module] == nil {
+		file := h.strings[a.module]
+		if file != "" && modules[a.module] == nil {
 			modules[a.module] = &stacks.Module{Name: path.Base(file), Path: file}
 		}
 	}

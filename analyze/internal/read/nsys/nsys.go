@@ -11,11 +11,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/internal/read/devicework"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/spans"
 	"github.com/perfrig/perfrig/internal/sqlite"
 )
@@ -39,7 +39,6 @@ func IsExport(path string) (bool, error) {
 type reader struct {
 	*devicework.Trace
 	*sqlite.Database
-	launches devicework.Launches
 	// names has the entries of StringIds that are used.
 	names map[int64]int32
 	// gpus maps a process's own number for a device to the host's.
@@ -67,8 +66,6 @@ func Read(ctx context.Context, path string) (*devicework.Trace, error) {
 	if len(r.Devices) == 0 {
 		return nil, errors.New("the export has no kernels or copies; record with nsys profile --trace=cuda")
 	}
-	r.launches.Join()
-	r.Classify()
 	r.Finish()
 	return r.Trace, nil
 }
@@ -104,16 +101,16 @@ func (r *reader) name(ctx context.Context, id int64) int32 {
 		if r.Tables["StringIds"] {
 			_ = r.QueryRowContext(ctx, "SELECT value FROM StringIds WHERE id = ?", id).Scan(&text) // else the id stays
 		}
-		name = r.Name([]byte(withoutSerial(text)))
+		name = r.Name(withoutSerial(text))
 		r.names[id] = name
 	}
 	return name
 }
 
 // serial is a call's version, or the numbers and shapes that PyTorch adds to each operator's range.
-var serial = regexp.MustCompile(`^(cu\w+?)_v\d{4,}$|, (?:op_id|seq|sizes) = .*`)
+var serial = lazyregexp.New(`^(cu\w+?)_v\d{4,}$|, (?:op_id|seq|sizes) = .*`)
 
-func withoutSerial(name string) string { return serial.ReplaceAllString(name, "$1") }
+func withoutSerial(name string) string { return serial().ReplaceAllString(name, "$1") }
 
 // pidOf and tidOf take a global id apart.
 func pidOf(global int64) int64 { return global >> 24 & (1<<24 - 1) }
@@ -130,9 +127,9 @@ func (r *reader) mapDevices(ctx context.Context) error {
 }
 
 // copyKinds are CUPTI's, named as PyTorch's traces name them.
-var copyKinds = map[int64]string{
-	1: "HtoD", 2: "DtoH", 3: "HtoA", 4: "AtoH", 5: "AtoA", 6: "AtoD", 7: "DtoA", 8: "DtoD", 9: "HtoH", 10: "PtoP",
-	11: "unified HtoD", 12: "unified DtoH", 13: "unified DtoD",
+var copyKinds = []string{
+	"", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD", "DtoA", "DtoD", "HtoH", "PtoP",
+	"unified HtoD", "unified DtoH", "unified DtoD",
 }
 
 func (r *reader) work(ctx context.Context) error {
@@ -143,12 +140,15 @@ func (r *reader) work(ctx context.Context) error {
 	}{
 		{"KERNEL", "demangledName", devicework.Compute, func(id int64) int32 { return r.name(ctx, id) }},
 		{"MEMCPY", "copyKind", devicework.Copy, func(kind int64) int32 {
-			return r.Name([]byte("Memcpy " + copyKinds[kind]))
+			if kind < 0 || kind >= int64(len(copyKinds)) {
+				kind = 0
+			}
+			return r.Name("Memcpy " + copyKinds[kind])
 		}},
-		{"MEMSET", "0", devicework.Copy, func(int64) int32 { return r.Name([]byte("Memset")) }},
+		{"MEMSET", "0", devicework.Copy, func(int64) int32 { return r.Name("Memset") }},
 		// Without --cuda-graph-trace=node, a graph is one record in place of its kernels.
 		{"GRAPH_TRACE", "graphId", devicework.Compute, func(id int64) int32 {
-			return r.Name(fmt.Appendf(nil, "CUDA graph %d", id))
+			return r.Name(fmt.Sprint("CUDA graph ", id))
 		}},
 	}
 	for _, table := range tables {
@@ -164,7 +164,7 @@ func (r *reader) work(ctx context.Context) error {
 			operation := devicework.Operation{Start: start, End: end, Name: table.nameOf(detail), Kind: table.kind}
 			r.AddOperation(on, queue, operation)
 			if correlation.Valid {
-				r.launches.Await(devicework.Correlation{Process: process >> 24, ID: correlation.Int64}, on)
+				r.Await(devicework.Correlation{Process: process >> 24, ID: correlation.Int64}, on)
 			}
 		})
 		if err != nil {
@@ -205,7 +205,7 @@ func (r *reader) calls(ctx context.Context) error {
 		thread := r.threadOf(global)
 		r.AddSpan(thread, spans.Span{Start: start, End: end, Name: r.name(ctx, name)})
 		if correlation.Valid {
-			r.launches.Call(devicework.Correlation{Process: global >> 24, ID: correlation.Int64}, thread, start)
+			r.Call(devicework.Correlation{Process: global >> 24, ID: correlation.Int64}, thread, start)
 		}
 	})
 }
@@ -222,15 +222,11 @@ func (r *reader) ranges(ctx context.Context) error {
 		}
 		span := spans.Span{Start: start, End: end.Int64, Tag: devicework.Annotation}
 		if text.Valid {
-			span.Name = r.Name([]byte(withoutSerial(text.String)))
+			span.Name = r.Name(withoutSerial(text.String))
 		} else {
 			span.Name = r.name(ctx, id.Int64)
 		}
-		thread := r.threadOf(global)
-		r.AddSpan(thread, span)
-		if devicework.IsStep(r.Names.Name(span.Name)) {
-			r.Steps = append(r.Steps, devicework.Step{Span: span, PID: r.Threads[thread].PID})
-		}
+		r.AddSpan(r.threadOf(global), span)
 	})
 }
 
@@ -245,7 +241,6 @@ func (r *reader) describe(ctx context.Context) error {
 		device.Model = models[device.ID]
 	}
 	if r.Extent.Start > 1e18 { // it was exported with --ts-normalize
-		r.Base = observed.Wall
 		return err
 	}
 	return errors.Join(err, r.each(ctx, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", []any{&r.Origin}, func() {

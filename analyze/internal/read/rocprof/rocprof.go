@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/read/csvtable"
 	"github.com/perfrig/perfrig/analyze/internal/read/devicework"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/spans"
 )
 
@@ -29,10 +29,10 @@ func isTrace(table *csvtable.Table) bool {
 			table.Has("Domain", "Function"))
 }
 
-var suffix = regexp.MustCompile(`(kernel|memory_copy|[a-z]+_(api|runtime))_trace[^/\\]*$`)
+var suffix = lazyregexp.New(`(kernel|memory_copy|[a-z]+_(api|runtime))_trace[^/\\]*$`)
 
 // Process is what the paths of one process's files share.
-func Process(path string) string { return suffix.ReplaceAllString(path, "") }
+func Process(path string) string { return suffix().ReplaceAllString(path, "") }
 
 // Start is the time of the first row of a file, by which the files of different runs are told apart.
 func Start(r io.Reader) (int64, error) {
@@ -45,26 +45,20 @@ func Start(r io.Reader) (int64, error) {
 	return 0, nil
 }
 
-// Reader joins the files of one process. Times are those of CLOCK_BOOTTIME.
-type Reader struct {
-	trace    *devicework.Trace
-	launches devicework.Launches
-}
-
-// NewReader starts a trace.
-func NewReader() *Reader {
+// NewTrace starts the trace of one process. Its times are those of CLOCK_BOOTTIME.
+func NewTrace() *devicework.Trace {
 	t := devicework.New()
 	t.LacksKernels, t.LacksCopies = true, true
-	return &Reader{trace: t}
+	return t
 }
 
 type columns struct {
 	start, end, correlation, agent, queue, kernel, direction, source, destination, domain, function, process, thread int
 }
 
-// Add reads one file as far as it goes.
-func (r *Reader) Add(file io.Reader) error {
-	t, table := r.trace, csvtable.New(file)
+// Add reads one of a process's files as far as it goes. The caller finishes the trace.
+func Add(t *devicework.Trace, file io.Reader) error {
+	table := csvtable.New(file)
 	if !isTrace(table) {
 		return errors.New("its header is not that of a kernel, copy or API trace")
 	}
@@ -85,32 +79,28 @@ func (r *Reader) Add(file io.Reader) error {
 		if !hasStart || !hasEnd || start == 0 || name == "" {
 			t.Skipped++
 		} else if t.Admit(start, end) {
-			r.addRow(table, c, start, end)
+			c.addRow(t, table, start, end)
 		}
 	}
-	t.Skipped += table.Skipped
-	if err := table.Err(); err != nil {
-		t.Stopped(err)
-	}
+	t.Ended(table.Skipped, table.Err())
 	return t.Err()
 }
 
-func (r *Reader) addRow(table *csvtable.Table, c columns, start, end int64) {
-	t := r.trace
+func (c columns) addRow(t *devicework.Trace, table *csvtable.Table, start, end int64) {
 	number, _ := table.Int(c.correlation) // 0 is none
 	correlation := devicework.Correlation{ID: number}
 	operation := devicework.Operation{Start: start, End: end}
 	var agent, queue string
 	switch {
 	case c.kernel >= 0:
-		operation.Name = t.Name([]byte(table.Text(c.kernel)))
+		operation.Name = t.Name(table.Text(c.kernel))
 		agent, queue = table.Text(c.agent), table.Text(c.queue)
 	case c.direction >= 0:
 		direction := table.Text(c.direction)
 		if strings.HasSuffix(direction, "HOST_TO_HOST") {
 			return
 		}
-		operation.Name, operation.Kind = t.Name([]byte(direction)), devicework.Copy
+		operation.Name, operation.Kind = t.Name(direction), devicework.Copy
 		// The CPUs are agents too.
 		agent, queue = table.Text(c.source), "copies"
 		if strings.HasSuffix(direction, "HOST_TO_DEVICE") {
@@ -118,31 +108,20 @@ func (r *Reader) addRow(table *csvtable.Table, c columns, start, end int64) {
 		}
 	default:
 		thread := t.Thread(table.Text(c.process), table.Text(c.thread))
-		span := spans.Span{Start: start, End: end, Name: t.Name([]byte(table.Text(c.function)))}
+		span := spans.Span{Start: start, End: end, Name: t.Name(table.Text(c.function))}
 		if strings.HasPrefix(table.Text(c.domain), "MARKER") {
 			span.Tag = devicework.Annotation
 		} else {
-			r.launches.Call(correlation, thread, start)
+			t.Call(correlation, thread, start)
 		}
 		t.AddSpan(thread, span)
-		if devicework.IsStep(table.Text(c.function)) {
-			t.Steps = append(t.Steps, devicework.Step{Span: span, PID: t.Threads[thread].PID})
-		}
 		return
 	}
 	device := t.Device(agent)
 	t.AddOperation(device, queue, operation)
 	if number != 0 {
-		r.launches.Await(correlation, device)
+		t.Await(correlation, device)
 	}
-}
-
-// Trace ends the reading.
-func (r *Reader) Trace() *devicework.Trace {
-	r.launches.Join()
-	r.trace.Classify()
-	r.trace.Finish()
-	return r.trace
 }
 
 // Total is a row of the files that --stats writes.
@@ -161,6 +140,7 @@ func ReadTotals(r io.Reader) ([]Total, error) {
 	const most = 1_000_000
 	table := csvtable.New(r)
 	var totals []Total
+	var sum Total
 	for table.Next() {
 		count, hasCount := table.Int(table.Column("Calls"))
 		time, hasTime := table.Int(table.Column("TotalDurationNs"))
@@ -170,6 +150,11 @@ func ReadTotals(r io.Reader) ([]Total, error) {
 		if len(totals) == most {
 			return nil, errors.New("it has more than the limit of a million rows")
 		}
+		if count == sum.Count && time == sum.Time && time > 0 { // a spreadsheet has added the rows up
+			continue
+		}
+		sum.Count += count
+		sum.Time += time
 		totals = append(totals, Total{table.Text(table.Column("Name")), count, time})
 	}
 	if table.Skipped > 0 {

@@ -122,7 +122,8 @@ func (r *reader) add(fields [][]byte) bool {
 	if r.hasThreads() {
 		thread = column(3)
 	}
-	if !valid || time < 0 || count < 0 { // a zone that never ended has a negative time
+	// A zone that never ended has a negative time. A spreadsheet's row of totals has a line but no file.
+	if !valid || time < 0 || count < 0 || line != 0 && len(unquoted(fields[at-1])) == 0 {
 		return false
 	}
 	name := fields[0]

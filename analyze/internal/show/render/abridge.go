@@ -1,9 +1,9 @@
 package render
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 // abridge shortens to room each name of code in a sentence. Paths and other
@@ -70,9 +70,7 @@ func abbreviate(name string, room int) string {
 	return shorten(name, room)
 }
 
-var brackets = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`operator ?(?:<=>|<<=?|>>=?|[<>]=?|->|\(\))|->|[<>()]`)
-})
+var brackets = lazyregexp.New(`operator ?(?:<=>|<<=?|>>=?|[<>]=?|->|\(\))|->|[<>()]`)
 
 // withoutArguments empties the lists of template arguments and parameters that
 // lie inside depth others. A name whose brackets do not pair up stays as it is.

@@ -1,9 +1,9 @@
 package render
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
 const (
@@ -19,9 +19,7 @@ const (
 
 // copied matches what a reader may copy from a sentence into a shell: a command, a flag or a path.
 // It errs on the long side, which only keeps a few words of prose on the command's line.
-var copied = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^| )((?:(?:` + program + `|` + flag + `)(?: ` + argument + `)*|` + operand + `)\S*)`)
-})
+var copied = lazyregexp.New(`(?:^| )((?:(?:` + program + `|` + flag + `)(?: ` + argument + `)*|` + operand + `)\S*)`)
 
 // glue stands for a space at which no line ends. It is one column wide, and from Unicode's private area.
 const glue = "\uf8f0"

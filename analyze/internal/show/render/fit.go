@@ -18,6 +18,9 @@ const (
 	narrowest   = 12
 )
 
+// commandColumn holds command lines. They are known by their program and first file, so they get no more room.
+const commandColumn, longestCommand = "process", 56
+
 // fittedColumn is a column of a grid with the room it was given.
 type fittedColumn struct {
 	view.Column
@@ -31,6 +34,11 @@ func fit(grid view.Grid, room int) (columns []fittedColumn, notes []string) {
 	columns = measure(grid)
 	if room == 0 {
 		return columns, nil
+	}
+	for i, column := range columns {
+		if column.Name == commandColumn {
+			columns[i].width = min(column.width, longestCommand)
+		}
 	}
 	// drop goes from the right, until the rest fits with names of that width.
 	drop := func(names int, droppable func(fittedColumn) bool) (gone []fittedColumn) {
@@ -90,7 +98,7 @@ func abbreviated(grid view.Grid, room int) view.Grid {
 		shorts, cuts := map[string]int{}, map[string]int{}
 		for _, row := range grid.Rows {
 			name := row[column.index].Text
-			isCommand := column.Name == "process"
+			isCommand := column.Name == commandColumn
 			if column.Wrap || width(name) <= column.width || isProse(name) && !isCommand || short[name] != "" {
 				continue
 			}

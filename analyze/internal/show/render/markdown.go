@@ -110,6 +110,9 @@ func markdownGrid(out *strings.Builder, grid view.Grid, brief bool) {
 		var cells []string
 		for _, i := range shown {
 			cell := row[i]
+			if brief && grid.Columns[i].Name == commandColumn && width(cell.Text) > longestName {
+				cell.Text = units.Command(cell.Text, longestName)
+			}
 			if brief && !grid.Columns[i].Wrap && !isProse(cell.Text) {
 				cell.Text = shorten(cell.Text, longestName)
 			}

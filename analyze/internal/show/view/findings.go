@@ -2,12 +2,11 @@ package view
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -58,9 +57,7 @@ func Findings(sections []Section, brief bool) []Finding {
 // passFindings has the pass that first came to each finding about a subject.
 type passFindings map[[4]string]string
 
-var figure = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b\d[\d.,]*( ([nµm]?s|[KMGT]i?B|B)\b)?`)
-})
+var figure = lazyregexp.New(`\b\d[\d.,]*( ([nµm]?s|[KMGT]i?B|B)\b)?`)
 
 // repeats reports whether another pass has come to the same finding. Its figures differ, as each pass is an
 // execution of its own. Warnings of one code may have different causes, so their words must be the same too.

@@ -5,14 +5,13 @@ import (
 	"maps"
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
@@ -104,7 +103,7 @@ func Lines(text string) []string {
 	return lines
 }
 
-var colorCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*[mK]") })
+var colorCode = lazyregexp.New("\x1b\\[[0-9;]*[mK]")
 
 func withoutColors(text string) string {
 	if !strings.Contains(text, "\x1b[") {

@@ -20,14 +20,10 @@ func (Analyzer) About() analyzer.About {
 }
 
 var (
-	experimentCount = analyzer.Metric{
-		Name: "causal_experiments", Unit: report.Count,
-		Meaning: "Experiments that coz recorded, in all executions of the pass.",
-	}
-	bestGain = analyzer.Metric{
-		Name: "causal_speedup", Unit: report.Percent,
-		Meaning: "The share of the program's time that the best line would save, if that line took half its time.",
-	}
+	experimentCount = analyzer.Count("causal_experiments",
+		"Experiments that coz recorded, in all executions of the pass.")
+	bestGain = analyzer.Share("causal_speedup",
+		"The share of the program's time that the best line would save, if that line took half its time.")
 	throughput = analyzer.Metric{
 		Name: "causal_throughput", Unit: "/s", Better: report.Higher,
 		Meaning: "Visits to a progress point in a second, in the experiments that sped nothing up.",
@@ -48,27 +44,17 @@ var lineTable = analyzer.Table{
 }
 
 var (
-	bestLine = analyzer.Finding{
-		Code: "causal_best_line", Level: report.Advice, Table: lineTable.Name,
-		Next: "work on that line first; its curve on the page shows where the gain ends",
-	}
-	tooFewExperiments = analyzer.Finding{
-		Code: "causal_too_few", Level: report.Warning, Table: lineTable.Name,
-		Next: "an experiment takes half a second or more: " +
-			"raise runs of the pass, run longer, or narrow the capture's sources",
-	}
-	nothingGains = analyzer.Finding{
-		Code: "causal_no_gain", Level: report.Note, Table: lineTable.Name,
-		Next: "the time may go to waiting, or to code outside the capture's sources and binaries",
-	}
-	contention   = analyzer.Finding{Code: "causal_contention", Level: report.Note, Table: lineTable.Name}
-	emptyProfile = analyzer.Finding{
-		Code: "causal_empty", Level: report.Warning,
-		Next: "build with -gdwarf-3 -gno-variable-location-views, which Debian's coz needs to find source lines; " +
-			"put COZ_PROGRESS in the program and link it with -Wl,--no-as-needed -ldl; let it run for some seconds",
-	}
-	denied = analyzer.Finding{
-		Code: "causal_denied", Level: report.Warning, Next: "sudo sysctl kernel.perf_event_paranoid=1",
-	}
-	linesSkipped = analyzer.Finding{Code: "causal_lines_skipped", Level: report.Warning}
+	bestLine = analyzer.Advice("causal_best_line", lineTable,
+		"work on that line first; its curve on the page shows where the gain ends")
+	tooFewExperiments = analyzer.Warning("causal_too_few",
+		"an experiment takes half a second or more: "+
+			"raise runs of the pass, run longer, or narrow the capture's sources").In(lineTable)
+	nothingGains = analyzer.Note("causal_no_gain",
+		"the time may go to waiting, or to code outside the capture's sources and binaries").In(lineTable)
+	contention   = analyzer.Note("causal_contention", "").In(lineTable)
+	emptyProfile = analyzer.Warning("causal_empty",
+		"build with -gdwarf-3 -gno-variable-location-views, which Debian's coz needs to find source lines; "+
+			"put COZ_PROGRESS in the program and link it with -Wl,--no-as-needed -ldl; let it run for some seconds")
+	denied       = analyzer.Warning("causal_denied", "sudo sysctl kernel.perf_event_paranoid=1")
+	linesSkipped = analyzer.Warning("causal_lines_skipped", "")
 )

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/perfrig/perfrig/analyze/internal/read/coz"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/stats"
 )
 
@@ -41,20 +42,21 @@ type trial struct{ speedup, time, visits float64 }
 func pooled(trials []trial) float64 {
 	var time, visits float64
 	for _, t := range trials {
-		time, visits = time+t.time, visits+t.visits
+		time += t.time
+		visits += t.visits
 	}
 	return time / visits
 }
 
 // prediction is what speeding up one line would do. Shares are in percent.
 type prediction struct {
-	line           string
-	recorded       int
-	trials         []trial
-	verdict        string
-	gain           float64 // with the line's time halved
-	low, high      float64
-	speedups, gets []float64 // the measured curve
+	line            string
+	recorded        int
+	trials          []trial
+	verdict         string
+	gain            float64 // with the line's time halved
+	low, high       float64
+	speedups, gains []float64 // the measured curve
 }
 
 // trialsAt gives each line's trials. By Little's law, a latency is the number
@@ -62,16 +64,16 @@ type prediction struct {
 func trialsAt(experiments []coz.Experiment, at coz.Point, asLatency bool) []*prediction {
 	byLine := map[string]*prediction{}
 	for _, e := range experiments {
-		i := slices.IndexFunc(e.Visits, func(v coz.Visit) bool { return v.Point == at })
-		if i < 0 {
+		visit, found := lists.Find(e.Visits, func(v coz.Visit) bool { return v.Point == at })
+		if !found {
 			continue
 		}
 		if byLine[e.Line] == nil {
-			byLine[e.Line] = &prediction{line: e.Line}
+			byLine[e.Line] = &prediction{line: e.Line, verdict: tooFew}
 		}
-		p, t := byLine[e.Line], trial{e.Speedup, e.Duration, e.Visits[i].Count}
+		p, t := byLine[e.Line], trial{e.Speedup, e.Duration, visit.Count}
 		if asLatency {
-			t.time, t.visits = e.Duration*e.Visits[i].InFlight, e.Visits[i].Arrivals
+			t.time, t.visits = e.Duration*visit.InFlight, visit.Arrivals
 		}
 		p.recorded++
 		if t.visits >= 1 && !e.Outlasted {
@@ -97,16 +99,9 @@ func knowsInFlight(experiments []coz.Experiment, at coz.Point) bool {
 // rank fits the lines and sorts them, the best first. The intervals share one
 // chance of a false alarm, or among many lines one would always seem to gain.
 func rank(lines []*prediction) {
-	fitted := 0
-	for _, p := range lines {
-		if p.verdict = tooFew; p.hasEnough() {
-			fitted++
-		}
-	}
-	for _, p := range lines {
-		if p.hasEnough() {
-			p.fit(stats.Alpha / float64(fitted))
-		}
+	fitted := lists.Filter(lines, (*prediction).hasEnough)
+	for _, p := range fitted {
+		p.fit(stats.Alpha / float64(len(fitted)))
 	}
 	slices.SortStableFunc(lines, func(a, b *prediction) int {
 		return cmp.Or(cmp.Compare(b.standing(), a.standing()), cmp.Compare(b.gain, a.gain),
@@ -145,12 +140,15 @@ func (p *prediction) fit(alpha float64) {
 	groups := p.bySpeedup()
 	base := pooled(groups[0])
 	for _, speedup := range slices.Sorted(maps.Keys(groups)) {
-		p.speedups, p.gets = append(p.speedups, 100*speedup), append(p.gets, 100*(1-pooled(groups[speedup])/base))
+		p.speedups = append(p.speedups, 100*speedup)
+		p.gains = append(p.gains, 100*(1-pooled(groups[speedup])/base))
 	}
 	gainOf := func(t trial) float64 { return 1 - t.time/t.visits/base }
 	var sumX, sumXX, sumXY, squares float64
 	for _, t := range p.trials {
-		sumX, sumXX, sumXY = sumX+t.speedup, sumXX+t.speedup*t.speedup, sumXY+t.speedup*gainOf(t)
+		sumX += t.speedup
+		sumXX += t.speedup * t.speedup
+		sumXY += t.speedup * gainOf(t)
 	}
 	slope := sumXY / sumXX
 	for _, t := range p.trials {
@@ -162,7 +160,7 @@ func (p *prediction) fit(alpha float64) {
 	margin := distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1-alpha/2) * math.Sqrt(variance)
 	p.gain, p.low, p.high = 100*halved*slope, 100*halved*(slope-margin), 100*halved*(slope+margin)
 	switch {
-	case math.IsNaN(margin) || math.IsInf(margin, 0):
+	case !stats.Finite(margin):
 		p.verdict, p.gain, p.speedups = tooFew, 0, nil
 	case p.low > 0 && p.gain >= 1:
 		p.verdict = gains

@@ -11,6 +11,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/read/coz"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -86,7 +87,8 @@ func (p *pool) section(at coz.Point, options analyzer.Options) report.Section {
 		const reason = "coz's count of work in flight is zero or absurd, so the lines are ranked by the rate of COZ_END"
 		section.Unavailable = append(section.Unavailable, latency.Absent(reason, ""))
 	}
-	if plot := curves(lines, at); options.Charts && len(plot.Series) > 0 {
+	plot := curves(lines, at)
+	if options.Charts && len(plot.Series) > 0 {
 		section.Charts = append(section.Charts, plot)
 	}
 	return section
@@ -136,25 +138,25 @@ func findings(lines []*prediction, at coz.Point, recorded int) []report.Finding 
 		return fmt.Sprintf("%s to %s, from %s",
 			units.Percent(p.low), units.Percent(p.high), units.Plural(len(p.trials), "experiment"))
 	}
-	first := func(verdict string) int {
-		return slices.IndexFunc(lines, func(p *prediction) bool { return p.verdict == verdict })
+	first := func(verdict string) *prediction {
+		line, _ := lists.Find(lines, func(p *prediction) bool { return p.verdict == verdict })
+		return line
 	}
 	var chief report.Finding
 	switch best := lines[0]; {
 	case best.verdict == gains:
 		chief = bestLine.Of(fmt.Sprintf("If %s took half its time, the program would take %s less to reach %s.",
 			best.line, units.Percent(best.gain), label(at)), evidence(best))
-	case best.verdict == tooFew || first(unclear) >= 0:
+	case best.verdict == tooFew || first(unclear) != nil:
 		chief = tooFewExperiments.Of("Too few experiments to say which line is worth speeding up for "+label(at)+".",
 			fmt.Sprintf("%s on %s", units.Plural(recorded, "experiment"), units.Plural(len(lines), "line")))
 	default:
 		chief = nothingGains.Of("No line with enough experiments would speed up "+label(at)+".", "")
 	}
-	slowing := first(slows)
-	if slowing < 0 {
+	line := first(slows)
+	if line == nil {
 		return []report.Finding{chief}
 	}
-	line := lines[slowing]
 	message := fmt.Sprintf("Speeding up %s would slow the program down, which points to contention.", line.line)
 	return []report.Finding{chief, contention.Of(message, evidence(line))}
 }
@@ -170,9 +172,9 @@ func curves(lines []*prediction, at coz.Point) chart.Plot {
 		Y:     chart.Axis{Label: "program speed-up", Unit: report.Percent},
 		Rules: []chart.Rule{{At: 0, Label: "no change"}},
 	}
-	for _, p := range lines[:min(len(lines), mostCurves)] {
+	for _, p := range lists.First(lines, mostCurves) {
 		if p.verdict != tooFew {
-			plot.Series = append(plot.Series, chart.Series{Name: path.Base(p.line), X: p.speedups, Y: p.gets})
+			plot.Series = append(plot.Series, chart.Series{Name: path.Base(p.line), X: p.speedups, Y: p.gains})
 		}
 	}
 	return plot

@@ -83,21 +83,16 @@ func (m *measure) table() analyzer.Table {
 func (m *measure) hasFinding() bool { return m.primary || m == leaked }
 
 func (m *measure) finding() analyzer.Finding {
-	return analyzer.Finding{Code: "top_" + m.metric().Name, Level: report.Note, Table: m.table().Name}
+	return analyzer.Note("top_"+m.metric().Name, "").In(m.table())
 }
 
 var (
-	linesSkipped = analyzer.Finding{Code: "allocations_lines_skipped", Level: report.Warning}
-	cut          = analyzer.Finding{Code: "allocations_cut", Level: report.Warning}
-	attached     = analyzer.Finding{Code: "allocations_attached", Level: report.Warning}
-	empty        = analyzer.Finding{
-		Code: "allocations_empty", Level: report.Warning,
-		Next: "heaptrack sees only malloc and its kin, not an allocator of the program's own",
-	}
-	killed = analyzer.Finding{
-		Code: "allocations_killed", Level: report.Warning, Next: "let the program catch the signal and exit",
-	}
-	launcher = analyzer.Finding{
-		Code: "allocations_launcher", Level: report.Warning, Next: "give this pass the program itself as its command",
-	}
+	linesSkipped = analyzer.Warning("allocations_lines_skipped", "")
+	cut          = analyzer.Warning("allocations_cut", "")
+	attached     = analyzer.Warning("allocations_attached", "")
+	empty        = analyzer.Warning("allocations_empty",
+		"heaptrack sees only malloc and its kin, not an allocator of the program's own")
+	killed   = analyzer.Warning("allocations_killed", "let the program catch the signal and exit")
+	launcher = analyzer.Warning("allocations_launcher",
+		"give this pass the program itself as its command")
 )

@@ -15,6 +15,7 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/read/heaptrack"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -31,44 +32,44 @@ func (Analyzer) Analyze(
 			return analyzer.Result{}, err
 		}
 		signalled := execution.Record != nil && execution.Record.Signal != ""
-		section := sectionOf(recording, file.Path, signalled, options)
+		result := resultOf(recording, file.Path, signalled, options)
 		if peak.whyAbsent(recording, signalled) == "" {
-			section.Findings = append(subject.Coverage(execution, recording.Total.AtPeak), section.Findings...)
+			result.Findings = append(subject.Coverage(execution, recording.Total.AtPeak), result.Findings...)
 		}
-		return analyzer.Result{Section: section}, nil
+		return result, nil
 	}
 	results, err := analyzer.EachText(ctx, subject, explain)
 	return results, errors.Join(err, subject.EmptyFiles(heaptrack.HasName))
 }
 
-func sectionOf(h *heaptrack.Recording, file string, signalled bool, options analyzer.Options) report.Section {
-	section := report.Section{Findings: caveats(h, file, signalled)}
+func resultOf(h *heaptrack.Recording, file string, signalled bool, options analyzer.Options) analyzer.Result {
+	result := caveats(h, file, signalled)
 	all := h.Stacks()
 	for _, m := range measures {
 		reason := m.whyAbsent(h, signalled)
 		if reason == "" {
-			section.Metrics = append(section.Metrics, m.metric().Of(float64(m.of(h.Total))))
+			result.Measure(m.metric(), float64(m.of(h.Total)))
 		} else {
-			section.Unavailable = append(section.Unavailable, m.metric().Absent(reason, ""))
+			result.Lack(m.metric(), reason, "")
 		}
 		if m.of(h.Total) == 0 || m == leaked && reason != "" {
 			continue
 		}
 		weight := func(s *heaptrack.Stack) int64 { return m.of(s.Cost) }
-		ranked := slices.DeleteFunc(slices.Clone(all), func(s *heaptrack.Stack) bool { return weight(s) == 0 })
+		ranked := lists.Filter(all, func(s *heaptrack.Stack) bool { return weight(s) != 0 })
 		slices.SortStableFunc(ranked, func(a, b *heaptrack.Stack) int { return cmp.Compare(weight(b), weight(a)) })
-		section.Tables = append(section.Tables, analyzer.Fill(m.table().Of(), ranked, options.Top, rowOf))
+		result.Show(analyzer.Fill(m.table().Of(), ranked, options.Top, rowOf))
 		if m.hasFinding() {
-			section.Findings = append(section.Findings, m.topFinding(ranked[0], h.Total))
+			result.Say(m.topFinding(ranked[0], h.Total))
 		}
 		if options.Charts && m != temporary {
-			section.Charts = append(section.Charts, chart.Flame{
+			result.Draw(chart.Flame{
 				Caption: chart.Caption{Title: "Flame graph of " + m.title},
 				Profile: m.profile(h, options.Export == "pprof"),
 			})
 		}
 	}
-	return section
+	return result
 }
 
 func (m *measure) whyAbsent(h *heaptrack.Recording, signalled bool) string {
@@ -108,28 +109,29 @@ func (m *measure) topFinding(first *heaptrack.Stack, total heaptrack.Cost) repor
 // launchers start another program, which heaptrack does not follow.
 const launchers = "sh bash dash zsh env time timeout nice taskset numactl"
 
-func caveats(h *heaptrack.Recording, file string, signalled bool) []report.Finding {
-	found := linesSkipped.SkippedLines(h.Skipped, file)
+// caveats starts a result with what makes its figures incomplete.
+func caveats(h *heaptrack.Recording, file string, signalled bool) (result analyzer.Result) {
+	result.Say(linesSkipped.SkippedLines(h.Skipped, file)...)
 	if h.Cut != nil {
-		found = append(found, cut.Cut(file, h.Cut.Error()))
+		result.Say(cut.Cut(file, h.Cut.Error()))
 	} else if h.Total.Count == 0 {
-		found = append(found, empty.Of(file+" holds no allocation.", ""))
+		result.Say(empty.Sayf("%s holds no allocation.", file))
 	}
 	mayLack := ", so " + file + " may lack its last allocations."
 	if signalled {
-		found = append(found, killed.Of("A signal ended the program"+mayLack, ""))
+		result.Say(killed.Of("A signal ended the program"+mayLack, ""))
 	} else if h.Cut == nil && !h.Exited {
-		finding := killed.Of("The program ended by _exit, an exec or a signal"+mayLack, h.Command)
-		finding.Next = "let it call exit; of a program that starts another, record the other"
-		found = append(found, finding)
+		const next = "let it call exit; of a program that starts another, record the other"
+		result.Say(killed.Try(next).Of("The program ended by _exit, an exec or a signal"+mayLack, h.Command))
 	}
 	if h.Attached {
-		found = append(found, attached.Of(file+" starts when heaptrack attached; earlier allocations are not in it.", ""))
+		result.Say(attached.Sayf("%s starts when heaptrack attached; earlier allocations are not in it.", file))
 	}
 	program, _, _ := strings.Cut(h.Command, " ")
-	if name := path.Base(program); slices.Contains(strings.Fields(launchers), name) {
+	name := path.Base(program)
+	if slices.Contains(strings.Fields(launchers), name) {
 		message := fmt.Sprintf("%s holds the allocations of %s, not of the programs that it starts.", file, name)
-		found = append(found, launcher.Of(message, h.Command))
+		result.Say(launcher.Of(message, h.Command))
 	}
-	return found
+	return result
 }

@@ -66,7 +66,7 @@ func TestTheExportHasFileLineAndModule(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	section := sectionOf(h, "h.zst", false, analyzer.Options{Charts: true, Export: "pprof"})
+	section := resultOf(h, "h.zst", false, analyzer.Options{Charts: true, Export: "pprof"})
 	profile := section.Charts[0].(chart.Flame).Profile
 	var got []string
 	for node := stacks.Node(1); int(node) < profile.Len(); node++ {
@@ -97,7 +97,7 @@ func TestDoubtfulRecordingsGiveNoWrongMetric(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		s := sectionOf(h, "h.zst", test.killed, analyzer.Options{})
+		s := resultOf(h, "h.zst", test.killed, analyzer.Options{})
 		if first := s.Findings[0]; first.Code != test.code || !strings.Contains(first.Message, "h.zst") || len(s.Metrics) != test.metrics {
 			t.Errorf("%s: got %+v and %d metrics", test.code, first, len(s.Metrics))
 		}
@@ -139,7 +139,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		sectionOf(h, "h", false, analyzer.Options{Charts: true})
+		resultOf(h, "h", false, analyzer.Options{Charts: true})
 		for _, m := range measures {
 			var sum int64
 			for _, s := range h.Stacks() {

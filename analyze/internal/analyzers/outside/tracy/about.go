@@ -25,10 +25,8 @@ var (
 		Name: "tracy_busy_time", Unit: report.Nanoseconds, Better: report.Lower, Primary: true,
 		Meaning: "Time inside any Tracy zone, summed over the threads.",
 	}
-	zoneTime = analyzer.Metric{
-		Name: "zone.*", Unit: report.Nanoseconds, Better: report.Lower, Detail: true,
-		Meaning: "Time inside the Tracy zones of one name, summed over the threads.",
-	}
+	zoneTime = analyzer.Duration("zone.*",
+		"Time inside the Tracy zones of one name, summed over the threads.").InDetail()
 )
 
 var (
@@ -44,7 +42,7 @@ var (
 		Columns: []report.Column{column.Text("thread"), column.Time("busy"), column.Count("zones")},
 	}
 
-	topZone      = analyzer.Finding{Code: "tracy_top_zone", Level: report.Note, Table: zoneTable.Name}
-	cut          = analyzer.Finding{Code: "tracy_cut", Level: report.Warning}
-	linesSkipped = analyzer.Finding{Code: "tracy_lines_skipped", Level: report.Warning}
+	topZone      = analyzer.Note("tracy_top_zone", "").In(zoneTable)
+	cut          = analyzer.Warning("tracy_cut", "")
+	linesSkipped = analyzer.Warning("tracy_lines_skipped", "")
 )

@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/chart"
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/internal/read/tracy"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/spans"
 	"github.com/perfrig/perfrig/internal/stacks"
 )
@@ -17,26 +19,14 @@ import (
 type zone struct {
 	tracy.Zone
 	self, inclusive int64
+	// cover is the union of its spans on the last thread that had one, in which recursion counts once.
+	cover  spans.Cover
+	thread int64
 }
 
-// nested is what the threads' trees add to the zones' totals.
-type nested struct {
-	zones   []zone
-	busy    int64
-	threads []report.Row
-	charts  []report.Chart
-	sources []observed.Source
-}
-
-// nest works out each zone's self and inclusive time. It takes the spans out of the export.
-func nest(export *tracy.Export, draw bool) nested {
-	n := nested{zones: make([]zone, len(export.Zones))}
-	for i, z := range export.Zones {
-		n.zones[i].Zone = z
-		if export.Threads == nil {
-			n.zones[i].inclusive = z.Time
-		}
-	}
+// nest works out the self and inclusive times, and adds the threads to the result. It empties the export of its spans.
+func nest(export *tracy.Export, zones []zone, result *analyzer.Result, draw bool) (total int64) {
+	threads := threadTable.Of()
 	profile := stacks.New("zone time", report.Nanoseconds)
 	source := observed.Source{Name: "Timeline of zones"}
 	var tree spans.Tree
@@ -45,32 +35,34 @@ func nest(export *tracy.Export, draw bool) nested {
 		export.Threads[thread] = nil
 		tree.Build(all)
 		var busy int64
-		covers := map[int32]spans.Cover{} // so that recursion counts once
 		for i, span := range tree.Spans {
-			cover := covers[span.Name]
-			n.zones[span.Name].inclusive += cover.Add(span)
-			n.zones[span.Name].self += tree.Self[i]
-			covers[span.Name] = cover
+			z := &zones[span.Name]
+			if z.thread != thread {
+				z.cover, z.thread = spans.Cover{}, thread
+			}
+			z.inclusive += z.cover.Add(span)
+			z.self += tree.Self[i]
 			busy += tree.Self[i]
 		}
 		id := strconv.FormatInt(thread, 10)
-		n.busy += busy
-		n.threads = append(n.threads, report.Row{"thread": id, "busy": busy, "zones": len(tree.Spans)})
+		total += busy
+		threads.Rows = append(threads.Rows, report.Row{"thread": id, "busy": busy, "zones": len(tree.Spans)})
 		if !draw {
 			continue
 		}
-		frameOf := func(i int) stacks.FrameID { return profile.Intern(n.zones[tree.Spans[i].Name].Name) }
+		frameOf := func(i int) stacks.FrameID { return profile.Intern(zones[tree.Spans[i].Name].Name) }
 		tree.Fold(profile, stacks.Root, frameOf)
-		zones := make([]observed.Span, len(tree.Spans))
-		for i, span := range tree.Spans {
-			zones[i] = observed.Span{Name: n.zones[span.Name].Name, Start: span.Start, End: span.End}
-		}
+		listed := lists.Map(tree.Spans, func(span spans.Span) observed.Span {
+			return observed.Span{Name: zones[span.Name].Name, Start: span.Start, End: span.End}
+		})
 		task := observed.Task{Name: "thread " + id}
-		source.Tracks = append(source.Tracks, observed.Track{Task: task, Spans: observed.Listed(zones)})
+		source.Tracks = append(source.Tracks, observed.Track{Task: task, Spans: observed.Listed(listed)})
 	}
-	if draw && export.Threads != nil {
-		n.charts = []report.Chart{chart.Flame{Caption: chart.Caption{Title: "Flame graph of zones"}, Profile: profile}}
-		n.sources = []observed.Source{source}
+	result.Measure(busyTime, float64(total))
+	result.Show(threads)
+	if draw {
+		result.Draw(chart.Flame{Caption: chart.Caption{Title: "Flame graph of zones"}, Profile: profile})
+		result.Observed = []observed.Source{source}
 	}
-	return n
+	return total
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
 	"github.com/perfrig/perfrig/analyze/internal/read/tracy"
 	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/stats"
 	"github.com/perfrig/perfrig/internal/units"
 )
 
@@ -35,74 +37,64 @@ func (Analyzer) Analyze(
 	return results, errors.Join(err, subject.EmptyFiles(tracy.HasName))
 }
 
-func resultOf(r io.Reader, file string, options analyzer.Options) (analyzer.Result, error) {
+func resultOf(r io.Reader, file string, options analyzer.Options) (result analyzer.Result, err error) {
 	export, err := tracy.Read(r)
 	switch {
 	case err != nil:
+		return result, err
 	case len(export.Zones) == 0 && export.Skipped.Lines > 0:
-		err = fmt.Errorf("it holds no zone that can be read; line %d is damaged", export.Skipped.First)
+		return result, fmt.Errorf("it holds no zone that can be read; line %d is damaged", export.Skipped.First)
 	case len(export.Zones) == 0:
-		err = errors.New("it is empty: no zone ended while Tracy recorded; does the program have ZoneScoped?")
+		return result, errors.New("it is empty: no zone ended while Tracy recorded; does the program have ZoneScoped?")
 	}
-	if err != nil {
-		return analyzer.Result{}, err
+	result.Say(linesSkipped.SkippedLines(export.Skipped, file)...)
+	if export.Cut != nil {
+		result.Say(cut.Cut(file, export.Cut.Error()+
+			"; Tracy writes one name after another, so whole names may be missing, and self times too high"))
 	}
-	n := nest(export, options.Charts)
-	slices.SortFunc(n.zones, func(a, b zone) int {
+	zones := make([]zone, len(export.Zones))
+	var count, busy int64
+	for i, z := range export.Zones {
+		count += z.Count
+		zones[i].Zone = z
+		if export.Threads == nil {
+			zones[i].inclusive = z.Time
+		}
+	}
+	result.Measure(zoneCount, float64(count))
+	if export.Threads != nil {
+		busy = nest(export, zones, &result, options.Charts)
+	} else {
+		result.Lack(busyTime, "the export has no threads, so zones cannot be nested",
+			"export with tracy-csvexport -u, from Tracy 0.10 on")
+	}
+
+	slices.SortFunc(zones, func(a, b zone) int {
 		return cmp.Or(cmp.Compare(b.self, a.self), cmp.Compare(b.inclusive, a.inclusive), cmp.Compare(a.Name, b.Name))
 	})
-	section := report.Section{Findings: losses(export, file), Charts: n.charts}
-	var count int64
-	rows := make([]report.Row, len(n.zones))
-	for i, z := range n.zones {
-		count += z.Count
-		rows[i] = report.Row{
+	rows := lists.Map(zones, func(z zone) report.Row {
+		row := report.Row{
 			"name": z.Name, "inclusive": z.inclusive, "count": z.Count, "max": z.Longest, "source": z.Source,
 		}
 		if export.Threads != nil {
-			rows[i]["self"] = z.self
+			row["self"] = z.self
 		}
+		return row
+	})
+	result.Tables = slices.Insert(result.Tables, 0, zoneTable.Of(rows...))
+	if busy > 0 {
+		top := zones[0]
+		share := units.Percent(stats.Share(top.self, busy))
+		result.Say(topZone.Of(
+			fmt.Sprintf("%s of the time in zones is spent in %s itself.", share, top.Name),
+			fmt.Sprintf("%s in %s, at %s", units.Duration(top.self), units.Plural(top.Count, "call"), top.Source)))
 	}
-	section.Metrics = []report.Metric{zoneCount.Of(float64(count))}
-	section.Tables = []report.Table{zoneTable.Of(rows...)}
-	if export.Threads != nil {
-		section.Metrics = append(section.Metrics, busyTime.Of(float64(n.busy)))
-		section.Tables = append(section.Tables, threadTable.Of(n.threads...))
-	} else {
-		section.Unavailable = []report.Unavailable{busyTime.Absent(
-			"the export has no threads, so zones cannot be nested",
-			"export with tracy-csvexport -u, from Tracy 0.10 on")}
-	}
-	if n.busy > 0 {
-		section.Findings = append(section.Findings, topFinding(n.zones[0], n.busy))
-	}
-	section.Metrics = append(section.Metrics, zoneMetrics(n.zones)...)
-	return analyzer.Result{Section: section, Observed: n.sources}, nil
-}
 
-func losses(export *tracy.Export, file string) []report.Finding {
-	findings := linesSkipped.SkippedLines(export.Skipped, file)
-	if export.Cut == nil {
-		return findings
-	}
-	const effect = "; Tracy writes one name after another, so whole names may be missing, and self times too high"
-	return append(findings, cut.Cut(file, export.Cut.Error()+effect))
-}
-
-func topFinding(top zone, busy int64) report.Finding {
-	share := units.Percent(100 * float64(top.self) / float64(busy))
-	return topZone.Of(
-		fmt.Sprintf("%s of the time in zones is spent in %s itself.", share, top.Name),
-		fmt.Sprintf("%s in %s, at %s", units.Duration(top.self), units.Plural(top.Count, "call"), top.Source))
-}
-
-// zoneMetrics reorders the zones.
-func zoneMetrics(zones []zone) (metrics []report.Metric) {
 	slices.SortStableFunc(zones, func(a, b zone) int { return cmp.Compare(b.inclusive, a.inclusive) })
-	for _, z := range zones[:min(len(zones), mostMetrics)] {
-		metric := zoneTime.Of(float64(z.inclusive))
+	for _, z := range lists.First(zones, mostMetrics) {
+		metric := zoneTime
 		metric.Name = "zone." + z.Name
-		metrics = append(metrics, metric)
+		result.Measure(metric, float64(z.inclusive))
 	}
-	return metrics
+	return result, nil
 }

@@ -49,6 +49,7 @@ func TestEachFormOfTheExportIsRead(t *testing.T) {
 			"name,src_file,src_line,total_ns,total_perc,counts,mean_ns,min_ns,max_ns,std_ns\na,f,1,900,12.500000,3,300,100,500,200.000000\n",
 			"a <nil> 900 3",
 		},
+		"a row of sums":   {newest + "Total,f,1,0,9,1,\nb,f,2,10,5,1,\nTotal,,3,10,14,2,\n", "Total 9 9 1; b 5 5 1; tracy_lines_skipped"},
 		"unfinished zone": {newest + "a,f,1,0,9,1,\nb,f,1,5,-6,1,\n", "a 9 9 1; tracy_lines_skipped"},
 		"cut":             {newest + "a,f,1,0,9,1,\nb,f,1,5,6", "a 9 9 1; tracy_lines_skipped; tracy_cut"},
 	} {
