@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"github.com/perfrig/perfrig/analyze/internal/analyzer"
+	"github.com/perfrig/perfrig/analyze/report"
+	"github.com/perfrig/perfrig/internal/lists"
+	"github.com/perfrig/perfrig/internal/testenv"
 )
 
 func fromLog(text string, warmup int) []analyzer.Result {
@@ -70,4 +73,28 @@ func FuzzTimesAreNeverNegative(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestOperationsAndTheRestMakeUpTheOrchestration(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 50 {
+		var covered [100]bool
+		text := `{"pid": 1, "records": [{"phase": "host_orch", "start_ns": 0, "end_ns": 100}, {"phase": "sm_h2d", "start_ns": 100, "end_ns": 107}`
+		for range 1 + random.IntN(5) {
+			start := random.IntN(100)
+			end := start + random.IntN(30)
+			text += fmt.Sprintf(`, {"phase": "submit", "start_ns": %d, "end_ns": %d}`, start, end)
+			for at := start; at < min(end, 100); at++ {
+				covered[at] = true
+			}
+		}
+		r, err := parseRecords(strings.NewReader("\r\n" + text + "]}\r\n{torn"))
+		testenv.Must(t, err)
+		result := describe(r.byProcess[1])
+		rest, _ := lists.Find(result.Tables[1].Rows, func(row report.Row) bool { return row["operation"] != "submit" })
+		want := len(lists.Filter(covered[:], func(is bool) bool { return !is }))
+		if rest["total"] != float64(want) || result.Metrics[0].Value != 107 || r.skipped.First != 3 {
+			t.Fatalf("%s: got %v, %v and %v, want %d in no record", text, rest, result.Metrics, r.skipped, want)
+		}
+	}
 }

@@ -139,7 +139,7 @@ func (f finder) corePredecessors() []holder {
 		}
 	}
 	holders, found := make([]holder, len(f.Tasks)), make([]bool, len(f.Tasks))
-	for _, lane := range f.ByCore() {
+	for _, lane := range f.Lanes {
 		latest := holder{task: none}
 		for _, at := range lane {
 			t, row := taskOf[at], f.Rows[at]

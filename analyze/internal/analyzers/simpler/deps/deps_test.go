@@ -121,3 +121,32 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+// Task 0 creates a buffer, and tasks 1, 2 and 3 update stretches of it in turn.
+func TestACreatorEdgeGoesOnlyIfItsBytesAreHandedOnBothWays(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var starts, lengths [4]int
+		var tasks, edges []string
+		view := func(side string, id int) string {
+			return fmt.Sprintf(`"%[1]s_shape": [%d], "%[1]s_strides": [1], "%[1]s_start_offset": "%[3]d"`, side, lengths[id], starts[id])
+		}
+		const edge = `{"pred": "%d", "succ": "%d", "arg": 0, "source": %q, "tensor_id": "9", "consumer_dtype": "FLOAT16", %s}`
+		for id := 1; id <= 3; id++ {
+			starts[id], lengths[id] = rapid.IntRange(0, 2).Draw(t, "start"), rapid.IntRange(1, 4).Draw(t, "length")
+			tasks = append(tasks, fmt.Sprintf(`{"task_id": "%d", "args": [{"idx": 0, "type": "INOUT"}]}`, id))
+			edges = append(edges, fmt.Sprintf(edge, 0, id, "creator", view("consumer", id)))
+			if id > 1 {
+				edges = append(edges, fmt.Sprintf(edge, id-1, id, "tensormap", view("consumer", id)+","+view("producer", id-1)))
+			}
+		}
+		flows, err := ParseDataflow(fmt.Appendf(nil, `{"tasks": [%s], "tensors": [{"tensor_id": "9", "buffer_addr": "64"}], "edges": [%s]}`,
+			strings.Join(tasks, ","), strings.Join(edges, ",")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		holdsTheMiddle := func(id int) bool { return starts[id] <= starts[2] && starts[2]+lengths[2] <= starts[id]+lengths[id] }
+		if want := holdsTheMiddle(1) && holdsTheMiddle(3); flows.passesThrough(0, 2) != want || flows.passesThrough(0, 3) {
+			t.Fatalf("with the starts %v and lengths %v, want %v for task 2 and false for the last", starts, lengths, want)
+		}
+	})
+}

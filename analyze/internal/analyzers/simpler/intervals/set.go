@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"sort"
 )
 
 // Interval runs from Start up to, but not including, End.
@@ -126,9 +127,7 @@ func (s Set) Meter() func(Interval) int64 {
 		before[k+1] = before[k] + i.Length()
 	}
 	upTo := func(point int64) int64 {
-		k, _ := slices.BinarySearchFunc(s, point, func(i Interval, point int64) int {
-			return cmp.Compare(i.End, point)
-		})
+		k := sort.Search(len(s), func(k int) bool { return s[k].End >= point })
 		if k < len(s) && s[k].Start < point {
 			return before[k] + point - s[k].Start
 		}

@@ -83,7 +83,7 @@ func Locate(execution *analyzer.Execution, file *analyzer.File) File {
 		f.Rank, f.Dispatch = m[1], m[2]
 	}
 	f.disk = strings.TrimSuffix(cmp.Or(file.Stored, whole), inner)
-	for given := range strings.SplitSeq(execution.Source, ", ") {
+	for _, given := range execution.Given {
 		given = absolute(given)
 		if len(given) > len(f.Given) && (whole == given || isUnder(whole, given)) {
 			f.Given = given

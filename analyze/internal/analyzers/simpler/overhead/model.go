@@ -34,7 +34,7 @@ type coreType struct {
 func newModel(linked *swimlane.Linked) *model {
 	m := &model{Linked: linked, window: intervals.Interval{Start: math.MaxInt64}}
 	m.heads, m.tails = make([]int64, 0, len(m.Rows)), make([]int64, 0, len(m.Rows))
-	for _, lane := range m.ByCore() {
+	for _, lane := range m.Lanes {
 		own := &m.types[m.Rows[lane[0]].Type]
 		own.running = slices.Grow(own.running, len(m.Rows)-len(m.heads))
 		var gaps intervals.Set

@@ -111,7 +111,7 @@ func FuzzRecords(f *testing.F) {
 		linked := records.Link(graph)
 		_, _ = linked.Check()
 		drawn := map[int]bool{}
-		for _, track := range records.Observed(nil, nil, false).Tracks {
+		for _, track := range linked.Observed(nil, nil, false).Tracks {
 			for _, span := range track.Spans.All() {
 				drawn[span.ID] = true
 			}

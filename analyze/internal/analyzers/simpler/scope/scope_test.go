@@ -63,6 +63,9 @@ func FuzzParse(f *testing.F) {
 			if section := s.result(true, false); len(section.Tables)+len(section.Unavailable) == 0 {
 				t.Error("neither peaks nor a reason")
 			}
+			if records := 2*s.closed + s.strays + s.unclosed; records > strings.Count(text, "{")-1 {
+				t.Errorf("%d records in %q", records, text)
+			}
 		}
 	})
 }

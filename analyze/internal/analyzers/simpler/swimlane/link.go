@@ -25,13 +25,14 @@ type Task struct {
 type Linked struct {
 	*Records
 	Tasks  []Task
+	Lanes  [][]int32   // for each core in order, the indexes of its rows in order of start
 	Graph  *deps.Graph // may be nil
 	TaskOf []int32     // for each node
 }
 
 // Link groups the rows into tasks, and finds those in a graph, which may be nil.
 func (r *Records) Link(graph *deps.Graph) *Linked {
-	l := &Linked{Records: r, Graph: graph, Tasks: make([]Task, 0, len(r.Rows))}
+	l := &Linked{Records: r, Lanes: r.lanes(), Graph: graph, Tasks: make([]Task, 0, len(r.Rows))}
 	from := 0
 	for i, row := range r.Rows {
 		if i == 0 || row.Task != r.Rows[i-1].Task {

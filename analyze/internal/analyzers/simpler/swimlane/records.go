@@ -96,8 +96,7 @@ func (r *Records) ThreadOf(core int32) int32 {
 	return r.coreThreads[core]
 }
 
-// ByCore lists the indexes of each core's rows in order of start, and the cores in order.
-func (r *Records) ByCore() [][]int32 {
+func (r *Records) lanes() [][]int32 {
 	byCore := map[int32][]int32{}
 	for i, row := range r.Rows {
 		byCore[row.Core] = append(byCore[row.Core], int32(i))

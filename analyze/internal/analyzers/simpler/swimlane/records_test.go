@@ -68,7 +68,7 @@ func TestTakesTheLastRunAndReportsWhatIsLost(t *testing.T) {
 	if want := []string{"invalid_records", "phases_dropped", "several_runs"}; !slices.Equal(codes, want) {
 		t.Errorf("got %v, want %v", codes, want)
 	}
-	if slice := r.Observed(nil, nil, false).Tracks[0].Spans.All()[0]; slice.Start != 20 || slice.Duration() != 200 {
+	if slice := r.Link(nil).Observed(nil, nil, false).Tracks[0].Spans.All()[0]; slice.Start != 20 || slice.Duration() != 200 {
 		t.Errorf("%+v", slice)
 	}
 }

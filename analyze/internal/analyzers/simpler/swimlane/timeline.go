@@ -14,22 +14,22 @@ import (
 // Observed gives each core's tasks, then the schedulers' and the orchestrator's work, by the
 // device's clock. The ID of a task's span is its row's index plus 1. For the page it marks
 // the tasks of a path, and adds their ids as deps.json has them, so that a search finds those.
-func (r *Records) Observed(names task.Names, path []task.ID, forPage bool) observed.Source {
+func (l *Linked) Observed(names task.Names, path []task.ID, forPage bool) observed.Source {
 	onPath := map[task.ID]bool{}
 	for _, id := range path {
 		onPath[id] = forPage
 	}
-	origin, nanoseconds := r.origin(), r.Clock()
+	origin, nanoseconds := l.origin(), l.Clock()
 	var tracks observed.Recorder
 	add := func(device, queue string, start, end int64, span observed.Span) {
 		span.Start, span.End = nanoseconds(start), nanoseconds(max(start, end))
 		tracks.Add(observed.Task{Kind: observed.Queue, Process: device, Name: queue}, span)
 	}
-	for _, lane := range r.ByCore() {
-		core := fmt.Sprintf("%s %d", r.Rows[lane[0]].Type, r.Rows[lane[0]].Core)
+	for _, lane := range l.Lanes {
+		core := fmt.Sprintf("%s %d", l.Rows[lane[0]].Type, l.Rows[lane[0]].Core)
 		for _, at := range lane {
-			row := r.Rows[at]
-			span := observed.Span{Name: "task", Detail: r.detail(row), ID: int(at) + 1, Critical: onPath[row.Task]}
+			row := l.Rows[at]
+			span := observed.Span{Name: "task", Detail: l.detail(row), ID: int(at) + 1, Critical: onPath[row.Task]}
 			if row.Kernel >= 0 {
 				span.Name = names.Of(row.Kernel)
 			}
@@ -39,7 +39,7 @@ func (r *Records) Observed(names task.Names, path []task.ID, forPage bool) obser
 			add("AICore", core, row.Start, row.End, span)
 		}
 	}
-	for _, thread := range r.Threads {
+	for _, thread := range l.Threads {
 		scheduler := fmt.Sprint("scheduler ", thread.ID)
 		for _, phase := range thread.Phases {
 			if phase.End > phase.Start && phase.Start >= origin {
@@ -48,7 +48,7 @@ func (r *Records) Observed(names task.Names, path []task.ID, forPage bool) obser
 			}
 		}
 	}
-	for _, submit := range r.Submits {
+	for _, submit := range l.Submits {
 		span := observed.Span{Name: "submit", Detail: submit.Task.String()}
 		add("AICPU", "orchestrator", max(origin, submit.Start), submit.End, span)
 	}

@@ -24,7 +24,7 @@ func TestAFlowLeadsFromTheLastPartOfATaskToTheFirstOfTheNext(t *testing.T) {
 		t.Fatal(err)
 	}
 	byID := map[int]observed.Span{}
-	for _, track := range records.Observed(nil, nil, false).Tracks {
+	for _, track := range records.Link(nil).Observed(nil, nil, false).Tracks {
 		for _, span := range track.Spans.All() {
 			byID[span.ID] = span
 		}

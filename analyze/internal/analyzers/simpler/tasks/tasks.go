@@ -116,18 +116,14 @@ func describeRecords(capture outputs.File, g *graphFile, options analyzer.Option
 		return nil, err
 	}
 	names, unnamed := capture.KernelNames(unreadableInput)
-	results := make([]analyzer.Result, 1, 2)
+	var paths analyzer.Result
 	var path []task.ID
 	var background sync.WaitGroup
 	if p.Graph != nil {
 		if names == nil {
 			names, _ = g.KernelNames(unreadableInput) // the graph's own section reports a fault
 		}
-		results = results[:2]
-		background.Go(func() {
-			results[1], path = critical.Result(p.Linked, names, options.Top)
-			g.path = path
-		})
+		background.Go(func() { paths, path = critical.Result(p.Linked, names, options.Top) })
 	}
 	model := overhead.Result(p.Linked, p.noGraph, names)
 	background.Wait()
@@ -136,14 +132,17 @@ func describeRecords(capture outputs.File, g *graphFile, options analyzer.Option
 		model.Say(outputs.Simulator.Of(outputs.SimulatorCaveat, ""))
 	}
 	if wants(options, "perfetto") {
-		source := records.Observed(names, path, options.Export == "")
+		source := p.Observed(names, path, options.Export == "")
 		if p.Graph != nil && options.Export != "" {
 			source.Flows, source.Counters = p.Flows(), overhead.Counters(p.Linked)
 		}
 		model.Observed = []observed.Source{source}
 	}
-	results[0] = model
-	return results, nil
+	if p.Graph == nil {
+		return []analyzer.Result{model}, nil
+	}
+	g.path = path
+	return []analyzer.Result{model, paths}, nil
 }
 
 // pairing is records with their graph, or with the reason that they have none.
