@@ -105,7 +105,9 @@ func (r *Recorder) Prepare(ctx context.Context, e *Execution) error {
 
 // Attach starts recording, for a held process at its exec.
 func (r *Recorder) Attach(target Target) error {
-	return r.each(func(c probe.Capture) error { return c.Attach(probe.Target{PID: target.PID, Running: target.Running}) })
+	return r.each(func(c probe.Capture) error {
+		return c.Attach(probe.Target{PID: target.PID, Running: target.Running})
+	})
 }
 
 // Halt stops recording.

@@ -122,7 +122,8 @@ func loadRun(dir string, known Known) (*Recipe, error) {
 	}
 	r, err := fromResolved(&manifest.Recipe, known)
 	if errors.Is(err, errNoSource) {
-		return nil, fmt.Errorf("%s does not hold the source of its recipe, so the run cannot be repeated; run the recipe itself", filepath.Join(dir, rundir.ManifestFile))
+		return nil, fmt.Errorf("%s does not hold the source of its recipe, so the run cannot be repeated; "+
+			"run the recipe itself", filepath.Join(dir, rundir.ManifestFile))
 	} else if err != nil {
 		return nil, fmt.Errorf("the recipe stored in %s: %w", dir, err)
 	}

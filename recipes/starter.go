@@ -22,7 +22,8 @@ func Starter(command []string) string {
 	plain := regexp.MustCompile(`^[\w./-]*\w[\w./=-]*$`)
 	words := make([]string, len(command))
 	for i, word := range command {
-		if words[i] = word; !plain.MatchString(word) {
+		words[i] = word
+		if !plain.MatchString(word) {
 			words[i] = strconv.Quote(template.Escape(word))
 		}
 	}

@@ -138,7 +138,8 @@ func (p *paramFlags) read(args []string) (params []bench.Param, commands []strin
 		if use.at < done || use.at+use.words > len(args) {
 			return nil, nil, errors.New("write a parameter as -L NAME A,B,… or -P NAME MIN MAX")
 		}
-		commands, done = append(commands, args[done:use.at]...), use.at+use.words
+		commands = append(commands, args[done:use.at]...)
+		done = use.at + use.words
 		param := bench.List(use.name, args[use.at])
 		if use.words == 2 {
 			if param, err = bench.Scan(use.name, args[use.at], args[use.at+1], p.step); err != nil {

@@ -36,7 +36,8 @@ tree, so your checkout is left alone.`,
 	flags.bisect = &runner.Bisect{}
 	var workloads []string
 	var resume bool
-	cmd.Flags().StringVar(&flags.bisect.Metric, "metric", "", "follow the metric with this `NAME` (default: the leading one)")
+	cmd.Flags().StringVar(&flags.bisect.Metric, "metric", "",
+		"follow the metric with this `NAME` (default: the leading one)")
 	cmd.Flags().StringArrayVar(&workloads, "workload", nil, "run only the workloads with this `NAME` or glob")
 	cmd.Flags().StringVar(&flags.bisect.Variant, "variant", "", "measure the variant with this `NAME`")
 	addFlags(cmd, runHeading, func(set *pflag.FlagSet) {

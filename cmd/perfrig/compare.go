@@ -25,7 +25,8 @@ small ones, use variants in one recipe or perfrig bench.`,
 	out := addOutputFlags(cmd)
 	addAnalyzerFlags(cmd)
 	gate := addLimitFlags(cmd)
-	cmd.Flags().BoolVar(&gate.OrderEffects, "order-effects", false, "say whether order matters, from a fixed-order and an interleaved run")
+	cmd.Flags().BoolVar(&gate.OrderEffects, "order-effects", false,
+		"say whether order matters, from a fixed-order and an interleaved run")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := analyze.Compare(cmd.Context(), args[0], args[1], gate.options(out.options()))
 		if err != nil {

@@ -21,7 +21,9 @@ func addCompletion(root *cobra.Command) {
 		Formats:       func() []complete.Word { return complete.Words(catalog().Formats) },
 		Exports:       func() []complete.Word { return complete.Words(catalog().Exports) },
 		Metrics: func() []complete.Word {
-			return complete.Words(slices.DeleteFunc(slices.Clone(catalog().Metrics), func(name string) bool { return strings.Contains(name, "*") }))
+			return complete.Words(slices.DeleteFunc(slices.Clone(catalog().Metrics), func(name string) bool {
+				return strings.Contains(name, "*")
+			}))
 		},
 	})
 }

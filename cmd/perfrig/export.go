@@ -33,7 +33,8 @@ those that analyze takes; with none, it is the latest run.
 	var options analyze.ExportOptions
 	var quiet bool
 	cmd.Flags().StringVar(&options.To, "to", "", "write this `FORMAT`: "+strings.Join(catalog().Exports, ", "))
-	cmd.Flags().StringVar(&options.Chart, "chart", "", "of several charts, take the one with this number or `NAME` (default: the first)")
+	cmd.Flags().StringVar(&options.Chart, "chart", "",
+		"of several charts, take the one with this number or `NAME` (default: the first)")
 	addQuietFlag(cmd.Flags(), &quiet)
 	addAnalyzerFlags(cmd)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return checkSymbols(cmd) }

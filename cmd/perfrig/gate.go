@@ -25,11 +25,13 @@ func addGateFlags(cmd *cobra.Command) *gate {
 func addLimitFlags(cmd *cobra.Command) *gate {
 	g := &gate{}
 	addFlags(cmd, gateHeading, func(flags *pflag.FlagSet) {
-		flags.StringArrayVar(&g.Limits, "limit", nil, "exit 3 past this `LIMIT`: METRIC:max=2GiB, METRIC:min=60 or METRIC:worse_by=5%")
+		flags.StringArrayVar(&g.Limits, "limit", nil,
+			"exit 3 past this `LIMIT`: METRIC:max=2GiB, METRIC:min=60 or METRIC:worse_by=5%")
 		flags.BoolVar(&g.FailOnRegression, "fail-on-regression", false,
 			"exit 3 when time, peak RSS or a workload's own figure is over 10% worse")
 		flags.BoolVar(&g.FailOnUnclear, "fail-on-unclear", false, "exit 3 when the data cannot decide a limit")
-		flags.StringVar(&g.Tolerance, "tolerance", "1%", "count changes within this `PERCENT` as the same (default: 1%)")
+		flags.StringVar(&g.Tolerance, "tolerance", "1%",
+			"count changes within this `PERCENT` as the same (default: 1%)")
 		flags.StringSliceVar(&g.Ignore, "ignore", nil, "compare runs although this `FIELD` differs, such as kernel")
 		flags.BoolVar(&g.Force, "force", false, "compare runs whatever differs")
 	})

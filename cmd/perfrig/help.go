@@ -118,7 +118,8 @@ func writeFlags(w io.Writer, cmd *cobra.Command) {
 		case flag.Annotations[analyzerNote] != nil && cmd.Name() != "analyze":
 			analyzers = append(analyzers, "--"+flag.Name)
 		default:
-			if listed[heading] = append(listed[heading], flag); !slices.Contains(headings, heading) {
+			listed[heading] = append(listed[heading], flag)
+			if !slices.Contains(headings, heading) {
 				headings = append(headings, heading)
 			}
 		}

@@ -24,13 +24,16 @@ github-action-benchmark, or a CSV with a column named commit. The default is
 	out := addOutputFlags(cmd)
 	options := analyze.HistoryOptions{Stdin: os.Stdin}
 	var gates bool
-	cmd.Flags().StringArrayVar(&options.Metrics, "metric", nil, "look only at the metrics with this `NAME`, which may hold *")
+	cmd.Flags().StringArrayVar(&options.Metrics, "metric", nil,
+		"look only at the metrics with this `NAME`, which may hold *")
 	addFlags(cmd, gateHeading, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&gates, "fail-on-regression", false, "exit 3 while a step for the worse is in force")
 		flags.StringVar(&options.Since, "since", "", "accept the steps up to this `COMMIT`")
 		flags.StringArrayVar(&options.Higher, "higher", nil, "say that more is better of the metric with this `NAME`")
-		flags.StringVar(&options.Tolerance, "tolerance", "1%", "count changes within this `PERCENT` as the same (default: 1%)")
-		flags.StringSliceVar(&options.Ignore, "ignore", nil, "compare runs although this `FIELD` differs, such as kernel")
+		flags.StringVar(&options.Tolerance, "tolerance", "1%",
+			"count changes within this `PERCENT` as the same (default: 1%)")
+		flags.StringSliceVar(&options.Ignore, "ignore", nil,
+			"compare runs although this `FIELD` differs, such as kernel")
 		flags.BoolVar(&options.Force, "force", false, "compare runs whatever differs")
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -30,7 +30,8 @@ func writeEncoded(section report.Section) error {
 func onHosts(cmd *cobra.Command, hosts *runner.Hosts, out *output, args []string) error {
 	slurm := len(hosts.On) > 0 && strings.HasPrefix(hosts.On[0], "slurm:")
 	if slurm && cmd.Flags().Lookup("dry-run") != nil {
-		return fmt.Errorf("%s would change a node for the jobs of others; under Slurm, give a run --host KNOB=VALUE", cmd.CommandPath())
+		return fmt.Errorf("%s would change a node for the jobs of others; under Slurm, give a run --host KNOB=VALUE",
+			cmd.CommandPath())
 	}
 	words := []string{"host", cmd.Name(), "--" + encodedFlag}
 	for _, name := range []string{"root", "dry-run", "format"} {
@@ -46,7 +47,8 @@ func onHosts(cmd *cobra.Command, hosts *runner.Hosts, out *output, args []string
 			err = errors.Join(err, fmt.Errorf("%s: %w", answer.Host, damaged))
 			continue
 		}
-		if section.Host = cmp.Or(section.Host, answer.Host); !slurm {
+		section.Host = cmp.Or(section.Host, answer.Host)
+		if !slurm {
 			section.Host = answer.Host
 		}
 		section.Kind = section.Host
@@ -81,7 +83,8 @@ func aimCures(sections []report.Section, hosts *runner.Hosts, slurm bool) {
 			names := needing[*next]
 			switch command, needsRoot := strings.CutPrefix(*next, "sudo "); {
 			case strings.HasPrefix(command, "perfrig ") && !slurm:
-				if *next = command + " " + onFlags(hosts, names...); needsRoot {
+				*next = command + " " + onFlags(hosts, names...)
+				if needsRoot {
 					*next = "with a login as root: " + *next
 				}
 			case needsRoot || strings.HasPrefix(command, "perfrig ") || strings.HasPrefix(command, "ps "):

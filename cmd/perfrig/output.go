@@ -39,7 +39,8 @@ type output struct {
 func addOutputFlags(cmd *cobra.Command) *output {
 	o := &output{cmd: cmd}
 	addFlags(cmd, "Report", func(flags *pflag.FlagSet) {
-		flags.StringVar(&o.format, "format", "text", "write it in this `FORMAT`: "+strings.Join(catalog().Formats, ", "))
+		flags.StringVar(&o.format, "format", "text",
+			"write it in this `FORMAT`: "+strings.Join(catalog().Formats, ", "))
 		flags.IntVar(&o.top, "top", 0, "show every table, with `N` rows each (0: all rows)")
 		flags.StringVar(&o.table, "table", "", "show only the table with this `NAME`")
 		addQuietFlag(flags, &o.quiet)

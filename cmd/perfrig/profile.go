@@ -32,10 +32,12 @@ perfrig recipes show profile.`,
 	var choice steps.Choice
 	flags := cmd.Flags()
 	flags.BoolVar(&choice.Once, "once", false, "refuse steps that would need a second execution")
-	flags.StringSliceVar(&choice.Steps, "steps", nil, "do only the steps with these `NAMES`, such as samples,over-time; --pass adds one")
+	flags.StringSliceVar(&choice.Steps, "steps", nil,
+		"do only the steps with these `NAMES`, such as samples,over-time; --pass adds one")
 	pid := flags.IntP("pid", "p", 0, "watch the running process `PID`, its threads and its descendants")
 	flags.BoolVarP(&choice.All, "all", "a", false, "watch the whole system")
-	flags.DurationVarP(&choice.Duration, "duration", "d", 0, fmt.Sprintf("watch for this `DURATION` (default: %v), or stop the command after it", steps.DefaultDuration))
+	flags.DurationVarP(&choice.Duration, "duration", "d", 0,
+		fmt.Sprintf("watch for this `DURATION` (default: %v), or stop the command after it", steps.DefaultDuration))
 	flags.StringP("event", "e", "", "sample the event with this `NAME` (default: cycles, or else the CPU clock)")
 	flags.StringP("rate", "F", "", "take `N` samples a second (default: 999)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -46,7 +48,8 @@ perfrig recipes show profile.`,
 		if flags.Changed("duration") && choice.Duration == 0 {
 			return errors.New("--duration must be above 0")
 		}
-		if choice.Command = append(own, command...); flags.Changed("pid") {
+		choice.Command = append(own, command...)
+		if flags.Changed("pid") {
 			choice.PID = pid
 		}
 		choice.Passes, run.passes = run.passes, nil

@@ -19,9 +19,11 @@ const onHeading = "Other hosts"
 func addOnFlags(cmd *cobra.Command) *runner.Hosts {
 	hosts := &runner.Hosts{}
 	addFlags(cmd, onHeading, func(flags *pflag.FlagSet) {
-		flags.StringArrayVar(&hosts.On, "on", nil, "run on this `TARGET`: ssh:HOST, which may be repeated, or slurm:PARTITION")
+		flags.StringArrayVar(&hosts.On, "on", nil,
+			"run on this `TARGET`: ssh:HOST, which may be repeated, or slurm:PARTITION")
 		flags.StringArrayVar(&hosts.Sbatch, "sbatch", nil, "pass this `OPTION` on, as in --sbatch=--time=30")
-		flags.StringArrayVar(&hosts.Binaries, "remote-binary", nil, "use this perfrig `FILE` on hosts of its architecture")
+		flags.StringArrayVar(&hosts.Binaries, "remote-binary", nil,
+			"use this perfrig `FILE` on hosts of its architecture")
 	})
 	return hosts
 }
@@ -37,7 +39,9 @@ func remoteCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "remote [task]", Hidden: true, Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runner.Serve(cmd.Context(), runner.ServeOptions{Args: args, Precise: analyze.Precise, Steer: analyze.Steer})
+			return runner.Serve(cmd.Context(), runner.ServeOptions{
+				Args: args, Precise: analyze.Precise, Steer: analyze.Steer,
+			})
 		},
 	}
 }
@@ -49,7 +53,9 @@ func (f *runFlags) resume(args, command []string) error {
 	}
 	var changed error
 	f.cmd.Flags().Visit(func(flag *pflag.Flag) {
-		shaping := []string{"set", "env", "pass", "host", "send", "workload", "out", "seed", "root", "metric", "variant"}
+		shaping := []string{
+			"set", "env", "pass", "host", "send", "workload", "out", "seed", "root", "metric", "variant",
+		}
 		if slices.Contains(shaping, flag.Name) || slices.ContainsFunc(keyFlags(), func(key keyFlag) bool { return key.name == flag.Name }) {
 			changed = fmt.Errorf("--resume finishes a run as it was begun, so it takes no --%s", flag.Name)
 		}

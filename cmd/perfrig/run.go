@@ -41,7 +41,8 @@ run, which is repeated. The command after -- fills or replaces the recipe's own.
 			return errors.New("name a recipe: a file, a run to repeat, or one from perfrig recipes list")
 		}
 		if len(args) > 1 {
-			return fmt.Errorf("%q follows the recipe; put -- before a command, or --workload before a workload's name", args[1])
+			return fmt.Errorf("%q follows the recipe; put -- before a command, or --workload before a workload's name",
+				args[1])
 		}
 		recipe, err := recipes.Load(args[0], known())
 		if err != nil {

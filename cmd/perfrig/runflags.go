@@ -58,7 +58,8 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	})
 	f.output, f.gate = addOutputFlags(cmd), addGateFlags(cmd)
 	addFlags(cmd, hostHeading, func(flags *pflag.FlagSet) {
-		flags.StringArrayVar(&f.host, "host", nil, "set `KNOB=VALUE` or stable for this run; perfrig host setup --help lists them")
+		flags.StringArrayVar(&f.host, "host", nil,
+			"set `KNOB=VALUE` or stable for this run; perfrig host setup --help lists them")
 		flags.Bool("as-root", false, "under sudo, run the workload as root too")
 	})
 	f.root, f.hosts = addRootFlag(cmd), addOnFlags(cmd)
@@ -89,7 +90,9 @@ func addSetFlag(cmd *cobra.Command, set *[]string) {
 
 // overrides adds the flags to what the command has set itself.
 func (f *runFlags) overrides(o recipes.Overrides) (recipes.Overrides, error) {
-	o.Set, o.Env, o.Passes = append(o.Set, f.set...), append(o.Env, f.env...), append(o.Passes, f.passes...)
+	o.Set = append(o.Set, f.set...)
+	o.Env = append(o.Env, f.env...)
+	o.Passes = append(o.Passes, f.passes...)
 	if o.Keys == nil {
 		o.Keys = map[string]any{}
 	}

@@ -98,7 +98,8 @@ func (p *runProgress) say(message string) {
 func (p *runProgress) close() {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if p.drawn = false; p.bar != nil {
+	p.drawn = false
+	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
 }

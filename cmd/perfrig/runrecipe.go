@@ -111,7 +111,8 @@ func executesOnce(plan *runner.Plan) bool {
 // explain analyzes the run once, for stdout and for the reports that it keeps.
 func (f *runFlags) explain(ctx context.Context, dir string) (*report.Report, error) {
 	options := f.gate.options(f.output.options())
-	if options.Charts = true; options.Top > 0 {
+	options.Charts = true
+	if options.Top > 0 {
 		options.Top = max(options.Top, rowsToKeep)
 	}
 	options.History = f.history

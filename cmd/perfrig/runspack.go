@@ -33,7 +33,8 @@ latest run. Given a pack, it only lists it.`,
 	file := cmd.Flags().String("out", "", "store the pack in `FILE` (default: the run's name and "+pack.Suffix+")")
 	maxSize := cmd.Flags().String("max-size", "", "leave out captures and logs larger than this `SIZE`, such as 1MiB")
 	dryRun := cmd.Flags().Bool("dry-run", false, "show the files; change nothing")
-	cmd.Flags().BoolVar(&options.Anonymous, "anonymous", false, "replace host and user names, and leave out files that are not text")
+	cmd.Flags().BoolVar(&options.Anonymous, "anonymous", false,
+		"replace host and user names, and leave out files that are not text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("max-size") {
 			size, err := units.ParseBytes(*maxSize)

@@ -62,8 +62,10 @@ func workloadsRunCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.DurationVarP(&options.Duration, "duration", "d", 0, "without ITERATIONS, run for this `DURATION` in all (default: 1s)")
-	flags.StringVar(&options.Size, "size", "", "give the matrix or the working set this `SIZE`, a list, or a range such as 4KiB..64MiB")
+	flags.DurationVarP(&options.Duration, "duration", "d", 0,
+		"without ITERATIONS, run for this `DURATION` in all (default: 1s)")
+	flags.StringVar(&options.Size, "size", "",
+		"give the matrix or the working set this `SIZE`, a list, or a range such as 4KiB..64MiB")
 	flags.IntVar(&options.Threads, "threads", 0, "use `N` threads, in a workload that has several")
 	return cmd
 }

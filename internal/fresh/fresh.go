@@ -81,7 +81,8 @@ func Untouched(before, after fs.FileInfo) bool {
 
 // Escape makes a path match only itself when it is put into a glob.
 func Escape(path string) string {
-	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`).Replace(path)
+	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`,
+		`\}`).Replace(path)
 }
 
 func (l *Listing) add(glob string) error {

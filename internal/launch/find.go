@@ -27,12 +27,14 @@ func Command(args, env []string, dir string) (*Request, error) {
 	words := strings.Fields(string(interpreter))
 	switch {
 	case isScript && bytes.HasSuffix(first, []byte("\r")):
-		return nil, fmt.Errorf("%s has Windows line ends, so its #! line names no interpreter; convert it with dos2unix", args[0])
+		return nil, fmt.Errorf("%s has Windows line ends, so its #! line names no interpreter; "+
+			"convert it with dos2unix", args[0])
 	case isScript && len(words) > 0 && filepath.IsAbs(words[0]) && !isExecutable(words[0]):
 		return nil, fmt.Errorf("%s needs the interpreter %s, which is not there", args[0], words[0])
 	case !isScript && first != nil && !bytes.ContainsAny(first, "\x00\x7f"):
 		// The kernel refuses text with no #! line, and shells run it themselves.
-		request.Path, request.Args = "/bin/sh", append([]string{"/bin/sh", path}, args[1:]...)
+		request.Path = "/bin/sh"
+		request.Args = append([]string{"/bin/sh", path}, args[1:]...)
 	}
 	return request, nil
 }
@@ -72,7 +74,8 @@ func find(name string, env []string, dir string) (string, error) {
 		return "", fmt.Errorf("%s is not on PATH; did you mean ./%s?", name, name)
 	}
 	if strings.Contains(search, "$PATH") || strings.Contains(search, "${PATH}") {
-		return "", fmt.Errorf("%s is not on PATH, which is %s to the letter; a recipe names the inherited one as {{env.PATH}}", name, search)
+		return "", fmt.Errorf("%s is not on PATH, which is %s to the letter; "+
+			"a recipe names the inherited one as {{env.PATH}}", name, search)
 	}
 	return "", tools.Missing(name)
 }

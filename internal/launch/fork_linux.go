@@ -51,7 +51,8 @@ func fork(request *Request, files []int) (*child, *ExecError) {
 		return nil, failure("fork", err)
 	}
 	ready := c.ready()
-	if c.keeper.pid = int(c.script.shared.keeper); !ready {
+	c.keeper.pid = int(c.script.shared.keeper)
+	if !ready {
 		defer c.close()
 		_, _ = unix.Wait4(c.pid, nil, 0, nil)
 		if _, _, failed := c.outcome(); failed != nil {
@@ -112,10 +113,12 @@ func (s *script) fork(gate, hold [2]int) (int, error) {
 //go:nocheckptr
 func forkAndRun(shared *shared, page uintptr) (uintptr, syscall.Errno) {
 	all, former := ^uint64(0), uint64(0)
-	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, uintptr(unsafe.Pointer(&all)), uintptr(unsafe.Pointer(&former)), signalSetSize, 0, 0)
+	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, uintptr(unsafe.Pointer(&all)),
+		uintptr(unsafe.Pointer(&former)), signalSetSize, 0, 0)
 	pid, _, errno := syscall.RawSyscall6(unix.SYS_CLONE, uintptr(unix.SIGCHLD), 0, 0, 0, 0, 0)
 	if pid != 0 || errno != 0 {
-		_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, uintptr(unsafe.Pointer(&former)), 0, signalSetSize, 0, 0)
+		_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, uintptr(unsafe.Pointer(&former)), 0,
+			signalSetSize, 0, 0)
 		return pid, errno
 	}
 

@@ -43,7 +43,8 @@ func serve(socket *os.File) {
 
 	// Go's handler for SIGCHLD would run between a workload's exit and the reading of the clock.
 	var defaultAction [64]byte
-	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), uintptr(unsafe.Pointer(&defaultAction)), 0, signalSetSize, 0, 0)
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), uintptr(unsafe.Pointer(&defaultAction)), 0,
+		signalSetSize, 0, 0)
 
 	ctx, quit := signal.NotifyContext(context.Background(), unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
 	s := &server{orders: make(chan *order), quit: ctx.Done()}

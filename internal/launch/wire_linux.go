@@ -88,7 +88,8 @@ func receive(socket *os.File, message any) (files []int, err error) {
 	length, control := make([]byte, 4), make([]byte, unix.CmsgSpace(3*4))
 	var n, controlSize int
 	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		n, controlSize, _, _, err = unix.Recvmsg(int(socket.Fd()), length, control, unix.MSG_CMSG_CLOEXEC|unix.MSG_WAITALL)
+		n, controlSize, _, _, err = unix.Recvmsg(int(socket.Fd()), length, control,
+			unix.MSG_CMSG_CLOEXEC|unix.MSG_WAITALL)
 	}
 	if err != nil {
 		return nil, err

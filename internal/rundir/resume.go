@@ -92,7 +92,8 @@ func (i *Idle) Reopen() (*Writer, error) {
 
 func unchanged(before fs.FileInfo, dir string) bool {
 	now, err := os.Stat(filepath.Join(dir, before.Name()))
-	return err == nil && os.SameFile(before, now) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime())
+	return err == nil && os.SameFile(before, now) && now.Size() == before.Size() &&
+		now.ModTime().Equal(before.ModTime())
 }
 
 // Abandon lets go of a run that was reopened, and leaves it as it was.

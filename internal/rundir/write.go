@@ -61,7 +61,8 @@ func Create(dir string, manifest Manifest) (*Writer, error) {
 		return nil, err
 	}
 	// Of two perfrigs that were given one folder, only one creates this file.
-	w.executions, err = os.OpenFile(filepath.Join(dir, ExecutionsFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o666)
+	w.executions, err = os.OpenFile(filepath.Join(dir, ExecutionsFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND,
+		0o666)
 	if err != nil {
 		return nil, err
 	}

@@ -162,7 +162,8 @@ func isDistinct(value string) bool {
 	return len(value) >= shortestWord && !slices.Contains(commonValues, strings.ToLower(value))
 }
 
-// isDistinctAsAWord reports whether a short value is unlikely to stand alone by chance, as pw123, aB!x and 48213907 are.
+// isDistinctAsAWord reports whether a short value is unlikely to stand alone by chance, as pw123, aB!x and
+// 48213907 are.
 func isDistinctAsAWord(value string) bool {
 	if number().MatchString(value) {
 		return len(value) >= 8 && !strings.Contains(value, "000")

@@ -20,6 +20,8 @@ func (c *Complaints) Write(data []byte) (int, error) {
 // String gives the last lines as one, without colours.
 func (c *Complaints) String() string {
 	const most = 3
-	lines := strings.FieldsFunc(string(input.Plain(bytes.Clone(c.kept))), func(r rune) bool { return r == '\n' || r == '\r' })
+	lines := strings.FieldsFunc(string(input.Plain(bytes.Clone(c.kept))), func(r rune) bool {
+		return r == '\n' || r == '\r'
+	})
 	return strings.ToValidUTF8(strings.TrimSpace(strings.Join(lines[max(0, len(lines)-most):], "; ")), "\ufffd")
 }

@@ -77,11 +77,13 @@ func Version(ctx context.Context, command Command, program string) string {
 	}
 	version := ""
 	if len(t.version) > 0 {
-		version = firstLine(command(ctx, append([]string{program}, t.version...)...), filepath.Base(program), t.from != "")
+		version = firstLine(command(ctx, append([]string{program}, t.version...)...), filepath.Base(program),
+			t.from != "")
 	}
 	// coz has no flag for it. Only in /usr/bin is a program surely the package's.
 	if version == "" && t.debian != "" && filepath.Dir(command(ctx, program).Path) == "/usr/bin" {
-		version = firstLine(command(ctx, "dpkg-query", "--show", "--showformat=${Package} ${Version}", t.debian), "", false)
+		version = firstLine(command(ctx, "dpkg-query", "--show", "--showformat=${Package} ${Version}", t.debian), "",
+			false)
 	}
 	return cmp.Or(version, "unknown")
 }

@@ -27,7 +27,8 @@ func armNames(implementer, part string) (vendor, name string) {
 	if !known {
 		vendor = "implementer " + implementer
 	}
-	if name, known = parts[implementer+" "+part]; !known {
+	name, known = parts[implementer+" "+part]
+	if !known {
 		name = vendor + " part " + part
 	}
 	return vendor, name

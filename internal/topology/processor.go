@@ -78,7 +78,8 @@ func (m *Machine) Processors(fsys fs.FS) ([]Processor, error) {
 		next := armProcessor(fields)
 		at := slices.IndexFunc(processors, func(p Processor) bool { return p.Name == next.Name })
 		if at < 0 {
-			at, processors = len(processors), append(processors, next)
+			at = len(processors)
+			processors = append(processors, next)
 		}
 		processors[at].CPUs = processors[at].CPUs.Union(Set{cpu})
 	}

@@ -80,8 +80,10 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 	if len(raws) == 0 {
 		captured.Notes = append(captured.Notes, rundir.Note{
 			Code: "allocations_no_recording", Warning: true,
-			Message: "heaptrack recorded nothing: there is no " + path.Join(rundir.CapturedDir, "heaptrack.*.zst") + ".",
-			Next:    "it sees only dynamically linked programs that call malloc; for Go, take a heap profile with pprof",
+			Message: "heaptrack recorded nothing: there is no " +
+				path.Join(rundir.CapturedDir, "heaptrack.*.zst") + ".",
+			Next: "it sees only dynamically linked programs that call malloc; " +
+				"for Go, take a heap profile with pprof",
 		})
 	}
 	slices.SortStableFunc(raws, func(a, b os.DirEntry) int { return cmp.Compare(len(a.Name()), len(b.Name())) }) // by pid
@@ -99,7 +101,8 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 		}
 		if err != nil {
 			captured.Notes = append(captured.Notes, rundir.Note{
-				Code: "allocations_not_interpreted", Warning: true, Message: fmt.Sprintf("There is no %s: %v.", name, err),
+				Code: "allocations_not_interpreted", Warning: true,
+				Message: fmt.Sprintf("There is no %s: %v.", name, err),
 			})
 		}
 	}
@@ -123,7 +126,8 @@ func (c *capture) interpret(ctx context.Context, raw, to string) (err error) {
 	}
 	defer in.Close()
 	if info, err := in.Stat(); err == nil && info.Size() == 0 {
-		return errors.New("the program ended before heaptrack wrote anything, as after a signal or an exec; if it is a script, give this pass the program itself")
+		return errors.New("the program ended before heaptrack wrote anything, as after a signal or an exec; " +
+			"if it is a script, give this pass the program itself")
 	}
 	out, err := os.Create(to)
 	if err != nil {

@@ -56,7 +56,8 @@ func (c *capture) isOwn(run ninjaRun, written []string) bool {
 		return true
 	}
 	holds := func(dir string) bool { return fresh.IsWithin(resolve(dir), run.dir) }
-	isNamed := slices.ContainsFunc(c.command.dirs, holds) || c.extraDir != "" && holds(inDir(c.execution.Dir, c.extraDir))
+	isNamed := slices.ContainsFunc(c.command.dirs, holds) ||
+		c.extraDir != "" && holds(inDir(c.execution.Dir, c.extraDir))
 	if len(c.command.dirs) > 0 && !isNamed {
 		manifest, _ := os.ReadFile(inDir(run.dir, c.manifest()))
 		if bytes.Contains(manifest, []byte("-ftime-trace")) {

@@ -39,7 +39,9 @@ func newCapture(options probe.Options) (probe.Capture, error) {
 	var sources, binaries []string
 	var line string
 	var endToEnd bool
-	err := options.Decode(map[string]any{"sources": &sources, "binaries": &binaries, "line": &line, "end_to_end": &endToEnd})
+	err := options.Decode(map[string]any{
+		"sources": &sources, "binaries": &binaries, "line": &line, "end_to_end": &endToEnd,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -83,12 +83,14 @@ func (c *capture) Collect(_ context.Context, captured *rundir.Captured) error {
 	if c.target.Running {
 		captured.CountedFor = c.halted.Sub(c.started)
 	}
-	captured.Unavailable = perfevent.AddRefusals(captured.Unavailable, slices.Concat(c.counting.Refused, unreadable, idle)...)
+	captured.Unavailable = perfevent.AddRefusals(captured.Unavailable,
+		slices.Concat(c.counting.Refused, unreadable, idle)...)
 	if at := slices.IndexFunc(c.counting.Counters, func(c *perfevent.Counter) bool { return c.Overflowed }); at >= 0 {
 		captured.Notes = append(captured.Notes, rundir.Note{
 			Code: "group_split", Warning: true,
-			Message: fmt.Sprintf("A group of events does not fit the PMU, so it was split before %s.", c.counting.Counters[at].Name),
-			Next:    "make smaller groups, each with the events that you want to relate",
+			Message: fmt.Sprintf("A group of events does not fit the PMU, so it was split before %s.",
+				c.counting.Counters[at].Name),
+			Next: "make smaller groups, each with the events that you want to relate",
 		})
 	}
 	if c.monitor != nil {
@@ -110,7 +112,9 @@ func read(counting *perfevent.Counting) (counters []rundir.Counter, unreadable [
 	for _, counter := range counting.Counters {
 		reading, err := counter.Read()
 		if err != nil {
-			unreadable = append(unreadable, &perfevent.Refusal{Event: counter.Name, State: perfevent.NotCounted, Reason: err.Error()})
+			unreadable = append(unreadable, &perfevent.Refusal{
+				Event: counter.Name, State: perfevent.NotCounted, Reason: err.Error(),
+			})
 			continue
 		}
 		counters = append(counters, rundir.Counter{
@@ -142,7 +146,8 @@ func settle(counters []rundir.Counter, target probe.Target) (kept []rundir.Count
 			refusal.Remedy = "pin the workload to those cores"
 		default:
 			refusal.Reason = "its group never got the PMU's counters"
-			refusal.Remedy = "name fewer events, make smaller groups, run for longer, or free a counter with: sudo sysctl kernel.nmi_watchdog=0"
+			refusal.Remedy = "name fewer events, make smaller groups, run for longer, or free a counter with: " +
+				"sudo sysctl kernel.nmi_watchdog=0"
 		}
 		idle = append(idle, refusal)
 	}

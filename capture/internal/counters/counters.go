@@ -87,7 +87,8 @@ func parseEvents(value any) ([][]string, error) {
 		for _, member := range members {
 			text, isText := member.(string)
 			if !isText {
-				return nil, fmt.Errorf("%v is not the name of an event; write [page-faults, [cycles, instructions]]", member)
+				return nil, fmt.Errorf("%v is not the name of an event; write [page-faults, [cycles, instructions]]",
+					member)
 			}
 			split, err := splitEvents(text)
 			if err != nil {

@@ -20,7 +20,8 @@ const pollInterval = 5 * time.Second
 
 // eventDomains are the events of the PMU "power", from Linux's arch/x86/events/rapl.c.
 var eventDomains = map[string]string{
-	"energy-pkg": "package", "energy-cores": "cores", "energy-ram": "dram", "energy-gpu": "gpu", "energy-psys": "platform",
+	"energy-pkg": "package", "energy-cores": "cores", "energy-ram": "dram", "energy-gpu": "gpu",
+	"energy-psys": "platform",
 }
 
 type capture struct {
@@ -89,17 +90,21 @@ func (c *capture) Attach(probe.Target) error {
 		refusal := c.counting.Refused[0]
 		c.lacks("energy", refusal.State, refusal.Reason, refusal.Remedy)
 	case errors.Is(err, fs.ErrPermission):
-		c.lacks("energy", perfevent.Denied, "only root may read the meters in /sys/class/powercap", "run perfrig with sudo")
+		c.lacks("energy", perfevent.Denied, "only root may read the meters in /sys/class/powercap",
+			"run perfrig with sudo")
 	case err != nil:
 		c.lacks("energy", perfevent.NotCounted, err.Error(), "")
 	default:
-		c.lacks("energy", perfevent.Unsupported, "this host has no energy meters (RAPL)", "use Intel or AMD bare metal, with the module rapl or intel_rapl_msr")
+		c.lacks("energy", perfevent.Unsupported, "this host has no energy meters (RAPL)",
+			"use Intel or AMD bare metal, with the module rapl or intel_rapl_msr")
 	}
 	return nil
 }
 
 func (c *capture) lacks(name, state, reason, remedy string) {
-	c.record.Unavailable = append(c.record.Unavailable, rundir.Unavailable{Name: name, State: state, Reason: reason, Remedy: remedy})
+	c.record.Unavailable = append(c.record.Unavailable, rundir.Unavailable{
+		Name: name, State: state, Reason: reason, Remedy: remedy,
+	})
 }
 
 func (c *capture) poll() {

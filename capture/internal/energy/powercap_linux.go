@@ -16,9 +16,12 @@ import (
 const zonePattern = "sys/class/powercap/intel-rapl:*"
 
 // zoneDomains are by the zone's name up to its first dash, from Linux's drivers/powercap/intel_rapl_common.c.
-var zoneDomains = map[string]string{"package": "package", "core": "cores", "uncore": "gpu", "dram": "dram", "psys": "platform"}
+var zoneDomains = map[string]string{
+	"package": "package", "core": "cores", "uncore": "gpu", "dram": "dram", "psys": "platform",
+}
 
-// zone is one meter, in microjoules. Its file stays open, as perfrig may have the right to open it only while attaching.
+// zone is one meter, in microjoules. Its file stays open, as perfrig may have the right to open it only while
+// attaching.
 type zone struct {
 	domain           string
 	file             fs.File

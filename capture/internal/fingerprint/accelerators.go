@@ -94,7 +94,8 @@ func (s *sheet) accelerator(prefix, dir, address, model string) {
 	}
 	for name, file := range map[string]string{
 		"cpus": "local_cpulist", "link_speed": "current_link_speed", "link_width": "current_link_width",
-		"memory_bytes": "mem_info_vram_total", "performance_level": "power_dpm_force_performance_level", "vbios": "vbios_version",
+		"memory_bytes": "mem_info_vram_total", "performance_level": "power_dpm_force_performance_level",
+		"vbios": "vbios_version",
 	} {
 		s.copy(prefix+name, dir+file)
 	}
@@ -106,7 +107,8 @@ func (s *sheet) acceleratorSoftware() {
 	s.set("ascend_firmware", topology.Field(s.word(ascend+"firmware/version.info"), "Version", "="))
 	s.set("amdgpu_driver", s.word("sys/module/amdgpu/version"))
 	s.set("rocm", s.word("opt/rocm/.info/version"))
-	s.set("nvidia_driver", cmp.Or(s.word("sys/module/nvidia/version"), firstVersion(s.word("proc/driver/nvidia/version"))))
+	s.set("nvidia_driver",
+		cmp.Or(s.word("sys/module/nvidia/version"), firstVersion(s.word("proc/driver/nvidia/version"))))
 
 	toolkit := ascend + "ascend-toolkit/latest"
 	if s.live {

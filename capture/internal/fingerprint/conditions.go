@@ -141,7 +141,8 @@ func (g *gauges) thermal(m *topology.Machine) {
 			g.add(rundir.CoreThrottles, g.word(topology.CPUFile(core[0], "thermal_throttle/core_throttle_count")), 1)
 		}
 		for _, socket := range m.Packages {
-			g.add(rundir.PackageThrottles, g.word(topology.CPUFile(socket.CPUs[0], "thermal_throttle/package_throttle_count")), 1)
+			g.add(rundir.PackageThrottles,
+				g.word(topology.CPUFile(socket.CPUs[0], "thermal_throttle/package_throttle_count")), 1)
 		}
 	}
 	// Other zones ask the firmware or a radio, which can take many milliseconds.

@@ -25,7 +25,8 @@ func (s source) Open(name string) (fs.File, error) {
 func memoryPolicy() string {
 	var mode int32
 	var mask [16]uint64
-	_, _, errno := unix.Syscall6(unix.SYS_GET_MEMPOLICY, uintptr(unsafe.Pointer(&mode)), uintptr(unsafe.Pointer(&mask)), uintptr(len(mask)*64), 0, 0, 0)
+	_, _, errno := unix.Syscall6(unix.SYS_GET_MEMPOLICY, uintptr(unsafe.Pointer(&mode)), uintptr(unsafe.Pointer(&mask)),
+		uintptr(len(mask)*64), 0, 0, 0)
 	var nodes topology.Set
 	for node := range len(mask) * 64 {
 		if mask[node/64]>>(node%64)&1 == 1 {

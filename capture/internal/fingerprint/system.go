@@ -89,7 +89,8 @@ func (s *sheet) hypervisor() string {
 	// On x86 the CPU says so, which keeps a cloud's bare-metal machines apart.
 	x86 := s.facts[rundir.FactArchitecture] == "x86_64"
 	machine := s.facts["machine_vendor"] + " " + s.facts["machine_model"]
-	if x86 && !slices.Contains(strings.Fields(s.facts["cpu_flags"]), "hypervisor") || strings.Contains(machine, ".metal") {
+	if x86 && !slices.Contains(strings.Fields(s.facts["cpu_flags"]), "hypervisor") ||
+		strings.Contains(machine, ".metal") {
 		return ""
 	}
 	clues := machine + " " + s.word("sys/hypervisor/type") + " " +
@@ -120,7 +121,8 @@ func (s *sheet) container() string {
 	}
 	groups := s.word("proc/self/cgroup")
 	for _, sign := range []struct{ clue, name string }{
-		{"kubepods", "kubernetes"}, {"/docker/", "docker"}, {"/docker-", "docker"}, {"libpod-", "podman"}, {"/lxc", "lxc"},
+		{"kubepods", "kubernetes"}, {"/docker/", "docker"}, {"/docker-", "docker"}, {"libpod-", "podman"},
+		{"/lxc", "lxc"},
 	} {
 		if strings.Contains(groups, sign.clue) {
 			return sign.name

@@ -34,7 +34,8 @@ func (s *sheet) workloadView(m *topology.Machine, dir string) {
 	}
 	for line := range strings.Lines(s.word("proc/self/limits")) {
 		for label, name := range map[string]string{
-			"Max stack size": "stack_limit", "Max open files": "open_files_limit", "Max locked memory": "locked_memory_limit",
+			"Max stack size": "stack_limit", "Max open files": "open_files_limit",
+			"Max locked memory": "locked_memory_limit",
 			"Max address space": "address_space_limit",
 		} {
 			if rest, found := strings.CutPrefix(line, label); found {

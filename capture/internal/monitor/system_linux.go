@@ -20,7 +20,9 @@ func watchSystem() func() *rundir.Tree {
 		if !known || memoryErr != nil || tasksErr != nil {
 			return nil
 		}
-		return &rundir.Tree{Processes: tasks.ProcsTotal, RSS: int64(memory.Total - memory.Available), CPU: busy - before}
+		return &rundir.Tree{
+			Processes: tasks.ProcsTotal, RSS: int64(memory.Total - memory.Available), CPU: busy - before,
+		}
 	}
 }
 

@@ -23,7 +23,8 @@ type spent struct {
 func (s spent) plus(other spent, sign int64) spent {
 	return spent{s.cpu + time.Duration(sign)*other.cpu, rundir.IO{
 		Read: s.io.Read + sign*other.io.Read, Written: s.io.Written + sign*other.io.Written,
-		StorageRead: s.io.StorageRead + sign*other.io.StorageRead, StorageWritten: s.io.StorageWritten + sign*other.io.StorageWritten,
+		StorageRead:    s.io.StorageRead + sign*other.io.StorageRead,
+		StorageWritten: s.io.StorageWritten + sign*other.io.StorageWritten,
 	}}
 }
 
@@ -122,7 +123,8 @@ func (t *tree) read() *rundir.Tree {
 		return nil
 	}
 	total := t.total()
-	if sum.CPU = total.cpu; t.knowsIO {
+	sum.CPU = total.cpu
+	if t.knowsIO {
 		sum.IO = &total.io
 	}
 	return &sum
@@ -151,7 +153,8 @@ func (t *tree) total() spent {
 
 func (t *tree) stat(pid int) (process, bool) {
 	s, found := procstat.Parse(topology.Word(t.proc, strconv.Itoa(pid)+"/stat"))
-	return process{parent: s.Parent, threads: s.Threads, rss: s.RSS, ended: s.Zombie && s.Threads <= 1, spent: spent{cpu: s.CPU}}, found
+	return process{parent: s.Parent, threads: s.Threads, rss: s.RSS, ended: s.Zombie &&
+		s.Threads <= 1, spent: spent{cpu: s.CPU}}, found
 }
 
 // readIO keeps the last figures of a process that has become unreadable, as a zombie does.
@@ -165,5 +168,8 @@ func (t *tree) readIO(pid int, last rundir.IO) rundir.IO {
 		value, _ := strconv.ParseInt(topology.Field(text, name, ":"), 10, 64)
 		return value
 	}
-	return rundir.IO{Read: field("rchar"), Written: field("wchar"), StorageRead: field("read_bytes"), StorageWritten: field("write_bytes")}
+	return rundir.IO{
+		Read: field("rchar"), Written: field("wchar"), StorageRead: field("read_bytes"),
+		StorageWritten: field("write_bytes"),
+	}
 }

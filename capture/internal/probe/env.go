@@ -23,5 +23,7 @@ func (e *Execution) SetEnv(name, value string) {
 
 // UnsetEnv takes a variable from the workload alone.
 func (e *Execution) UnsetEnv(name string) {
-	e.Env = slices.DeleteFunc(slices.Clone(e.Env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	e.Env = slices.DeleteFunc(slices.Clone(e.Env), func(entry string) bool {
+		return strings.HasPrefix(entry, name+"=")
+	})
 }

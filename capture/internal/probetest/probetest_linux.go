@@ -52,7 +52,9 @@ func Run(t testing.TB, kind probe.Kind, options probe.Options, command ...string
 	defer ours.Close()
 	var stderr bytes.Buffer
 	held := exec.Command("/proc/self/exe", append([]string{path}, command[1:]...)...)
-	held.Env, held.ExtraFiles, held.Stderr = append(os.Environ(), holdVariable+"=1"), []*os.File{theirs}, &stderr
+	held.Env = append(os.Environ(), holdVariable+"=1")
+	held.ExtraFiles = []*os.File{theirs}
+	held.Stderr = &stderr
 	testenv.Must(t, held.Start())
 	defer func() { _ = held.Process.Kill() }()
 	theirs.Close()
@@ -96,7 +98,8 @@ func Ordinary(t *testing.T) bool {
 	}
 	const nobody = 65534
 	again := exec.Command("/proc/self/exe", "-test.v", "-test.run", testenv.Only(t))
-	again.Env, again.Dir = append(os.Environ(), "TMPDIR=/tmp"), "/"
+	again.Env = append(os.Environ(), "TMPDIR=/tmp")
+	again.Dir = "/"
 	again.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	output, err := again.CombinedOutput()
 	if err != nil || !bytes.Contains(output, []byte("--- PASS: "+t.Name()+" ")) {

@@ -122,12 +122,16 @@ func read(counting *perfevent.Counting, core *metrics.Core) {
 	for _, counter := range counting.Counters {
 		reading, err := counter.Read()
 		if err != nil {
-			refused = append(refused, &perfevent.Refusal{Event: counter.Name, State: perfevent.NotCounted, Reason: err.Error()})
+			refused = append(refused, &perfevent.Refusal{
+				Event: counter.Name, State: perfevent.NotCounted, Reason: err.Error(),
+			})
 			continue
 		}
 		if _, seen := places[counter.Group]; !seen {
 			places[counter.Group] = len(core.Groups)
-			core.Groups = append(core.Groups, metrics.Group{Enabled: reading.Enabled, Running: reading.Running, Counts: map[string]uint64{}})
+			core.Groups = append(core.Groups, metrics.Group{
+				Enabled: reading.Enabled, Running: reading.Running, Counts: map[string]uint64{},
+			})
 		}
 		core.Groups[places[counter.Group]].Counts[counter.Name] = reading.Count
 		core.UserOnly = core.UserOnly || counter.UserOnly

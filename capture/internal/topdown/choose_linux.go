@@ -26,11 +26,15 @@ func (o options) choose(model *metrics.Model, before *metrics.Core) choice {
 	for _, name := range o.events {
 		key := metrics.Key(name)
 		if _, known := model.Event(key); !known {
-			c.unknown = append(c.unknown, fmt.Errorf("unknown event %q%s", name, suggest.Hint(key, slices.Sorted(maps.Keys(model.Events)))))
+			c.unknown = append(c.unknown,
+				fmt.Errorf("unknown event %q%s", name, suggest.Hint(key, slices.Sorted(maps.Keys(model.Events)))))
 			continue
 		}
-		metric := metrics.Metric{Name: "cpu/" + name + "/", Key: "count of " + key, Formula: key, Scale: 1, Unit: "count"}
-		model.Metrics, named[metric.Name] = append(model.Metrics, metric), true
+		metric := metrics.Metric{
+			Name: "cpu/" + name + "/", Key: "count of " + key, Formula: key, Scale: 1, Unit: "count",
+		}
+		model.Metrics = append(model.Metrics, metric)
+		named[metric.Name] = true
 	}
 	for _, pattern := range o.metrics {
 		found := model.Select(func(m *metrics.Metric) bool { return matches(pattern, m) })
@@ -66,7 +70,8 @@ func opened(before *metrics.Core) map[string]bool {
 
 // matches takes a name with or without its prefix, or a group, in any case and with wildcards.
 func matches(pattern string, metric *metrics.Metric) bool {
-	names := append([]string{metric.Name, metric.Key, strings.TrimPrefix(metric.Name, metrics.VendorPrefix)}, metric.Groups...)
+	names := append([]string{metric.Name, metric.Key, strings.TrimPrefix(metric.Name, metrics.VendorPrefix)},
+		metric.Groups...)
 	return slices.ContainsFunc(names, func(name string) bool {
 		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
 		return matched

@@ -39,7 +39,8 @@ func unsupported(reason, remedy string) []rundir.Unavailable {
 // plan returns an error only for a fault in the options or the files that they name.
 func (p planner) plan() ([]corePlan, []rundir.Unavailable, error) {
 	if len(p.host.Cores()) == 0 {
-		return nil, unsupported("this host has no hardware counters", "use bare metal, or a virtual machine with the PMU passed through"), p.checkFiles()
+		return nil, unsupported("this host has no hardware counters",
+			"use bare metal, or a virtual machine with the PMU passed through"), p.checkFiles()
 	}
 	var processors []topology.Processor
 	machine, err := topology.Read(p.root)
@@ -56,7 +57,8 @@ func (p planner) plan() ([]corePlan, []rundir.Unavailable, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if plans = append(plans, plan); strange != nil {
+		plans = append(plans, plan)
+		if strange != nil {
 			unknown[i] = strange
 		}
 	}
@@ -87,9 +89,11 @@ func (p planner) cpuOf(pmu perfevent.PMU, machine *topology.Machine, processors 
 	hasNoSMT := topology.Word(p.root, topology.CPUDir+"/smt/control") == "notsupported" &&
 		!slices.Contains(processors[0].Flags, "hypervisor")
 	return metrics.CPU{
-		Processor:  processors[max(0, slices.IndexFunc(processors, func(p topology.Processor) bool { return covered(p.CPUs) }))],
-		PMU:        pmu.Name,
-		SMT:        slices.ContainsFunc(machine.Cores, func(threads topology.Set) bool { return len(threads) > 1 && covered(threads) }),
+		Processor: processors[max(0, slices.IndexFunc(processors, func(p topology.Processor) bool { return covered(p.CPUs) }))],
+		PMU:       pmu.Name,
+		SMT: slices.ContainsFunc(machine.Cores, func(threads topology.Set) bool {
+			return len(threads) > 1 && covered(threads)
+		}),
 		Privileged: p.isRoot || known && paranoid <= 0, WholeSystem: p.allSystem, BootedWithSMT: !hasNoSMT,
 	}
 }
@@ -104,7 +108,8 @@ func (p planner) planCore(pmu perfevent.PMU, cpu metrics.CPU, machine *topology.
 			return plan, nil, err
 		}
 	} else if lacking != nil {
-		plan.Unavailable = unsupported(lacking.Error(), "if its vendor has metric and event files, name them in the capture's option files")
+		plan.Unavailable = unsupported(lacking.Error(),
+			"if its vendor has metric and event files, name them in the capture's option files")
 		return plan, nil, nil
 	}
 	maps.Copy(model.Constants, p.constants(cpu, pmu, machine))
@@ -113,7 +118,8 @@ func (p planner) planCore(pmu perfevent.PMU, cpu metrics.CPU, machine *topology.
 	watchdog, _ := p.host.Setting("nmi_watchdog")
 	groups := model.Plan(chosen.wanted, watchdog > 0)
 	plan.Model, plan.Planned, plan.Deeper = model.Reduced(chosen.wanted), len(groups), chosen.deeper
-	if plan.Unavailable = obstacle(pmu, cpu, groups, len(chosen.wanted)); plan.Unavailable != nil {
+	plan.Unavailable = obstacle(pmu, cpu, groups, len(chosen.wanted))
+	if plan.Unavailable != nil {
 		return plan, errors.Join(chosen.unknown...), nil
 	}
 	if p.spread {
@@ -147,9 +153,11 @@ func obstacle(pmu perfevent.PMU, cpu metrics.CPU, groups [][]string, wanted int)
 	case wanted == 0:
 		return unsupported(fmt.Sprintf("perfrig has none of the metrics that were asked for on %s", cpu), "")
 	case len(groups) == 0:
-		return unsupported("the events of the metrics are not known", "add the vendor's event file to the capture's option files")
+		return unsupported("the events of the metrics are not known",
+			"add the vendor's event file to the capture's option files")
 	case slices.Contains(slices.Concat(groups...), "slots") && !slices.Contains(pmu.Events(), "slots"):
-		return unsupported("the kernel does not offer this CPU's slots counter, which virtual machines often hide", "use bare metal and Linux 5.10 or later")
+		return unsupported("the kernel does not offer this CPU's slots counter, which virtual machines often hide",
+			"use bare metal and Linux 5.10 or later")
 	}
 	return nil
 }
@@ -163,7 +171,9 @@ func (p planner) resolve(pmu perfevent.PMU, model *metrics.Model, groups [][]str
 			event, _ := model.Event(key)
 			found, err := p.host.Resolve(fmt.Sprintf("%s/%s,name=%s/%s", pmu.Name, event.Terms(), key, event.Mode))
 			if err != nil {
-				plan.Refused = append(plan.Refused, &perfevent.Refusal{Event: key, State: perfevent.Unsupported, Reason: err.Error()})
+				plan.Refused = append(plan.Refused, &perfevent.Refusal{
+					Event: key, State: perfevent.Unsupported, Reason: err.Error(),
+				})
 			}
 			group.Events = append(group.Events, found...)
 		}

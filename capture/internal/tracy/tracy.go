@@ -53,7 +53,8 @@ func (c *capture) Check(e *probe.Execution) error {
 	if len(e.Command) == 0 && c.port == 0 {
 		return errors.New("to attach, name the port on which the program listens, as in {tracy: {port: 8086}}")
 	}
-	return errors.Join(e.Tool(context.Background(), captureProgram).Err, e.Tool(context.Background(), exportProgram).Err)
+	return errors.Join(e.Tool(context.Background(), captureProgram).Err,
+		e.Tool(context.Background(), exportProgram).Err)
 }
 
 func (c *capture) Prepare(_ context.Context, e *probe.Execution) (err error) {
@@ -98,30 +99,37 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 	<-c.recorder.over
 	captured.Tools = tools.WithVersions(ctx, c.execution.Tool, captured.Tools, captureProgram, exportProgram)
 	warn := func(code, message, next string) {
-		captured.Notes = append(captured.Notes, rundir.Note{Code: code, Warning: true, Message: strings.TrimSuffix(message, ".") + ".", Next: next})
+		captured.Notes = append(captured.Notes, rundir.Note{
+			Code: code, Warning: true, Message: strings.TrimSuffix(message, ".") + ".", Next: next,
+		})
 	}
 	for i, s := range c.recorder.sessions {
 		said := c.said(s.stem + logSuffix)
 		info, err := os.Stat(filepath.Join(c.execution.Folder, s.stem+traceSuffix))
 		switch {
 		case s.err != nil && !s.interrupted:
-			message := fmt.Sprintf("%s failed (%v), so there is no %s: %s", captureProgram, s.err, s.stem+traceSuffix, said)
+			message := fmt.Sprintf("%s failed (%v), so there is no %s: %s",
+				captureProgram, s.err, s.stem+traceSuffix, said)
 			if s.endedWorkload {
 				message += "; perfrig ended the workload, which would have waited for it for ever"
 			}
-			warn("tracy_capture_failed", message, "build "+captureProgram+" from the version of Tracy that the program uses")
+			warn("tracy_capture_failed", message,
+				"build "+captureProgram+" from the version of Tracy that the program uses")
 		case err != nil && i > 0: // the listener was the last program, on its way out
 		case err != nil || info.Size() == 0:
-			warn("tracy_no_trace", fmt.Sprintf("No Tracy client answered %s, so there is no %s", captureProgram, s.stem+traceSuffix),
+			warn("tracy_no_trace",
+				fmt.Sprintf("No Tracy client answered %s, so there is no %s", captureProgram, s.stem+traceSuffix),
 				"compile the program and TracyClient.cpp with -DTRACY_ENABLE")
 		default:
 			if _, failure, found := strings.Cut(said, "Instrumentation failure"); found {
-				warn("tracy_instrumentation", s.stem+traceSuffix+" ends early, at an instrumentation failure"+failure, "")
+				warn("tracy_instrumentation", s.stem+traceSuffix+" ends early, at an instrumentation failure"+failure,
+					"")
 			}
 			if err := c.export(ctx, s.stem); errors.As(err, new(*os.PathError)) {
 				return err
 			} else if err != nil {
-				warn("tracy_export_failed", fmt.Sprintf("%s could not read %s: %v", exportProgram, s.stem+traceSuffix, err), "")
+				warn("tracy_export_failed",
+					fmt.Sprintf("%s could not read %s: %v", exportProgram, s.stem+traceSuffix, err), "")
 			}
 		}
 	}
@@ -130,7 +138,8 @@ func (c *capture) Collect(ctx context.Context, captured *rundir.Captured) error 
 
 // said is the start of a log, on one line.
 func (c *capture) said(log string) string {
-	return strings.Join(strings.Fields(string(input.Plain(input.Head(filepath.Join(c.execution.Folder, log), 1024)))), " ")
+	return strings.Join(strings.Fields(string(input.Plain(input.Head(filepath.Join(c.execution.Folder, log), 1024)))),
+		" ")
 }
 
 // export writes a row for each zone, since totals alone cannot be nested.

@@ -12,7 +12,8 @@ const unquotedCure = `YAML reads an unquoted {{name}} as a map; put the whole va
 // cures go with parts of the YAML library's messages. The first that fits is used.
 func cures() [][2]string {
 	return [][2]string{
-		{"mapping values are not allowed", `a value that holds ": " needs quotes, and keys of one map need the same indentation`},
+		{"mapping values are not allowed",
+			`a value that holds ": " needs quotes, and keys of one map need the same indentation`},
 		{"unknown escape", `inside "…" a backslash starts an escape; use '…' instead`},
 		{"hexdecimal", `inside "…" a backslash starts an escape; use '…' instead`},
 		{"unknown anchor", "a value that starts with * is an alias; put a glob in quotes"},

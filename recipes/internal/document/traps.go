@@ -21,7 +21,8 @@ func (c *converter) typed(n *yaml.Node, length int) string {
 
 // checkTag catches `! grep x` and `!name x`, which lose their first word.
 func (c *converter) checkTag(n *yaml.Node, at Position) {
-	if n.Kind == yaml.ScalarNode && c.typed(n, 2) == "! " || strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!") {
+	if n.Kind == yaml.ScalarNode && c.typed(n, 2) == "! " ||
+		strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!") {
 		c.problems.Addf(at, "YAML reads a leading ! as a tag; put the value in quotes")
 	}
 }
@@ -43,7 +44,8 @@ func (c *converter) checkKey(mapping *yaml.Node, i int, at Position) {
 	switch {
 	case !found || strings.HasPrefix(strings.TrimSpace(after), ":"):
 	case i > 0 && mapping.Content[i-1].Kind == yaml.ScalarNode && mapping.Content[i-1].Value != "":
-		c.problems.Addf(at, "within {…} a comma ends a value, so %q became a key; put the whole value in quotes", key.Value)
+		c.problems.Addf(at, "within {…} a comma ends a value, so %q became a key; put the whole value in quotes",
+			key.Value)
 	case strings.Contains(strings.TrimSuffix(key.Value, ":"), ":"):
 		c.problems.Addf(at, "YAML reads %s as one word; put a space after the colon", key.Value)
 	}

@@ -27,7 +27,8 @@ func Parse(source string, text []byte) (*Node, error) {
 	}
 	for i, line := range bytes.Split(text, []byte("\n")) {
 		if bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("%s:%d: holds a NUL byte, so it is no recipe; to measure a program, use perfrig profile -- PROGRAM", source, i+1)
+			return nil, fmt.Errorf("%s:%d: holds a NUL byte, so it is no recipe; "+
+				"to measure a program, use perfrig profile -- PROGRAM", source, i+1)
 		}
 		if !utf8.Valid(line) {
 			return nil, fmt.Errorf("%s:%d: is not UTF-8 text; save the recipe as UTF-8", source, i+1)
@@ -43,7 +44,8 @@ func Parse(source string, text []byte) (*Node, error) {
 	case len(documents) == 0:
 		return &Node{At: Position{source, 1}}, nil
 	case len(documents) > 1:
-		return nil, fmt.Errorf("%s:%d: a second document starts here; a file holds one recipe, which may list several workloads", source, documents[1].Line)
+		return nil, fmt.Errorf("%s:%d: a second document starts here; "+
+			"a file holds one recipe, which may list several workloads", source, documents[1].Line)
 	}
 	c := converter{source: source}
 	for line := range strings.Lines(string(text)) {
@@ -87,7 +89,8 @@ func (c *converter) admit(at Position, text string, depth int) bool {
 	case depth > maxDepth:
 		c.problems.Addf(at, "nested deeper than the limit of %d levels; does an alias hold itself?", maxDepth)
 	case c.values > maxValues || c.text > maxText:
-		c.problems.Addf(at, "with its aliases followed, the recipe passes the limit of %d values or %d MiB of text", maxValues, maxText>>20)
+		c.problems.Addf(at, "with its aliases followed, the recipe passes the limit of %d values or %d MiB of text",
+			maxValues, maxText>>20)
 	default:
 		if strings.ContainsRune(text, 0) {
 			c.problems.Addf(at, "holds a NUL byte, which no argument or variable can carry; remove it")
@@ -142,7 +145,8 @@ func (c *converter) entries(from *yaml.Node, depth int) []Entry {
 		case merging:
 			added = c.merged(value)
 		case repeated:
-			c.problems.Addf(key.At, "duplicate key %q, first on line %d; remove one or join the two", key.Text, first.Line)
+			c.problems.Addf(key.At, "duplicate key %q, first on line %d; remove one or join the two",
+				key.Text, first.Line)
 		default:
 			own[key.Text] = key.At
 		}

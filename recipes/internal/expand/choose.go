@@ -29,7 +29,8 @@ func (p *planner) chosenWorkloads(top stack) []workload {
 	for _, pattern := range p.choices.workloads {
 		matches := matching(pattern, names)
 		if len(matches) == 0 {
-			p.problems.Addf(flag("--workload"), "the recipe has no workload %q%s", pattern, suggest.Hint(pattern, names))
+			p.problems.Addf(flag("--workload"), "the recipe has no workload %q%s",
+				pattern, suggest.Hint(pattern, names))
 		}
 		for _, name := range matches {
 			chosen[name] = true
@@ -62,7 +63,8 @@ func (p *planner) checkPassNames(workloads []workload) {
 	}
 	for _, typed := range p.Flags[len(p.Flags)-1].Passes {
 		if name := strings.TrimPrefix(typed, "-"); !known[name] {
-			p.problems.Addf(flag("--pass"), "no chosen workload has a pass %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(known))))
+			p.problems.Addf(flag("--pass"), "no chosen workload has a pass %q%s",
+				name, suggest.Hint(name, slices.Sorted(maps.Keys(known))))
 		} else if typed == "-"+resolved.CleanPass {
 			p.problems.Addf(flag("--pass"), "the clean pass gives the times, and always runs; shorten it with --runs 1")
 		}

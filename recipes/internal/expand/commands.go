@@ -33,13 +33,15 @@ func (s *scope) command(n *document.Node, layers stack) resolved.Command {
 	var alone, command resolved.Command
 	if n.Kind == document.List {
 		words := s.arguments(n)
-		alone, command = shell.Vector(words), shell.Vector(append(words, args...))
+		alone = shell.Vector(words)
+		command = shell.Vector(append(words, args...))
 	} else {
 		filled, complete := s.fill(n)
 		if !complete && (s.CheckOnly || s.problems.Any()) {
 			filled = withStandIns(filled)
 		}
-		if alone = s.script("command", n, filled, nil); len(args) == 0 {
+		alone = s.script("command", n, filled, nil)
+		if len(args) == 0 {
 			command = alone
 		} else {
 			command = s.script("command", n, filled, args)

@@ -53,7 +53,8 @@ func (s *scope) commandWords(name string, at document.Position) value {
 	switch command := s.layers.last("command"); {
 	case command.Empty():
 	case command.Kind == document.List && len(command.Items) > 0:
-		words = append(s.arguments(command.Items[0]), s.before().arguments(&document.Node{Kind: document.List, Items: command.Items[1:]})...)
+		words = append(s.arguments(command.Items[0]),
+			s.before().arguments(&document.Node{Kind: document.List, Items: command.Items[1:]})...)
 	default:
 		filled, _ := s.before().fill(command)
 		if len(filled) > 0 && filled[0].Filled {
@@ -98,8 +99,10 @@ func (s *scope) fillWith(n *document.Node, missing ifMissing) (filled template.F
 			segment = template.Segment{Filled: true, Words: v.words}
 			complete = complete && v.state == set
 		}
-		if size += weight(segment); size > maxValue || s.text+size > maxText {
-			s.problems.Addf(n.At, "with its params filled in, the recipe passes the limit of %d MiB for a value or %d MiB in all", maxValue>>20, maxText>>20)
+		size += weight(segment)
+		if size > maxValue || s.text+size > maxText {
+			s.problems.Addf(n.At, "with its params filled in, the recipe passes the limit of %d MiB for a value or "+
+				"%d MiB in all", maxValue>>20, maxText>>20)
 			s.text += size
 			return nil, false
 		}
@@ -122,7 +125,8 @@ func (s *scope) reference(name string, at document.Position, missing ifMissing) 
 	case isSet || missing == blank:
 		return value{words: []template.Word{template.Plain(text)}}
 	case missing == refuse && !s.CheckOnly && !s.early:
-		s.problems.Addf(at, "{{%s}} is used, but %s is not set; export it, or make it the default of an optional param", name, variable)
+		s.problems.Addf(at, "{{%s}} is used, but %s is not set; export it, or make it the default of an optional param",
+			name, variable)
 	}
 	return value{state: unset}
 }

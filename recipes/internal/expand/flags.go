@@ -55,7 +55,8 @@ func (p *planner) readFlags() error {
 	for _, flags := range p.Flags {
 		for _, word := range slices.Concat(flags.Command, flags.Set, flags.Env) {
 			if !utf8.ValidString(word) || strings.ContainsRune(word, 0) {
-				p.problems.Addf(flag("the command line"), "%q is not UTF-8 text, so the run could not record it; put it in a script", word)
+				p.problems.Addf(flag("the command line"),
+					"%q is not UTF-8 text, so the run could not record it; put it in a script", word)
 			}
 		}
 		keys, err := p.keysLayer(flags)

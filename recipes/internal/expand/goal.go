@@ -30,7 +30,8 @@ func (p *planner) openForLimits() {
 		}
 		// A limited metric may come from any pass. One that has none still runs only once.
 		main := clean[series.Workload]
-		if main != nil && !counted[at] && series.Pass != resolved.CleanPass && len(series.Limits)+len(p.Goal.Limits) > 0 {
+		if main != nil && !counted[at] && series.Pass != resolved.CleanPass &&
+			len(series.Limits)+len(p.Goal.Limits) > 0 {
 			series.Precision = cmp.Or(series.Precision, main.Precision)
 			series.Budget = cmp.Or(series.Budget, main.Budget)
 		}

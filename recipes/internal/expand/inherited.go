@@ -33,7 +33,9 @@ type Inherited struct {
 // NewInherited starts from NAME=VALUE pairs. In a repeat, what the earlier run
 // recorded, by those patterns, takes their place.
 func NewInherited(environ []string, recorded map[string]*string, patterns []string) *Inherited {
-	e := &Inherited{current: map[string]string{}, recorded: map[string]*string{}, patterns: map[string]bool{}, repeated: patterns}
+	e := &Inherited{
+		current: map[string]string{}, recorded: map[string]*string{}, patterns: map[string]bool{}, repeated: patterns,
+	}
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
 		e.current[name] = value
@@ -91,7 +93,8 @@ func (e *Inherited) lookUp(name string) (string, bool) {
 		if !utf8.ValidString(value) {
 			return value, true // JSON would change it, and the run with it
 		}
-		if e.recorded[name] = nil; isSet {
+		e.recorded[name] = nil
+		if isSet {
 			e.recorded[name] = &value
 		}
 	}

@@ -5,8 +5,10 @@ import "github.com/perfrig/perfrig/internal/resolved"
 // launch fills in what starts around and beside the command.
 func (s *scope) launch(series *resolved.Series) {
 	var depth int
-	if series.Wrap, depth = s.hook("wrap"); len(series.Wrap) > 0 && series.Attach != nil {
-		s.problems.Addf(s.layers[depth].Get("wrap").At, "wrap goes in front of a command, and attach starts none; remove one of them")
+	series.Wrap, depth = s.hook("wrap")
+	if len(series.Wrap) > 0 && series.Attach != nil {
+		s.problems.Addf(s.layers[depth].Get("wrap").At,
+			"wrap goes in front of a command, and attach starts none; remove one of them")
 	}
 	series.Services, series.Companion = s.services(), s.companion()
 

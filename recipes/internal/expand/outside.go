@@ -76,7 +76,8 @@ func (s *scope) fromCommand(name string, p *param) value {
 			if brief(what) != what { // the start of a script says less than its line does
 				what = "its command"
 			}
-			s.problems.Addf(p.from.At, "param %q: %s: %v; mend that, or give the value with --set %s=VALUE", name, what, err, name)
+			s.problems.Addf(p.from.At, "param %q: %s: %v; mend that, or give the value with --set %s=VALUE",
+				name, what, err, name)
 		}
 		s.Pins[pin] = answer
 	}
@@ -100,7 +101,8 @@ func (s *scope) commit(revision *document.Node, dir string) string {
 	revParse := []string{"git", "rev-parse", "--verify", "--end-of-options", revision.Text + "^{commit}"}
 	id, err := ask(s.ctx, revParse, dir, os.Environ())
 	if err != nil {
-		s.problems.Addf(revision.At, "revision %q is no commit in %s (git: %v); check the name, or fetch it", revision.Text, dir, err)
+		s.problems.Addf(revision.At, "revision %q is no commit in %s (git: %v); check the name, or fetch it",
+			revision.Text, dir, err)
 	}
 	s.Pins[pin] = id
 	return id

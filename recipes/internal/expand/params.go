@@ -110,7 +110,9 @@ func (p *planner) newScope(key resolved.Key, layers stack, combination []documen
 }
 
 func (s *scope) declaredOutsidePass(name string) bool {
-	return slices.ContainsFunc(s.layers, func(l layer) bool { return l.level != grammar.Pass && l.Get("params").Get(name) != nil })
+	return slices.ContainsFunc(s.layers, func(l layer) bool {
+		return l.level != grammar.Pass && l.Get("params").Get(name) != nil
+	})
 }
 
 func (s *scope) param(name string) *param {
@@ -190,7 +192,8 @@ func (s *scope) checkParams() {
 		}
 		for _, other := range p.excludes {
 			if s.params[other.Text] != nil && other.Text != name && s.lookUp(other.Text, other.At).state == set {
-				s.problems.Addf(other.At, "params %q and %q exclude each other; set only one", min(name, other.Text), max(name, other.Text))
+				s.problems.Addf(other.At, "params %q and %q exclude each other; set only one",
+					min(name, other.Text), max(name, other.Text))
 			}
 		}
 	}

@@ -52,7 +52,8 @@ func (s *scope) place(series *resolved.Series) {
 	s.hooked = s.hooked || series.Build != nil || series.Before != nil
 	if series.Input != "" && !s.hooked {
 		if info, err := os.Stat(from(series.Dir, series.Input)); err != nil || info.IsDir() {
-			s.problems.Addf(s.get("input").At, "input: there is no file %s; a relative one starts at dir", from(series.Dir, series.Input))
+			s.problems.Addf(s.get("input").At, "input: there is no file %s; a relative one starts at dir",
+				from(series.Dir, series.Input))
 		}
 	}
 }

@@ -179,7 +179,9 @@ func combinations(axes []axis) [][]document.Entry {
 		var longer [][]document.Entry
 		for _, combination := range all {
 			for _, value := range a.values {
-				longer = append(longer, append(slices.Clip(combination), document.Entry{At: value.At, Name: a.name, Value: value}))
+				longer = append(longer, append(slices.Clip(combination), document.Entry{
+					At: value.At, Name: a.name, Value: value,
+				}))
 			}
 		}
 		all = longer
@@ -188,5 +190,7 @@ func combinations(axes []axis) [][]document.Entry {
 }
 
 func single(name string, value *document.Node) *document.Node {
-	return &document.Node{At: value.At, Kind: document.Map, Entries: []document.Entry{{At: value.At, Name: name, Value: value}}}
+	return &document.Node{
+		At: value.At, Kind: document.Map, Entries: []document.Entry{{At: value.At, Name: name, Value: value}},
+	}
 }

@@ -24,7 +24,9 @@ func (s *scope) own(key string) *document.Node {
 	if s.key.Pass == resolved.CleanPass {
 		return s.get(key)
 	}
-	return s.setting(key, slices.DeleteFunc(slices.Clone(s.layers), func(l layer) bool { return l.level != grammar.Pass }))
+	return s.setting(key, slices.DeleteFunc(slices.Clone(s.layers), func(l layer) bool {
+		return l.level != grammar.Pass
+	}))
 }
 
 // enabled takes a switch whose param is unset for off.
@@ -39,7 +41,8 @@ func (s *scope) series() resolved.Series {
 	series := resolved.Series{Key: s.key}
 	command, attach := s.target()
 	if attach == nil && command.Empty() && !s.unfinished() {
-		s.problems.Addf(s.layers[0].At, "%q has no command; give one after --, as in: perfrig run RECIPE -- ./app, or add command: to the recipe", s.key.Workload)
+		s.problems.Addf(s.layers[0].At, "%q has no command; give one after --, as in: perfrig run RECIPE -- ./app, "+
+			"or add command: to the recipe", s.key.Workload)
 	}
 	s.checkParams()
 	if attach != nil {
@@ -91,7 +94,8 @@ func (s *scope) schedule(series *resolved.Series) {
 	series.Budget = duration(s.own("budget"))
 	series.MinRuns, series.MaxRuns = integer(s.own("min_runs")), integer(s.own("max_runs"))
 	if series.MaxRuns > 0 && series.MinRuns > series.MaxRuns {
-		s.problems.Addf(s.own("min_runs").At, "min_runs is %d, above the max_runs of %d", series.MinRuns, series.MaxRuns)
+		s.problems.Addf(s.own("min_runs").At, "min_runs is %d, above the max_runs of %d",
+			series.MinRuns, series.MaxRuns)
 	}
 	switch runs := s.own("runs"); {
 	case runs.Or("") == grammar.Auto || runs.Empty() && (series.Precision > 0 || series.MinRuns > 0 || series.MaxRuns > 0):
@@ -106,7 +110,9 @@ func (s *scope) schedule(series *resolved.Series) {
 }
 
 func (s *scope) attach(n *document.Node) *resolved.Attach {
-	attach := &resolved.Attach{PID: integer(n.Get("pid")), All: n.Get("all").True(), Duration: duration(n.Get("duration"))}
+	attach := &resolved.Attach{
+		PID: integer(n.Get("pid")), All: n.Get("all").True(), Duration: duration(n.Get("duration")),
+	}
 	if attach.PID == 0 && !attach.All && !s.CheckOnly {
 		s.problems.Addf(n.At, "attach has nothing to watch; give a pid, or all: true")
 	}
@@ -143,7 +149,10 @@ func (s *scope) knobs() []resolved.Knob {
 	var knobs []resolved.Knob
 	for _, host := range s.amended("host") {
 		for _, entry := range grammar.Knobs(host) {
-			knob := resolved.Knob{Name: entry.Name, Value: grammar.KnobValue(entry.Value).Text, Optional: entry.Value.Get("optional").True()}
+			knob := resolved.Knob{
+				Name: entry.Name, Value: grammar.KnobValue(entry.Value).Text,
+				Optional: entry.Value.Get("optional").True(),
+			}
 			if i := slices.IndexFunc(knobs, func(other resolved.Knob) bool { return other.Name == knob.Name }); i >= 0 {
 				knobs[i] = knob
 			} else {
@@ -163,7 +172,8 @@ func (s *scope) limits() []resolved.Limit {
 			}
 			i := slices.IndexFunc(limits, func(other resolved.Limit) bool { return other.Metric == entry.Name })
 			if i < 0 {
-				i, limits = len(limits), append(limits, resolved.Limit{Metric: entry.Name})
+				i = len(limits)
+				limits = append(limits, resolved.Limit{Metric: entry.Name})
 			}
 			limit := &limits[i]
 			limit.Min, limit.Max = entry.Value.Get("min").Or(limit.Min), entry.Value.Get("max").Or(limit.Max)

@@ -114,7 +114,8 @@ func (s *scope) fillScalar(key, name string, n *document.Node) []*document.Node 
 		} else if len(word.Text().Ports()) > 0 && name != "hint" {
 			s.problems.Addf(n.At, `%s cannot use a {{port.NAME}} here; in a regular expression, \d+ matches one`, key)
 		} else if word.Open() && name != "hint" {
-			s.problems.Addf(n.At, "%s cannot use {{out}} or {{perfrig}}; they work in commands, hooks, env and globs", key)
+			s.problems.Addf(n.At, "%s cannot use {{out}} or {{perfrig}}; they work in commands, hooks, env and globs",
+				key)
 		}
 		nodes = append(nodes, node)
 	}

@@ -24,7 +24,8 @@ func (p *planner) checkSize(workloads []workload) {
 	for _, w := range workloads {
 		size := 0
 		for _, variant := range p.variants(w) {
-			if size += len(p.passes(variant)); size > maxSeries {
+			size += len(p.passes(variant))
+			if size > maxSeries {
 				break
 			}
 		}
@@ -37,7 +38,8 @@ func (p *planner) checkSize(workloads []workload) {
 			if matrix := p.with(w.layers).last("matrix"); matrix != nil {
 				at = matrix.At
 			}
-			p.problems.Addf(at, "the plan has at least %.7g series (workloads × matrix × variants × passes), past the limit of %d; shrink the matrix, or narrow it with --set",
+			p.problems.Addf(at, "the plan has at least %.7g series (workloads × matrix × variants × passes), "+
+				"past the limit of %d; shrink the matrix, or narrow it with --set",
 				new(big.Float).SetInt(total), maxSeries)
 			return
 		}
@@ -56,7 +58,8 @@ func (p *planner) checkExecutions() {
 	if runs := p.with(stack{{p.Root, grammar.Top}}).last("runs"); runs != nil {
 		at = runs.At
 	}
-	p.problems.Addf(at, "the plan has %d executions, past the limit of %d; lower runs, warmup or copies, or shrink the matrix", total, maxExecutions)
+	p.problems.Addf(at, "the plan has %d executions, past the limit of %d; lower runs, warmup or copies, "+
+		"or shrink the matrix", total, maxExecutions)
 }
 
 // overhead is counted for each piece of text, since even empty ones add up.
@@ -72,7 +75,8 @@ func (s *scope) fits() bool {
 		}
 	}
 	if s.text > maxText {
-		s.problems.Addf(s.Root.At, "the series together pass the limit of %d MiB of text; shrink the matrix, or move long text to a file", maxText>>20)
+		s.problems.Addf(s.Root.At, "the series together pass the limit of %d MiB of text; "+
+			"shrink the matrix, or move long text to a file", maxText>>20)
 	}
 	return s.text <= maxText
 }

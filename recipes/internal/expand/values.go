@@ -49,7 +49,8 @@ func requirements(n *document.Node) []resolved.Requirement {
 	var all []resolved.Requirement
 	for _, item := range n.Each() {
 		all = append(all, resolved.Requirement{
-			File: resolved.Text(item.Get("file").Or(item.Text)), Output: item.Get("output").Or(""), Hint: item.Get("hint").Or(""),
+			File: resolved.Text(item.Get("file").Or(item.Text)), Output: item.Get("output").Or(""),
+			Hint: item.Get("hint").Or(""),
 		})
 	}
 	return all

@@ -34,7 +34,9 @@ type Checker struct {
 
 // NewChecker returns a checker that reports to problems.
 func NewChecker(known Known, problems *document.Problems) *Checker {
-	return &Checker{known: known, keys: sharedKeys(), problems: problems, params: map[string]bool{}, events: map[string]bool{}}
+	return &Checker{
+		known: known, keys: sharedKeys(), problems: problems, params: map[string]bool{}, events: map[string]bool{},
+	}
 }
 
 // Check checks a recipe and the layers that flags add to it.
@@ -45,7 +47,8 @@ func (c *Checker) Check(root *document.Node, flags ...*document.Node) {
 	case document.Null:
 		c.problems.Addf(root.At, "the recipe is empty; the smallest is one line, such as command: ./app")
 	default:
-		c.problems.Addf(root.At, "a recipe is a map of key: value, with a space after the colon, such as command: ./app")
+		c.problems.Addf(root.At,
+			"a recipe is a map of key: value, with a space after the colon, such as command: ./app")
 	}
 	for _, layer := range flags {
 		c.layer(CommandLine, layer)
@@ -114,7 +117,8 @@ func synonyms() map[string]string {
 		"cmd": "command", "run": "runs", "script": "command", "exec": "command", "arguments": "args",
 		"cwd": "dir", "workdir": "dir", "directory": "dir", "working_dir": "dir", "environment": "env",
 		"parameters": "params", "vars": "params", "repeat": "runs", "repetitions": "runs", "iterations": "runs",
-		"setup": "build", "prepare": "before", "conclude": "after", "teardown": "after", "stdin": "input", "artifacts": "collect",
+		"setup": "build", "prepare": "before", "conclude": "after", "teardown": "after", "stdin": "input",
+		"artifacts": "collect",
 	}
 }
 
@@ -132,7 +136,8 @@ func (c *Checker) hint(level Level, entry document.Entry) string {
 		return hint
 	}
 	if level == Top && entry.Value.Kind != document.Scalar {
-		return "; a key that only holds anchors starts with " + extension + ", and perfrig recipes schema lists the others"
+		return "; a key that only holds anchors starts with " + extension +
+			", and perfrig recipes schema lists the others"
 	}
 	return "; your own values go under params or env, and perfrig recipes schema lists the keys"
 }
@@ -152,7 +157,8 @@ func (c *Checker) noteReferences(n *document.Node) bool {
 			if nearest, ok := suggest.Nearest(name, append(c.Params(), "out", "perfrig")); ok {
 				c.problems.Addf(n.At, "unknown param {{%s}}; did you mean {{%s}}?", name, nearest)
 			} else {
-				c.problems.Addf(n.At, "unknown param {{%s}}; add it to params, or write {{!%s}} to keep the braces", name, name)
+				c.problems.Addf(n.At, "unknown param {{%s}}; add it to params, or write {{!%s}} to keep the braces",
+					name, name)
 			}
 		})
 	}

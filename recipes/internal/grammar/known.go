@@ -61,7 +61,8 @@ func CaptureOf(n *document.Node) resolved.Capture {
 
 func knownCapture(c *Checker, _ string, n *document.Node) {
 	if n.Kind == document.Map && len(n.Entries) != 1 {
-		c.problems.Addf(n.At, "a capture is a name or one {name: options}; make several a list, and indent options under their name")
+		c.problems.Addf(n.At, "a capture is a name or one {name: options}; "+
+			"make several a list, and indent options under their name")
 		return
 	}
 	capture := CaptureOf(n)

@@ -42,13 +42,15 @@ func variableName() shape {
 }
 
 func variablePattern() shape {
-	return matching(`^[\w.*?-]*\w[\w.*?-]*$`, "give a name or a prefix such as OMP_*, since the whole environment is never recorded")
+	return matching(`^[\w.*?-]*\w[\w.*?-]*$`,
+		"give a name or a prefix such as OMP_*, since the whole environment is never recorded")
 }
 
 func passName() shape {
 	return label().with(func(c *Checker, _ string, n *document.Node) {
 		if n.Text == resolved.CleanPass {
-			c.problems.Addf(n.At, "%q is the measured pass, which always runs; move its keys up a level, or choose another name", n.Text)
+			c.problems.Addf(n.At, "%q is the measured pass, which always runs; move its keys up a level, "+
+				"or choose another name", n.Text)
 		} else if strings.HasPrefix(n.Text, "-") {
 			c.problems.Addf(n.At, "pass %q starts with -, which --pass reads as off; choose another name", n.Text)
 		}
@@ -77,7 +79,8 @@ func declaredParam() shape {
 func metricName() shape {
 	return matching(`^[A-Za-z_][\w.-]*$`, "use letters, digits and _, as in tokens_per_s").with(func(c *Checker, _ string, n *document.Node) {
 		if slices.Contains(strings.Fields(timingMetrics), n.Text) {
-			c.problems.Addf(n.At, "perfrig has a metric %q of its own; choose another name, such as app_%s", n.Text, n.Text)
+			c.problems.Addf(n.At, "perfrig has a metric %q of its own; choose another name, such as app_%s",
+				n.Text, n.Text)
 		}
 		c.metrics = append(c.metrics, n.Text)
 	})

@@ -64,7 +64,9 @@ func atLeast(least int, s string) error {
 }
 
 func count(least int) shape {
-	return scalar("a whole number", orParam(object{"type": "integer", "minimum": least}), func(s string) error { return atLeast(least, s) })
+	return scalar("a whole number", orParam(object{"type": "integer", "minimum": least}), func(s string) error {
+		return atLeast(least, s)
+	})
 }
 
 func countUpTo(most int) shape {

@@ -23,7 +23,9 @@ func Schema() map[string]any {
 	schema["$schema"] = "https://json-schema.org/draft/2020-12/schema"
 	schema["title"] = "perfrig recipe"
 	schema["type"] = "object"
-	schema["patternProperties"] = object{"^" + extension: object{"description": "Holds anchors."}, `^\$schema$`: object{}}
+	schema["patternProperties"] = object{
+		"^" + extension: object{"description": "Holds anchors."}, `^\$schema$`: object{},
+	}
 	schema["$defs"] = definitions
 	return schema
 }

@@ -125,7 +125,9 @@ func anything() shape {
 			visit(c, what, entry.Value)
 		}
 	}
-	return shape{[]document.Kind{document.Null, document.Scalar, document.List, document.Map}, "anything", visit, object{}}
+	return shape{
+		[]document.Kind{document.Null, document.Scalar, document.List, document.Map}, "anything", visit, object{},
+	}
 }
 
 // field is a key of a record.

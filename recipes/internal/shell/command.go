@@ -116,7 +116,8 @@ func (s *script) read(text string) error {
 	var err error
 	for _, language := range []syntax.LangVariant{syntax.LangPOSIX, syntax.LangBash} {
 		s.text = text
-		s.file, err = syntax.NewParser(syntax.Variant(language), syntax.KeepComments(true)).Parse(strings.NewReader(text), "")
+		s.file, err = syntax.NewParser(syntax.Variant(language),
+			syntax.KeepComments(true)).Parse(strings.NewReader(text), "")
 		if err == nil {
 			return nil
 		}

@@ -27,7 +27,8 @@ func Words(source template.Filled) (resolved.Command, error) {
 	}
 	words, plain := s.words()
 	if !plain {
-		return nil, errors.New("it takes plain words, with no pipe, redirection, assignment, glob or $; write it as a list, and variables under env")
+		return nil, errors.New("it takes plain words, with no pipe, redirection, assignment, glob or $; " +
+			"write it as a list, and variables under env")
 	}
 	return Vector(words), nil
 }

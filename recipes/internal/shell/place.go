@@ -84,7 +84,8 @@ func placeOf(path []syntax.Node) place {
 			p.quoting = singleQuotes
 		case *syntax.CallExpr:
 			word, _ := path[len(path)-2].(*syntax.Word)
-			p.argument = slices.Index(node.Args, word) > 0 && word.Lit() != "" && !strings.ContainsAny(word.Lit(), "~[{$")
+			p.argument = slices.Index(node.Args, word) > 0 && word.Lit() != "" &&
+				!strings.ContainsAny(word.Lit(), "~[{$")
 		case *syntax.Redirect:
 			if node.Op != syntax.Hdoc && node.Op != syntax.DashHdoc {
 				break

@@ -40,7 +40,8 @@ func (s *script) render() (string, error) {
 			return "", err
 		}
 		if here.quoting == literalHereDocument && endsDocument(out.String()+before, value, after, here.delimiter) {
-			return "", fmt.Errorf("the value %q would end its here-document; choose another delimiter than %s", value, here.delimiter)
+			return "", fmt.Errorf("the value %q would end its here-document; choose another delimiter than %s",
+				value, here.delimiter)
 		}
 		out.WriteString(sealed(before, here.quoting) + value)
 	}

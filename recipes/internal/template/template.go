@@ -111,7 +111,8 @@ func (w Word) Text() resolved.Text {
 func (w Word) Quoted(quote func(string) string) Word {
 	quoted := make(Word, len(w))
 	for i, piece := range w {
-		if quoted[i] = piece; piece.Inserted {
+		quoted[i] = piece
+		if piece.Inserted {
 			quoted[i].Text = quote(piece.Text)
 		}
 	}

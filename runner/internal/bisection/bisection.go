@@ -87,7 +87,8 @@ func choose(all []resolved.Series, variant string) (resolved.Series, error) {
 		hint := cmp.Or(suggest.Hint(variant, variants), "; leave out --variant")
 		err = fmt.Errorf("the recipe has no variant %q%s", variant, hint)
 	case slices.ContainsFunc(chosen, differs):
-		err = fmt.Errorf("bisect measures one variant, and the recipe has %s; choose with --variant", units.List(variants, 5))
+		err = fmt.Errorf("bisect measures one variant, and the recipe has %s; choose with --variant",
+			units.List(variants, 5))
 	case chosen[0].Attach != nil:
 		err = errors.New("bisect starts the workload at each commit, so it cannot attach to one")
 	default:

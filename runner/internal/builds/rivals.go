@@ -207,7 +207,8 @@ func (s *Set) lostTo(b *build) *build {
 				continue
 			}
 			isOwn := b.hasWritten(path) || slices.Contains(b.runs, path)
-			isNear := b.dir == other.dir && competes(b, other) || covers(b.runs, path) && !fresh.IsWithin(other.dir, path)
+			isNear := b.dir == other.dir && competes(b, other) ||
+				covers(b.runs, path) && !fresh.IsWithin(other.dir, path)
 			if isOwn || isNear {
 				return other
 			}

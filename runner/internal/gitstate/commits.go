@@ -81,7 +81,8 @@ func (g Git) Range(ctx context.Context, dir, typed string) ([]resolved.Commit, e
 		commits = append(commits, resolved.Commit{ID: id, Subject: subject})
 	}
 	if len(commits) <= count {
-		return nil, fmt.Errorf("the first parents of %s do not reach %s; if the clone is shallow, fetch more", typed, older)
+		return nil, fmt.Errorf("the first parents of %s do not reach %s; if the clone is shallow, fetch more",
+			typed, older)
 	}
 	slices.Reverse(commits)
 	return commits, nil

@@ -32,7 +32,8 @@ func (g Git) State(ctx context.Context, dir string) *rundir.Git {
 	// A huge tree on a network file system must not hold the run up.
 	limited, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	status, err := g.run(limited, dir, "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no", "--no-ahead-behind")
+	status, err := g.run(limited, dir, "--no-optional-locks", "status", "--porcelain=v2", "--branch",
+		"--untracked-files=no", "--no-ahead-behind")
 	if err != nil {
 		if commit, err := g.run(ctx, dir, "rev-parse", "--verify", "HEAD"); err == nil {
 			return &rundir.Git{Commit: strings.TrimSpace(commit)}
@@ -95,7 +96,8 @@ func (g Git) CheckOut(ctx context.Context, top, commit, tree string) error {
 	if absent, err := g.run(ctx, tree, "ls-files", "--deleted"); err != nil {
 		return err
 	} else if first, _, some := strings.Cut(absent, "\n"); some {
-		return fmt.Errorf("%s lacks the content of %s; in a partial clone, git archive %s >/dev/null fetches it", top, first, commit)
+		return fmt.Errorf("%s lacks the content of %s; in a partial clone, git archive %s >/dev/null fetches it",
+			top, first, commit)
 	}
 	files, err := g.run(ctx, tree, "ls-files", "--stage", "-z")
 	if err != nil {

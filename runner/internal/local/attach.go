@@ -31,8 +31,9 @@ func (e *execution) attach(ctx context.Context, captures *capture.Recorder) erro
 	e.record.Outcome = rundir.OK
 	if early != "" {
 		e.note(rundir.Note{
-			Code:    "attach_ended_early",
-			Message: fmt.Sprintf("%s after %s of the %s to be watched", early, units.Duration(e.record.Times.Wall), target.Duration),
+			Code: "attach_ended_early",
+			Message: fmt.Sprintf("%s after %s of the %s to be watched",
+				early, units.Duration(e.record.Times.Wall), target.Duration),
 		})
 	}
 	return nil

@@ -92,7 +92,8 @@ func (p *Plan) checkPrograms(series *resolved.Series, made bool) error {
 			return nil
 		}
 		if strings.HasPrefix(args[0], given.Out) {
-			return fmt.Errorf("%s%s cannot exist: %s starts empty, and there is no before hook (one that uses an unset optional param is dropped)", what, args[0], given.Out)
+			return fmt.Errorf("%s%s cannot exist: %s starts empty, and there is no before hook (one that uses an "+
+				"unset optional param is dropped)", what, args[0], given.Out)
 		}
 		if _, err := launch.Command(args, p.environment(changes, series.Dir, given), series.Dir); err != nil {
 			return fmt.Errorf("%s%w", what, err)

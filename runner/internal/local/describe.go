@@ -22,7 +22,8 @@ import (
 // Run would execute them.
 func (p *Plan) Describe(_ context.Context, w io.Writer) error {
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "%s: %s, in the order of --seed %d\n", p.recipe.Name, units.Plural(p.Executions(), "execution"), p.options.Seed)
+	fmt.Fprintf(out, "%s: %s, in the order of --seed %d\n",
+		p.recipe.Name, units.Plural(p.Executions(), "execution"), p.options.Seed)
 	if lines := p.describeHost(); len(lines) > 0 {
 		fmt.Fprintf(out, "\nhost\n  %s\n", strings.Join(lines, "\n  "))
 	}
@@ -134,7 +135,9 @@ func (p *Plan) describeOrder(out io.Writer) {
 	}
 	for _, phase := range p.phases {
 		for _, series := range phase.Series {
-			isBuilt := slices.ContainsFunc(built, func(other *resolved.Series) bool { return sharesBuild(series, other) })
+			isBuilt := slices.ContainsFunc(built, func(other *resolved.Series) bool {
+				return sharesBuild(series, other)
+			})
 			if series.Build != nil && !isBuilt {
 				built = append(built, series)
 				fmt.Fprintf(out, "        build %s\n", series.Label())
@@ -170,7 +173,8 @@ func (p *Plan) describeHost() (lines []string) {
 	for i := range p.recipe.Series {
 		result, _, _ := session.Enter(i) // in a dry run, only Begin can fail
 		setup := strings.Join(describeKnobs(result), "\n")
-		if users[setup] = append(users[setup], p.recipe.Series[i].Label()); len(users[setup]) == 1 && setup != "" {
+		users[setup] = append(users[setup], p.recipe.Series[i].Label())
+		if len(users[setup]) == 1 && setup != "" {
 			setups = append(setups, setup)
 		}
 	}

@@ -68,7 +68,9 @@ func (n endings) watch(ctx context.Context, launcher *launch.Launcher, over <-ch
 func (n endings) stop(ctx context.Context, launcher *launch.Launcher, over <-chan struct{}) rundir.Outcome {
 	stop := n.series.Stop
 	n.stopping()
-	launcher.End(launch.Ending{Signal: launch.SignalNamed(stop.Signal), MainFirst: true, Cutoff: true, Grace: stop.Grace})
+	launcher.End(launch.Ending{
+		Signal: launch.SignalNamed(stop.Signal), MainFirst: true, Cutoff: true, Grace: stop.Grace,
+	})
 	n.halt()
 	select {
 	case <-over:

@@ -42,7 +42,8 @@ type execution struct {
 func (r *run) newExecution(step schedule.Step, dir string, copyNumber int) *execution {
 	r.lastID++
 	record := &rundir.Execution{
-		ID: r.lastID, Key: step.Series.Key, Host: rundir.LocalHost, Round: step.Round, Copy: copyNumber, Warmup: step.Warmup,
+		ID: r.lastID, Key: step.Series.Key, Host: rundir.LocalHost, Round: step.Round, Copy: copyNumber,
+		Warmup:  step.Warmup,
 		Started: time.Now().UTC(), Folder: rundir.Folder(r.lastID, step.Series.Key), Stage: r.stage,
 	}
 	folder := filepath.Join(r.store.Abs, record.Folder)
@@ -179,7 +180,8 @@ func collect(ctx context.Context, captures *capture.Recorder, into *rundir.Captu
 	if err := json.Unmarshal(fields, into); err != nil {
 		return err
 	}
-	into.Notes, into.Unavailable = append(notes, into.Notes...), append(unavailable, into.Unavailable...)
+	into.Notes = append(notes, into.Notes...)
+	into.Unavailable = append(unavailable, into.Unavailable...)
 	if err != nil {
 		into.Missing = append(into.Missing, err.Error())
 	}

@@ -74,7 +74,8 @@ func (p *Plan) openHost(watcher Watcher) (*host, error) {
 	} else {
 		h.note(rundir.Note{
 			Code: "host_rehearsed", Warning: true,
-			Message: "The host's facts and settings are those of the tree given with --root, not of the machine that was measured.",
+			Message: "The host's facts and settings are those of the tree given with --root, not of the machine that " +
+				"was measured.",
 		})
 	}
 	h.record.Fingerprint, h.record.Unreadable = h.machine.Fingerprint()
@@ -133,8 +134,9 @@ func (h *host) recordKnobs() {
 	if otherRun != 0 {
 		h.note(rundir.Note{
 			Code: "host_tuned_by_another_run", Warning: true,
-			Message: fmt.Sprintf("Another perfrig (pid %d) has tuned this host for its own run, and puts it back when that ends.", otherRun),
-			Next:    "Run again when it has ended.",
+			Message: fmt.Sprintf("Another perfrig (pid %d) has tuned this host for its own run, "+
+				"and puts it back when that ends.", otherRun),
+			Next: "Run again when it has ended.",
 		})
 	}
 	h.record.Knobs = nil

@@ -56,7 +56,8 @@ func (e *execution) launch(ctx context.Context, planned *capture.Execution, capt
 	e.recordUsage(result)
 	e.recordEnd(result, endedAs)
 	// A workload runs on while perfrig is suspended, unless it needs perfrig for its streams or its end.
-	neededPerfrig := open.Backlogged() || e.run.input.Streams() || e.series.Stop != nil || e.series.Timeout > 0 && result.Ended
+	neededPerfrig := open.Backlogged() || e.run.input.Streams() || e.series.Stop != nil ||
+		e.series.Timeout > 0 && result.Ended
 	if inputCameLate {
 		e.setAside("its input arrived only after it had started")
 	} else if wasSuspended && neededPerfrig {
@@ -131,8 +132,9 @@ func (e *execution) recordUsage(result launch.Result) {
 	if result.Survivors > 0 {
 		e.note(rundir.Note{
 			Code: "surviving_processes", Warning: true,
-			Message: units.Plural(result.Survivors, "process") + " could not be killed: another user's, or stuck in the kernel",
-			Next:    "end them by hand, since they disturb what runs next",
+			Message: units.Plural(result.Survivors, "process") +
+				" could not be killed: another user's, or stuck in the kernel",
+			Next: "end them by hand, since they disturb what runs next",
 		})
 	}
 }

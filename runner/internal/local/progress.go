@@ -83,7 +83,8 @@ func (p *pace) expect(series *resolved.Series, left int) {
 func (p *pace) change(series *resolved.Series, change func(*seriesPace)) {
 	s := p.series[series]
 	count := func(sign int) {
-		if p.known += time.Duration(sign) * s.toGo(); s.done == 0 {
+		p.known += time.Duration(sign) * s.toGo()
+		if s.done == 0 {
 			p.unknown += sign * s.left
 		}
 	}

@@ -72,8 +72,10 @@ func (s Server) plan(ctx context.Context, visit *remote.Visit) (*Plan, error) {
 		id := series.WorkloadID()
 		return slices.Contains(visit.Skip, id) || visit.Only != nil && !slices.Contains(visit.Only, id)
 	})
-	if len(content.Series) == 0 || visit.Only != nil && (among != visit.Among || len(Workloads(&content)) != len(visit.Only)) {
-		return nil, errors.New("the recipe has other workloads on this host than were planned; give the matrix its values with --set")
+	if len(content.Series) == 0 ||
+		visit.Only != nil && (among != visit.Among || len(Workloads(&content)) != len(visit.Only)) {
+		return nil, errors.New("the recipe has other workloads on this host than were planned; " +
+			"give the matrix its values with --set")
 	}
 	if err := visit.Check(&content); err != nil {
 		return nil, err
@@ -106,7 +108,8 @@ func Workloads(recipe *resolved.Recipe) []remote.Workload {
 		series := &recipe.Series[i]
 		id := series.WorkloadID()
 		if _, known := index[id]; !known {
-			index[id], workloads = len(workloads), append(workloads, remote.Workload{ID: id})
+			index[id] = len(workloads)
+			workloads = append(workloads, remote.Workload{ID: id})
 		}
 		workloads[index[id]].Planned += planned(series) * max(1, series.Copies)
 	}

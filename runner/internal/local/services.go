@@ -82,7 +82,8 @@ func (e *execution) enlist(ctx context.Context, planned resolved.Service) error 
 	err := a.prepare(ctx, e.series, process)
 	if err == nil && at < 0 {
 		var took time.Duration
-		if took, err = a.start(ctx, process); planned.Ready.Given() {
+		took, err = a.start(ctx, process)
+		if planned.Ready.Given() {
 			a.record.TimeToReady = took
 		}
 	}

@@ -31,9 +31,12 @@ func CPUs(cores []topology.Set, allowed []int, copies int, siblings bool) ([]int
 	case len(cpus) >= copies:
 		return cpus[:copies], nil
 	case siblings && len(cpus) == 0:
-		return nil, errors.New("placement: siblings needs SMT, and no core here has two usable threads; use placement: cores")
+		return nil, errors.New("placement: siblings needs SMT, and no core here has two usable threads; " +
+			"use placement: cores")
 	case siblings:
-		return nil, fmt.Errorf("%d copies do not fit the %s here; placement: none lets them share", copies, units.Plural(len(cpus), "SMT thread"))
+		return nil, fmt.Errorf("%d copies do not fit the %s here; placement: none lets them share",
+			copies, units.Plural(len(cpus), "SMT thread"))
 	}
-	return nil, fmt.Errorf("%d copies do not fit the %s here; placement: siblings or none lets them share", copies, units.Plural(len(cpus), "usable core"))
+	return nil, fmt.Errorf("%d copies do not fit the %s here; placement: siblings or none lets them share",
+		copies, units.Plural(len(cpus), "usable core"))
 }

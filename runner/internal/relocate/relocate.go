@@ -192,7 +192,8 @@ func (m *mover) args(args, movedEnv []string) []string {
 			m.err = errors.Join(m.err, m.rewrite(path))
 		case inner.text(script.Text) != script.Text:
 			m.err = errors.Join(m.err, fmt.Errorf(
-				"the script %s leads to your checkout; give it that path as an argument, or use a relative one", script.Path))
+				"the script %s leads to your checkout; give it that path as an argument, or use a relative one",
+				script.Path))
 		}
 	}
 	return moved

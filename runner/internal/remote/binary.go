@@ -99,12 +99,14 @@ func (b Binaries) choose(system, machine string) (*binary, error) {
 		switch {
 		case system != "Linux" || arch.uname != machine:
 		case b[machine] == nil:
-			return nil, fmt.Errorf("the host is %s; give a perfrig built for linux/%s with --remote-binary FILE", machine, arch.goName)
+			return nil, fmt.Errorf("the host is %s; give a perfrig built for linux/%s with --remote-binary FILE",
+				machine, arch.goName)
 		default:
 			return b[machine], nil
 		}
 	}
-	return nil, fmt.Errorf("the host is %s on %s, and perfrig runs workloads only on Linux on x86_64 and aarch64", system, machine)
+	return nil, fmt.Errorf("the host is %s on %s, and perfrig runs workloads only on Linux on x86_64 and aarch64",
+		system, machine)
 }
 
 func (b *binary) copyTo(w io.Writer) error {
@@ -128,5 +130,6 @@ func (b *binary) advice() string {
 	if !slices.ContainsFunc(file.Progs, func(segment *elf.Prog) bool { return segment.Type == elf.PT_INTERP }) {
 		return ""
 	}
-	return "; " + b.path + " is linked dynamically: build it with CGO_ENABLED=0, or give a static one with --remote-binary FILE"
+	return "; " + b.path +
+		" is linked dynamically: build it with CGO_ENABLED=0, or give a static one with --remote-binary FILE"
 }

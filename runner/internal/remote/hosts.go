@@ -34,7 +34,8 @@ func (m *Merger) place(name string, told *rundir.Host) int {
 	for count, numbered := 2, name; ; count++ {
 		at, known := m.hosts[numbered]
 		if !known {
-			m.hosts[numbered], m.store.Hosts = len(m.store.Hosts), append(m.store.Hosts, rundir.Host{Name: numbered})
+			m.hosts[numbered] = len(m.store.Hosts)
+			m.store.Hosts = append(m.store.Hosts, rundir.Host{Name: numbered})
 			return m.hosts[numbered]
 		}
 		if Change(&m.store.Hosts[at], told) == "" {
@@ -67,7 +68,8 @@ func decisiveFacts(host *rundir.Host) map[string]string {
 	facts := maps.Clone(host.Fingerprint)
 	maps.DeleteFunc(facts, func(name, _ string) bool {
 		return !rundir.IsSetting(name) && !slices.Contains([]string{
-			rundir.FactOS, rundir.FactArchitecture, rundir.FactKernel, rundir.FactCPUModel, rundir.FactCPUCount, rundir.FactHostID,
+			rundir.FactOS, rundir.FactArchitecture, rundir.FactKernel, rundir.FactCPUModel, rundir.FactCPUCount,
+			rundir.FactHostID,
 			rundir.FactAccelerators, rundir.FactNVIDIADriver, rundir.FactAMDDriver, rundir.FactAscendDriver,
 		}, name)
 	})
@@ -104,7 +106,8 @@ func Joined(earlier, later rundir.Host) rundir.Host {
 
 func grows(condition string) bool {
 	return !strings.HasPrefix(condition, "load_") &&
-		!slices.Contains([]string{rundir.OnlineCPUs, rundir.PinnedCPUs, rundir.AvailableMemory, rundir.Temperature}, condition)
+		!slices.Contains([]string{rundir.OnlineCPUs, rundir.PinnedCPUs, rundir.AvailableMemory, rundir.Temperature},
+			condition)
 }
 
 func union[T any](first, second []T) []T {

@@ -112,12 +112,14 @@ func (m *Merger) takeSeries(series resolved.Series, host *rundir.Host) {
 	at, known := m.series[seriesID(&series)]
 	switch {
 	case !known:
-		m.series[seriesID(&series)], *all = len(*all), append(*all, series)
+		m.series[seriesID(&series)] = len(*all)
+		*all = append(*all, series)
 	case !m.settled[series.WorkloadID()]:
 		(*all)[at] = series
 	default:
 		first := (*all)[at]
-		if first.Dir = series.Dir; !reflect.DeepEqual(first, series) {
+		first.Dir = series.Dir
+		if !reflect.DeepEqual(first, series) {
 			host.Series = append(host.Series, series)
 		}
 	}

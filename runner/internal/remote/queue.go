@@ -34,7 +34,8 @@ type queued struct{ state, node, reason string }
 // over is by the job state codes in squeue's manual.
 func (q queued) over() bool {
 	return slices.Contains([]string{
-		"", "BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "REVOKED", "TIMEOUT",
+		"", "BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED",
+		"REVOKED", "TIMEOUT",
 	}, q.state)
 }
 
@@ -201,7 +202,8 @@ func (j *Job) obituary(task int, q queued) error {
 	}
 	var last tools.Complaints
 	log, err := os.ReadFile(j.taskPath(task, ".log"))
-	if _, _ = last.Write(log); last.String() != "" {
+	_, _ = last.Write(log)
+	if last.String() != "" {
 		cause += ": " + last.String()
 	} else if err != nil && q.state == "FAILED" {
 		cause += "; do the nodes see " + j.Dir + "?"

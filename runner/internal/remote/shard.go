@@ -47,10 +47,13 @@ func (s *Shard) Started(workloads []Workload) {
 	defer m.lock.Unlock()
 	spread := m.store.Spread
 	if !spread.Share && !slices.EqualFunc(workloads, s.workloads, func(w Workload, id string) bool { return w.ID == id }) {
-		spread.Parts = slices.DeleteFunc(spread.Parts, func(p rundir.Part) bool { return p.On == s.target.String() && !p.Done })
+		spread.Parts = slices.DeleteFunc(spread.Parts, func(p rundir.Part) bool {
+			return p.On == s.target.String() && !p.Done
+		})
 		s.workloads = nil
 		for _, w := range workloads {
-			spread.Parts, s.workloads = append(spread.Parts, rundir.Part{On: s.target.String(), Workload: w.ID}), append(s.workloads, w.ID)
+			spread.Parts = append(spread.Parts, rundir.Part{On: s.target.String(), Workload: w.ID})
+			s.workloads = append(s.workloads, w.ID)
 		}
 		m.indexParts()
 	}
@@ -81,7 +84,8 @@ func (s *Shard) Deliver(delivery *Delivery) error {
 	}
 	for _, note := range delivery.Notes {
 		sentence, hasStop := strings.CutSuffix(note.Message, ".")
-		if note.Message = sentence + " (on " + host.Name + ")"; hasStop {
+		note.Message = sentence + " (on " + host.Name + ")"
+		if hasStop {
 			note.Message += "."
 		}
 		m.Note(note)
@@ -102,7 +106,8 @@ func (s *Shard) End(cause string) (missing []string) {
 	defer s.merger.lock.Unlock()
 	for _, workload := range s.workloads {
 		if part := s.part(workload); !part.Done {
-			part.Cause, missing = cause, append(missing, workload)
+			part.Cause = cause
+			missing = append(missing, workload)
 		}
 	}
 	return missing
@@ -187,7 +192,8 @@ func moveAll(root *os.Root, from, to string) error {
 		return nil
 	}
 	for _, entry := range entries {
-		err = errors.Join(err, root.MkdirAll(to, 0o777), move(root, filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())))
+		err = errors.Join(err, root.MkdirAll(to, 0o777),
+			move(root, filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())))
 	}
 	return err
 }

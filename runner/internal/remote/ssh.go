@@ -91,7 +91,8 @@ func (s SSH) Ask(ctx context.Context, target Target, request Request, to Listene
 	case silent.Load():
 		return fmt.Errorf("the host did not answer for %s", silence)
 	case errors.Is(err, errCut):
-		return fmt.Errorf("%w: %s%s", errCut, cmp.Or(complaints.String(), fmt.Sprint("ssh: ", cmp.Or(exit, io.EOF))), c.advice)
+		return fmt.Errorf("%w: %s%s",
+			errCut, cmp.Or(complaints.String(), fmt.Sprint("ssh: ", cmp.Or(exit, io.EOF))), c.advice)
 	}
 	return err
 }

@@ -44,7 +44,8 @@ func ParseTargets(given []string) ([]Target, error) {
 		case kind != "ssh" && kind != "slurm" || name == "":
 			return nil, fmt.Errorf("--on takes ssh:HOST or slurm:PARTITION, not %q", text)
 		case !target.plain():
-			return nil, fmt.Errorf("--on %q: that is no name of a host or partition; options belong in ssh's configuration, or in --sbatch", text)
+			return nil, fmt.Errorf("--on %q: that is no name of a host or partition; "+
+				"options belong in ssh's configuration, or in --sbatch", text)
 		case slices.Contains(targets, target):
 			return nil, fmt.Errorf("--on %s is given twice", text)
 		case target.Slurm && len(given) > 1:

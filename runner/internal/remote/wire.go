@@ -175,7 +175,8 @@ func readLine(from *bufio.Reader, most int) ([]byte, error) {
 	var line []byte
 	for len(line) <= most {
 		piece, err := from.ReadSlice('\n')
-		if line = append(line, piece...); !errors.Is(err, bufio.ErrBufferFull) {
+		line = append(line, piece...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return line, err
 		}
 	}

@@ -55,7 +55,9 @@ func (h Hosts) Ask(ctx context.Context, args []string, watcher local.Watcher, ta
 		if target.Slurm {
 			err = remote.OnNode(ctx, target, h.Sbatch, args, output)
 		} else {
-			printer := remote.Printer{To: output, Message: func(text string) { watcher.Say(target.Host() + ": " + text) }}
+			printer := remote.Printer{
+				To: output, Message: func(text string) { watcher.Say(target.Host() + ": " + text) },
+			}
 			err = remote.SSH{Binaries: r.binaries}.Ask(ctx, target, remote.Request{Args: args}, printer)
 		}
 		if err != nil {

@@ -32,7 +32,9 @@ func Resume(run *rundir.Idle, recipe resolved.Recipe, hosts Hosts, options local
 		hosts.Sbatch = layout.Sbatch
 	}
 	// A variable that has been set since would part the new rounds from the old.
-	maps.DeleteFunc(recipe.RecordedEnv, func(name string, _ *string) bool { return run.Recipe.RecordedEnv[name] == nil })
+	maps.DeleteFunc(recipe.RecordedEnv, func(name string, _ *string) bool {
+		return run.Recipe.RecordedEnv[name] == nil
+	})
 	s := &Spread{recipe: recipe, manifest: run.Manifest, out: run.Dir, options: options, resumed: run}
 	var err error
 	if s.reach, err = hosts.check(); err != nil {

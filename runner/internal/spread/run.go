@@ -122,7 +122,9 @@ func (r *spreadRun) finish(ctx context.Context, err error) (local.Result, error)
 	for _, part := range store.Spread.Parts {
 		workloads[part.Workload], missing = true, missing || !part.Done
 	}
-	store.Recipe.Series = slices.DeleteFunc(store.Recipe.Series, func(s resolved.Series) bool { return !workloads[s.WorkloadID()] })
+	store.Recipe.Series = slices.DeleteFunc(store.Recipe.Series, func(s resolved.Series) bool {
+		return !workloads[s.WorkloadID()]
+	})
 	slices.SortStableFunc(store.Hosts, func(a, b rundir.Host) int { return r.compareHosts(a.Name, b.Name) })
 	result := local.Result{Dir: store.Dir, Failed: missing || r.merger.Failed()}
 	switch store.Finished = time.Now().UTC(); {

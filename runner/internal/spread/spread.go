@@ -60,11 +60,14 @@ func New(recipe resolved.Recipe, hosts Hosts, options local.Options) (*Spread, e
 	for i, workload := range local.Workloads(&s.manifest.Recipe) {
 		for j, target := range s.targets {
 			if !layout.Share || i%len(s.targets) == j {
-				layout.Parts = append(layout.Parts, rundir.Part{On: target.String(), Workload: workload.ID, Planned: workload.Planned})
+				layout.Parts = append(layout.Parts, rundir.Part{
+					On: target.String(), Workload: workload.ID, Planned: workload.Planned,
+				})
 			}
 		}
 	}
-	if s.manifest.Spread = layout; s.out != "" {
+	s.manifest.Spread = layout
+	if s.out != "" {
 		err = rundir.CheckTarget(s.out)
 	}
 	return s, errors.Join(err, s.checkBisection(), s.listFiles())
@@ -101,7 +104,8 @@ func (s *Spread) request(target remote.Target) (request remote.Request, workload
 		if part.On == target.String() && part.Done {
 			done = append(done, part.Workload)
 		} else if part.On == target.String() {
-			workloads, executions = append(workloads, part.Workload), executions+part.Planned
+			workloads = append(workloads, part.Workload)
+			executions += part.Planned
 		}
 	}
 	if layout.Share {
@@ -123,7 +127,8 @@ func (s *Spread) Describe(ctx context.Context, w io.Writer) error {
 	for _, target := range s.targets {
 		request, workloads, _ := s.request(target)
 		fmt.Fprintf(&text, "on %s: %s\n", target, units.Plural(len(workloads), "workload"))
-		if request.DryRun = true; target.Slurm {
+		request.DryRun = true
+		if target.Slurm {
 			s.describeJobs(&text, target, workloads)
 		} else if len(workloads) > 0 {
 			if err := ssh.Ask(ctx, target, request, remote.Printer{To: &text}); err != nil {

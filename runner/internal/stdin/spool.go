@@ -87,7 +87,8 @@ func (s *spool) await(ctx context.Context) error {
 		select {
 		case <-slow:
 			if s.say != nil {
-				s.say("reading standard input to its end, for every execution; if it is not for the workload, add < /dev/null")
+				s.say("reading standard input to its end, for every execution; if it is not for the workload, " +
+					"add < /dev/null")
 			}
 		case <-ctx.Done():
 			return ctx.Err()

@@ -111,7 +111,8 @@ func (s *Source) matchEarlier(ctx context.Context, earlier string) (err error) {
 		err = s.spool.await(ctx)
 	}
 	if err == nil && s.Name() == "" && !s.silent {
-		err = errors.New("the earlier run read a pipe as its standard input, and this one has none; give the input again")
+		err = errors.New("the earlier run read a pipe as its standard input, and this one has none; " +
+			"give the input again")
 	}
 	return err
 }

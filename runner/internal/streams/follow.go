@@ -85,12 +85,14 @@ func (w *watcher) take(output []byte) bool {
 		if end < 0 {
 			break
 		}
-		if w.line = append(w.line, output[:end]...); w.matches(w.line) {
+		w.line = append(w.line, output[:end]...)
+		if w.matches(w.line) {
 			return false
 		}
 		w.line, output = w.line[:0], output[end+1:]
 	}
-	if w.line = append(w.line, output...); len(w.line) > input.MaxLine {
+	w.line = append(w.line, output...)
+	if len(w.line) > input.MaxLine {
 		if w.matches(w.line) {
 			return false
 		}

@@ -27,14 +27,16 @@ func (s *Streams) connectPTY(config Config) ([]*os.File, error) {
 		return nil, fmt.Errorf("cannot open a pty: %w", err)
 	}
 	defer blocking.Close()
-	s.Files, s.owned = [3]*os.File{terminal, terminal, terminal}, append(s.owned, terminal)
+	s.Files = [3]*os.File{terminal, terminal, terminal}
+	s.owned = append(s.owned, terminal)
 	master, err := withDeadlines(blocking)
 	if err != nil {
 		return nil, err
 	}
 	source, restore, typed := config.Input, func() {}, false
 	if source == nil && config.Terminal != nil {
-		if restore, typed = takeKeys(config.Terminal); typed {
+		restore, typed = takeKeys(config.Terminal)
+		if typed {
 			source = config.Terminal
 		}
 	}

@@ -77,7 +77,8 @@ func Open(ctx context.Context, config Config) (*Streams, error) {
 }
 
 func (s *Streams) connectPipes(config Config) (sources []*os.File, err error) {
-	if s.Files[0] = config.Input; config.Input == nil {
+	s.Files[0] = config.Input
+	if config.Input == nil {
 		if s.Files[0], err = os.Open(os.DevNull); err != nil {
 			return nil, err
 		}
@@ -89,7 +90,9 @@ func (s *Streams) connectPipes(config Config) (sources []*os.File, err error) {
 			return sources, err
 		}
 		enlarge(sink)
-		s.Files[i], s.owned, sources = sink, append(s.owned, sink), append(sources, source)
+		s.Files[i] = sink
+		s.owned = append(s.owned, sink)
+		sources = append(sources, source)
 	}
 	return sources, nil
 }

@@ -65,7 +65,8 @@ func (o Options) Recipe() ([]byte, error) {
 	if len(variants) > 1 {
 		recipe = append(recipe, member{"variants", variants})
 	} else {
-		recipe = append(recipe, member{"workloads", []object{append(object{{"name", variants[0].name}}, variants[0].value.(object)...)}})
+		recipe = append(recipe,
+			member{"workloads", []object{append(object{{"name", variants[0].name}}, variants[0].value.(object)...)}})
 	}
 	return json.Marshal(recipe)
 }
@@ -117,7 +118,8 @@ func (o Options) layer(i int) (object, error) {
 	}
 	var layer object
 	for _, key := range [][2]string{
-		{"command", o.Commands[i]}, {"build", own(o.Setup)}, {"before", own(o.Prepare)}, {"after", own(o.Conclude)}, {"cleanup", own(o.Cleanup)},
+		{"command", o.Commands[i]}, {"build", own(o.Setup)}, {"before", own(o.Prepare)}, {"after", own(o.Conclude)},
+		{"cleanup", own(o.Cleanup)},
 	} {
 		if strings.TrimSpace(key[1]) == "" {
 			continue

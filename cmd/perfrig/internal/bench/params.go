@@ -66,7 +66,8 @@ func matrix(params []Param) object {
 	for _, param := range params {
 		values := make([]any, len(param.Values))
 		for i, value := range param.Values {
-			if values[i] = value; value == "" || strings.Contains(value, " ") {
+			values[i] = value
+			if value == "" || strings.Contains(value, " ") {
 				values[i] = append([]string{}, strings.Fields(value)...)
 			}
 		}

@@ -39,7 +39,9 @@ func (o Options) checkPlaceholders() error {
 	oneIsUnused := false
 	for _, param := range o.Params {
 		names = append(names, param.Name)
-		isUsed := slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, "{"+param.Name+"}") })
+		isUsed := slices.ContainsFunc(texts, func(text string) bool {
+			return strings.Contains(text, "{"+param.Name+"}")
+		})
 		oneIsUnused = oneIsUnused || !isUsed
 	}
 	for _, text := range texts {

@@ -37,7 +37,8 @@ func Install(root *cobra.Command, s Sources) {
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
 		if !cmd.HasSubCommands() {
-			if cmd.ValidArgsFunction = byCommand[strings.TrimPrefix(cmd.CommandPath(), root.Name()+" ")]; cmd.ValidArgsFunction == nil {
+			cmd.ValidArgsFunction = byCommand[strings.TrimPrefix(cmd.CommandPath(), root.Name()+" ")]
+			if cmd.ValidArgsFunction == nil {
 				cmd.ValidArgsFunction = cobra.NoFileCompletions
 			}
 		}
@@ -85,8 +86,9 @@ func (s Sources) flags() map[string]cobra.CompletionFunc {
 		"pass":     ofRecipe(recipe.passes),
 		"steps":    ofRecipe(recipe.passes),
 		"workload": ofRecipe(recipe.workloads),
-		"on":       cobra.FixedCompletions([]string{"ssh:", "slurm:"}, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace),
-		"root":     folders,
+		"on": cobra.FixedCompletions([]string{"ssh:", "slurm:"},
+			cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace),
+		"root": folders,
 	}
 }
 

@@ -38,7 +38,9 @@ func Noise(root string, evidence bool) (report.Section, error) {
 		})
 	}
 	if len(found) == 0 {
-		section.Findings = []report.Finding{{Code: "quiet", Level: report.Note, Message: "No source of noise was found."}}
+		section.Findings = []report.Finding{
+			{Code: "quiet", Level: report.Note, Message: "No source of noise was found."},
+		}
 	}
 	return section, err
 }
@@ -65,7 +67,8 @@ func Setup(result hostsetup.Result, dryRun bool) (report.Section, error) {
 // Restore shows what was put back, or would be.
 func Restore(result hostsetup.Result, dryRun bool) report.Section {
 	section := report.Section{
-		Analyzer: "host", Title: "Host", Place: report.Setting, Tables: []report.Table{writesTable(result.Writes, dryRun)},
+		Analyzer: "host", Title: "Host", Place: report.Setting,
+		Tables: []report.Table{writesTable(result.Writes, dryRun)},
 	}
 	switch writes := units.Plural(len(result.Writes), "setting"); {
 	case len(result.Writes) == 0:
@@ -103,7 +106,9 @@ func writesTable(writes []hostsetup.Write, dryRun bool) report.Table {
 		Columns: []report.Column{{Name: "knob", Detail: true}, {Name: "path"}, {Name: "from"}, {Name: "to"}},
 	}
 	for _, write := range writes {
-		table.Rows = append(table.Rows, report.Row{"knob": write.Knob, "path": write.Path, "from": write.From, "to": write.To})
+		table.Rows = append(table.Rows, report.Row{
+			"knob": write.Knob, "path": write.Path, "from": write.From, "to": write.To,
+		})
 	}
 	return table
 }

@@ -41,7 +41,9 @@ func Workloads() report.Section {
 		Columns: []report.Column{{Name: "name"}, {Name: "iteration", Wrap: true}, {Name: "bottleneck", Wrap: true}},
 	}
 	for _, w := range workloads.List() {
-		table.Rows = append(table.Rows, report.Row{"name": w.Name, "iteration": w.Iteration, "bottleneck": w.Bottleneck})
+		table.Rows = append(table.Rows, report.Row{
+			"name": w.Name, "iteration": w.Iteration, "bottleneck": w.Bottleneck,
+		})
 	}
 	return listing(table)
 }
@@ -60,8 +62,9 @@ func Runs(entries []rundir.Entry, leadOf func(dir string) *report.Metric, brief 
 	}
 	for back, entry := range entries {
 		row := report.Row{
-			"run": "latest", "name": filepath.Base(entry.Dir), "folder": entry.Dir, "started": entry.Started.UTC().Format(time.RFC3339),
-			"status": entry.State(), "executions": entry.Executions(), "size": entry.Size(),
+			"run": "latest", "name": filepath.Base(entry.Dir), "folder": entry.Dir,
+			"started": entry.Started.UTC().Format(time.RFC3339),
+			"status":  entry.State(), "executions": entry.Executions(), "size": entry.Size(),
 		}
 		if back > 0 {
 			row["run"] = fmt.Sprintf("latest~%d", back)
@@ -104,22 +107,29 @@ func commitOf(manifest *rundir.Manifest) string {
 func Pack(name string, index *pack.Index) report.Section {
 	columns := []report.Column{{Name: "file"}, {Name: "size", Unit: report.Bytes}}
 	held := report.Table{Name: "files", Title: "Files", Columns: columns, Whole: true}
-	lacking := report.Table{Name: "left_out", Title: "Left out", Columns: append(columns, report.Column{Name: "reason"}), Whole: true}
+	lacking := report.Table{
+		Name: "left_out", Title: "Left out", Columns: append(columns, report.Column{Name: "reason"}), Whole: true,
+	}
 	for _, file := range index.Files {
 		if file.LeftOut == "" {
 			held.Rows = append(held.Rows, report.Row{"file": file.Name, "size": file.Size})
 		} else {
-			lacking.Rows = append(lacking.Rows, report.Row{"file": file.Name, "size": file.Size, "reason": file.LeftOut})
+			lacking.Rows = append(lacking.Rows, report.Row{
+				"file": file.Name, "size": file.Size, "reason": file.LeftOut,
+			})
 		}
 	}
-	section := report.Section{Analyzer: "pack", Title: name + ": " + units.Plural(len(held.Rows), "file"), Tables: []report.Table{held}}
+	section := report.Section{
+		Analyzer: "pack", Title: name + ": " + units.Plural(len(held.Rows), "file"), Tables: []report.Table{held},
+	}
 	if len(lacking.Rows) > 0 {
 		section.Tables = append(section.Tables, lacking)
 	}
 	if index.Anonymous {
 		section.Findings = []report.Finding{{
-			Code: "anonymous", Level: report.Note, Message: "The known names of hosts and users, and IP addresses, were replaced.",
-			Next: "read it before you publish it: commands, paths, variables and output may tell more",
+			Code: "anonymous", Level: report.Note,
+			Message: "The known names of hosts and users, and IP addresses, were replaced.",
+			Next:    "read it before you publish it: commands, paths, variables and output may tell more",
 		}}
 	}
 	return section
