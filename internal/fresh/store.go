@@ -18,6 +18,12 @@ import (
 // Large is the size from which a collected file is compressed.
 const Large = 1 << 20
 
+// Exists is also true of a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 // IsWithin reports whether path is dir, or lies under it.
 func IsWithin(dir, path string) bool {
 	inside, err := filepath.Rel(dir, path)

@@ -29,7 +29,7 @@ func Command(args, env []string, dir string) (*Request, error) {
 	case isScript && bytes.HasSuffix(first, []byte("\r")):
 		return nil, fmt.Errorf("%s has Windows line ends, so its #! line names no interpreter; "+
 			"convert it with dos2unix", args[0])
-	case isScript && len(words) > 0 && filepath.IsAbs(words[0]) && !isExecutable(words[0]):
+	case isScript && len(words) > 0 && filepath.IsAbs(words[0]) && !tools.IsExecutable(words[0]):
 		return nil, fmt.Errorf("%s needs the interpreter %s, which is not there", args[0], words[0])
 	case !isScript && first != nil && !bytes.ContainsAny(first, "\x00\x7f"):
 		// The kernel refuses text with no #! line, and shells run it themselves.
@@ -54,7 +54,7 @@ func find(name string, env []string, dir string) (string, error) {
 			return "", fmt.Errorf("%s: no such program in %s", name, filepath.Dir(within(name)))
 		case info.IsDir():
 			return "", fmt.Errorf("%s is a folder, not a program", name)
-		case !isExecutable(within(name)):
+		case !tools.IsExecutable(within(name)):
 			return "", fmt.Errorf("%s is not executable; run chmod +x on it, or put its interpreter in front", name)
 		}
 		return within(name), nil
@@ -66,11 +66,11 @@ func find(name string, env []string, dir string) (string, error) {
 		}
 	}
 	for _, folder := range filepath.SplitList(search) {
-		if path := within(filepath.Join(folder, name)); isExecutable(path) {
+		if path := within(filepath.Join(folder, name)); tools.IsExecutable(path) {
 			return path, nil
 		}
 	}
-	if isExecutable(within(name)) {
+	if tools.IsExecutable(within(name)) {
 		return "", fmt.Errorf("%s is not on PATH; did you mean ./%s?", name, name)
 	}
 	if strings.Contains(search, "$PATH") || strings.Contains(search, "${PATH}") {
@@ -78,11 +78,6 @@ func find(name string, env []string, dir string) (string, error) {
 			"a recipe names the inherited one as {{env.PATH}}", name, search)
 	}
 	return "", tools.Missing(name)
-}
-
-func isExecutable(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
 // firstLine is nil when the file cannot be read.

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -52,6 +53,12 @@ func known(program string) (tool, bool) {
 		"valgrind":        debian("valgrind", "--version"),
 	}[filepath.Base(program)]
 	return t, ok
+}
+
+// IsExecutable reports whether path is a file that may be executed.
+func IsExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
 // Missing is the error for a program that is not on PATH.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/internal/lazyregexp"
 )
 
@@ -140,7 +141,7 @@ func (b *build) filesAbove(name string) []string {
 	for written := range b.wrote {
 		for dir := filepath.Dir(written); !seen[dir]; dir = filepath.Dir(dir) {
 			seen[dir] = true
-			if exists(filepath.Join(dir, name)) {
+			if fresh.Exists(filepath.Join(dir, name)) {
 				found = append(found, filepath.Join(dir, name))
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/perfrig/perfrig/internal/lazyregexp"
+	"github.com/perfrig/perfrig/internal/tools"
 	"github.com/perfrig/perfrig/runner/internal/mention"
 )
 
@@ -96,7 +97,7 @@ func (b *build) ownPlaces() []string {
 }
 
 func (b *build) runsProgram(path string) bool {
-	return slices.Contains(b.runs, path) && mention.IsExecutable(path)
+	return slices.Contains(b.runs, path) && tools.IsExecutable(path)
 }
 
 // times comes before any file is dated back, since two paths may be links to one file.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/runner/internal/mention"
 )
 
@@ -109,10 +110,10 @@ func (r restoration) restore(file finalFile) (hasKept bool, err error) {
 	for _, name := range append([]string{file.Path}, file.Versions...) {
 		switch {
 		case name == stays:
-		case file.isEdited(name) || name == file.Final && exists(name): // an edit may only have added to it
+		case file.isEdited(name) || name == file.Final && fresh.Exists(name): // an edit may only have added to it
 			hasKept = true
 			err = r.keep(name, file.Path)
-		case name == file.Path && exists(name):
+		case name == file.Path && fresh.Exists(name):
 			err = os.Remove(name)
 		}
 		if err != nil {
@@ -135,16 +136,16 @@ func (r restoration) restore(file finalFile) (hasKept bool, err error) {
 // choose returns where the version that stays lies, or "" for none. What the user or a
 // workload has written to a file goes before what a build made of it.
 func (f finalFile) choose() string {
-	if exists(f.Backup) && !exists(f.Final) && f.isEdited(f.Path) {
+	if fresh.Exists(f.Backup) && !fresh.Exists(f.Final) && f.isEdited(f.Path) {
 		return f.Backup
 	}
 	stays := f.Path
-	if exists(f.Final) {
+	if fresh.Exists(f.Final) {
 		stays = f.Final
 	} else if f.Absent {
 		stays = ""
 	}
-	if f.Backup != "" || f.isEdited(stays) || stays == f.Path && !exists(stays) { // a cleanup has removed it
+	if f.Backup != "" || f.isEdited(stays) || stays == f.Path && !fresh.Exists(stays) { // a cleanup has removed it
 		return stays
 	}
 	var newest time.Time
@@ -172,9 +173,4 @@ func (r restoration) keep(name, path string) error {
 		return err
 	}
 	return move(name, filepath.Join(folder, filepath.Base(path)))
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/internal/resolved"
+	"github.com/perfrig/perfrig/internal/tools"
 	"github.com/perfrig/perfrig/runner/internal/gitstate"
 	"github.com/perfrig/perfrig/runner/internal/mention"
 )
@@ -225,7 +226,7 @@ func (b *build) isVisible() bool {
 	}
 	runsProject := len(b.Run.Pythons()) > 0 || slices.ContainsFunc(b.runs, func(path string) bool {
 		v := b.holds[path]
-		return fresh.IsWithin(b.project, path) && (v != nil || mention.IsExecutable(path) || mention.IsScript(path))
+		return fresh.IsWithin(b.project, path) && (v != nil || tools.IsExecutable(path) || mention.IsScript(path))
 	})
 	named := slices.DeleteFunc(slices.Clone(b.runs), func(path string) bool {
 		return fresh.IsWithin(path, b.dir) || isShared(path)
@@ -269,6 +270,6 @@ func (s *Set) undoes(other, b *build) bool {
 // runsOwnFile reports whether the command names code in the build's own folder.
 func (b *build) runsOwnFile() bool {
 	return slices.ContainsFunc(b.runs, func(path string) bool {
-		return fresh.IsWithin(b.dir, path) && (mention.IsExecutable(path) || mention.IsScript(path))
+		return fresh.IsWithin(b.dir, path) && (tools.IsExecutable(path) || mention.IsScript(path))
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/perfrig/perfrig/internal/fresh"
+	"github.com/perfrig/perfrig/internal/tools"
 	"github.com/perfrig/perfrig/runner/internal/mention"
 )
 
@@ -123,7 +124,7 @@ func (b *build) removeFolders() {
 func (s *Set) protect(next *build) error {
 	var err error
 	for _, path := range next.runs {
-		if next.isEmpty() && mention.IsExecutable(path) && covers(s.places, path) {
+		if next.isEmpty() && tools.IsExecutable(path) && covers(s.places, path) {
 			info, _ := os.Lstat(path)
 			s.track(path, info)
 			s.latest[path] = s.shelf.inPlace[path]

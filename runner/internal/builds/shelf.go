@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/perfrig/perfrig/internal/fresh"
 )
 
 // version is one content of a path. It is either in place or on the shelf.
@@ -105,7 +107,7 @@ func (s *shelf) record(path string, before, after fs.FileInfo) error {
 // recordRemovals takes note of the files that a cleanup or a workload has removed.
 func (s *shelf) recordRemovals() (err error) {
 	for path, v := range s.inPlace {
-		if !v.absent && !exists(path) {
+		if !v.absent && !fresh.Exists(path) {
 			err = errors.Join(err, s.record(path, nil, nil))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfrig/perfrig/internal/tools"
 	"github.com/perfrig/perfrig/runner/internal/mention"
 )
 
@@ -39,7 +40,7 @@ func (s *Set) verifyEmpty(b *build) {
 	}
 	for _, other := range s.wanted {
 		for _, path := range b.runs {
-			if other.wrote[path] && b.holds[path].absent && mention.IsExecutable(path) {
+			if other.wrote[path] && b.holds[path].absent && tools.IsExecutable(path) {
 				refuse(fmt.Sprintf("%s has no build, so it would run the %s that %s built; "+
 					"give each a build, or give one to both", b.Label, path, other.Label), b, other)
 			}

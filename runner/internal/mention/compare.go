@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"

@@ -109,7 +109,7 @@ func (f *finder) take(series *resolved.Series, dir, word string) {
 }
 
 func (f *finder) noteAbsent(path string) {
-	if _, err := os.Lstat(filepath.Join(f.base, path)); err != nil && filepath.IsLocal(path) {
+	if !fresh.Exists(filepath.Join(f.base, path)) && filepath.IsLocal(path) {
 		f.Absent = append(f.Absent, path)
 	}
 }

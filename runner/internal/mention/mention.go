@@ -18,6 +18,7 @@ import (
 
 	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/internal/lazyregexp"
+	"github.com/perfrig/perfrig/internal/tools"
 )
 
 // Command is a command where it would run.
@@ -87,8 +88,7 @@ func (c Command) Texts() []string {
 func (c Command) Paths() []string {
 	// Most words of a script are no files.
 	words := slices.DeleteFunc(Words(c.Texts()), func(word string) bool {
-		_, err := os.Lstat(c.Abs(word))
-		return err != nil && !strings.Contains(word, "/") && c.Program(word) == ""
+		return !fresh.Exists(c.Abs(word)) && !strings.Contains(word, "/") && c.Program(word) == ""
 	})
 	scripts := c.Scripts()
 	// A wrapper such as pyenv's names the folder in which its tool is installed, which is no part of the project.
@@ -111,8 +111,7 @@ func (c Command) paths(words []string) []string {
 			paths = append(paths, program)
 		}
 		path := c.Abs(word)
-		_, err := os.Lstat(path)
-		if program == "" || err == nil {
+		if program == "" || fresh.Exists(path) {
 			paths = append(paths, path)
 		}
 	}
@@ -135,7 +134,7 @@ func (c Command) Program(name string) string {
 	}
 	for _, folder := range filepath.SplitList(c.Getenv("PATH")) {
 		path := c.Abs(filepath.Join(folder, name))
-		if IsExecutable(path) {
+		if tools.IsExecutable(path) {
 			return path
 		}
 	}
@@ -161,12 +160,6 @@ func Words(texts []string) []string {
 }
 
 func isSeparator(r rune) bool { return strings.ContainsRune(Separators, r) }
-
-// IsExecutable reports whether path is a file that may be executed.
-func IsExecutable(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
-}
 
 // IsCompiled reports whether path is a compiler's or a linker's output.
 func IsCompiled(path string) bool {

@@ -2,14 +2,15 @@ package mention
 
 import (
 	"context"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/internal/lazyregexp"
+	"github.com/perfrig/perfrig/internal/tools"
 )
 
 var pythonName = lazyregexp.New(`^(python|pypy)[\d.]*t?$`)
@@ -21,7 +22,7 @@ func (c Command) Pythons() []string {
 		if filepath.Base(path) == "activate" {
 			path = filepath.Join(filepath.Dir(path), "python")
 		}
-		if pythonName().MatchString(filepath.Base(path)) && IsExecutable(path) {
+		if pythonName().MatchString(filepath.Base(path)) && tools.IsExecutable(path) {
 			pythons = append(pythons, path)
 		}
 	}
@@ -67,7 +68,6 @@ func InEnvironment(path string) bool {
 
 // IsEnvironment reports whether dir is the root of one.
 func IsEnvironment(dir string) bool {
-	_, noVenv := os.Lstat(filepath.Join(dir, "pyvenv.cfg"))
-	_, noConda := os.Lstat(filepath.Join(dir, "conda-meta"))
-	return noVenv == nil || noConda == nil || filepath.Base(dir) == "node_modules"
+	holds := func(name string) bool { return fresh.Exists(filepath.Join(dir, name)) }
+	return holds("pyvenv.cfg") || holds("conda-meta") || filepath.Base(dir) == "node_modules"
 }

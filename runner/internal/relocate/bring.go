@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/internal/lazyregexp"
 	"github.com/perfrig/perfrig/runner/internal/mention"
 )
@@ -36,7 +37,7 @@ func (m *mover) bringAll(args []string) {
 func (m *mover) bring(word string) {
 	own := filepath.Join(m.Command.Dir, word)
 	inside, err := filepath.Rel(m.Tree.Dir, own)
-	if err != nil || filepath.IsAbs(word) || !filepath.IsLocal(inside) || exists(own) {
+	if err != nil || filepath.IsAbs(word) || !filepath.IsLocal(inside) || fresh.Exists(own) {
 		return
 	}
 	theirs := filepath.Join(m.Checkout, inside)

@@ -138,13 +138,13 @@ func (im *imports) readFinder(file string) {
 }
 
 func (im *imports) addModule(name, own string) {
-	if !exists(own) && exists(own+".py") {
+	if !fresh.Exists(own) && fresh.Exists(own+".py") {
 		own += ".py"
 	}
 	// Its parent is the better entry, as the package then knows where its own files are.
 	parent, isNamesake := strings.CutSuffix(strings.TrimSuffix(own, ".py"), "/"+strings.ReplaceAll(name, ".", "/"))
 	switch {
-	case !exists(own):
+	case !fresh.Exists(own):
 		im.modules[name] = ""
 	case !isNamesake || !fresh.IsWithin(im.Dir, parent):
 		im.modules[name] = own
@@ -189,7 +189,7 @@ func (im *imports) checkCopy(distInfo string, c mention.Command) {
 func scriptFolders(c mention.Command) []string {
 	var folders []string
 	for _, path := range c.Paths() {
-		if filepath.Ext(path) == ".py" && exists(path) {
+		if filepath.Ext(path) == ".py" && fresh.Exists(path) {
 			folders = append(folders, filepath.Dir(path))
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/internal/lazyregexp"
+	"github.com/perfrig/perfrig/internal/tools"
 	"github.com/perfrig/perfrig/runner/internal/gitstate"
 	"github.com/perfrig/perfrig/runner/internal/mention"
 )
@@ -62,7 +63,7 @@ func (m *mover) text(text string) string {
 // pathLength finds the end of the path with which text starts. A separator is part
 // of the path if the checkout's own path has it, or if all of text names a file.
 func (m *mover) pathLength(text string) int {
-	if exists(text) {
+	if fresh.Exists(text) {
 		return len(text)
 	}
 	start := 0
@@ -111,7 +112,7 @@ func (m *mover) belongs(inside string) bool {
 	own, theirs := filepath.Join(m.Tree.Dir, inside), filepath.Join(m.Checkout, inside)
 	info, err := os.Stat(theirs)
 	switch {
-	case exists(own):
+	case fresh.Exists(own):
 		return true
 	case err != nil: // it is still to be written, or a glob
 		return m.belongs(filepath.Dir(inside))
@@ -123,7 +124,7 @@ func (m *mover) belongs(inside string) bool {
 		m.lacking = append(m.lacking, theirs)
 	case !mention.IsScript(theirs):
 		return false
-	case m.measured && mention.IsExecutable(theirs):
+	case m.measured && tools.IsExecutable(theirs):
 		m.lacking = append(m.lacking, theirs)
 	default:
 		m.err = errors.Join(m.err, m.lend(theirs, own, info.Mode()))
@@ -216,11 +217,6 @@ func (m *mover) env() []string {
 		}
 	}
 	return moved
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // holdsCompiled tells a build tree from a folder of data, by its first thousands of files.
