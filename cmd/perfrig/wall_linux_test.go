@@ -175,7 +175,6 @@ func plantedCases(p *plot) []plantedCase {
 		{[]string{"./plant", "pipe"}, "sleep", "pipe"},
 		{[]string{"./plant", "socket"}, "sleep", "socket"},
 		{[]string{"sh", "-c", "./plant step 10 | cat | cat"}, "sleep", "pipe"},
-		{[]string{"sh", "-c", "mkfifo $$; (./plant step 10; echo >$$) & cat $$"}, "sleep", "pipe"},
 		{[]string{testenv.Program(p, "make"), "-j3"}, "sleep", "child"},
 		{[]string{"./goplant", "syscall"}, "sleep", ""},
 		{[]string{"./goplant", "sleep"}, "sleep", ""},
@@ -301,6 +300,15 @@ func TestAWaitForAFileHasItsPath(t *testing.T) {
 	}
 	if !slices.ContainsFunc(got.rows("wall_path"), isCommit) {
 		t.Errorf("got %v", got.rows("wall_path"))
+	}
+}
+
+func TestOpeningANamedPipeIsAWaitForAPipe(t *testing.T) {
+	t.Parallel()
+	p := newPlot(t, testenv.Program(t, "perfrig"))
+	got := p.profile("--", "sh", "-c", "mkfifo named; (./plant step 10; echo >named) & cat named")
+	if got.timeOf("waits", "kind", "pipe") < got.truth/2 {
+		t.Errorf("got %v", got.rows("waits"))
 	}
 }
 

@@ -101,9 +101,6 @@ func (w *Wakers) tie(life *Life, pause *Pause, other *Life) float64 {
 		if slices.Contains(wait.Peers, other.Process) || w.isConnected(wait, other.Process) {
 			return 1
 		}
-		if strings.HasPrefix(wait.Call, "open") && other.handsOver(pause) {
-			return 1 // a named pipe has no peer until one opens it
-		}
 		// A descriptor is handed down to processes that start later.
 		for ancestor := other.Process.Parent; ancestor != nil && !sameProcess; ancestor = ancestor.Parent {
 			if slices.Contains(wait.Peers, ancestor) {

@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/perfrig/perfrig/internal/fresh"
 	"github.com/perfrig/perfrig/internal/input"
 	"github.com/perfrig/perfrig/internal/resolved"
 	"github.com/perfrig/perfrig/internal/rundir"
