@@ -15,7 +15,10 @@ import (
 )
 
 // Name and Title are those of the sections.
-const Name, Title = "strace", "simpler rounds"
+const (
+	Name  = "strace"
+	Title = "simpler rounds"
+)
 
 // Results gives one for each run, rank, case and callable, in the order of Rounds, and leaves the first
 // warmup rounds of each out of its statistics. One more says so if the log, or its last run, has no rounds.
