@@ -106,11 +106,11 @@ func (r restoration) carryOut() (kept []string, err error) {
 }
 
 func (r restoration) restore(file finalFile) (hasKept bool, err error) {
-	stays := file.choose()
+	stays, last := file.choose(), file.place()
 	for _, name := range append([]string{file.Path}, file.Versions...) {
 		switch {
 		case name == stays:
-		case file.isEdited(name) || name == file.Final && fresh.Exists(name): // an edit may only have added to it
+		case file.isEdited(name) || name == last && fresh.Exists(name): // an edit may only have added to it
 			hasKept = true
 			err = r.keep(name, file.Path)
 		case name == file.Path && fresh.Exists(name):
@@ -133,18 +133,24 @@ func (r restoration) restore(file finalFile) (hasKept bool, err error) {
 	return hasKept, err
 }
 
+// place returns where the final version lies, or "" if that is no file.
+func (f finalFile) place() string {
+	switch {
+	case fresh.Exists(f.Final):
+		return f.Final
+	case f.Absent:
+		return ""
+	}
+	return f.Path
+}
+
 // choose returns where the version that stays lies, or "" for none. What the user or a
 // workload has written to a file goes before what a build made of it.
 func (f finalFile) choose() string {
 	if fresh.Exists(f.Backup) && !fresh.Exists(f.Final) && f.isEdited(f.Path) {
 		return f.Backup
 	}
-	stays := f.Path
-	if fresh.Exists(f.Final) {
-		stays = f.Final
-	} else if f.Absent {
-		stays = ""
-	}
+	stays := f.place()
 	if f.Backup != "" || f.isEdited(stays) || stays == f.Path && !fresh.Exists(stays) { // a cleanup has removed it
 		return stays
 	}
