@@ -3,11 +3,12 @@ package rundir
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+
+	json "github.com/go-json-experiment/json/v1" // faster than the standard one, and equal strings share memory
 )
 
 // maxRecord is the length of the longest line that is read.

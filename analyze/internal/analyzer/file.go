@@ -27,6 +27,8 @@ type File struct {
 	Named bool
 	// IsLink is true for a symbolic link in a folder.
 	IsLink bool
+	// HasHole says that a log has a block of NUL bytes.
+	HasHole bool
 	// Stored is where the bytes are, if not at Path.
 	Stored string
 
@@ -37,8 +39,6 @@ type File struct {
 	Holds []string
 	// Cut says why a log cannot be read to its end.
 	Cut error
-	// HasHole says that a log has a block of NUL bytes.
-	HasHole bool
 	// Parts stand in for a log to whose lines a logger or a launcher has added
 	// something. Each has the lines of one Label, as their program printed them.
 	Parts []*File

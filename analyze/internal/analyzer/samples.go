@@ -16,7 +16,7 @@ type Samples struct {
 	Rounds []int
 
 	highest float64
-	copies  []int
+	copies  map[int]int // beyond the first, by position
 	byRound map[int]int
 }
 
@@ -47,8 +47,11 @@ func (s *Samples) Add(record *rundir.Execution, value float64) {
 		s.highest = value
 	}
 	if at, known := s.position(record.Round); known {
+		if s.copies == nil {
+			s.copies = map[int]int{}
+		}
 		s.copies[at]++
-		s.Values[at] += (value - s.Values[at]) / float64(s.copies[at])
+		s.Values[at] += (value - s.Values[at]) / float64(s.copies[at]+1)
 		return
 	}
 	if s.byRound != nil {
@@ -56,7 +59,6 @@ func (s *Samples) Add(record *rundir.Execution, value float64) {
 	}
 	s.Values = append(s.Values, value)
 	s.Rounds = append(s.Rounds, record.Round)
-	s.copies = append(s.copies, 1)
 }
 
 // position finds a round. It builds an index only once rounds come out of order.
