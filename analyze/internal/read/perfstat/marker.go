@@ -85,17 +85,16 @@ func startsRow(text string) bool {
 var labelEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[:|>] |>:|\d:\d\d(\.\d+)?Z?\]?\s`) })
 
 // starts are parts of the lines with which a report can start.
-var starts = []string{
-	"# ", "%)", "<not ", "Performance", "Area", "% Slots", "_Bound", " tma_", "bad speculation", "insn",
-}
+var starts = bytes.Split([]byte("# |%)|<not |Performance|Area|% Slots|_Bound| tma_|bad speculation|insn"), []byte("|"))
 
 // mayStart quickly rules out a line with which no report starts.
 func mayStart(line []byte) bool {
-	if holdsAny(line, "[STRACE] v=") { // a log may have millions, and one search is enough for them
+	if bytes.Contains(line, []byte("[STRACE] v=")) { // a log may have millions, and one search is enough for them
 		return false
 	}
+	holds := func(part []byte) bool { return bytes.Contains(line, part) }
 	isJSON := bytes.IndexByte(line, '{') >= 0 && holdsAny(line, `"pcnt`, `{"metric-value`)
-	return isJSON || holdsAny(line, starts...) || startsWithTime(line) || hasRunningField(line)
+	return isJSON || slices.ContainsFunc(starts, holds) || startsWithTime(line) || hasRunningField(line)
 }
 
 func holdsAny(line []byte, parts ...string) bool {

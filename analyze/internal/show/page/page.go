@@ -14,7 +14,7 @@ import (
 	"html"
 	"io"
 	"io/fs"
-	"slices"
+	"sync"
 
 	"github.com/perfrig/perfrig/analyze/internal/show/view"
 	"github.com/perfrig/perfrig/analyze/report"
@@ -83,8 +83,7 @@ func (p *page) text(text string) string {
 }
 
 func (p *page) document() {
-	script := bundle(`"use strict";`, "script")
-	digest := sha256.Sum256(script)
+	script, digest := scriptAndDigest()
 	p.out.Grow(len(script) + 64<<10)
 	p.printf(`<!doctype html>
 <html lang="en">
@@ -97,7 +96,7 @@ func (p *page) document() {
 <style>%s</style>
 </head>
 <body>
-`, markup(base64.StdEncoding.EncodeToString(digest[:])), title(p.report), bundle("", "style"))
+`, markup(base64.StdEncoding.EncodeToString(digest[:])), title(p.report), style())
 	findings := view.Findings(p.sections, false)
 	p.header()
 	p.navigation(len(findings) > 0)
@@ -124,6 +123,14 @@ func (p *page) document() {
 	p.printf("</script>\n</body>\n</html>\n")
 }
 
+var (
+	style           = sync.OnceValue(func() []byte { return bundle("", "style") })
+	scriptAndDigest = sync.OnceValues(func() ([]byte, [sha256.Size]byte) {
+		script := bundle(`"use strict";`, "script")
+		return script, sha256.Sum256(script)
+	})
+)
+
 // NamesScript is the part of the page's script that fits names into boxes.
 func NamesScript() string {
 	script, _ := assets.ReadFile("script/names.js") // embedded files cannot fail to read
@@ -137,8 +144,8 @@ func bundle(first, folder string) []byte {
 	names, _ := fs.Glob(assets, folder+"/*") // embedded files cannot fail to read
 	for _, name := range names {
 		content, _ := assets.ReadFile(name)
-		// A checkout with CRLF would break the hash, which browsers take after turning it into LF.
-		parts = append(parts, slices.DeleteFunc(content, func(b byte) bool { return b == '\r' }))
+		parts = append(parts, content)
 	}
-	return bytes.Join(parts, []byte("\n"))
+	// A checkout with CRLF would break the hash, which browsers take after turning it into LF.
+	return bytes.ReplaceAll(bytes.Join(parts, []byte("\n")), []byte("\r"), nil)
 }
