@@ -4,9 +4,9 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/perfrig/perfrig/internal/testenv"
 )
@@ -52,13 +52,15 @@ func BenchmarkTargetCommandLines(b *testing.B) {
 }
 
 // The targets are at most 1.05, 1.05 and 1.4.
+// perf shows what the kernel takes for the samples and switches alone, with no stack.
 func BenchmarkTargetProfileCost(b *testing.B) {
-	p := newPlot(b, testenv.Perfrig(b))
+	p, perf := newPlot(b, testenv.Perfrig(b)), testenv.Program(b, "perf")
 	source, err := os.ReadFile("testdata/planted/plant.c")
 	testenv.Must(b, err)
 	testenv.Must(b, os.WriteFile(filepath.Join(p.dir, "plant.c"), source, 0o666))
-	const rules = "objects = $(shell seq 60)\nall: $(objects)\n$(objects): ; @gcc -O2 -c plant.c -o $@.o\n"
+	const rules = "objects = $(shell seq 40)\nall: $(objects)\n$(objects): ; @gcc -O2 -c plant.c -o $@.o\n"
 	testenv.Must(b, os.WriteFile(filepath.Join(p.dir, "Makefile"), []byte(rules), 0o666))
+	record := []string{perf, "record", "-qNB", "--no-bpf-event", "-F", "999", "--switch-events", "-o", "perf.data", "--"}
 	for name, command := range map[string][]string{
 		"make":      {testenv.Program(b, "make"), "-j2"},
 		"CPU-bound": {"awk", "BEGIN { for (i = 0; i < 3e7; i++) sum += i }"},
@@ -66,14 +68,20 @@ func BenchmarkTargetProfileCost(b *testing.B) {
 		"ping-pong":          {"taskset", "-c", "0", "./plant", "pingpong", "100000"},
 		"unpinned-ping-pong": {"./plant", "pingpong", "100000"},
 	} {
-		var ratios []float64
-		for range 7 {
-			start := time.Now()
-			// The kernel may share out the CPUs by session, and perfrig gives the workload one of its own.
-			p.do(p.command(append([]string{"setsid", "--wait"}, command...)...))
-			alone := float64(time.Since(start))
-			ratios = append(ratios, p.profile(append([]string{"--"}, command...)...).metric("wall_time")/alone)
+		// The kernel may share out the CPUs by session, and perfrig gives the workload one of its own.
+		timed := append([]string{"setsid", "--wait", "bash", "-c", `TIMEFORMAT=%3R; { time "$@"; } 2>&1`, "-"}, command...)
+		took := func(wrapper ...string) float64 {
+			seconds, err := strconv.ParseFloat(strings.TrimSpace(p.do(p.command(append(wrapper, timed...)...))), 64)
+			testenv.Must(b, err)
+			return seconds * 1e9
 		}
-		b.ReportMetric(median(ratios), "x-"+name)
+		var ours, floor []float64
+		for range 15 {
+			alone := took()
+			ours = append(ours, p.profile(append([]string{"--"}, command...)...).metric("wall_time")/alone)
+			floor = append(floor, took(record...)/alone)
+		}
+		b.ReportMetric(median(ours), "x-"+name)
+		b.ReportMetric(median(floor), "perf-x-"+name)
 	}
 }
