@@ -149,6 +149,13 @@ func (r profiled) leader() report.Row {
 	return nil
 }
 
+func (r profiled) decoyTime() (sum float64) {
+	for _, decoy := range []string{"idle_worker", "bystander", "heartbeat", "main.heartbeat"} {
+		sum += r.timeOf("wall_path", "function", decoy)
+	}
+	return sum
+}
+
 // serialChain has three steps in turn, and two beside them that end sooner.
 const serialChain = `
 all: third busy brief
@@ -172,6 +179,9 @@ func plantedCases(p *plot) []plantedCase {
 		{[]string{"./plant", "sleep"}, "sleep", ""},
 		{[]string{"./plant", "mutex"}, "sleep", "lock"},
 		{[]string{"./plant", "condition"}, "", "lock"},
+		{[]string{"./plant", "pool"}, "sleep", "lock"},
+		{[]string{"./plant", "stop"}, "sleep", ""},
+		{[]string{"sh", "-c", "sleep 9 & ./plant step 10; kill $!; wait"}, "sleep", "child"},
 		{[]string{"./plant", "pipe"}, "sleep", "pipe"},
 		{[]string{"./plant", "socket"}, "sleep", "socket"},
 		{[]string{"sh", "-c", "./plant step 10 | cat | cat"}, "sleep", "pipe"},
@@ -195,8 +205,7 @@ func TestThePlantedCauseLeadsTheCriticalPath(t *testing.T) {
 		var got profiled
 		for range tries {
 			got = p.profile(append([]string{"--"}, c.command...)...)
-			decoys := got.timeOf("wall_path", "function", "idle_worker") + got.timeOf("wall_path", "function", "bystander")
-			if decoys > got.truth/4 {
+			if got.decoyTime() > got.truth/4 {
 				t.Errorf("%q: a decoy is on the path: %v", c.command, got.rows("wall_path"))
 			}
 			if got.leader()["function"] == got.function && got.timeOf("wall_path", "function", got.function) >= got.truth/2 {
@@ -299,6 +308,15 @@ func TestAWaitForAFileHasItsPath(t *testing.T) {
 		return row["function"] == "commit" && row["kind"] == "file" && row["object"] == filepath.Join(p.dir, "journal")
 	}
 	if !slices.ContainsFunc(got.rows("wall_path"), isCommit) {
+		t.Errorf("got %v", got.rows("wall_path"))
+	}
+}
+
+func TestAGoroutineThatNobodyWaitsForDoesNotGetAnotherTimersWait(t *testing.T) {
+	t.Parallel()
+	p := newPlot(t, testenv.Program(t, "perfrig"))
+	p.compileGo()
+	if got := p.profile("--", "./goplant", "timer"); got.decoyTime() > got.truth/4 {
 		t.Errorf("got %v", got.rows("wall_path"))
 	}
 }

@@ -51,6 +51,16 @@ type Wait struct {
 	// The call ends by itself Timeout after its start, or at Deadline on CLOCK_MONOTONIC.
 	Timeout  int64 `json:"timeout,omitempty"`
 	Deadline int64 `json:"deadline,omitempty"`
+	// Goroutines are those for which Go's poller may wait. Their stacks follow the thread's own, a nanosecond apart.
+	Goroutines []Goroutine `json:"goroutines,omitempty"`
+}
+
+// Goroutine is one that sleeps until Due on CLOCK_MONOTONIC, or else awaits an answer from another process.
+type Goroutine struct {
+	Due int64 `json:"due,omitempty"`
+	// Main marks the program's first. MainRuns says that the first was running, and so waited for nobody.
+	Main     bool `json:"main,omitempty"`
+	MainRuns bool `json:"main_runs,omitempty"`
 }
 
 // The kinds of wait.

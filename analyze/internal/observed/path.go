@@ -1,5 +1,7 @@
 package observed
 
+import "slices"
+
 // Step is a stretch of the critical path.
 type Step struct {
 	Stretch
@@ -46,7 +48,7 @@ func (p *Process) last() *Life {
 		for _, pause := range life.Pauses[life.pauseBefore(main.End)+1:] {
 			worked = worked || pause.Seen && pause.Woken-pause.Start > dying
 		}
-		if worked && life.End > last.End {
+		if worked && life.End > last.End || last == main && life.killedAsItWoke(main) {
 			last = life
 		}
 	}
@@ -56,63 +58,93 @@ func (p *Process) last() *Life {
 // Path walks back from a thread at the end of a window to the window's start, and
 // crosses to whoever ended each wait. The steps come last first, and fill the window.
 func (w *Wakers) Path(life *Life, window Window, visit func(Step)) {
-	// Threads that are all blocked at the end of a window may name each other.
-	const mostIdleCrossings = 16
-	now, crossings := window.End, 0
-	back := func(to int64, step Step) {
-		if to = max(to, window.Start); to < now {
-			step.Life, step.Window = life, Window{to, now}
-			visit(step)
-			now, crossings = to, 0
+	at := walk{Wakers: w, life: life, now: window.End, visit: visit}
+	for at.now > window.Start {
+		at.floor = window.Start
+		if lead, found := w.leadBefore(at.life.Process, at.now); found && lead.pause().End >= at.now {
+			at.standOn(lead.life)
+		} else if found {
+			at.floor = max(at.floor, lead.pause().End)
 		}
-	}
-	running := Step{Stretch: Stretch{State: Running}}
-	for now > window.Start {
-		back(life.End, Step{Stretch: running.Stretch, Exiting: true})
-		i := life.pauseBefore(now)
-		if i < 0 && life.Creator == nil {
-			back(window.Start, running)
-			return
-		}
-		if i < 0 {
-			back(life.Start, running)
-			life = life.Creator
-			continue
-		}
-		pause := &life.Pauses[i]
-		runnable := Step{Stretch: Stretch{State: Runnable, Pause: i}}
-		back(pause.End, running)
-		waker, at := w.Of(life, i)
-		if waker != nil && crossings < mostIdleCrossings {
-			back(at, runnable)
-			life = waker
-			crossings++
-			continue
-		}
-		back(pause.Woken, runnable)
-		if poller := w.pollerBeside(life, pause); poller != nil {
-			life, crossings = poller, mostIdleCrossings // so that its wait stands
-			continue
-		}
-		back(pause.Start, Step{Stretch: Stretch{State: Blocked, Pause: i}, WakerUnknown: pause.hasWaker()})
+		at.passPause()
 	}
 }
 
-// pollerBeside gives the thread that slept for a goroutine while Go's monitor slept for the same timer, or nil.
-// Either of the two may wake the goroutine, but only the poller's wait has its stack.
-func (w *Wakers) pollerBeside(life *Life, pause *Pause) *Life {
-	if !w.monitors[life] || !pause.TimedOut {
-		return nil
+// walk is how far back a path has come.
+type walk struct {
+	*Wakers
+	life *Life
+	// floor is the earliest time that the thread may take the path to.
+	now, floor int64
+	// crossings counts those since the last step.
+	crossings int
+	visit     func(Step)
+}
+
+// Threads that are all blocked at the end of a window may name each other.
+const mostIdleCrossings = 16
+
+func (w *walk) back(to int64, step Step) {
+	if to = max(to, w.floor); to < w.now {
+		step.Life, step.Window = w.life, Window{to, w.now}
+		w.visit(step)
+		w.now, w.crossings = to, 0
 	}
-	middle := (pause.Start + pause.Woken) / 2
-	for _, other := range life.Process.Lives {
-		i := other.pauseBefore(middle)
-		if i < 0 || w.monitors[other] {
-			continue
-		}
-		if p := other.Pauses[i]; p.Seen && p.End > middle && p.Wait.Call == "epoll_pwait" {
-			return other
-		}
+}
+
+func (w *walk) cross(to *Life) {
+	if w.now > w.floor {
+		w.life = to
+		w.crossings++
 	}
-	return nil
+}
+
+// standOn crosses to a thread whose wait is to stay on the path.
+func (w *walk) standOn(life *Life) { w.life, w.crossings = life, mostIdleCrossings }
+
+// passPause goes back to the thread's last pause, and through that or to its waker.
+func (w *walk) passPause() {
+	life, running := w.life, Step{Stretch: Stretch{State: Running}}
+	w.back(life.End, Step{Stretch: running.Stretch, Exiting: true})
+	i := life.pauseBefore(w.now)
+	if i < 0 && life.Creator == nil {
+		w.back(w.floor, running)
+		return
+	}
+	if i < 0 {
+		w.back(life.Start, running)
+		w.cross(life.Creator)
+		return
+	}
+	pause := &life.Pauses[i]
+	runnable := Step{Stretch: Stretch{State: Runnable, Pause: i}}
+	w.back(pause.End, running)
+	if waker, at := w.Of(life, i); waker != nil && w.crossings < mostIdleCrossings {
+		w.back(at, runnable)
+		if waker.wasStoppedFor(life, pause) {
+			w.borrow(waker, pause.Start)
+		} else {
+			w.cross(waker)
+		}
+		return
+	}
+	w.back(pause.Woken, runnable)
+	if other := w.standIn(life, pause); other != nil && w.now > w.floor && w.crossings < mostIdleCrossings {
+		w.standOn(other)
+		return
+	}
+	w.back(pause.Start, Step{Stretch: Stretch{State: Blocked, Pause: i}, WakerUnknown: pause.hasWaker()})
+}
+
+// borrow takes the steps back to a time from another thread, and stays with this one.
+func (w *walk) borrow(other *Life, since int64) {
+	var steps []Step
+	other.Stretches(Window{since, w.now}, func(s Stretch) { steps = append(steps, Step{Stretch: s}) })
+	own := w.life
+	w.life = other
+	w.back(max(other.End, since), Step{Stretch: Stretch{State: Running}, Exiting: true})
+	for _, step := range slices.Backward(steps) {
+		w.back(step.Start, step)
+	}
+	w.life = own
 }

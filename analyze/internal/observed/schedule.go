@@ -110,7 +110,17 @@ type Wait struct {
 	Owner *Life
 	// Shared says that another process may release the lock.
 	Shared bool
+	Leader Leader
 }
+
+// Leader marks the sleep of a goroutine that a Go program waits for. Other goroutines may keep its threads busy meanwhile.
+type Leader uint8
+
+// The goroutines that may lead. The zero value is none.
+const (
+	MainGoroutine Leader = iota + 1
+	OtherGoroutine
+)
 
 // State is what a thread is doing.
 type State string

@@ -40,6 +40,25 @@ func (w *Wakers) likeliest(life *Life, pause *Pause, dying bool) *Life {
 	case second.life.Process.Parent == first.life.Process && first.life.awaitsChildAt(pause):
 		return second.life
 	}
+	// Threads that have only just woken are links of one chain, as in a pool, and either leads to its start.
+	a, b := first.life.wokeJustBefore(pause), second.life.wokeJustBefore(pause)
+	switch {
+	case a == nil || b == nil || a.TimedOut && b.TimedOut: // two timers start two chains
+		return nil
+	case b.TimedOut || !a.TimedOut && a.End <= b.End:
+		return first.life
+	}
+	return second.life
+}
+
+// wokeJustBefore gives the wait from which the thread came just before another's wake-up, or nil.
+func (l *Life) wokeJustBefore(pause *Pause) *Pause {
+	moment := min(pause.Woken+timingError, pause.End)
+	for i := l.pauseBefore(moment); i >= 0 && pause.Woken-l.Pauses[i].End < 5*handover; i-- {
+		if l.Pauses[i].Wait != nil && l.Pauses[i].End < moment {
+			return &l.Pauses[i]
+		}
+	}
 	return nil
 }
 
@@ -90,6 +109,8 @@ func (w *Wakers) tie(life *Life, pause *Pause, other *Life) float64 {
 			return 20
 		case sameProcess && w.monitors[other]:
 			return 0.01
+		case sameProcess && w.heartbeats[other]:
+			return 0.1
 		case sameProcess && other.keepsMutexFrom(life, pause):
 			return 20
 		case sameProcess:
@@ -184,6 +205,9 @@ func timing(pause *Pause, other *Life) float64 {
 	}
 	if other.handsOver(pause) {
 		weight *= 8
+	}
+	if woke := other.wokeJustBefore(pause); woke != nil && woke.End > pause.Woken {
+		weight /= 40 // more likely it was woken along with the waiter
 	}
 	return weight
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/perfrig/perfrig/internal/rundir"
-	"github.com/perfrig/perfrig/internal/stacks"
 )
 
 // Wakers tells who ended a wait. No record does, so it is inferred: the waker is
@@ -25,6 +24,10 @@ type Wakers struct {
 	ports map[port][]*Process
 	// monitors are Go's sysmon threads. One wakes for every timer, just as the thread that serves it does.
 	monitors map[*Life]bool
+	ofGo     map[*Process]bool
+	// heartbeats only ever sleep, and are killed in their sleep. One may wake at the moment by chance.
+	heartbeats map[*Life]bool
+	leads      map[*Process][]lifePause
 
 	duty   map[*Life]float64
 	habits map[object]map[*Life]float64
@@ -45,6 +48,8 @@ type lifePause struct {
 	life  *Life
 	index int
 }
+
+func (at lifePause) pause() *Pause { return &at.life.Pauses[at.index] }
 
 func objectOf(life *Life, wait *Wait) object {
 	name := wait.Object
@@ -77,12 +82,16 @@ func NewWakers(schedules ...*Schedule) *Wakers {
 		window: schedules[0].Window, alive: make([][]*Life, parts), exits: map[*Process][]*Process{},
 		waits: map[object][]lifePause{}, users: map[objectUser]bool{}, ports: map[port][]*Process{},
 		duty: map[*Life]float64{}, habits: map[object]map[*Life]float64{}, monitors: map[*Life]bool{},
+		heartbeats: map[*Life]bool{}, ofGo: map[*Process]bool{}, leads: map[*Process][]lifePause{},
 	}
 	for _, s := range schedules {
 		for _, life := range s.Lives {
 			w.index(life)
 		}
 		for _, p := range s.Processes {
+			if leads := leadsOf(p); leads != nil {
+				w.leads[p] = leads
+			}
 			if p.Exited && p.Parent != nil {
 				w.exits[p.Parent] = append(w.exits[p.Parent], p)
 			}
@@ -98,9 +107,13 @@ func (w *Wakers) index(life *Life) {
 	for part := w.partAt(life.Start - timingError); part <= w.partAt(life.End+teardown); part++ {
 		w.alive[part] = append(w.alive[part], life)
 	}
-	isMonitor := func(frame *stacks.Interned) bool { return frame.Function == "runtime.sysmon" }
 	if first := slices.IndexFunc(life.Pauses, func(p Pause) bool { return p.Seen }); first >= 0 {
-		w.monitors[life] = slices.ContainsFunc(life.Pauses[first].Wait.Stack, isMonitor)
+		w.monitors[life] = life.Pauses[first].Wait.isIn("runtime.sysmon")
+		w.ofGo[life.Process] = w.ofGo[life.Process] || w.monitors[life]
+	}
+	isNoSleep := func(p Pause) bool { return p.Seen && p.Wait.Kind != rundir.WaitSleep }
+	if slices.ContainsFunc(life.Pauses, func(p Pause) bool { return p.TimedOut }) && life.deathbed() != nil {
+		w.heartbeats[life] = !slices.ContainsFunc(life.Pauses, isNoSleep)
 	}
 	for i, pause := range life.Pauses {
 		if !pause.Seen || !pause.hasWaker() {
@@ -139,25 +152,23 @@ func (p *Pause) mayCross() bool {
 	return p.Wait != nil && !p.TimedOut && !p.Unfinished && p.Merged == 0
 }
 
+// RunsGo reports whether a process is a Go program, whose goroutines move between its threads.
+func (w *Wakers) RunsGo(p *Process) bool { return w.ofGo[p] }
+
 // Of gives the thread that ended a pause, or nil, and the moment at which it did.
 func (w *Wakers) Of(life *Life, index int) (waker *Life, at int64) {
 	pause := &life.Pauses[index]
 	if !pause.mayCross() {
 		return nil, 0
 	}
-	if child := w.Child(life, index); child != nil && child.Exited && child.End <= pause.End {
+	child := w.Child(life, index)
+	switch {
+	case child != nil && child.Exited && child.End <= pause.End:
 		return child.last(), max(pause.Woken, child.End)
-	} else if child != nil {
+	case child != nil:
 		waker = child.Lives[0]
-	} else if pause.hasWaker() {
-		waker = w.likeliest(life, pause, life.diesAfter(index))
-	}
-	// A delay that several waits have shared may put the wake-up before its waker ran.
-	if waker == nil && pause.hasWaker() && !pause.Timed && pause.Woken < pause.End {
-		late := *pause
-		late.Woken = late.End
-		pause = &late
-		waker = w.likeliest(life, pause, life.diesAfter(index))
+	case pause.hasWaker():
+		waker, pause = w.inferred(life, index)
 	}
 	// A wait for a disk is not cut short when the process is ended.
 	mayBeCut := pause.Wait.Kind != rundir.WaitFile && pause.End-pause.Start > handover
@@ -165,7 +176,7 @@ func (w *Wakers) Of(life *Life, index int) (waker *Life, at int64) {
 		waker = life.killer(pause)
 	}
 	if waker == nil && mayBeCut && pause.Seen {
-		waker = life.Process.leftBy(pause)
+		waker = life.signaller(index)
 	}
 	if waker == nil {
 		return nil, 0
@@ -179,6 +190,29 @@ func (w *Wakers) Of(life *Life, index int) (waker *Life, at int64) {
 		return waker, min(ran.End, pause.Woken)
 	}
 	return waker, ran.End
+}
+
+// inferred gives the likeliest waker or nil, and the pause with the wake-up at which that one fits.
+func (w *Wakers) inferred(life *Life, index int) (*Life, *Pause) {
+	pause, isDying := &life.Pauses[index], life.diesAfter(index)
+	waker := w.likeliest(life, pause, isDying)
+	if pause.Woken == pause.End || waker != nil && waker.handsOver(pause) {
+		return waker, pause
+	}
+	// A delay that several waits have shared may put the wake-up before its waker ran.
+	// One that was measured is now and then too long, by less than a millisecond.
+	late := *pause
+	late.Woken = late.End
+	other := w.likeliest(life, &late, isDying)
+	if other == nil {
+		return waker, pause
+	}
+	woke := other.wokeJustBefore(&late)
+	followsTimer := woke != nil && woke.TimedOut && !w.heartbeats[other] && pause.End-pause.Woken < 5*handover
+	if followsTimer || waker == nil && !pause.Timed {
+		return other, &late
+	}
+	return waker, pause
 }
 
 // Child gives the process whose exit or exec ended a pause, or nil.
@@ -207,7 +241,7 @@ func (w *Wakers) Child(life *Life, index int) *Process {
 	var ended bool
 	switch {
 	case pause.Wait.Kind == rundir.WaitChild:
-		ended = child.End > pause.Start-teardown
+		ended = child.End > pause.Start || late < teardown
 	case pause.Wait.Call == "": // not seen, so only the timing speaks for it
 		// The longer the wait, the less likely is a child to exit near its end by chance.
 		near := min(max(teardown/10, (pause.End-pause.Start)/20), teardown)

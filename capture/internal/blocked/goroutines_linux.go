@@ -5,18 +5,19 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/perfrig/perfrig/internal/lists"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
 // A goroutine that sleeps or waits for a socket has no thread. One thread, the poller, waits in epoll_pwait
 // for them all, on a stack of the scheduler's. To read their own, no version's layout is needed but this:
 const (
-	savedSP, savedPC, savedSelf = 56, 64, 72 // in runtime.g
-	mostGoroutines              = 128
+	stackEnd, savedSP, savedPC, savedSelf = 8, 56, 64, 72 // in runtime.g
+	goroutineSize                         = 384
+	mostGoroutines, mostSites             = 128, 4
 )
 
 // These are the symbols that are looked up.
@@ -24,49 +25,51 @@ const (
 	goroutineList = "runtime.allgs"
 	goSleep       = "time.Sleep"
 	goRead        = "internal/poll.(*FD).Read"
-	goAccept      = "internal/poll.(*FD).Accept"
+	goRequest     = "net/http.(*persistConn).roundTrip"
 )
 
-// parked is a goroutine that waits in one of those functions, which was called from site.
-type parked struct {
-	in           string
-	site, sp, pc uint64
-	isMain       bool
+// Goroutine is the stack of one, from SP up.
+type Goroutine struct {
+	SP, PC uint64
+	Stack  []byte
 }
 
-// goPoller gives Go's poller the stack of the goroutine that holds the program up, where that is clear.
+// goPoller adds to the wait of Go's poller the goroutines that it may be for, one for each place. Those
+// sleep, or await an answer from another process. Which of them holds the program up shows only at its end.
 func goPoller(r *Reader, t *Thread) {
-	all := r.parkedGoroutines(t)
-	in := func(function string) []parked {
-		return lists.Filter(all, func(g parked) bool { return g.in == function })
+	program := r.goProgramOf(t)
+	var sites []uint64
+	var mainRuns bool
+	for i, address := range r.goroutines(t, program) {
+		g := bytes.Clone(r.memory(t.TID, address, goroutineSize))
+		if len(g) < goroutineSize || wordAt(g, savedSelf) != address {
+			continue
+		}
+		isMain, sp := i == 0, wordAt(g, savedSP)
+		mainRuns = mainRuns || isMain && sp == 0
+		const topSize = 1024
+		lowest := sp - 8 // arm64 saves the frame pointer there
+		function, site := program.waitIn(r.memory(t.TID, lowest, topSize), lowest)
+		found := rundir.Goroutine{Main: isMain, MainRuns: mainRuns}
+		if function == goSleep {
+			found.Due = r.dueOf(t, g)
+		}
+		// Other readers are mostly idle connections.
+		asks := (function == goRequest || function == goRead && isMain) && !slices.Contains(t.Wait.Peers, t.PID)
+		if found.Due == 0 && !asks || slices.Contains(sites, site) || len(sites) == mostSites {
+			continue
+		}
+		sites = append(sites, site)
+		stack := bytes.Clone(r.memory(t.TID, sp, int(min(wordAt(g, stackEnd)-sp, stackSize))))
+		t.Goroutines = append(t.Goroutines, Goroutine{SP: sp, PC: wordAt(g, savedPC), Stack: stack})
+		t.Wait.Goroutines = append(t.Wait.Goroutines, found)
 	}
-	sleepers, readers := in(goSleep), in(goRead)
-	// A client's goroutine may sleep between two tries, or as a heartbeat beside a read that is what takes the time.
-	isClient := len(readers) > 0 && len(in(goAccept)) == 0 && !slices.Contains(t.Wait.Peers, t.PID)
-	var chosen parked
-	switch {
-	case len(sleepers) > 0 && sleepers[0].isMain:
-		chosen = sleepers[0]
-	case isClient && readers[0].isMain:
-		chosen, t.Wait.Timeout = readers[0], 0
-	case isClient, len(sleepers) == 0:
-		return
-	case slices.ContainsFunc(sleepers, func(g parked) bool { return g.site != sleepers[0].site }):
-		return
-	default:
-		chosen = sleepers[0]
-	}
-	if chosen.in == goSleep && (chosen.isMain || len(sleepers) == len(all)) {
-		t.Wait = rundir.Wait{Kind: rundir.WaitSleep, Call: t.Wait.Call, Timeout: t.Wait.Timeout}
-	}
-	t.SP, t.PC, t.Arguments, t.Stack = chosen.sp, chosen.pc, nil, bytes.Clone(r.memory(t.TID, chosen.sp, stackSize))
 }
 
 func wordAt(data []byte, at uint64) uint64 { return binary.NativeEndian.Uint64(data[at:]) }
 
-// parkedGoroutines looks at the oldest, of which the first is main. It finds none in a process that is not Go's.
-func (r *Reader) parkedGoroutines(t *Thread) (found []parked) {
-	program := r.goProgramOf(t)
+// goroutines gives the addresses of the oldest, of which the first is main.
+func (r *Reader) goroutines(t *Thread, program goProgram) (addresses []uint64) {
 	if program == nil {
 		return nil
 	}
@@ -74,21 +77,27 @@ func (r *Reader) parkedGoroutines(t *Thread) (found []parked) {
 	if len(slice) < 16 {
 		return nil
 	}
-	pointers := bytes.Clone(r.memory(t.TID, wordAt(slice, 0), 8*int(min(wordAt(slice, 8), mostGoroutines))))
-	for i := range uint64(len(pointers) / 8) {
-		address := wordAt(pointers, 8*i)
-		saved := r.memory(t.TID, address, savedSelf+8)
-		if len(saved) < savedSelf+8 || wordAt(saved, savedSelf) != address {
-			continue
-		}
-		g := parked{sp: wordAt(saved, savedSP), pc: wordAt(saved, savedPC), isMain: i == 0}
-		const topSize = 512
-		lowest := g.sp - 8 // arm64 saves the frame pointer there
-		if g.in, g.site = program.waitIn(r.memory(t.TID, lowest, topSize), lowest); g.in != "" {
-			found = append(found, g)
+	pointers := r.memory(t.TID, wordAt(slice, 0), 8*int(min(wordAt(slice, 8), mostGoroutines)))
+	for at := range uint64(len(pointers) / 8) {
+		addresses = append(addresses, wordAt(pointers, 8*at))
+	}
+	return addresses
+}
+
+// dueOf gives the time at which a sleeping goroutine is to wake, or 0. From Go 1.23 on
+// that follows the address of its timer, at a place in runtime.g that depends on the version.
+func (r *Reader) dueOf(t *Thread, g []byte) int64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // it cannot fail
+	const farthest = int64(365 * 24 * time.Hour)
+	isAddress := func(word uint64) bool { return len(r.memory(t.TID, word, 1)) > 0 }
+	for at := uint64(goroutineSize - 8); at > savedSelf; at -= 8 {
+		due := int64(wordAt(g, at))
+		if due > now.Nano() && due < now.Nano()+farthest && isAddress(wordAt(g, at-8)) && !isAddress(uint64(due)) {
+			return due
 		}
 	}
-	return found
+	return 0
 }
 
 // goProgram has the symbols that are looked up, by name.
@@ -101,13 +110,17 @@ func (p goProgram) waitIn(top []byte, address uint64) (function string, site uin
 	for first := uint64(0); first <= innermostFrame; first += 8 {
 		for at := first; holds(at); {
 			next, returnsTo := wordAt(top, at)-address, wordAt(top, at+8)
-			if next <= at || !holds(next) {
+			if next <= at || next > stackSize {
 				break
 			}
-			for _, name := range []string{goSleep, goRead, goAccept} {
-				if returnsTo-p[name].Value < p[name].Size {
+			for _, name := range []string{goSleep, goRead, goRequest} {
+				if returnsTo-p[name].Value >= p[name].Size {
+					continue
+				}
+				if holds(next) {
 					return name, wordAt(top, next+8)
 				}
+				return name, returnsTo
 			}
 			at = next
 		}
@@ -152,7 +165,7 @@ func readGoProgram(path string) goProgram {
 	program := goProgram{}
 	for _, symbol := range symbols {
 		switch symbol.Name {
-		case goroutineList, goSleep, goRead, goAccept:
+		case goroutineList, goSleep, goRead, goRequest:
 			program[symbol.Name] = symbol
 		}
 	}

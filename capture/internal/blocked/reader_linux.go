@@ -24,6 +24,8 @@ type Thread struct {
 	SP, PC    uint64
 	Arguments []uint64
 	Stack     []byte // from SP up
+	// Goroutines has the stack of each in Wait.Goroutines.
+	Goroutines []Goroutine
 }
 
 // Reader is for one goroutine at a time.

@@ -91,6 +91,10 @@ func (w *wallWriter) release(limit uint64) {
 		if s.thread != nil && len(s.thread.Stack) > 0 {
 			w.writeStack(s.thread, uint64(s.Time))
 			s.keep(s.TID, uint64(s.Time))
+			for i, g := range s.thread.Goroutines {
+				own := blocked.Thread{PID: s.PID, TID: s.TID, SP: g.SP, PC: g.PC, Stack: g.Stack}
+				w.writeStack(&own, uint64(s.Time)+uint64(i)+1)
+			}
 		}
 	}
 	convertUpTo(limit)

@@ -32,8 +32,8 @@ type concurrency struct {
 // slot sums the time of all threads.
 type slot struct {
 	running, runnable int64
-	// occupied is the time in which a process with one thread slept or waited for
-	// its files or a device. It needs no CPU, but it is a job in progress.
+	// occupied is the time in which a process with one thread, or the critical path, slept
+	// or waited for files or a device. That needs no CPU, but it is a job in progress.
 	occupied int64
 	// chief did most of the work, if any process did more than half, and lead is by how much.
 	chief *observed.Process
@@ -52,23 +52,36 @@ func (s *slot) vote(p *observed.Process, time int64) {
 	}
 }
 
-func newConcurrency(lives []*observed.Life, window observed.Window) *concurrency {
+func (in *input) concurrency(stretch selected) *concurrency {
+	window := stretch.Window
 	c := &concurrency{Window: window, width: max(window.Duration()/mostSlots+1, shortestSlot)}
 	c.slots = make([]slot, (window.Duration()+c.width-1)/c.width)
-	for _, life := range lives {
-		life.Stretches(window, c.add)
+	isLone := func(p *observed.Process) bool { return len(p.Lives) == 1 && len(p.Children) == 0 }
+	for _, life := range in.Lives {
+		life.Stretches(window, func(s observed.Stretch) {
+			if s.State != observed.Blocked || isLone(life.Process) && isOwnWait(s) {
+				c.add(s)
+			}
+		})
+	}
+	// Among several threads many sleep idly, and only the path tells which sleep is a job.
+	if stretch.last != nil {
+		in.wakers.Path(stretch.last, window, func(step observed.Step) {
+			if !isLone(step.Life.Process) && isOwnWait(step.Stretch) {
+				c.add(step.Stretch)
+			}
+		})
 	}
 	return c
 }
 
+// isOwnWait is true of a wait that is for no other thread.
+func isOwnWait(s observed.Stretch) bool {
+	ownWaits := []string{rundir.WaitSleep, rundir.WaitFile, rundir.WaitDevice, rundir.WaitPageFault}
+	return s.State == observed.Blocked && slices.Contains(ownWaits, s.Wait().Kind)
+}
+
 func (c *concurrency) add(s observed.Stretch) {
-	if s.State == observed.Blocked {
-		ownWaits := []string{rundir.WaitSleep, rundir.WaitFile, rundir.WaitDevice, rundir.WaitPageFault}
-		p := s.Life.Process
-		if len(p.Lives) > 1 || len(p.Children) > 0 || !slices.Contains(ownWaits, s.Wait().Kind) {
-			return
-		}
-	}
 	for i := int((s.Start - c.Start) / c.width); i < len(c.slots) && c.span(i, i+1).Start < s.End; i++ {
 		time, slot := s.Intersect(c.span(i, i+1)).Duration(), &c.slots[i]
 		slot.vote(s.Life.Process, time)

@@ -55,9 +55,9 @@ type part struct {
 	index int
 	// weight is the sum of what was noted: the lengths of its steps, or the weights of its samples.
 	weight int64
-	// sampled are the parts of the samples that were taken in it. userOnly says that those leave out the kernel.
-	sampled  []*part
-	userOnly bool
+	// sampled are the parts of the samples that were taken in it. partial says that they leave out the kernel, or bystanders.
+	sampled []*part
+	partial bool
 }
 
 // gilHolders are the threads that had Python's GIL while one actor waited for it.

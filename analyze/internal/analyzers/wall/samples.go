@@ -1,6 +1,7 @@
 package wall
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"slices"
@@ -24,11 +25,17 @@ func (in *input) addSamples(ctx context.Context, c *criticalPath) error {
 	c.hasSamples = true
 	var event *perfdata.Event
 	var current *part
+	crowds := in.crowds(ctx)
 	r.Wanted = func(s *perfdata.Sample) bool {
 		if !s.Event.IsOfTime() || event != nil && s.Event.IsClock() != event.IsClock() {
 			return false
 		}
 		event, current = s.Event, c.partAt(int(s.Thread.TID), int64(s.Time))
+		if crowd, is := crowds[int(s.Thread.PID)]; is {
+			for _, life := range crowd.Lives {
+				current = cmp.Or(current, c.partAt(life.TID, int64(s.Time)))
+			}
+		}
 		return current != nil
 	}
 	type stackKey struct {
@@ -38,6 +45,9 @@ func (in *input) addSamples(ctx context.Context, c *criticalPath) error {
 	byStack := map[stackKey]*part{}
 	var frames []byte
 	return r.Samples(ctx)(func(s *observed.Sample) {
+		if crowds[s.Task.PID].isBystander(s.Stack) {
+			return
+		}
 		frames = frames[:0]
 		for _, frame := range s.Stack {
 			frames = binary.LittleEndian.AppendUint32(frames, uint32(frame.ID))
@@ -47,7 +57,7 @@ func (in *input) addSamples(ctx context.Context, c *criticalPath) error {
 			sampled = c.newPart(current.activity, slices.Clone(s.Stack))
 			byStack[stackKey{current, string(frames)}] = sampled
 			current.sampled = append(current.sampled, sampled)
-			current.userOnly = event.UserOnly && event.IsClock()
+			current.partial = event.IsClock() && (event.UserOnly || crowds[s.Task.PID].Process != nil)
 		}
 		c.note(sampled, observed.Window{Start: s.Time - 1, End: s.Time - 1}, s.Weight)
 	})
@@ -69,10 +79,10 @@ func (p *part) divide() {
 	for _, sampled := range p.sampled {
 		total += sampled.weight
 	}
-	// A smaller gap is chance, or the cost of switching. A larger one is time in the kernel.
+	// A smaller gap is chance, or the cost of switching. A larger one is what the samples leave out.
 	const nearlyAll = 0.9
 	divided := p.time
-	if total == 0 || p.userOnly && float64(total) < nearlyAll*float64(p.time) {
+	if total == 0 || p.partial && float64(total) < nearlyAll*float64(p.time) {
 		divided = total
 	}
 	for _, sampled := range p.sampled {

@@ -18,7 +18,7 @@ const threadsOnPage = 32
 func (in *input) timeline() observed.Source {
 	whole := in.options.Export != ""
 	source := observed.Source{Name: "Processes and threads", Base: in.Base, Origin: in.Start}
-	source.Counters = newConcurrency(in.Lives, in.Window).counters(in.Start)
+	source.Counters = in.concurrency(selected{Window: in.Window}).counters(in.Start)
 	places, details := placer{}, map[*observed.Wait]string{}
 	add := func(task observed.Task, spans observed.Spans) {
 		source.Tracks = append(source.Tracks, observed.Track{Task: task, Spans: spans})

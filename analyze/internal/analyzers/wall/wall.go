@@ -95,7 +95,7 @@ func (in *input) explain(ctx context.Context, result *analyzer.Result, stretches
 	result.Tables = append(result.Tables, waits)
 	result.Tables = append(result.Tables, in.processTables(stretches)...)
 	if len(stretches) == 1 && stretches[0].Duration() > 0 {
-		newConcurrency(in.Lives, stretches[0].Window).describe(result, in.Start)
+		in.concurrency(stretches[0]).describe(result, in.Start)
 	}
 	if in.options.Charts && len(all.groups) > 0 {
 		result.Draw(all.flameGraph())

@@ -36,9 +36,11 @@ type thread struct {
 	// known says that a record has told its state, and off that its last pause has not ended.
 	known, off bool
 	// sighted is the line of the wait that it is in, and stack the stack of that.
-	sighted *rundir.Wait
+	sighted *rundir.WallLine
 	stack   []*stacks.Interned
 	dues    []timer
+	// parked are the goroutines for which its pauses may be, in order.
+	parked []goroutine
 
 	// delay is the last reading of its run delay, which covers the pauses before the index settled.
 	delay    int64
@@ -217,8 +219,6 @@ func (b *builder) finish() {
 			b.resume(t, b.End)
 			t.Pauses[len(t.Pauses)-1].Unfinished = true
 		}
-		b.markTimeouts(t)
-		lendWaits(t.Pauses, b.unseen)
 	}
 	for _, p := range b.Processes {
 		p.Start = max(p.Start, b.Start)
@@ -228,4 +228,5 @@ func (b *builder) finish() {
 			p.End = max(p.End, life.End)
 		}
 	}
+	b.completeWaits()
 }

@@ -66,7 +66,7 @@ func (b *builder) apply(t *thread, line rundir.WallLine) {
 		b.pause(t, b.Start, b.unseen)
 	}
 	if line.Wait != nil && t.off {
-		t.sighted = line.Wait
+		t.sighted = &line
 	}
 	if line.Delay != nil {
 		t.settle(*line.Delay, line.Time)

@@ -18,10 +18,9 @@ const (
 // makeRoom merges pauses that lie close together. Each thread keeps its time in each state and in each wait, and
 // loses only their order within a grain. A wait also loses its waker, so waits are spared while they are few.
 func (b *builder) makeRoom() {
+	b.completeWaits()
 	waits := 0
 	for _, t := range b.all {
-		b.markTimeouts(t)
-		lendWaits(t.ended(), b.unseen)
 		for _, pause := range t.Pauses {
 			if pause.Wait != nil {
 				waits++

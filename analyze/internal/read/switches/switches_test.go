@@ -187,6 +187,19 @@ func TestThePathCrossesToWhoeverEndedAWait(t *testing.T) {
 			s.waits(10, 70, 10, rundir.Wait{Kind: rundir.WaitChild, Call: "wait4"}, 0, 5*millisecond)
 			s.at(69, 20, perfdata.Exited)
 		}, "10 running 1, 20 running 67, 10 runnable 1, 10 running 30"},
+		"the waiter again, where a busy child ends as soon as it is waited for": {func(s *story) {
+			s.starts(2, 20, 10)
+			s.waits(3, 89, 10, sleep, 0, 0)
+			s.waits(90, 92, 10, rundir.Wait{Kind: rundir.WaitChild, Call: "wait4"}, 0, 0)
+			s.at(91, 20, perfdata.Exited)
+		}, "10 running 2, 10 sleep 86, 10 running 1, 20 running 1, 20 running 1, 10 running 8"},
+		"the parent, whose signal has a child shut down": {func(s *story) {
+			s.starts(2, 20, 10)
+			s.waits(3, 60, 20, rundir.Wait{Kind: rundir.WaitSocket, Call: "accept"}, 0, 0)
+			s.waits(4, 59, 10, sleep, 0, 0)
+			s.waits(61, 92, 10, rundir.Wait{Kind: rundir.WaitChild, Call: "wait4"}, 0, 0)
+			s.at(92, 20, perfdata.Exited)
+		}, "10 running 3, 10 sleep 55, 10 running 1, 20 running 32, 10 running 8"},
 		"the child that ended last": {func(s *story) {
 			s.starts(2, 20, 10)
 			s.starts(3, 30, 10)

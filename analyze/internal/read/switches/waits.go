@@ -17,8 +17,9 @@ type waitKey struct {
 	stack                            **stacks.Interned // its first element, as each stack is kept once
 	owner                            *observed.Life
 	shared                           bool
-	// expired is the wait of which this is the form that has timed out.
-	expired *observed.Wait
+	// source is the wait of which this is the form that has timed out, or that with a goroutine's stack.
+	source *observed.Wait
+	leader observed.Leader
 }
 
 // addStack takes a sample during a wait, or with ahead one that the kernel took just before it.
@@ -31,16 +32,25 @@ func (b *builder) addStack(s *observed.Sample, ahead bool) {
 	for _, frame := range s.Stack {
 		b.key = binary.LittleEndian.AppendUint32(b.key, uint32(frame.ID))
 	}
-	if t.stack = b.stacks[string(b.key)]; t.stack == nil {
-		t.stack = slices.Clone(s.Stack)
-		b.stacks[string(b.key)] = t.stack
+	stack := b.stacks[string(b.key)]
+	if stack == nil {
+		stack = slices.Clone(s.Stack)
+		b.stacks[string(b.key)] = stack
+	}
+	line := t.sighted
+	if line == nil || s.Time <= line.Time || s.Time-line.Time > int64(len(line.Wait.Goroutines)) {
+		t.stack = stack
+	} else if len(stack) > 0 {
+		t.parked = append(t.parked, goroutine{line.Wait.Goroutines[s.Time-line.Time-1], len(t.Pauses) - 1, stack})
 	}
 }
 
 // describe gives a pause that has ended the wait that was seen in it.
 func (b *builder) describe(t *thread, pause *observed.Pause) {
-	seen := t.sighted
-	if seen == nil && t.stack != nil {
+	var seen *rundir.Wait
+	if t.sighted != nil {
+		seen = t.sighted.Wait
+	} else if t.stack != nil {
 		seen = &rundir.Wait{Kind: kindIn(t.stack)}
 	}
 	if seen == nil || seen.Kind == "" {
@@ -52,10 +62,6 @@ func (b *builder) describe(t *thread, pause *observed.Pause) {
 	}
 	if due > 0 {
 		t.dues = append(t.dues, timer{len(t.Pauses) - 1, due})
-	}
-	// Go's poller has the stack of a goroutine that sleeps, and that is not the one that a socket wakes.
-	if seen.Kind != rundir.WaitSleep && pause.End < due-timerHead && isGoSleep(t.stack) {
-		t.stack = nil
 	}
 	key := waitKey{kind: seen.Kind, call: seen.Call, object: seen.Object, local: seen.Local, shared: seen.Shared}
 	var peers []*observed.Process
@@ -83,10 +89,6 @@ func (b *builder) describe(t *thread, pause *observed.Pause) {
 // timerHead is how long before a thread leaves its CPU its timer may start, in nanoseconds.
 const timerHead = 100e3
 
-func isGoSleep(stack []*stacks.Interned) bool {
-	return len(stack) > 1 && stack[len(stack)-2].Function == "time.Sleep"
-}
-
 // kindIn goes by the kernel's frames, in a sample that perf took at a switch.
 func kindIn(stack []*stacks.Interned) string {
 	kinds := [][2]string{
@@ -105,21 +107,36 @@ func kindIn(stack []*stacks.Interned) string {
 	return rundir.WaitOther
 }
 
+func (d timer) hasEnded(pause *observed.Pause) bool {
+	const earliest = 500e3 // that a wake-up is measured before its time
+	return !pause.Unfinished && pause.End >= d.time-timerHead && pause.Woken >= d.time-earliest
+}
+
+// completeWaits settles what only later records tell of the pauses that have ended.
+func (b *builder) completeWaits() {
+	background := b.backgroundGoroutines()
+	for _, t := range b.all {
+		b.nameGoroutines(t, background)
+		b.markTimeouts(t)
+		lendWaits(t.ended(), b.unseen)
+	}
+}
+
 // markTimeouts makes a sleep of each wait that its own timer ended. That is how Go, Java and event loops sleep.
 func (b *builder) markTimeouts(t *thread) {
 	for _, d := range t.dues {
 		pause := &t.Pauses[d.pause]
-		if pause.Unfinished || pause.Woken < d.time-timerHead {
+		if !d.hasEnded(pause) {
 			continue
 		}
 		// Without a reading of the delay, the timer tells the wake-up. The kernel may let it run a thousandth late.
 		if late := d.time + timerHead + (d.time-pause.Start)/1000; !pause.Timed && late > pause.Start {
 			pause.Woken = min(pause.Woken, late)
 		}
-		key := waitKey{expired: pause.Wait}
+		key := waitKey{source: pause.Wait}
 		if b.waits[key] == nil {
 			sleep := observed.Wait{Kind: rundir.WaitSleep, Call: pause.Wait.Call, Stack: pause.Wait.Stack}
-			if pause.Wait.Kind != rundir.WaitLock && pause.Wait.Kind != rundir.WaitOther && !isGoSleep(sleep.Stack) {
+			if pause.Wait.Kind != rundir.WaitLock && pause.Wait.Kind != rundir.WaitOther {
 				sleep.Object = pause.Wait.Object
 			}
 			b.waits[key] = &sleep
@@ -143,7 +160,7 @@ func lendWaits(pauses []observed.Pause, unseen *observed.Wait) {
 	if len(lenders) < fewest {
 		return
 	}
-	for i := range pauses {
+	for i := range len(pauses) - 1 { // the last may be cut short by the end of the process
 		p := &pauses[i]
 		for len(lenders) > 1 && lenders[1].Start-p.Start < p.Start-lenders[0].Start {
 			lenders = lenders[1:]

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -199,6 +200,47 @@ static void over_socket(void) {
 	ask(server, server);
 }
 
+static volatile int stop;
+
+FUNCTION void *heartbeat(void *unused) {
+	while (!stop) usleep(7000);
+	return unused;
+}
+
+// Waiting for the end of what one has just stopped does not make that the cause.
+static void then_stop_helpers(void) {
+	pthread_t thread = start(heartbeat);
+	int child = fork();
+	if (!child) bystander(NULL);
+	for (int i = 0; i < turns; i++) retry();
+	truth("retry");
+	stop = 1;
+	pthread_join(thread, NULL);
+	kill(child, SIGTERM);
+	wait(NULL);
+}
+
+FUNCTION void *pool_worker(void *unused) {
+	for (;;) {
+		consume();
+		retry();
+		sem_post(&released);
+	}
+	return unused;
+}
+
+static void in_pool(void) {
+	for (int i = 0; i < 4; i++) start(pool_worker);
+	for (int i = 0; i < turns; i++) {
+		pthread_mutex_lock(&mutex);
+		ready++;
+		pthread_mutex_unlock(&mutex);
+		pthread_cond_broadcast(&changed);
+		sem_wait(&released);
+	}
+	truth("retry");
+}
+
 static void ping_pong(void) {
 	int there[2], back[2];
 	if (pipe(there) || pipe(back)) exit(2);
@@ -307,6 +349,10 @@ int main(int argc, char **argv) {
 		over_pipes();
 	} else if (CASE("socket")) {
 		over_socket();
+	} else if (CASE("pool")) {
+		in_pool();
+	} else if (CASE("stop")) {
+		then_stop_helpers();
 	} else if (CASE("contend")) {
 		in_threads(contender, 4);
 	} else {

@@ -23,12 +23,23 @@ func nap() {
 //go:noinline
 func retry() { time.Sleep(pause) }
 
-// heartbeat is a decoy: its timer is mostly the next to be due.
+// heartbeat is a decoy. The program ends in the middle of one of its sleeps.
 func heartbeat() {
 	for {
-		time.Sleep(pause / 4)
+		time.Sleep(4 * pause)
 	}
 }
+
+// bystander is a decoy too.
+//
+//go:noinline
+func bystander() {
+	for sum := 0; ; sum++ {
+		spun = sum
+	}
+}
+
+var spun int
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -80,6 +91,7 @@ func main() {
 		}
 	case "sleep":
 		go heartbeat()
+		go bystander()
 		for range rounds {
 			retry()
 		}
@@ -95,7 +107,11 @@ func main() {
 		}
 		mutex.Lock()
 	case "condition":
+		go heartbeat()
 		overCondition()
+	case "timer": // no goroutine sleeps for this one
+		go heartbeat()
+		<-time.After(rounds * pause)
 	case "socket":
 		overSocket()
 	}
