@@ -120,6 +120,30 @@ func ParseName(name string) Frame {
 	return Frame{Function: name}
 }
 
+// interpretedSuffix is how other profilers too mark Python's frames in collapsed stacks.
+const interpretedSuffix = "_[p]"
+
+// Collapsed is Name with the file and the mark of an interpreted frame, which decides who gets self weight.
+func (f Frame) Collapsed() string {
+	if !f.Kind.OfInterpreter() {
+		return f.Name()
+	}
+	return f.Function + " (" + f.Module.String() + ")" + interpretedSuffix
+}
+
+// ParseCollapsed is the inverse of Collapsed. It keeps each interpreted file once in modules.
+func ParseCollapsed(name string, modules map[string]*Module) Frame {
+	marked, isInterpreted := strings.CutSuffix(name, ")"+interpretedSuffix)
+	function, file, hasFile := strings.Cut(marked, " (")
+	if !isInterpreted || !hasFile {
+		return ParseName(name)
+	}
+	if modules[file] == nil {
+		modules[file] = &Module{Name: file}
+	}
+	return Frame{Kind: InterpretedKind(function), Function: function, Module: modules[file]}
+}
+
 // String is the module's name. A nil module is unknown.
 func (m *Module) String() string {
 	if m == nil {

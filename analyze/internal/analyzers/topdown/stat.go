@@ -134,6 +134,7 @@ func statResult(stat *perfstat.Report, totals []total) analyzer.Result {
 	if stat.Runs > 1 {
 		result.Title += fmt.Sprintf(", mean of %d runs", stat.Runs)
 	}
+	result.Kind = fmt.Sprint(stat.Command, " ", max(stat.Runs, 1))
 	if len(totals)+len(stat.Shares) == 0 {
 		result.Unavailable = []report.Unavailable{{
 			Name: "counts", State: report.Absent,

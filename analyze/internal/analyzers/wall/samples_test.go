@@ -11,8 +11,8 @@ import (
 )
 
 // divided gives the time of each sampled stack, and last the time that is left.
-func divided(time int64, userOnly bool, weights ...int64) (times []int64) {
-	p := &part{time: time, userOnly: userOnly}
+func divided(time int64, partial bool, weights ...int64) (times []int64) {
+	p := &part{time: time, partial: partial}
 	for _, weight := range weights {
 		p.sampled = append(p.sampled, &part{weight: weight})
 	}

@@ -36,11 +36,10 @@ func triedIn(recipe *resolved.Recipe) []string {
 		return nil
 	}
 	const end = `([ ,;)]|$)`
-	// The same recipe with other settings is a new step.
-	tried := []string{"perfrig run " + regexp.QuoteMeta(recipe.Name) + `(,| [^-]|$)`}
+	var tried []string
 	for _, series := range recipe.Series {
 		if series.Pass != resolved.CleanPass {
-			tried = append(tried, "--pass "+regexp.QuoteMeta(series.Pass)+end)
+			tried = append(tried, "(--|the )pass "+regexp.QuoteMeta(series.Pass)+end)
 		}
 		if series.Warmup > 0 {
 			tried = append(tried, "--warmup 1"+end)

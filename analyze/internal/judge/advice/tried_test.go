@@ -8,7 +8,7 @@ import (
 )
 
 func TestANextStepIsNotWhatWasJustAskedFor(t *testing.T) {
-	recipe := &resolved.Recipe{Name: "simpler", Series: []resolved.Series{{
+	recipe := &resolved.Recipe{Series: []resolved.Series{{
 		Key: resolved.Key{Pass: "loads"}, Warmup: 2, Precision: 1, Host: []resolved.Knob{{Name: "shield"}},
 		Captures: []resolved.Capture{
 			{Name: "wall"}, {Name: "allocations"},
@@ -27,9 +27,8 @@ func TestANextStepIsNotWhatWasJustAskedFor(t *testing.T) {
 		"use huge pages; --event page-faults shows where":             "use huge pages",
 		"sample at a higher rate, such as --rate 10000":               "",
 		"perfrig host check looks; --precision 2% runs on":            "perfrig host check looks",
-		"the overhead tells; perfrig run simpler records it":          "the overhead tells",
-		"perfrig run simpler-sched gives the phases":                  same,
-		"record again with: perfrig run simpler --set x=1":            same,
+		"the overhead tells; the pass loads records it":               "the overhead tells",
+		"the pass loads-more gives the phases":                        same,
 		"point --symbols to the binaries":                             "",
 	} {
 		if want == same {

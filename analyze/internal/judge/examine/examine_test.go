@@ -34,7 +34,7 @@ func TestFoldShowsTheTablesOfTheMedianExecution(t *testing.T) {
 	folded := foldingOf(results)
 	got := folded.sections(false)[0]
 	if table := got.Tables[0]; table.Rows[0]["wall"] != time.Duration(20) ||
-		!strings.Contains(table.Title, "execution 3") || got.Source != "executions/20ns" {
+		!strings.Contains(table.Title, "median execution") || got.Source != "executions/20ns" {
 		t.Errorf("got %+v from %s", table, got.Source)
 	}
 	if got.Metrics[0].Value != 3 || len(got.Unavailable) != 1 {

@@ -178,8 +178,7 @@ func (group *repetitions) section(typical repetition) report.Section {
 	if len(group.results) > 1 {
 		section.Tables = slices.Clone(section.Tables)
 		for i, table := range section.Tables {
-			section.Tables[i].Title = fmt.Sprintf("%s (execution %d, the median one)",
-				cmp.Or(table.Title, strings.ReplaceAll(table.Name, "_", " ")), typical.execution.Record.ID)
+			section.Tables[i].Title = cmp.Or(table.Title, strings.ReplaceAll(table.Name, "_", " ")) + " (median execution)"
 		}
 	}
 	return section

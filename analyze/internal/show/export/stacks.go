@@ -45,7 +45,7 @@ func folded(w io.Writer, p *stacks.Profile) error {
 		for _, frame := range stack {
 			spelling, known := spelled[frame]
 			if !known {
-				spelling = strings.ReplaceAll(view.Clean(p.Name(frame)), ";", ":")
+				spelling = strings.ReplaceAll(view.Clean(p.Lookup(frame).Collapsed()), ";", ":")
 				spelled[frame] = spelling
 			}
 			line = append(line, spelling...)

@@ -51,12 +51,9 @@ func Compose(r *report.Report, brief bool) *Document {
 		gaveAnswer := func(s Section) bool { return s.Index == answer.Section }
 		moveToFront(groups, slices.IndexFunc(groups, func(g []Section) bool { return slices.ContainsFunc(g, gaveAnswer) }))
 	}
-	var gaps []Gap
 	for _, group := range groups {
 		block := doc.block(group)
-		if brief {
-			gaps = append(gaps, ownedGaps(group)...)
-		} else {
+		if !brief {
 			block.Gaps = sentences(Gaps(group...), 0)
 		}
 		if r.Run == "" && len(group) == 1 && block.Where == "" {
@@ -66,8 +63,11 @@ func Compose(r *report.Report, brief bool) *Document {
 			doc.Blocks = append(doc.Blocks, block)
 		}
 	}
-	if len(gaps) > 0 {
-		doc.Blocks = append(doc.Blocks, Block{Title: "Not measured", Gaps: summarized(gaps)})
+	if brief {
+		byAnalyzer := lists.GroupBy(slices.Concat(groups...), func(s Section) string { return s.Analyzer })
+		if gaps := slices.Concat(lists.Map(byAnalyzer, ownedGaps)...); len(gaps) > 0 {
+			doc.Blocks = append(doc.Blocks, Block{Title: "Not measured", Gaps: summarized(gaps)})
+		}
 	}
 	return doc
 }

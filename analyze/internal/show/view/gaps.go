@@ -63,26 +63,33 @@ func sentences(gaps []Gap, names int) []string {
 	return lists.Map(gaps, func(g Gap) string { return g.Sentence(names) })
 }
 
-// ownedGaps gives what sections of one kind lack. A gap names its sections if
+// ownedGaps gives what the sections of one analyzer lack. A gap names its sections if
 // another has the figure, since it would else seem to deny what is shown.
 func ownedGaps(sections []Section) []Gap {
 	const mostOwners = 2
 	_, sections = split(sections)
 	// Where every figure of a section is a detail, so is what it lacks.
 	gaps := Gaps(lists.Filter(sections, func(s Section) bool { return len(s.Metrics) == 0 || s.showsFigures() })...)
-	for i, gap := range gaps {
-		isOfGap := func(missing report.Unavailable) bool { return causeOf(missing) == gap.cause }
-		var owners []string
-		for _, section := range sections {
-			if len(section.Identity) > 0 && slices.ContainsFunc(section.Unavailable, isOfGap) {
-				owners = append(owners, section.Identity.String())
+	var owned []Gap
+	for _, gap := range gaps {
+		for _, name := range gap.names {
+			lacks := func(missing report.Unavailable) bool {
+				return causeOf(missing) == gap.cause && Clean(missing.Name) == name
 			}
-		}
-		if len(owners) < len(sections) && slices.ContainsFunc(sections, gap.isIn) {
-			gaps[i].where = units.List(owners, mostOwners)
+			var owners []string
+			for _, section := range sections {
+				if len(section.Identity) > 0 && slices.ContainsFunc(section.Unavailable, lacks) {
+					owners = append(owners, section.Identity.String())
+				}
+			}
+			one := Gap{[]string{name}, gap.cause}
+			if len(owners) < len(sections) && slices.ContainsFunc(sections, one.isIn) {
+				one.where = units.List(owners, mostOwners)
+			}
+			owned = append(owned, one)
 		}
 	}
-	return gaps
+	return byCause(owned)
 }
 
 // isIn reports whether a section has one of the gap's figures.

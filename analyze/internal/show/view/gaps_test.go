@@ -32,6 +32,12 @@ func TestABriefReportGivesEachReasonOnce(t *testing.T) {
 			{Analyzer: "any", Variant: "good", Metrics: []report.Metric{{Name: "b"}}},
 			{Analyzer: "any", Variant: "bad", Unavailable: many[:2]},
 		}, []string{"absent: a — no a", "absent: b [bad] — no b"}},
+		{"and with the owner of each figure, among several kinds", []report.Section{
+			{Analyzer: "any", Variant: "x", Kind: "1", Metrics: []report.Metric{{Name: "b"}},
+				Unavailable: gaps{gap("a", report.Absent, "no")}},
+			{Analyzer: "any", Variant: "y", Kind: "2", Metrics: []report.Metric{{Name: "a"}},
+				Unavailable: gaps{gap("b", report.Absent, "no")}},
+		}, []string{"absent: a [x] — no", "absent: b [y] — no"}},
 		{"but not for a section of details", []report.Section{
 			{
 				Analyzer: "any", Variant: "hidden", Metrics: []report.Metric{{Name: "time", Detail: true}},

@@ -69,5 +69,5 @@ var (
 		"look for the stall report above its lines; SIMPLER_SCHEDULER_TIMEOUT_MS sets the limit")
 	schedulerLoad       = analyzer.Note("scheduler_load", "").In(schedulerThreadsTable)
 	orchestratorBlocked = analyzer.Advice("orchestrator_blocked", orchestratorPhasesTable,
-		"the scope stats of perfrig run simpler name the ring, and the size to try in runtime_env")
+		"the pass scope-stats of perfrig run simpler names the ring, and the size to try in runtime_env")
 )

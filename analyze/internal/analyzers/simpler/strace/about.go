@@ -69,7 +69,8 @@ var (
 		"submit fewer, larger tasks; if the scope stats show a full ring, "+
 			"the orchestrator is waiting for room: enlarge that ring")
 	taskBound = analyzer.Advice("task_bound", roundSummaryTable,
-		"the scheduler overhead and the critical path tell which; perfrig run simpler records both")
+		"the scheduler overhead and the critical path tell which; "+
+			"the pass swimlane of perfrig run simpler records both")
 	roundFailed     = analyzer.Warning("round_failed", "").In(roundsTable)
 	onlyWarmup      = analyzer.Warning("only_warmup", "lower --warmup-rounds, or run more rounds")
 	singleRound     = analyzer.Note("single_round", "run the test with --rounds 100").In(roundSummaryTable)
