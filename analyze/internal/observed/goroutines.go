@@ -16,7 +16,8 @@ func (w *Wakers) standIn(life *Life, pause *Pause) *Life {
 		return nil
 	}
 	isIdle := w.monitors[life] || pause.Wait.isIn("runtime.stopm")
-	if !isIdle && !(pause.TimedOut && pause.Wait.Call == "epoll_pwait" && pause.Wait.Leader == 0) {
+	isAnyTimer := pause.TimedOut && pause.Wait.Call == "epoll_pwait" && pause.Wait.Leader == 0
+	if !isIdle && !isAnyTimer {
 		return nil
 	}
 	const spinning = 1e6 // how long a thread may look for more work
