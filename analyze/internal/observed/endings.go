@@ -88,7 +88,7 @@ func (l *Life) signaller(index int) *Life {
 		for _, other := range ancestor.Lives {
 			ran := other.runBefore(min(pause.Woken+timingError, pause.End))
 			early := max(0, pause.Woken-ran.End)
-			mayBeEarly := !pause.Timed && early < dying || other.Exited && ran.End == other.End
+			mayBeEarly := !pause.Timed && early < 5*handover || other.Exited && ran.End == other.End
 			stops := other.TimeIn(Running, Window{pause.Woken, pause.Woken + 2*dying}) < dying
 			if ran.End > pause.Start && (early < handover || mayBeEarly) && stops && early < least {
 				nearest, least = other, early
