@@ -32,7 +32,8 @@ func (w *Wakers) standIn(life *Life, pause *Pause) *Life {
 			poller = other
 		}
 		before := Window{max(pause.Start, pause.Woken-spinning), pause.Woken}
-		worked := other.Start < before.Start && other.End > pause.Woken && other.TimeIn(Blocked, before) < before.Duration()/2
+		isAlive := other.Start < before.Start && other.End > pause.Woken
+		worked := isAlive && other.TimeIn(Blocked, before) < before.Duration()/2
 		if worked && (isIdle || other.blocksWithin(pause.End, spinning)) {
 			busy = other
 		}

@@ -73,7 +73,8 @@ func (c crowd) isBystander(stack []*stacks.Interned) bool {
 
 // goroutineOf names a goroutine by its first function. It is empty for the runtime's own work.
 func goroutineOf(stack []*stacks.Interned) string {
-	first, found := lists.Find(stack, func(f *stacks.Interned) bool { return !strings.HasPrefix(f.Function, "runtime.goexit") })
+	isCode := func(f *stacks.Interned) bool { return !strings.HasPrefix(f.Function, "runtime.goexit") }
+	first, found := lists.Find(stack, isCode)
 	if !found || strings.HasPrefix(first.Function, "runtime.") && first.Function != mainGoroutine {
 		return ""
 	}

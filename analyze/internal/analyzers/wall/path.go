@@ -55,7 +55,7 @@ type part struct {
 	index int
 	// weight is the sum of what was noted: the lengths of its steps, or the weights of its samples.
 	weight int64
-	// sampled are the parts of the samples that were taken in it. partial says that they leave out the kernel, or bystanders.
+	// sampled are the parts of its samples. partial says that those leave out the kernel, or bystanders.
 	sampled []*part
 	partial bool
 }

@@ -36,7 +36,8 @@ func (l *launches) Await(id Correlation, device *Device) {
 	l.waiting = append(l.waiting, waiting{id, device, len(device.Operations) - 1})
 }
 
-// join must come before the operations are sorted. Of several calls with one id, it takes the first, which contains the others.
+// join must come before the operations are sorted.
+// Of several calls with one id, it takes the first, which contains the others.
 func (l *launches) join() {
 	byID := func(c call, id Correlation) int {
 		return cmp.Or(cmp.Compare(c.Process, id.Process), cmp.Compare(c.ID, id.ID))
