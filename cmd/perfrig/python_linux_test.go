@@ -53,7 +53,8 @@ func parseFolded(text string) folded {
 }
 
 func (p *plot) stacksOf(got profiled) folded {
-	return parseFolded(p.do(p.command("./perfrig", "export", "--to", "folded", got.run)))
+	text := p.do(p.command("./perfrig", "export", "--to", "folded", got.run))
+	return parseFolded(strings.ReplaceAll(text, "_[p]", ""))
 }
 
 func (f folded) weightOf(pattern string) (sum float64) {
@@ -156,6 +157,15 @@ func TestAnExportedPythonProfileReadsAsItsRecording(t *testing.T) {
 		if have[column] != want[column] || have["self"] != want["self"] {
 			t.Errorf("%s starts with %v, and did with %v", table, have, want)
 		}
+	}
+	exported = p.do(p.command("./perfrig", "export", "--to", "folded", got.run))
+	testenv.Must(t, os.WriteFile(filepath.Join(p.dir, "stacks.txt"), []byte(exported), 0o666))
+	var collapsed profiled
+	text = p.do(p.command("./perfrig", "analyze", "--format=json", "stacks.txt"))
+	testenv.Must(t, json.Unmarshal([]byte(text), &collapsed))
+	want, have := got.rows("functions_by_self")[0], collapsed.rows("functions_by_self")[0]
+	if have["function"] != want["function"] || have["self"] != want["self"] {
+		t.Errorf("collapsed stacks start with %v, and the recording with %v", have, want)
 	}
 }
 

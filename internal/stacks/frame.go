@@ -123,25 +123,20 @@ func ParseName(name string) Frame {
 // interpretedSuffix is how other profilers too mark Python's frames in collapsed stacks.
 const interpretedSuffix = "_[p]"
 
-// Collapsed is Name with the file and the mark of an interpreted frame, which decides who gets self weight.
+// Collapsed is Name with the mark of an interpreted frame, which decides who gets self weight.
 func (f Frame) Collapsed() string {
-	if !f.Kind.OfInterpreter() {
-		return f.Name()
+	if f.Kind.OfInterpreter() {
+		return f.Name() + interpretedSuffix
 	}
-	return f.Function + " (" + f.Module.String() + ")" + interpretedSuffix
+	return f.Name()
 }
 
-// ParseCollapsed is the inverse of Collapsed. It keeps each interpreted file once in modules.
-func ParseCollapsed(name string, modules map[string]*Module) Frame {
-	marked, isInterpreted := strings.CutSuffix(name, ")"+interpretedSuffix)
-	function, file, hasFile := strings.Cut(marked, " (")
-	if !isInterpreted || !hasFile {
-		return ParseName(name)
+// ParseCollapsed is the inverse of Collapsed. The format has no files, so interpreted frames share one module.
+func ParseCollapsed(name string, interpreted *Module) Frame {
+	if function, isMarked := strings.CutSuffix(name, interpretedSuffix); isMarked && function != "" {
+		return Frame{Kind: InterpretedKind(function), Function: function, Module: interpreted}
 	}
-	if modules[file] == nil {
-		modules[file] = &Module{Name: file}
-	}
-	return Frame{Kind: InterpretedKind(function), Function: function, Module: modules[file]}
+	return ParseName(name)
 }
 
 // String is the module's name. A nil module is unknown.

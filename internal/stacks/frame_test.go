@@ -34,14 +34,14 @@ func TestAFrameIsReadBackFromItsName(t *testing.T) {
 }
 
 func TestAnInterpretedFrameKeepsItsKindInCollapsedStacks(t *testing.T) {
-	modules := map[string]*Module{"app.py": {Name: "app.py"}}
+	python := &Module{Name: "Python"}
 	for spelled, want := range map[string]Frame{
-		"Parser.read (app.py)_[p]": {Kind: Interpreted, Function: "Parser.read", Module: modules["app.py"]},
-		"<import> (app.py)_[p]":    {Kind: Importing, Function: ImportingName, Module: modules["app.py"]},
-		"read (inlined)":           {Kind: Inlined, Function: "read"},
-		"read (app.py:3)":          {Function: "read (app.py:3)"},
+		"Parser.read_[p]": {Kind: Interpreted, Function: "Parser.read", Module: python},
+		"<import>_[p]":    {Kind: Importing, Function: ImportingName, Module: python},
+		"read (inlined)":  {Kind: Inlined, Function: "read"},
+		"read (app.py:3)": {Function: "read (app.py:3)"},
 	} {
-		if got := ParseCollapsed(spelled, modules); got != want || want.Collapsed() != spelled {
+		if got := ParseCollapsed(spelled, python); got != want || want.Collapsed() != spelled {
 			t.Errorf("%q gives %+v, and %+v gives %q", spelled, got, want, want.Collapsed())
 		}
 	}

@@ -81,7 +81,7 @@ func (r *Reader) Samples(text io.Reader) observed.Samples {
 		var sample observed.Sample
 		var table stacks.Table
 		frames := map[string]*stacks.Interned{}
-		modules := map[string]*stacks.Module{}
+		python := &stacks.Module{Name: "Python"}
 		lines := input.Lines(text)
 		for number := 1; lines.Scan(); number++ {
 			line := bytes.TrimSpace(lines.Bytes())
@@ -101,7 +101,7 @@ func (r *Reader) Samples(text io.Reader) observed.Samples {
 				frame := frames[string(spelled)]
 				if frame == nil {
 					name := string(spelled)
-					frame = table.Intern(stacks.ParseCollapsed(name, modules))
+					frame = table.Intern(stacks.ParseCollapsed(name, python))
 					frames[name] = frame
 					r.budget.Spend(600 + len(name))
 				}
