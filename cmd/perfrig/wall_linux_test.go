@@ -262,7 +262,8 @@ func TestAWaitForAFileLockLeadsToItsHolder(t *testing.T) {
 	flock := testenv.Program(t, "flock")
 	script := flock + " lock sh -c ': >held; sleep 1' & until [ -e held ]; do sleep 0.01; done; " + flock + " lock true"
 	got := p.profile("--", "sh", "-c", script)
-	if got.timeOf("waits", "kind", "lock") == 0 || got.timeOf("wall_path", "kind", "lock") != 0 {
+	waited := got.timeOf("waits", "kind", "lock")
+	if waited == 0 || got.timeOf("wall_path", "kind", "lock") > waited/20 || got.leader()["process"] != "sleep 1" {
 		t.Errorf("the path is %v, and the waits are %v", got.rows("wall_path"), got.rows("waits"))
 	}
 }
