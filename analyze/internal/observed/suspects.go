@@ -156,7 +156,12 @@ func (l *Life) keepsMutexFrom(waiter *Life, pause *Pause) bool {
 		return false
 	}
 	i := l.pauseBefore(pause.End)
-	return i >= 0 && l.Pauses[i].Wait == nil && l.Pauses[i].Start > pause.Start && l.Pauses[i].End > next.Start
+	if i < 0 {
+		return false
+	}
+	// It has to run again to release the mutex.
+	off := l.Pauses[i]
+	return off.Wait == nil && off.Start > pause.Start && off.End > next.Start && off.End < next.End
 }
 
 // alternatesWith reports whether a thread ran just for the length of another's brief wait, as in a ping-pong.
