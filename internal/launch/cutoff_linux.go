@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/perfrig/perfrig/internal/monotonic"
 )
 
 // cutoff is what a tree had used when it was told to stop. The kernel's exact account comes only
@@ -22,7 +24,7 @@ type cutoff struct {
 }
 
 func cutOff(t *tree) *cutoff {
-	c := &cutoff{at: monotonic(), usage: t.usage, over: make(chan struct{}), later: make(chan Usage)}
+	c := &cutoff{at: monotonic.Now(), usage: t.usage, over: make(chan struct{}), later: make(chan Usage)}
 	// Finding the others takes milliseconds, so the main process is read first.
 	if t.ended == nil {
 		c.usage = c.usage.plus(usageSoFar(t.main), 1)

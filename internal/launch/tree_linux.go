@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/perfrig/perfrig/internal/monotonic"
 )
 
 // exit is a process that was waited for.
@@ -30,7 +32,7 @@ func reap(main int, k keeper, mainOnly bool) <-chan exit {
 			var e exit
 			var err error
 			e.pid, err = unix.Wait4(-1, &e.status, unix.WALL, &e.usage)
-			e.at = monotonic()
+			e.at = monotonic.Now()
 			if errors.Is(err, unix.EINTR) {
 				continue
 			}

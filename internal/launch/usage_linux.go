@@ -4,16 +4,12 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/perfrig/perfrig/internal/monotonic"
 )
 
 // Now reads both clocks.
-func Now() Instant { return Instant{Monotonic: monotonic(), Wall: time.Now().UTC()} }
-
-func monotonic() time.Duration {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // it cannot fail
-	return time.Duration(now.Nano())
-}
+func Now() Instant { return Instant{Monotonic: monotonic.Now(), Wall: time.Now().UTC()} }
 
 func usageOf(r *unix.Rusage) Usage {
 	const kibibyte, block = 1024, 512

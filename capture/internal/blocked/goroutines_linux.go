@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/perfrig/perfrig/internal/monotonic"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
@@ -87,13 +88,12 @@ func (r *Reader) goroutines(t *Thread, program goProgram) (addresses []uint64) {
 // dueOf gives the time at which a sleeping goroutine is to wake, or 0. From Go 1.23 on
 // that follows the address of its timer, at a place in runtime.g that depends on the version.
 func (r *Reader) dueOf(t *Thread, g []byte) int64 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // it cannot fail
+	now := monotonic.Now().Nanoseconds()
 	const farthest = int64(365 * 24 * time.Hour)
 	isAddress := func(word uint64) bool { return len(r.memory(t.TID, word, 1)) > 0 }
 	for at := uint64(goroutineSize - 8); at > savedSelf; at -= 8 {
 		due := int64(wordAt(g, at))
-		if due > now.Nano() && due < now.Nano()+farthest && isAddress(wordAt(g, at-8)) && !isAddress(uint64(due)) {
+		if due > now && due < now+farthest && isAddress(wordAt(g, at-8)) && !isAddress(uint64(due)) {
 			return due
 		}
 	}

@@ -12,9 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/perfrig/perfrig/capture/internal/probe"
+	"github.com/perfrig/perfrig/internal/monotonic"
 	"github.com/perfrig/perfrig/internal/rundir"
 )
 
@@ -47,7 +46,7 @@ func Start(folder string, target probe.Target, interval time.Duration, counters 
 	} else {
 		m.tree = watchTree(os.DirFS("/proc"), target).read
 	}
-	m.started = monotonic()
+	m.started = monotonic.Now()
 	go m.run(interval)
 	return m, nil
 }
@@ -63,17 +62,11 @@ func (m *Monitor) run(interval time.Duration) {
 		case <-m.quit:
 			last = true
 		}
-		now := monotonic()
+		now := monotonic.Now()
 		moment := rundir.Moment{Time: now - m.started, Monotonic: now, Counters: m.counters(), Tree: m.tree()}
 		m.err = lines.Encode(moment)
 	}
 	m.err = errors.Join(m.err, m.file.Close())
-}
-
-func monotonic() time.Duration {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // it cannot fail
-	return time.Duration(now.Nano())
 }
 
 // Stop asks for the last moment, and returns at once.

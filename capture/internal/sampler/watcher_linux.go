@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/perfrig/perfrig/capture/internal/blocked"
+	"github.com/perfrig/perfrig/internal/monotonic"
 	"github.com/perfrig/perfrig/internal/perfevent"
 	"github.com/perfrig/perfrig/internal/procstat"
 	"github.com/perfrig/perfrig/internal/rundir"
@@ -96,11 +97,7 @@ func newWatcher(opened streams) *watcher {
 	return w
 }
 
-func monotonicNow() uint64 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // it cannot fail
-	return uint64(now.Nano())
-}
+func monotonicNow() uint64 { return uint64(monotonic.Now()) }
 
 // adopt takes a process that is older than the recording. Its threads may be in a wait that no record tells of.
 func (w *watcher) adopt(pid int32) {

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/perfrig/perfrig/internal/monotonic"
 	"github.com/perfrig/perfrig/internal/procstat"
 	"github.com/perfrig/perfrig/internal/runtimes"
 	"github.com/perfrig/perfrig/internal/topology"
@@ -65,8 +66,7 @@ func (r *reader) Read(pid, tid int32) (reading runtimes.Reading, at uint64) {
 	}
 	defer r.views.Put(v)
 	t := v.thread(tid)
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // it cannot fail
+	now := monotonic.Now().Nanoseconds()
 	v.open(tid, t.blocks)
 	t.state = v.stateOf(&t)
 	whole := false
@@ -81,7 +81,7 @@ func (r *reader) Read(pid, tid int32) (reading runtimes.Reading, at uint64) {
 	if !whole || reading == (runtimes.Reading{}) {
 		return reading, 0
 	}
-	return reading, uint64(now.Nano())
+	return reading, uint64(now)
 }
 
 func (r *reader) WaitsForLock(pid int32, futex uint64) (holder int32, waits bool) {
