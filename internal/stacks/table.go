@@ -1,5 +1,7 @@
 package stacks
 
+import "encoding/binary"
+
 // FrameID numbers the frames of one table, from 0.
 type FrameID int32
 
@@ -7,6 +9,14 @@ type FrameID int32
 type Interned struct {
 	ID FrameID
 	Frame
+}
+
+// AppendKey appends bytes that tell a stack from any other of the same table.
+func AppendKey(key []byte, stack []*Interned) []byte {
+	for _, frame := range stack {
+		key = binary.LittleEndian.AppendUint32(key, uint32(frame.ID))
+	}
+	return key
 }
 
 // Table keeps each frame once. An empty one is ready to use.

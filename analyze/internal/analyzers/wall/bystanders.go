@@ -3,7 +3,6 @@ package wall
 import (
 	"context"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/perfrig/perfrig/analyze/internal/observed"
@@ -24,14 +23,18 @@ type crowd struct {
 }
 
 // crowds gives them by process id.
-func (in *input) crowds(ctx context.Context) map[int]crowd {
-	found := map[int]crowd{}
+func (in *input) crowds(ctx context.Context) map[int]*crowd {
+	found := map[int]*crowd{}
 	for _, p := range in.Processes {
-		if !in.wakers.RunsGo(p) || len(p.AtWorkInTheEnd()) < 2 {
+		if !in.wakers.RunsGo(p) {
 			continue
 		}
-		found[p.PID] = crowd{p, map[int]string{}}
-		for _, life := range p.AtWorkInTheEnd() {
+		atWork := p.AtWorkInTheEnd()
+		if len(atWork) < 2 {
+			continue
+		}
+		found[p.PID] = &crowd{p, map[int]string{}}
+		for _, life := range atWork {
 			found[p.PID].last[life.TID] = ""
 		}
 	}
@@ -46,6 +49,9 @@ func (in *input) crowds(ctx context.Context) map[int]crowd {
 	const lastStretch = 20e6
 	r.Wanted = func(s *perfdata.Sample) bool {
 		c := found[int(s.Thread.PID)]
+		if c == nil {
+			return false
+		}
 		_, atWork := c.last[int(s.Thread.TID)]
 		return atWork && int64(s.Time) > c.End-lastStretch
 	}
@@ -54,19 +60,21 @@ func (in *input) crowds(ctx context.Context) map[int]crowd {
 			found[s.Task.PID].last[s.Task.TID] = first
 		}
 	})
-	maps.DeleteFunc(found, func(_ int, c crowd) bool { return !c.ranLast(mainGoroutine) })
+	maps.DeleteFunc(found, func(_ int, c *crowd) bool { return !c.ranLast(mainGoroutine) })
 	return found
 }
 
-func (c crowd) ranLast(goroutine string) bool {
-	return slices.Contains(slices.Collect(maps.Values(c.last)), goroutine)
+func (c *crowd) ranLast(goroutine string) bool {
+	for _, last := range c.last {
+		if last == goroutine {
+			return true
+		}
+	}
+	return false
 }
 
 // isBystander reports whether a stack is of one of the goroutines that nobody waited for.
-func (c crowd) isBystander(stack []*stacks.Interned) bool {
-	if c.Process == nil {
-		return false
-	}
+func (c *crowd) isBystander(stack []*stacks.Interned) bool {
 	first := goroutineOf(stack)
 	return first != "" && first != mainGoroutine && c.ranLast(first)
 }

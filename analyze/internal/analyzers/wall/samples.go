@@ -1,15 +1,14 @@
 package wall
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
 	"sort"
 
 	"github.com/perfrig/perfrig/analyze/internal/observed"
 	"github.com/perfrig/perfrig/analyze/internal/read/recording"
 	"github.com/perfrig/perfrig/internal/perfdata"
+	"github.com/perfrig/perfrig/internal/stacks"
 )
 
 // addSamples reads those of the first event that measures time, and names only the ones on the path.
@@ -31,9 +30,11 @@ func (in *input) addSamples(ctx context.Context, c *criticalPath) error {
 			return false
 		}
 		event, current = s.Event, c.partAt(int(s.Thread.TID), int64(s.Time))
-		if crowd, is := crowds[int(s.Thread.PID)]; is {
+		if crowd := crowds[int(s.Thread.PID)]; crowd != nil && current == nil {
 			for _, life := range crowd.Lives {
-				current = cmp.Or(current, c.partAt(life.TID, int64(s.Time)))
+				if current = c.partAt(life.TID, int64(s.Time)); current != nil {
+					break
+				}
 			}
 		}
 		return current != nil
@@ -45,19 +46,17 @@ func (in *input) addSamples(ctx context.Context, c *criticalPath) error {
 	byStack := map[stackKey]*part{}
 	var frames []byte
 	return r.Samples(ctx)(func(s *observed.Sample) {
-		if crowds[s.Task.PID].isBystander(s.Stack) {
+		crowd := crowds[s.Task.PID]
+		if crowd != nil && crowd.isBystander(s.Stack) {
 			return
 		}
-		frames = frames[:0]
-		for _, frame := range s.Stack {
-			frames = binary.LittleEndian.AppendUint32(frames, uint32(frame.ID))
-		}
+		frames = stacks.AppendKey(frames[:0], s.Stack)
 		sampled := byStack[stackKey{current, string(frames)}]
 		if sampled == nil {
 			sampled = c.newPart(current.activity, slices.Clone(s.Stack))
 			byStack[stackKey{current, string(frames)}] = sampled
 			current.sampled = append(current.sampled, sampled)
-			current.partial = event.IsClock() && (event.UserOnly || crowds[s.Task.PID].Process != nil)
+			current.partial = event.IsClock() && (event.UserOnly || crowd != nil)
 		}
 		c.note(sampled, observed.Window{Start: s.Time - 1, End: s.Time - 1}, s.Weight)
 	})

@@ -1,7 +1,6 @@
 package switches
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,10 +27,7 @@ func (b *builder) addStack(s *observed.Sample, ahead bool) {
 	if t == nil || t.off == ahead {
 		return
 	}
-	b.key = b.key[:0]
-	for _, frame := range s.Stack {
-		b.key = binary.LittleEndian.AppendUint32(b.key, uint32(frame.ID))
-	}
+	b.key = stacks.AppendKey(b.key[:0], s.Stack)
 	stack := b.stacks[string(b.key)]
 	if stack == nil {
 		stack = slices.Clone(s.Stack)
