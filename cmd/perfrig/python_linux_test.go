@@ -145,11 +145,14 @@ func TestEachPythonGivesItsFunctionsAndLines(t *testing.T) {
 func TestAnExportedPythonProfileReadsAsItsRecording(t *testing.T) {
 	p, python := newPythonPlot(t, testenv.Program(t, "perfrig"), "Debian")
 	got := p.profile("--", python, "plant.py", "alternate", "0.2")
-	exported := p.do(p.command("./perfrig", "export", "--to", "pprof", got.run))
-	testenv.Must(t, os.WriteFile(filepath.Join(p.dir, "cpu.pb.gz"), []byte(exported), 0o666))
-	var again profiled
-	text := p.do(p.command("./perfrig", "analyze", "--format=json", "cpu.pb.gz"))
-	testenv.Must(t, json.Unmarshal([]byte(text), &again))
+	readBack := func(format, file string) (again profiled) {
+		exported := p.do(p.command("./perfrig", "export", "--to", format, got.run))
+		testenv.Must(t, os.WriteFile(filepath.Join(p.dir, file), []byte(exported), 0o666))
+		text := p.do(p.command("./perfrig", "analyze", "--format=json", file))
+		testenv.Must(t, json.Unmarshal([]byte(text), &again))
+		return again
+	}
+	again := readBack("pprof", "cpu.pb.gz")
 	for table, column := range map[string]string{
 		"functions_by_self": "function", "hot_lines": "line", "native_calls": "function",
 	} {
@@ -158,11 +161,7 @@ func TestAnExportedPythonProfileReadsAsItsRecording(t *testing.T) {
 			t.Errorf("%s starts with %v, and did with %v", table, have, want)
 		}
 	}
-	exported = p.do(p.command("./perfrig", "export", "--to", "folded", got.run))
-	testenv.Must(t, os.WriteFile(filepath.Join(p.dir, "stacks.txt"), []byte(exported), 0o666))
-	var collapsed profiled
-	text = p.do(p.command("./perfrig", "analyze", "--format=json", "stacks.txt"))
-	testenv.Must(t, json.Unmarshal([]byte(text), &collapsed))
+	collapsed := readBack("folded", "stacks.txt")
 	want, have := got.rows("functions_by_self")[0], collapsed.rows("functions_by_self")[0]
 	if have["function"] != want["function"] || have["self"] != want["self"] {
 		t.Errorf("collapsed stacks start with %v, and the recording with %v", have, want)

@@ -94,6 +94,7 @@ func pathOf(s *observed.Schedule) string {
 func TestThePathCrossesToWhoeverEndedAWait(t *testing.T) {
 	lock := rundir.Wait{Kind: rundir.WaitLock, Call: "futex", Object: "0x1"}
 	sleep := rundir.Wait{Kind: rundir.WaitSleep, Call: "nanosleep"}
+	child := rundir.Wait{Kind: rundir.WaitChild, Call: "wait4"}
 	for name, c := range map[string]struct {
 		tell func(*story)
 		want string
@@ -184,26 +185,26 @@ func TestThePathCrossesToWhoeverEndedAWait(t *testing.T) {
 		}, "10 running 1, 10 sleep 1, 10 running 7, 10 ? 1, 10 running 1, 10 runnable 18, 10 running 70"},
 		"the only child, though the delay puts the wake-up before its exit": {func(s *story) {
 			s.starts(2, 20, 10)
-			s.waits(10, 70, 10, rundir.Wait{Kind: rundir.WaitChild, Call: "wait4"}, 0, 5*millisecond)
+			s.waits(10, 70, 10, child, 0, 5*millisecond)
 			s.at(69, 20, perfdata.Exited)
 		}, "10 running 1, 20 running 67, 10 runnable 1, 10 running 30"},
 		"the waiter again, where a busy child ends as soon as it is waited for": {func(s *story) {
 			s.starts(2, 20, 10)
 			s.waits(3, 89, 10, sleep, 0, 0)
-			s.waits(90, 92, 10, rundir.Wait{Kind: rundir.WaitChild, Call: "wait4"}, 0, 0)
+			s.waits(90, 92, 10, child, 0, 0)
 			s.at(91, 20, perfdata.Exited)
 		}, "10 running 2, 10 sleep 86, 10 running 1, 20 running 1, 20 running 1, 10 running 8"},
 		"the parent, whose signal has a child shut down": {func(s *story) {
 			s.starts(2, 20, 10)
 			s.waits(3, 60, 20, rundir.Wait{Kind: rundir.WaitSocket, Call: "accept"}, 0, 0)
 			s.waits(4, 59, 10, sleep, 0, 0)
-			s.waits(61, 92, 10, rundir.Wait{Kind: rundir.WaitChild, Call: "wait4"}, 0, 0)
+			s.waits(61, 92, 10, child, 0, 0)
 			s.at(92, 20, perfdata.Exited)
 		}, "10 running 3, 10 sleep 55, 10 running 1, 20 running 32, 10 running 8"},
 		"the child that ended last": {func(s *story) {
 			s.starts(2, 20, 10)
 			s.starts(3, 30, 10)
-			s.waits(10, 70, 10, rundir.Wait{Kind: rundir.WaitChild, Call: "wait4"}, 0, 0)
+			s.waits(10, 70, 10, child, 0, 0)
 			s.at(40, 30, perfdata.Exited)
 			s.at(69, 20, perfdata.Exited)
 		}, "10 running 1, 20 running 67, 20 running 1, 10 running 30"},
